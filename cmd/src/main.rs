@@ -1,0 +1,3 @@
+//! The terraform command of Tuff, a Terraform engine.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Values, types, conversion, marks, refinements and their codecs.

@@ -1,0 +1,1 @@
+//! Validates, plans and applies a configuration.

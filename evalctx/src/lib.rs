@@ -1,0 +1,1 @@
+//! The values and the temporary directory of each module instance.

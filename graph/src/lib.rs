@@ -1,0 +1,1 @@
+//! Cycle reports and a concurrent walk of a dependency graph.

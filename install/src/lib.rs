@@ -1,0 +1,1 @@
+//! Fetches providers and modules, and keeps the lock file.

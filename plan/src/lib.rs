@@ -1,0 +1,1 @@
+//! Plans and their file format.

@@ -1,0 +1,1 @@
+//! A configuration in flat, canonical form.

@@ -1,0 +1,1 @@
+//! State, its file format and its journal.

@@ -1,0 +1,1 @@
+//! HCL text, native and JSON, as a tree with spans; formatting and writing.

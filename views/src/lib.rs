@@ -1,0 +1,1 @@
+//! Diagnostics, events, plans and state as text or JSON.
