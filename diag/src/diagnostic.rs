@@ -1,0 +1,191 @@
+//! Errors and warnings for users, and lists of them.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// What an expression under a diagnostic referred to: `var.size` `is 3`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueNote {
+    pub traversal: String,
+    pub statement: String,
+}
+
+/// Boxed, so that a `Result` that may hold one stays small.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic(Box<DiagnosticData>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DiagnosticData {
+    pub severity: Severity,
+    /// Terraform's fixed headline for this kind of problem.
+    pub summary: String,
+    /// The cause and the remedy.
+    pub detail: String,
+    pub subject: Option<Span>,
+    /// A wider range to show around the subject.
+    pub context: Option<Span>,
+    /// The object that was being worked on, shown as `with ADDRESS`.
+    pub address: Option<String>,
+    pub values: Vec<ValueNote>,
+    /// The signature of the function that failed, shown as `while calling SIGNATURE`.
+    pub call: Option<String>,
+    /// The address of the object whose condition failed, which a test may expect.
+    pub failed_check: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, summary: impl Into<String>) -> Self {
+        Self(Box::new(DiagnosticData {
+            severity,
+            summary: summary.into(),
+            detail: String::new(),
+            subject: None,
+            context: None,
+            address: None,
+            values: Vec::new(),
+            call: None,
+            failed_check: None,
+        }))
+    }
+
+    pub fn error(summary: impl Into<String>) -> Self {
+        Self::new(Severity::Error, summary)
+    }
+
+    pub fn warning(summary: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, summary)
+    }
+
+    #[must_use]
+    pub fn detail(mut self, detail: impl Into<String>) -> Self {
+        self.0.detail = detail.into();
+        self
+    }
+
+    /// Sets the subject, from a span or an optional one.
+    #[must_use]
+    pub fn at<'a>(mut self, subject: impl Into<Option<&'a Span>>) -> Self {
+        self.0.subject = subject.into().cloned();
+        self
+    }
+
+    #[must_use]
+    pub fn context(mut self, context: &Span) -> Self {
+        self.0.context = Some(context.clone());
+        self
+    }
+
+    #[must_use]
+    pub fn address(mut self, address: impl ToString) -> Self {
+        self.0.address = Some(address.to_string());
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = DiagnosticData;
+
+    fn deref(&self) -> &DiagnosticData {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut DiagnosticData {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(subject) = &self.subject {
+            write!(f, "{subject}: ")?;
+        }
+        f.write_str(&self.summary)?;
+        if !self.detail.is_empty() {
+            write!(f, "; {}", self.detail)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Collected, so that one run reports every problem that it can.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.has_errors_since(0)
+    }
+
+    /// Whether an error was added after the list had this length.
+    pub fn has_errors_since(&self, length: usize) -> bool {
+        self.0.iter().skip(length).any(Diagnostic::is_error)
+    }
+
+    /// Keeps the diagnostics of a failure, and returns the value of a success.
+    pub fn report<T>(&mut self, result: Result<T, impl Into<Diagnostics>>) -> Option<T> {
+        result.map_err(|failure| self.0.extend(failure.into())).ok()
+    }
+}
+
+impl Deref for Diagnostics {
+    type Target = Vec<Diagnostic>;
+
+    fn deref(&self) -> &Vec<Diagnostic> {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostics {
+    fn deref_mut(&mut self) -> &mut Vec<Diagnostic> {
+        &mut self.0
+    }
+}
+
+impl From<Diagnostic> for Diagnostics {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
+        Self(diagnostics.into_iter().collect())
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl std::error::Error for Diagnostics {}
