@@ -1,1 +1,20 @@
-//! Provider plugins: the trait, protocols 5 and 6, processes and the schema cache.
+//! Providers: what the engine may ask of one, how plugins are started and spoken to, and the rules they must keep.
+//!
+//! Every call blocks. Values sent may carry marks, which are ignored; values returned carry none.
+
+pub mod builtin;
+mod call;
+pub mod contract;
+mod diagnostic;
+mod launcher;
+mod provider;
+mod schema;
+
+pub use call::{
+    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
+    Planned, RawState,
+};
+pub use diagnostic::{ProviderDiagnostic, ProviderDiagnostics};
+pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource};
+pub use provider::Provider;
+pub use schema::{Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema};

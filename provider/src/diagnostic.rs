@@ -1,0 +1,60 @@
+//! Diagnostics that point into a value, since a provider knows nothing of source files.
+
+use std::ops::{Deref, DerefMut};
+
+use cty::Path;
+use diag::Diagnostic;
+
+/// A diagnostic without a subject. The caller finds one by following `path` through the configuration.
+#[derive(Clone, Debug)]
+pub struct ProviderDiagnostic {
+    pub diagnostic: Diagnostic,
+    pub path: Option<Path>,
+}
+
+impl From<Diagnostic> for ProviderDiagnostic {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, path: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ProviderDiagnostics(Vec<ProviderDiagnostic>);
+
+impl ProviderDiagnostics {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(|item| item.diagnostic.is_error())
+    }
+
+    /// Keeps the diagnostic of a failure, and returns the value of a success.
+    pub fn report<T>(&mut self, result: Result<T, impl Into<ProviderDiagnostic>>) -> Option<T> {
+        result.map_err(|failure| self.0.push(failure.into())).ok()
+    }
+}
+
+impl Deref for ProviderDiagnostics {
+    type Target = Vec<ProviderDiagnostic>;
+
+    fn deref(&self) -> &Vec<ProviderDiagnostic> {
+        &self.0
+    }
+}
+
+impl DerefMut for ProviderDiagnostics {
+    fn deref_mut(&mut self) -> &mut Vec<ProviderDiagnostic> {
+        &mut self.0
+    }
+}
+
+impl IntoIterator for ProviderDiagnostics {
+    type Item = ProviderDiagnostic;
+    type IntoIter = std::vec::IntoIter<ProviderDiagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
