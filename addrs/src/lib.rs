@@ -1,1 +1,20 @@
 //! Addresses of modules, resources and providers.
+//!
+//! All are cheap to clone, print as Terraform writes them, and sort in the order in which it lists them.
+
+mod key;
+mod module;
+mod parse;
+mod provider;
+mod resource;
+mod target;
+
+pub use key::{DeposedKey, InstanceKey};
+pub use module::{ModuleInstance, ModulePath, ModuleStep};
+pub use parse::{ParseError, Step, parse_steps};
+pub use provider::{AbsProviderConfig, LocalProviderConfig, Provider};
+pub use resource::{AbsResource, AbsResourceInstance, ConfigResource, Resource, ResourceMode};
+pub use target::Target;
+
+/// An identifier, shared between the addresses that hold it.
+pub type Name = std::sync::Arc<str>;
