@@ -1,0 +1,118 @@
+//! Colour and line width.
+
+/// How text is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    pub color: bool,
+    /// The terminal's columns, at which prose is wrapped.
+    pub width: usize,
+}
+
+/// A way of setting text apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paint {
+    Bold,
+    Underline,
+    Red,
+    Green,
+    Yellow,
+    Cyan,
+    Grey,
+    BoldRed,
+    BoldGreen,
+    BoldYellow,
+    BoldCyan,
+}
+
+impl Paint {
+    fn code(self) -> &'static str {
+        match self {
+            Self::Bold => "\x1b[1m",
+            Self::Underline => "\x1b[4m",
+            Self::Red => "\x1b[31m",
+            Self::Green => "\x1b[32m",
+            Self::Yellow => "\x1b[33m",
+            Self::Cyan => "\x1b[36m",
+            Self::Grey => "\x1b[90m",
+            Self::BoldRed => "\x1b[1m\x1b[31m",
+            Self::BoldGreen => "\x1b[1m\x1b[32m",
+            Self::BoldYellow => "\x1b[1m\x1b[33m",
+            Self::BoldCyan => "\x1b[1m\x1b[36m",
+        }
+    }
+}
+
+impl Style {
+    /// No colour, and the width that is used when the output is not a terminal.
+    pub const PLAIN: Self = Self { color: false, width: 78 };
+
+    /// The text with the escapes for this paint, if colour is on.
+    pub fn paint(self, paint: Paint, text: &str) -> String {
+        let mut painted = String::new();
+        self.push(&mut painted, paint, text);
+        painted
+    }
+
+    pub(crate) fn push(self, out: &mut String, paint: Paint, text: &str) {
+        if self.color && !text.is_empty() {
+            out.extend([paint.code(), text, "\x1b[0m"]);
+        } else {
+            out.push_str(text);
+        }
+    }
+
+    /// Breaks prose between words. A line that starts with a space is preformatted, and is left alone.
+    pub fn wrap(self, text: &str) -> String {
+        let mut wrapped = String::with_capacity(text.len());
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                wrapped.push('\n');
+            }
+            if line.starts_with(' ') {
+                wrapped.push_str(line);
+            } else {
+                wrap_line(&mut wrapped, line, self.width.saturating_sub(1).max(20));
+            }
+        }
+        wrapped
+    }
+
+    /// A line across the terminal, with a blank line before it.
+    pub fn rule(self) -> String {
+        format!("\n{}\n", self.paint(Paint::Grey, &"─".repeat(self.width.saturating_sub(1))))
+    }
+}
+
+fn wrap_line(out: &mut String, line: &str, limit: usize) {
+    let mut column = 0;
+    for (index, word) in line.split(' ').enumerate() {
+        let length = word.chars().count();
+        if column > 0 && length > 0 && column + 1 + length > limit {
+            out.truncate(out.trim_end_matches(' ').len());
+            out.push('\n');
+            column = 0;
+        } else if index > 0 {
+            out.push(' ');
+            column += 1;
+        }
+        out.push_str(word);
+        column += length;
+    }
+}
+
+/// `1 thing` or `2 things`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_is_wrapped_and_indented_lines_are_not() {
+        let style = Style { color: false, width: 21 };
+        let text = "one two three four five six\n\n  one two three four five six";
+        assert_eq!(style.wrap(text), "one two three four\nfive six\n\n  one two three four five six");
+    }
+}
