@@ -1,1 +1,7 @@
-//! Cycle reports and a concurrent walk of a dependency graph.
+//! Cycle reports and a concurrent walk of a dependency graph. Nothing here knows of Terraform.
+
+mod dag;
+mod walk;
+
+pub use dag::{Graph, NodeId};
+pub use walk::{Outcome, Visitor, walk};
