@@ -1,3 +1,49 @@
 //! The terraform command of Tuff, a Terraform engine.
 
-fn main() {}
+mod command;
+mod commands;
+mod completion;
+mod context;
+mod dispatch;
+mod flags;
+mod help;
+mod logging;
+mod prompt;
+mod shell_words;
+mod streams;
+
+use std::{panic, process, thread};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// The release of Terraform whose behaviour this program has.
+const TERRAFORM_VERSION: &str = "1.15.5";
+const TUFF_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Room for evaluation at the stated limits of nesting. Pages that are never touched cost nothing.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Terraform's status for a crash. Some clients take Rust's usual 101 for success.
+const CRASHED: u8 = 11;
+
+fn main() {
+    panic::set_hook(Box::new(report_crash));
+    let run = || process::exit(dispatch::run().into());
+    match thread::Builder::new().name("command".into()).stack_size(STACK_SIZE).spawn(run) {
+        Ok(command) => drop(command.join()),
+        Err(error) => streams::Stream::stderr().line(format_args!("Tuff could not start a thread: {error}")),
+    }
+    process::exit(CRASHED.into());
+}
+
+/// Ends the process whichever thread panicked, since the others may be waiting for that one. The next run recovers
+/// state from the journal and sweeps temporary directories, as it does after a kill.
+fn report_crash(panic: &panic::PanicHookInfo<'_>) {
+    streams::Stream::stderr().line(format_args!(
+        "\nTuff {TUFF_VERSION} crashed. This is a bug in Tuff, not a mistake in your configuration; please report \
+         it with the command that you ran and the text below.\n\n{panic}\n\n{}",
+        std::backtrace::Backtrace::force_capture(),
+    ));
+    process::exit(CRASHED.into());
+}

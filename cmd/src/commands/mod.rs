@@ -1,0 +1,38 @@
+//! The commands, one to a file, and the table of them.
+
+mod unsupported;
+mod version;
+
+use crate::command::Command;
+
+/// In alphabetical order, which help keeps.
+#[rustfmt::skip]
+static COMMANDS: &[&Command] = &[
+    &unsupported::QUERY,
+    &unsupported::STACKS,
+    &version::COMMAND,
+];
+
+pub(crate) fn find(name: &str) -> Option<&'static Command> {
+    COMMANDS.iter().copied().find(|command| command.name == name)
+}
+
+/// The command that the most leading words name.
+pub(crate) fn select(words: &[String]) -> Option<&'static Command> {
+    let named = |command: &&Command| {
+        let mut words = words.iter();
+        command.name.split(' ').all(|part| words.next().is_some_and(|word| word == part))
+    };
+    COMMANDS.iter().copied().filter(named).max_by_key(|command| command.name.len())
+}
+
+/// The listed subcommands of a command, or the top level for an empty name.
+pub(crate) fn under(parent: &str) -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().copied().filter(move |command| {
+        !command.synopsis.is_empty() && command.name.rsplit_once(' ').map_or("", |(group, _)| group) == parent
+    })
+}
+
+pub(crate) fn last_word(command: &Command) -> &'static str {
+    command.name.rsplit(' ').next().unwrap_or_default()
+}

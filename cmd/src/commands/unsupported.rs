@@ -1,0 +1,27 @@
+//! Terraform's commands that Tuff does not have, refused by name.
+
+use diag::Diagnostic;
+
+use crate::command::{Command, Outcome};
+use crate::flags::{self, Flag};
+
+pub(super) static QUERY: Command = Command {
+    name: "query",
+    description: "Tuff does not support this command.",
+    flags: &[flags::VARIABLES, &[Flag::switch("json", ""), Flag::text("generate-config-out", "FILE", "")]],
+    run: |_, _| refuse("query", "It lists remote objects from .tfquery.hcl files."),
+    ..Command::DEFAULT
+};
+
+pub(super) static STACKS: Command = Command {
+    name: "stacks",
+    description: "Tuff does not support this command.",
+    run: |_, _| refuse("stacks", "It manages stacks in HCP Terraform."),
+    ..Command::DEFAULT
+};
+
+fn refuse(name: &str, purpose: &str) -> Outcome {
+    Err(Diagnostic::error(format!("The {name:?} command is not supported"))
+        .detail(format!("{purpose} Tuff does not implement that; run it with Terraform, in this same folder."))
+        .into())
+}

@@ -1,0 +1,120 @@
+//! What every command works with: its folders, its streams and the user's choices about them.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use diag::{Diagnostic, Diagnostics};
+
+use crate::command::Failure;
+use crate::flags::{Args, parse_bool};
+use crate::streams::Stream;
+
+pub(crate) const DEFAULT_WORKSPACE: &str = "default";
+
+/// `-chdir` has taken effect before one is made, so the root module is always in `.`.
+pub(crate) struct Context {
+    pub out: Stream,
+    pub err: Stream,
+    /// Where the command was given: `path.cwd`.
+    pub original_dir: PathBuf,
+    /// `.terraform`, or `TF_DATA_DIR`.
+    pub data_dir: PathBuf,
+    pub color: bool,
+    pub compact_warnings: bool,
+    /// Whether `-json` was given.
+    pub json: bool,
+    input: bool,
+}
+
+impl Context {
+    pub(crate) fn new(original_dir: PathBuf, args: &Args, color: bool, compact_warnings: bool) -> Self {
+        let input = args.enabled("input") && setting("TF_INPUT").and_then(|text| parse_bool(&text)).unwrap_or(true);
+        Self {
+            out: Stream::stdout(),
+            err: Stream::stderr(),
+            original_dir,
+            data_dir: path_setting("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()),
+            color,
+            compact_warnings,
+            json: args.switch("json"),
+            input,
+        }
+    }
+
+    /// False after `-input=false`, `TF_INPUT=0` or `-json`.
+    pub(crate) fn can_prompt(&self) -> bool {
+        self.input && !self.json
+    }
+
+    /// Whether to leave out advice about which command to run next.
+    pub(crate) fn in_automation(&self) -> bool {
+        setting("TF_IN_AUTOMATION").is_some()
+    }
+
+    /// The text in an ANSI style, such as `"1;32"` for bold green, unless colour is off.
+    pub(crate) fn paint(&self, style: &str, text: impl std::fmt::Display) -> String {
+        if self.color { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_string() }
+    }
+
+    /// Shows errors and warnings.
+    pub(crate) fn show(&self, diags: &[Diagnostic]) {
+        for diagnostic in diags {
+            self.err.line(format_args!("{:?}: {diagnostic}", diagnostic.severity));
+        }
+    }
+
+    /// Shows the diagnostics, and fails if one is an error.
+    pub(crate) fn check(&self, diags: Diagnostics) -> Result<(), Failure> {
+        self.show(&diags);
+        if diags.has_errors() { Err(Failure::Reported) } else { Ok(()) }
+    }
+
+    /// The current workspace: `TF_WORKSPACE`, else the one last selected.
+    pub(crate) fn workspace(&self) -> Result<String, Failure> {
+        if let Some(name) = setting("TF_WORKSPACE") {
+            return if is_workspace_name(&name) {
+                Ok(name)
+            } else {
+                Err(Failure::Plain(format!("Invalid workspace name set using TF_WORKSPACE: {name:?}")))
+            };
+        }
+        let path = self.data_dir.join("environment");
+        let problem = match fs::read_to_string(&path) {
+            Ok(text) if text.trim().is_empty() => return Ok(DEFAULT_WORKSPACE.into()),
+            Ok(text) if is_workspace_name(text.trim()) => return Ok(text.trim().into()),
+            Ok(_) => "it does not hold a workspace's name".to_owned(),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(DEFAULT_WORKSPACE.into()),
+            Err(error) => error.to_string(),
+        };
+        Err(Diagnostic::error("Failed to read the current workspace")
+            .detail(format!("{} cannot be used: {problem}. Remove it and select a workspace again.", path.display()))
+            .into())
+    }
+
+    /// Records the workspace for later commands in this folder.
+    pub(crate) fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
+        let path = self.data_dir.join("environment");
+        fs::create_dir_all(&self.data_dir).and_then(|()| fs::write(&path, name)).map_err(|error| {
+            Diagnostic::error("Failed to select workspace")
+                .detail(format!("{} could not be written: {error}.", path.display()))
+        })
+    }
+
+    pub(crate) fn root_dir(&self) -> &'static Path {
+        Path::new(".")
+    }
+}
+
+/// A name must serve unescaped as one segment of a path or a URL.
+pub(crate) fn is_workspace_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c))
+}
+
+/// An environment variable. Clients set some to nothing, which means the same as leaving them unset.
+pub(crate) fn setting(name: &str) -> Option<String> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}
+
+pub(crate) fn path_setting(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

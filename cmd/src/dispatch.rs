@@ -1,0 +1,127 @@
+//! From the command line to an exit status: global options, `TF_CLI_ARGS`, and the choice of command.
+
+use std::path::PathBuf;
+use std::{env, io};
+
+use diag::Diagnostic;
+
+use crate::command::{Command, FAILURE, Failure, SUCCESS};
+use crate::context::{Context, setting};
+use crate::flags::Args;
+use crate::streams::{self, Stream};
+use crate::{commands, completion, help, logging, shell_words};
+
+const NO_COMMAND: u8 = 127;
+
+pub(crate) fn run() -> u8 {
+    logging::start();
+    let status = dispatch().unwrap_or_else(|problem| {
+        Stream::stderr().line(problem);
+        FAILURE
+    });
+    let Some(error) = streams::failure() else { return status };
+    if error.kind() != io::ErrorKind::BrokenPipe {
+        Stream::stderr().line(format_args!("Error: Failed to write output\n\nSome of the output is lost: {error}."));
+    }
+    FAILURE
+}
+
+fn dispatch() -> Result<u8, String> {
+    if let Some(line) = setting("COMP_LINE") {
+        completion::candidates(&line).iter().for_each(|candidate| Stream::stdout().line(candidate));
+        return Ok(SUCCESS);
+    }
+    let mut words = arguments()?;
+    let original_dir = env::current_dir().map_err(|error| format!("The current folder cannot be used: {error}"))?;
+    let mut global: Vec<String> =
+        words.drain(..words.iter().take_while(|word| word.starts_with('-')).count()).collect();
+    change_directory(&mut global)?;
+    if take(&mut global, &["-v", "-version", "--version"]) | take(&mut words, &["-v", "-version", "--version"]) {
+        global.append(&mut words);
+        words = global.drain(..).filter(|word| word.starts_with('-')).collect();
+        words.insert(0, "version".into());
+    }
+    let wants_help = take(&mut global, &["-h", "-help", "--help"]) | take(&mut words, &["-h", "-help", "--help"]);
+    let Some(first) = words.first() else { return without_command(global, wants_help) };
+    let command = commands::select(&words).ok_or_else(|| unknown_command(first))?;
+    if wants_help {
+        Stream::stdout().bytes(help::of(command));
+        return Ok(SUCCESS);
+    }
+    if let Some(flag) = global.first() {
+        return Err(format!("Invalid flags before the subcommand: {flag} must come after {:?}.", command.name));
+    }
+    let mut all = environment_arguments(command)?;
+    all.extend(words.drain(command.name.split(' ').count()..));
+    Ok(execute(command, all, original_dir))
+}
+
+fn arguments() -> Result<Vec<String>, String> {
+    let words = env::args_os().skip(1).map(|word| word.into_string());
+    words.collect::<Result<_, _>>().map_err(|word| format!("The argument {word:?} is not valid UTF-8."))
+}
+
+/// Removes each of these words that stands before `--`, and says whether there was one.
+fn take(words: &mut Vec<String>, wanted: &[&str]) -> bool {
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.extract_if(..end, |word| wanted.contains(&word.as_str())).count() > 0
+}
+
+fn change_directory(global: &mut Vec<String>) -> Result<(), String> {
+    let given = global.extract_if(.., |word| word == "-chdir" || word.starts_with("-chdir=")).last();
+    let Some(option) = given else { return Ok(()) };
+    let folder = option.strip_prefix("-chdir=").filter(|folder| !folder.is_empty());
+    let folder = folder.ok_or("Invalid -chdir option: give the folder after an equals sign, as in -chdir=example")?;
+    env::set_current_dir(folder).map_err(|error| format!("Error handling -chdir option: {folder}: {error}"))
+}
+
+fn without_command(mut global: Vec<String>, wants_help: bool) -> Result<u8, String> {
+    let install = take(&mut global, &["-install-autocomplete", "--install-autocomplete"]);
+    if install || take(&mut global, &["-uninstall-autocomplete", "--uninstall-autocomplete"]) {
+        completion::set_installed(install).map_err(|problem| format!("Completion was not changed: {problem}."))?;
+        return Ok(SUCCESS);
+    }
+    Stream::stdout().bytes(help::overview());
+    Ok(if wants_help { SUCCESS } else { NO_COMMAND })
+}
+
+fn unknown_command(name: &str) -> String {
+    let hint = diag::did_you_mean(name, commands::under("").map(|command| command.name));
+    format!("Terraform has no command named {name:?}.{hint}\n\nFor a list of the commands, run:\n  terraform -help\n")
+}
+
+/// The command's own variable comes first, so that the general one overrides it, and the command line both.
+fn environment_arguments(command: &Command) -> Result<Vec<String>, String> {
+    let mut words = Vec::new();
+    for name in [format!("TF_CLI_ARGS_{}", command.name.replace([' ', '-'], "_")), "TF_CLI_ARGS".into()] {
+        let split = shell_words::split(&setting(&name).unwrap_or_default());
+        words.extend(split.map_err(|problem| format!("Error parsing extra CLI args from {name}: {problem}."))?);
+    }
+    Ok(words)
+}
+
+fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> u8 {
+    // Terraform takes these two wherever they stand, even after an operand.
+    let color = !take(&mut words, &["-no-color", "--no-color"]);
+    let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
+    let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
+    let context = Context::new(original_dir, &args, color, compact_warnings);
+    tracing::info!("running {:?}", command.name);
+    let outcome =
+        parsed.map_err(|problem| flag_failure(command, problem)).and_then(|()| (command.run)(&context, &args));
+    match outcome {
+        Ok(status) => return status,
+        Err(Failure::Diagnostics(diags)) => context.show(&diags),
+        Err(Failure::Plain(message)) => context.err.line(context.paint("31", message)),
+        Err(Failure::Usage(message)) if message.is_empty() => context.err.bytes(help::of(command)),
+        Err(Failure::Usage(message)) => context.err.bytes(format!("{message}\n\n{}", help::of(command))),
+        Err(Failure::Reported) => {}
+    }
+    FAILURE
+}
+
+fn flag_failure(command: &Command, problem: String) -> Failure {
+    Diagnostic::error("Failed to parse command-line flags")
+        .detail(format!("{problem}\n\nFor the options of this command, run:\n  terraform {} -help", command.name))
+        .into()
+}

@@ -1,0 +1,66 @@
+//! Questions for the user, answered on standard input.
+
+use std::io::{self, IsTerminal};
+
+use rustix::io::Errno;
+use rustix::termios::{self, LocalModes, OptionalActions};
+
+use crate::context::Context;
+
+impl Context {
+    /// Asks for one line. The end of input is an error. Check [`Context::can_prompt`] first.
+    pub(crate) fn ask(&self, question: &str, description: &str) -> io::Result<String> {
+        self.pose(question, description);
+        let answer = read_line();
+        self.out.line("");
+        answer
+    }
+
+    /// As [`Context::ask`], but a terminal does not show what is typed.
+    pub(crate) fn ask_secret(&self, question: &str, description: &str) -> io::Result<String> {
+        let stdin = rustix::stdio::stdin();
+        if !stdin.is_terminal() {
+            return self.ask(question, description);
+        }
+        let usual = termios::tcgetattr(stdin)?;
+        let mut quiet = usual.clone();
+        quiet.local_modes.remove(LocalModes::ECHO);
+        termios::tcsetattr(stdin, OptionalActions::Now, &quiet)?;
+        let answer = self.ask(question, description);
+        termios::tcsetattr(stdin, OptionalActions::Now, &usual)?;
+        answer
+    }
+
+    /// Whether the user answers exactly `yes`.
+    pub(crate) fn confirm(&self, question: &str, description: &str) -> io::Result<bool> {
+        Ok(self.ask(question, description)? == "yes")
+    }
+
+    fn pose(&self, question: &str, description: &str) {
+        let mut text = format!("{}\n", self.paint("1", question));
+        for line in description.lines() {
+            text += &format!("  {line}\n");
+        }
+        if !description.is_empty() {
+            text.push('\n');
+        }
+        self.out.bytes(format!("{text}  {} ", self.paint("1", "Enter a value:")));
+    }
+}
+
+/// Reads a byte at a time, so that what follows the line stays for the next question or the next program.
+fn read_line() -> io::Result<String> {
+    let mut line = Vec::new();
+    loop {
+        let mut byte = [0];
+        match rustix::io::read(rustix::stdio::stdin(), &mut byte) {
+            Ok(0) if line.is_empty() => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "EOF")),
+            Ok(0) => break,
+            Ok(_) if byte == *b"\n" => break,
+            Ok(_) => line.extend(byte),
+            Err(Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(String::from_utf8_lossy(&line).trim_end().to_owned())
+}

@@ -1,0 +1,114 @@
+//! Standard output and standard error, which remember a failed write instead of returning it.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::BorrowedFd;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::ReentrantMutex;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+
+/// Keeps one thread's text in one piece. It is reentrant so that a crash can always be reported.
+static WRITING: ReentrantMutex<()> = ReentrantMutex::new(());
+static FAILURE: OnceLock<Errno> = OnceLock::new();
+static ON_FAILURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static DIVERTED: AtomicBool = AtomicBool::new(false);
+
+/// Unbuffered and safe to share. Writing always seems to succeed, so that work which changes infrastructure is
+/// never abandoned half way over a closed pipe; the dispatcher turns the failure into the exit status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Stream {
+    is_stdout: bool,
+}
+
+impl Stream {
+    pub(crate) fn stdout() -> Self {
+        Self { is_stdout: true }
+    }
+
+    pub(crate) fn stderr() -> Self {
+        Self { is_stdout: false }
+    }
+
+    /// Writes the text and a line break, in one piece.
+    pub(crate) fn line(self, text: impl Display) {
+        self.bytes(format!("{text}\n"));
+    }
+
+    pub(crate) fn bytes(self, bytes: impl AsRef<[u8]>) {
+        let writing = WRITING.lock();
+        let result = write_all(self.descriptor(), bytes.as_ref());
+        drop(writing);
+        if let Err(error) = result
+            && FAILURE.set(error).is_ok()
+            && let Some(notify) = ON_FAILURE.get()
+        {
+            notify();
+        }
+    }
+
+    /// For long output. It is flushed when dropped.
+    pub(crate) fn buffered(self) -> BufWriter<Self> {
+        BufWriter::with_capacity(64 << 10, self)
+    }
+
+    pub(crate) fn is_terminal(self) -> bool {
+        self.descriptor().is_terminal()
+    }
+
+    /// The terminal's width, or the 78 columns that Terraform assumes without one.
+    pub(crate) fn columns(self) -> usize {
+        let size = rustix::termios::tcgetwinsize(self.descriptor());
+        size.ok().map(|size| usize::from(size.ws_col)).filter(|&columns| columns > 0).unwrap_or(78)
+    }
+
+    fn descriptor(self) -> BorrowedFd<'static> {
+        if self.is_stdout && !DIVERTED.load(Ordering::Relaxed) {
+            rustix::stdio::stdout()
+        } else {
+            rustix::stdio::stderr()
+        }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Stream::bytes(*self, bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write_all(descriptor: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> {
+    while !bytes.is_empty() {
+        match rustix::io::write(descriptor, bytes) {
+            Ok(0) => return Err(Errno::IO),
+            Ok(written) => bytes = &bytes[written..],
+            Err(Errno::INTR) => {}
+            // Some parents, Node.js among them, leave the pipes that they share non-blocking.
+            Err(Errno::AGAIN) => drop(poll(&mut [PollFd::new(&descriptor, PollFlags::OUT)], None)),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Sends all further output to standard error, so that standard output can carry a plan.
+pub(crate) fn divert_stdout() {
+    DIVERTED.store(true, Ordering::Relaxed);
+}
+
+/// The first write that failed, on either stream.
+pub(crate) fn failure() -> Option<io::Error> {
+    FAILURE.get().map(|&error| error.into())
+}
+
+/// Arranges a call when the first write fails.
+pub(crate) fn on_failure(notify: impl Fn() + Send + Sync + 'static) {
+    ON_FAILURE.get_or_init(|| Box::new(notify));
+}
