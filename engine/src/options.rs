@@ -1,0 +1,95 @@
+//! What the engine is told about its surroundings and about each operation.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use addrs::{AbsResourceInstance, Name, Target};
+use cty::Value;
+use diag::Span;
+use plan::Mode;
+
+use crate::{EventSink, NoEvents, Stop};
+
+#[derive(Clone)]
+pub struct Host {
+    /// What relative paths start from, in functions and provisioners.
+    pub working_directory: PathBuf,
+    /// `path.cwd`: the working directory before `-chdir`.
+    pub original_directory: PathBuf,
+    /// What `~` means in a path.
+    pub home: Option<PathBuf>,
+    /// Where `path.temp` and temporary files go.
+    pub temp_directory: PathBuf,
+    pub workspace: String,
+    /// How many resource operations may run at once.
+    pub parallelism: usize,
+    pub events: Arc<dyn EventSink>,
+    pub stop: Stop,
+}
+
+impl Host {
+    /// The default workspace and parallelism, with nobody listening.
+    pub fn new(working_directory: PathBuf, temp_directory: PathBuf) -> Self {
+        Self {
+            original_directory: working_directory.clone(),
+            working_directory,
+            home: None,
+            temp_directory,
+            workspace: "default".to_owned(),
+            parallelism: 10,
+            events: Arc::new(NoEvents),
+            stop: Stop::default(),
+        }
+    }
+}
+
+/// Values for the root module's variables. One that is left out takes its default.
+pub type Variables = BTreeMap<Name, VariableValue>;
+
+#[derive(Clone, Debug)]
+pub struct VariableValue {
+    /// Not yet converted to the variable's type.
+    pub value: Value,
+    pub source: VariableSource,
+}
+
+/// Where a value came from, for an error about it.
+#[derive(Clone, Debug)]
+pub enum VariableSource {
+    File(Span),
+    Flag,
+    Environment,
+    Prompt,
+    Caller,
+}
+
+impl From<Value> for VariableValue {
+    fn from(value: Value) -> Self {
+        Self { value, source: VariableSource::Caller }
+    }
+}
+
+/// Is given the root module's scope once a walk has ended, while `path.temp` still exists.
+pub type Inspector<'a> = &'a mut dyn FnMut(&dyn lang::Scope);
+
+#[derive(Default)]
+pub struct PlanOptions<'a> {
+    pub mode: Mode,
+    pub variables: Variables,
+    pub targets: Vec<Target>,
+    pub replace: Vec<AbsResourceInstance>,
+    pub skip_refresh: bool,
+    /// Writes a resource block for each import that has none.
+    pub generate_config: bool,
+    /// An apply follows in this process, so its providers can be started meanwhile.
+    pub apply_follows: bool,
+    pub inspector: Option<Inspector<'a>>,
+}
+
+#[derive(Default)]
+pub struct ApplyOptions<'a> {
+    /// The ephemeral variables. The plan has the others.
+    pub variables: Variables,
+    pub inspector: Option<Inspector<'a>>,
+}

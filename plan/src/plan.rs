@@ -1,0 +1,64 @@
+//! The result of planning: plain data, from which the changes can be shown or applied.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use addrs::{AbsResourceInstance, Name, Target};
+use cty::{Path, Value};
+use state::{CheckResult, State};
+
+use crate::{Action, Change, OutputChange};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Normal,
+    Destroy,
+    RefreshOnly,
+}
+
+/// An attribute on which some change depends, so that its drift is worth showing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RelevantAttribute {
+    pub resource: AbsResourceInstance,
+    pub path: Path,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub mode: Mode,
+    /// The root module's variables as they were given, before conversion and without marks. None is ephemeral.
+    pub variables: BTreeMap<Name, Value>,
+    /// The ephemeral variables that were set for the plan, and so must be given again for the apply.
+    pub apply_time_variables: BTreeSet<Name>,
+    pub targets: Vec<Target>,
+    /// The state that the changes start from: moved, upgraded and refreshed, with what was read and imported.
+    pub prior_state: State,
+    /// By address, then deposed key. Every managed instance that was planned has one, if only a `NoOp`.
+    pub changes: Vec<Change>,
+    /// What happened to managed objects since the previous run: `Update`, `Delete`, or `NoOp` for a mere move.
+    pub drift: Vec<Change>,
+    /// By name.
+    pub outputs: Vec<OutputChange>,
+    pub relevant_attributes: Vec<RelevantAttribute>,
+    pub checks: Vec<CheckResult>,
+    pub timestamp: SystemTime,
+    /// Planning failed, so the changes are only those found until then.
+    pub errored: bool,
+}
+
+impl Plan {
+    /// Whether there is something to apply, and nothing against it.
+    pub fn applyable(&self) -> bool {
+        !self.errored && (self.has_changes() || (self.mode == Mode::RefreshOnly && !self.drift.is_empty()))
+    }
+
+    /// Whether applying it brings everything in line with the configuration.
+    pub fn complete(&self) -> bool {
+        !self.errored && self.targets.is_empty()
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.changes.iter().all(Change::is_empty) || self.outputs.iter().any(|output| output.action != Action::NoOp)
+    }
+}
