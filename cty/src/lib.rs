@@ -1,1 +1,40 @@
-//! Values, types, conversion, marks, refinements and their codecs.
+//! Terraform's values and types: conversion, marks, refinements, and the JSON and msgpack codecs.
+//!
+//! Invariants:
+//! - [`Value`] and [`Type`] are immutable, and cloning either is O(1).
+//! - Strings, map keys and attribute names are in NFC. Keys and names are sorted by their bytes.
+//! - Accessors never panic and look through marks. Whoever derives one value from another carries the marks over.
+//! - Nothing inside a set is marked: the set itself takes over its elements' marks.
+
+mod access;
+mod build;
+mod convert;
+mod equality;
+mod error;
+pub mod json;
+mod marks;
+pub mod msgpack;
+mod number;
+mod path;
+mod refinements;
+mod set;
+pub mod text;
+mod types;
+mod value;
+mod walk;
+
+pub use access::{Entries, View};
+pub use convert::{can_convert, can_convert_safely, convert, mismatch_message, unify, unify_safely};
+pub use error::Error;
+pub use marks::{Deprecation, Marks, PathMarks};
+pub use number::Number;
+pub use path::{Path, Step};
+pub use refinements::{Bound, Refinements};
+pub use types::{ObjectType, TupleType, Type};
+pub use value::Value;
+
+/// A shared string: the text of a string value, a map key or an attribute name.
+pub type Str = std::sync::Arc<str>;
+
+/// How deeply a decoded value or type may nest.
+pub const MAX_DEPTH: usize = 1000;
