@@ -1,0 +1,249 @@
+//! The shape of a configuration block, as a provider, provisioner or backend declares it.
+
+mod coerce;
+mod paths;
+mod traversal;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use cty::{Type, Value};
+
+/// Both maps are in the order of an object's attributes. Derived facts are cached on first use, so change a block only
+/// while building it; a clone starts afresh.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    pub attributes: Attributes,
+    pub blocks: BTreeMap<Arc<str>, NestedBlock>,
+    pub description: Description,
+    /// The message, which may be empty, if the block is deprecated.
+    pub deprecated: Option<String>,
+    cache: Cache,
+}
+
+pub type Attributes = BTreeMap<Arc<str>, Attribute>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    /// For a nested attribute, the type that `nested` implies.
+    pub ty: Type,
+    pub nested: Option<NestedType>,
+    pub required: bool,
+    pub optional: bool,
+    pub computed: bool,
+    pub sensitive: bool,
+    pub write_only: bool,
+    /// The message, which may be empty, if the attribute is deprecated.
+    pub deprecated: Option<String>,
+    pub description: Description,
+}
+
+/// The objects in an attribute, where each of their attributes has flags of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NestedType {
+    pub nesting: Nesting,
+    /// Has no nested blocks.
+    pub object: Arc<Block>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NestedBlock {
+    pub nesting: Nesting,
+    pub block: Arc<Block>,
+    pub min_items: u64,
+    /// Zero for no limit.
+    pub max_items: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// One object, or null.
+    Single,
+    /// One object, which is never null: where the block is absent, its attributes are.
+    Group,
+    List,
+    Set,
+    Map,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Description {
+    pub text: String,
+    pub markdown: bool,
+}
+
+#[derive(Debug, Default)]
+struct Cache {
+    implied_type: OnceLock<Type>,
+    empty_value: OnceLock<Value>,
+    flags: OnceLock<Flags>,
+}
+
+impl Clone for Cache {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl PartialEq for Cache {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// What is found somewhere in a block, at any depth.
+#[derive(Clone, Copy, Debug, Default)]
+struct Flags {
+    sensitive: bool,
+    write_only: bool,
+    deprecated: bool,
+    nested_types: bool,
+}
+
+impl Block {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[must_use]
+    pub fn attribute(mut self, name: impl Into<Arc<str>>, attribute: Attribute) -> Self {
+        self.attributes.insert(name.into(), attribute);
+        self.cache = Cache::default();
+        self
+    }
+
+    #[must_use]
+    pub fn block(mut self, name: impl Into<Arc<str>>, block: NestedBlock) -> Self {
+        self.blocks.insert(name.into(), block);
+        self.cache = Cache::default();
+        self
+    }
+
+    #[must_use]
+    pub fn described(mut self, text: impl Into<String>) -> Self {
+        self.description.text = text.into();
+        self
+    }
+
+    /// The type of the block's values.
+    pub fn implied_type(&self) -> &Type {
+        todo!()
+    }
+
+    /// The value of a block with nothing in it.
+    pub fn empty_value(&self) -> Value {
+        todo!()
+    }
+
+    pub fn has_sensitive(&self) -> bool {
+        self.flags().sensitive
+    }
+
+    pub fn has_write_only(&self) -> bool {
+        self.flags().write_only
+    }
+
+    pub fn has_deprecated(&self) -> bool {
+        self.flags().deprecated
+    }
+
+    pub fn has_nested_types(&self) -> bool {
+        self.flags().nested_types
+    }
+
+    fn flags(&self) -> Flags {
+        *self.cache.flags.get_or_init(|| {
+            let attributes = || self.attributes.values();
+            let objects = || attributes().filter_map(|attribute| Some(&attribute.nested.as_ref()?.object));
+            let children = || objects().chain(self.blocks.values().map(|nested| &nested.block));
+            Flags {
+                sensitive: attributes().any(|a| a.sensitive) || children().any(|child| child.has_sensitive()),
+                write_only: attributes().any(|a| a.write_only) || children().any(|child| child.has_write_only()),
+                deprecated: attributes().any(|a| a.deprecated.is_some())
+                    || children().any(|child| child.deprecated.is_some() || child.has_deprecated()),
+                nested_types: objects().next().is_some() || children().any(|child| child.has_nested_types()),
+            }
+        })
+    }
+}
+
+impl Attribute {
+    /// An attribute with no flag set.
+    pub fn new(ty: Type) -> Self {
+        Self {
+            ty,
+            nested: None,
+            required: false,
+            optional: false,
+            computed: false,
+            sensitive: false,
+            write_only: false,
+            deprecated: None,
+            description: Description::default(),
+        }
+    }
+
+    /// An attribute of nested type, with no flag set.
+    pub fn nested(_nesting: Nesting, _object: Block) -> Self {
+        todo!()
+    }
+
+    pub fn required(ty: Type) -> Self {
+        Self { required: true, ..Self::new(ty) }
+    }
+
+    pub fn optional(ty: Type) -> Self {
+        Self { optional: true, ..Self::new(ty) }
+    }
+
+    pub fn computed(ty: Type) -> Self {
+        Self { computed: true, ..Self::new(ty) }
+    }
+
+    pub fn optional_computed(ty: Type) -> Self {
+        Self { optional: true, computed: true, ..Self::new(ty) }
+    }
+
+    #[must_use]
+    pub fn sensitive(self) -> Self {
+        Self { sensitive: true, ..self }
+    }
+
+    #[must_use]
+    pub fn write_only(self) -> Self {
+        Self { write_only: true, ..self }
+    }
+
+    #[must_use]
+    pub fn deprecated(self, message: impl Into<String>) -> Self {
+        Self { deprecated: Some(message.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn described(mut self, text: impl Into<String>) -> Self {
+        self.description.text = text.into();
+        self
+    }
+}
+
+impl NestedBlock {
+    pub fn new(nesting: Nesting, block: Block) -> Self {
+        Self { nesting, block: Arc::new(block), min_items: 0, max_items: 0 }
+    }
+
+    #[must_use]
+    pub fn items(self, min_items: u64, max_items: u64) -> Self {
+        Self { min_items, max_items, ..self }
+    }
+
+    /// The type of all the blocks together. That of a list or map is dynamic where the blocks can differ in type, and
+    /// its values are then tuples or objects.
+    pub fn implied_type(&self) -> Type {
+        todo!()
+    }
+
+    /// The value where no such block is written.
+    pub fn empty_value(&self) -> Value {
+        todo!()
+    }
+}

@@ -1,0 +1,96 @@
+//! What the evaluator asks of its caller.
+
+use std::sync::Arc;
+
+use cty::{Type, Value};
+use diag::Diagnostic;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use crate::Reference;
+
+/// Gives references their values.
+///
+/// As in Terraform, every reference in an expression is resolved before the expression is evaluated, so a failure to
+/// resolve one is not caught by `try` or hidden by a condition.
+pub trait Scope {
+    fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic>;
+
+    fn functions(&self) -> &functions::Context;
+
+    /// The function `provider::PROVIDER::NAME`, where `provider` is the module's local name for it.
+    fn provider_function(&self, _provider: &str, _name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
+        Err(MissingFunction::Provider)
+    }
+
+    /// Where results are kept that all instances of a block share. Offer one when evaluating a block with `count` or
+    /// `for_each`; it must be used only with scopes that differ in nothing but `count`, `each` and `self`.
+    fn memo(&self) -> Option<&Memo> {
+        None
+    }
+}
+
+/// How much of a reference's subject a scope has applied. The evaluator applies the rest, and the remaining steps.
+#[derive(Clone, Debug)]
+pub enum Resolved {
+    /// The value of a simple subject; or all instances of a resource or module call, whatever key is written.
+    Whole(Value),
+    /// The instance that the constant key names. For a module call, that is an object of its outputs.
+    Instance(Value),
+    /// The module output that the subject names.
+    Output(Value),
+}
+
+/// Values of subexpressions that are the same for every instance. One serves one module instance for one walk.
+#[derive(Debug, Default)]
+pub struct Memo(RwLock<FxHashMap<u64, Value>>);
+
+impl Memo {
+    pub(crate) fn get(&self, id: u64) -> Option<Value> {
+        self.0.read().get(&id).cloned()
+    }
+
+    pub(crate) fn insert(&self, id: u64, value: Value) {
+        self.0.write().insert(id, value);
+    }
+}
+
+/// Why [`Scope::provider_function`] found nothing.
+#[derive(Clone, Debug)]
+pub enum MissingFunction {
+    /// The module requires no provider of that name.
+    Provider,
+    /// The provider has only these functions.
+    Function(Vec<String>),
+    /// The provider could not be asked.
+    Failed(Diagnostic),
+}
+
+/// The evaluator checks and converts the arguments, and takes their marks off and puts them on the result.
+pub trait ProviderFunction {
+    fn signature(&self) -> &Signature;
+
+    fn call(&self, arguments: &[Value]) -> Result<Value, CallError>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub variadic: Option<Parameter>,
+    pub result: Type,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub allow_null: bool,
+    pub allow_unknown: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallError {
+    pub message: String,
+    /// The position of the argument at fault.
+    pub argument: Option<usize>,
+}
