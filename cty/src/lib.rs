@@ -8,6 +8,7 @@
 
 mod access;
 mod build;
+mod codec;
 mod convert;
 mod equality;
 mod error;

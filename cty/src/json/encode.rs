@@ -1,0 +1,95 @@
+//! Writing values as JSON.
+
+use super::{into_text, write_type};
+use crate::{Error, Type, Value, View, codec};
+
+/// Encodes as state does: wherever `ty` says `any`, the value is wrapped as `{"value":…,"type":…}`.
+pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, Error> {
+    let mut out = Vec::with_capacity(128);
+    write(&mut out, value, ty)?;
+    Ok(out)
+}
+
+/// [`encode`], appending to `out`.
+pub fn write(out: &mut Vec<u8>, value: &Value, ty: &Type) -> Result<(), Error> {
+    write_value(out, &*codec::conforming(value, ty)?, ty)
+}
+
+/// Encodes without type wrappers, as `jsonencode` does.
+pub fn encode_plain(value: &Value) -> Result<String, Error> {
+    let mut out = Vec::with_capacity(128);
+    write_plain(&mut out, value)?;
+    Ok(into_text(out))
+}
+
+/// [`encode_plain`], appending to `out`.
+pub fn write_plain(out: &mut Vec<u8>, value: &Value) -> Result<(), Error> {
+    write_value(out, value, value.ty())
+}
+
+fn write_value(out: &mut Vec<u8>, value: &Value, ty: &Type) -> Result<(), Error> {
+    if ty.is_dynamic() && !value.ty().is_dynamic() {
+        out.extend_from_slice(b"{\"value\":");
+        write_plain(out, value)?;
+        out.extend_from_slice(b",\"type\":");
+        write_type(out, value.ty());
+        out.push(b'}');
+        return Ok(());
+    }
+    match value.view() {
+        View::Unknown => return Err(Error::new("value is not known")),
+        View::Null => out.extend_from_slice(b"null"),
+        View::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
+        View::Number(number) if number.is_infinite() => return Err(Error::new("JSON cannot represent infinity")),
+        View::Number(number) => match number.to_i64().filter(|value| (1..1 << 53).contains(&value.unsigned_abs())) {
+            Some(value) => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+            None => out.extend_from_slice(number.to_string().as_bytes()),
+        },
+        View::String(text) => write_string(out, text),
+        _ => write_container(out, value, ty)?,
+    }
+    Ok(())
+}
+
+fn write_container(out: &mut Vec<u8>, container: &Value, ty: &Type) -> Result<(), Error> {
+    let [open, close] = if container.ty().is_mapping() { *b"{}" } else { *b"[]" };
+    let keys = container.keys();
+    out.push(open);
+    codec::write_members(container, ty, |index, item, ty| {
+        if index > 0 {
+            out.push(b',');
+        }
+        if let Some(key) = keys.get(index) {
+            write_string(out, key);
+            out.push(b':');
+        }
+        write_value(out, item, ty)
+    })?;
+    out.push(close);
+    Ok(())
+}
+
+/// Appends a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
+pub fn write_string(out: &mut Vec<u8>, text: &str) {
+    let bytes = text.as_bytes();
+    out.reserve(bytes.len() + 2);
+    out.push(b'"');
+    let mut written = 0;
+    for (index, &byte) in bytes.iter().enumerate() {
+        let (code, width) = match byte {
+            0..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' => (u16::from(byte), 1),
+            0xe2 if text[index..].starts_with('\u{2028}') => (0x2028, 3),
+            0xe2 if text[index..].starts_with('\u{2029}') => (0x2029, 3),
+            _ => continue,
+        };
+        out.extend_from_slice(&bytes[written..index]);
+        written = index + width;
+        match byte {
+            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
+            8..=10 | 12 | 13 => out.extend_from_slice(&[b'\\', b"btn fr"[usize::from(byte) - 8]]),
+            _ => out.extend_from_slice(format!("\\u{code:04x}").as_bytes()),
+        }
+    }
+    out.extend_from_slice(&bytes[written..]);
+    out.push(b'"');
+}
