@@ -1,1 +1,22 @@
 //! Configuration files as a tree of modules.
+//!
+//! Loading makes every check that needs no provider schema and no value but a constant. A configuration that came with
+//! errors is incomplete, and must not be acted on.
+
+mod load;
+mod model;
+mod source;
+mod tree;
+mod version;
+
+pub use load::{
+    Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation, ModuleRequest,
+    Resolver, Snapshot,
+};
+pub use model::*;
+pub use source::{ModuleSource, RegistryPackage, clean_path};
+pub use tree::{Config, Requirements};
+pub use version::{Constraints, ModuleConstraints, Version};
+
+/// The release of Terraform whose language this is, and against which `required_version` is checked.
+pub const TERRAFORM_VERSION: &str = "1.15.5";

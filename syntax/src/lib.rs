@@ -3,14 +3,23 @@
 //! The parser recovers from mistakes, so it returns a tree together with its diagnostics. A tree that came with errors
 //! is incomplete, and must not be acted on.
 
-use std::sync::Arc;
-
-use diag::{Diagnostics, SourceFile, Span};
-
+mod encoding;
+mod format;
 pub mod json;
+mod lexer;
+mod parser;
+mod token;
 mod tree;
 mod write;
 
+use std::sync::Arc;
+
+use diag::{Diagnostic, Diagnostics, SourceFile, Span};
+
+pub use encoding::MAX_FILE_SIZE;
+pub use format::format;
+use lexer::{Start, tokenize};
+use parser::Parser;
 pub use tree::*;
 pub use write::{escape, is_identifier, object_key, quote};
 
@@ -26,51 +35,65 @@ pub enum File {
 }
 
 /// Parses a file as it is stored: as JSON if its name ends in `.json`, else as native syntax.
-pub fn parse_file(_name: &str, _bytes: &[u8], _diags: &mut Diagnostics) -> File {
-    todo!()
+pub fn parse_file(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> File {
+    if name.ends_with(".json") { File::Json(parse_json(name, bytes, diags)) } else { File::Native(parse_native(name, bytes, diags)) }
 }
 
 /// Parses a file in native syntax, whatever its name.
-pub fn parse_native(_name: &str, _bytes: &[u8], _diags: &mut Diagnostics) -> Body {
-    todo!()
+pub fn parse_native(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> Body {
+    match diags.report(encoding::source_file(name, bytes)) {
+        Some(file) => Parser::new(&file, &tokenize(bytes, Start::Code), diags).file(),
+        None => Body { attributes: Vec::new(), blocks: Vec::new(), span: nowhere(name) },
+    }
 }
 
 /// Parses a file in JSON syntax, whatever its name.
-pub fn parse_json(_name: &str, _bytes: &[u8], _diags: &mut Diagnostics) -> json::Value {
-    todo!()
+pub fn parse_json(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> json::Value {
+    let parsed = encoding::source_file(name, bytes).and_then(|file| json::parse(&file, bytes));
+    diags.report(parsed).unwrap_or_else(|| json::Value { kind: json::Kind::Object(Vec::new()), span: nowhere(name) })
 }
 
 /// Parses text that is one expression.
-pub fn parse_expression(_source: &Arc<SourceFile>, _diags: &mut Diagnostics) -> Expr {
-    todo!()
+pub fn parse_expression(source: &Arc<SourceFile>, diags: &mut Diagnostics) -> Expr {
+    Parser::new(source, &tokenize(source.text().as_bytes(), Start::Code), diags).whole_expression()
 }
 
 /// Parses text that is a template, as `templatefile` reads it.
-pub fn parse_template(_source: &Arc<SourceFile>, _diags: &mut Diagnostics) -> Expr {
-    todo!()
+pub fn parse_template(source: &Arc<SourceFile>, diags: &mut Diagnostics) -> Expr {
+    Parser::new(source, &tokenize(source.text().as_bytes(), Start::Template), diags).whole_template()
 }
 
 /// Parses text that is a name with constant steps, such as an address.
-pub fn parse_traversal(_source: &Arc<SourceFile>) -> Result<Traversal, Diagnostics> {
-    todo!()
+pub fn parse_traversal(source: &Arc<SourceFile>) -> Result<Traversal, Diagnostics> {
+    let mut diags = Diagnostics::new();
+    let traversal = Parser::new(source, &tokenize(source.text().as_bytes(), Start::Code), &mut diags).whole_traversal();
+    traversal.filter(|_| diags.is_empty()).ok_or(diags)
 }
 
 /// Parses the decoded text of the JSON string at `string` as a template, with spans that point into the JSON file.
-pub fn parse_embedded_template(_text: &str, _string: &Span, _diags: &mut Diagnostics) -> Expr {
-    todo!()
+pub fn parse_embedded_template(text: &str, string: &Span, diags: &mut Diagnostics) -> Expr {
+    Parser::embedded(text, string, &tokenize(text.as_bytes(), Start::Template), diags).whole_template()
 }
 
 /// As [`parse_embedded_template`], for a string that holds an expression, such as a type.
-pub fn parse_embedded_expression(_text: &str, _string: &Span, _diags: &mut Diagnostics) -> Expr {
-    todo!()
+pub fn parse_embedded_expression(text: &str, string: &Span, diags: &mut Diagnostics) -> Expr {
+    Parser::embedded(text, string, &tokenize(text.as_bytes(), Start::Code), diags).whole_expression()
 }
 
 /// As [`parse_embedded_template`], for a string that holds a traversal, as in `depends_on`.
-pub fn parse_embedded_traversal(_text: &str, _string: &Span) -> Result<Traversal, Diagnostics> {
-    todo!()
+pub fn parse_embedded_traversal(text: &str, string: &Span) -> Result<Traversal, Diagnostics> {
+    let mut diags = Diagnostics::new();
+    let traversal = Parser::embedded(text, string, &tokenize(text.as_bytes(), Start::Code), &mut diags).whole_traversal();
+    traversal.filter(|_| diags.is_empty()).ok_or(diags)
 }
 
-/// Lays out native syntax as `terraform fmt` does.
-pub fn format(_name: &str, _bytes: &[u8]) -> Result<Vec<u8>, Diagnostics> {
-    todo!()
+fn nowhere(name: &str) -> Span {
+    SourceFile::new(name, "").span(0, 0)
+}
+
+fn too_deep(span: &Span) -> Diagnostic {
+    Diagnostic::error("Nesting too deep").at(span).detail(format!(
+        "Blocks and expressions can nest {MAX_DEPTH} levels deep, and each operator in a chain counts as a level. Move \
+         parts of this into local values."
+    ))
 }

@@ -1,7 +1,10 @@
 //! JSON with spans, as `.tf.json` files hold it. Unlike most JSON trees, it keeps repeated names and their order.
 
+mod parser;
+
 use diag::Span;
 
+pub(crate) use self::parser::parse;
 use crate::Name;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +43,7 @@ impl Value {
     /// The closing brace or bracket, or all of a scalar.
     pub fn end_span(&self) -> Span {
         match self.kind {
-            Kind::Array(_) | Kind::Object(_) => self.span.file().span(self.span.end() - 1, self.span.end()),
+            Kind::Array(_) | Kind::Object(_) => self.span.file().span(self.span.end().saturating_sub(1), self.span.end()),
             _ => self.span.clone(),
         }
     }

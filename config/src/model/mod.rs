@@ -1,0 +1,15 @@
+//! What a module declares. Each declaration's `span` is its block's header, where diagnostics about it point.
+
+mod call;
+mod module;
+mod provider;
+mod refactoring;
+mod resource;
+mod values;
+
+pub use call::*;
+pub use module::*;
+pub use provider::*;
+pub use refactoring::*;
+pub use resource::*;
+pub use values::*;

@@ -1,0 +1,81 @@
+//! One directory's files, merged.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use addrs::{Name, Provider};
+use diag::Span;
+use lang::Body;
+
+use super::{
+    Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed, RequiredProvider, Resource,
+    Variable,
+};
+use crate::ModuleConstraints;
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// Each file's path and exact bytes. Empty for a directory with no configuration.
+    pub files: Vec<(String, Arc<[u8]>)>,
+    pub required_versions: Vec<(ModuleConstraints, Span)>,
+    pub backend: Option<Backend>,
+    /// A `cloud` block, whose `type_name` is `cloud`.
+    pub cloud: Option<Backend>,
+    /// By local name.
+    pub required_providers: BTreeMap<Name, RequiredProvider>,
+    /// In source order, with distinct addresses.
+    pub provider_configs: Vec<ProviderConfig>,
+    pub provider_metas: Vec<ProviderMeta>,
+    pub variables: BTreeMap<Name, Variable>,
+    pub locals: BTreeMap<Name, Local>,
+    pub outputs: BTreeMap<Name, Output>,
+    pub calls: BTreeMap<Name, ModuleCall>,
+    /// Of all modes, with the data sources of `check` blocks.
+    pub resources: BTreeMap<addrs::Resource, Resource>,
+    pub checks: BTreeMap<Name, Check>,
+    pub moved: Vec<Moved>,
+    pub removed: Vec<Removed>,
+    pub imports: Vec<Import>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Backend {
+    pub type_name: Name,
+    pub body: Body,
+    pub type_span: Span,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: Name,
+    /// The data source that only this block can refer to. It is among the module's resources.
+    pub data: Option<addrs::Resource>,
+    pub asserts: Vec<Condition>,
+    pub span: Span,
+}
+
+impl Module {
+    /// The provider that a local name means here.
+    pub fn provider(&self, local_name: &str) -> Provider {
+        match self.required_providers.get(local_name) {
+            Some(required) => required.provider.clone(),
+            None => Provider::implied(local_name),
+        }
+    }
+
+    /// What this module calls a provider.
+    pub fn local_name(&self, provider: &Provider) -> Name {
+        let required = self.required_providers.values().find(|required| required.provider == *provider);
+        required.map_or(&provider.type_name, |required| &required.name).clone()
+    }
+
+    /// The `provider` block for a provider, under whichever local name it is written.
+    pub fn provider_config(&self, provider: &Provider, alias: Option<&str>) -> Option<&ProviderConfig> {
+        self.provider_configs.iter().find(|config| config.provider == *provider && config.address.alias.as_deref() == alias)
+    }
+
+    pub fn provider_meta(&self, provider: &Provider) -> Option<&ProviderMeta> {
+        self.provider_metas.iter().find(|meta| meta.provider == *provider)
+    }
+}

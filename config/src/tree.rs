@@ -1,0 +1,110 @@
+//! The tree of modules.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use addrs::{ConfigResource, ModulePath, Name, Provider};
+use diag::{Diagnostics, Span};
+use lang::{Attribute, BodySchema};
+
+use crate::{Constraints, Manifest, ManifestEntry, Module, ModuleCall, ModuleSource, Resource, Snapshot, Version};
+
+/// A module in its place in the tree. Calls of one directory share their [`Module`].
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub path: ModulePath,
+    pub module: Arc<Module>,
+    /// As `path.module` shows it.
+    pub directory: String,
+    /// One for each of the module's calls, unless loading failed.
+    pub children: BTreeMap<Name, Config>,
+    /// `None` for the root, like `call_span`.
+    pub source: Option<ModuleSource>,
+    /// Of a module from a registry.
+    pub version: Option<Version>,
+    pub call_span: Option<Span>,
+}
+
+/// Each provider that is needed, with the constraints on its version. It includes the built-in one where that is used.
+pub type Requirements = BTreeMap<Provider, Constraints>;
+
+impl Config {
+    /// A root module with no children yet.
+    pub fn root(module: Arc<Module>, directory: impl Into<String>) -> Self {
+        let (path, directory, children) = (ModulePath::root(), directory.into(), BTreeMap::new());
+        Self { path, module, directory, children, source: None, version: None, call_span: None }
+    }
+
+    /// The module at a path that is relative to this one.
+    pub fn descendant(&self, path: &ModulePath) -> Option<&Config> {
+        path.names().iter().try_fold(self, |config, name| config.children.get(name))
+    }
+
+    pub fn resource(&self, address: &ConfigResource) -> Option<&Resource> {
+        self.descendant(&address.module)?.module.resources.get(&address.resource)
+    }
+
+    /// This module and all below it, each before its children.
+    pub fn walk(&self) -> impl Iterator<Item = &Config> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let next = waiting.pop()?;
+            waiting.extend(next.children.values().rev());
+            Some(next)
+        })
+    }
+
+    /// The arguments that a call gives this module. Reports those that are unknown or missing, which Terraform does
+    /// when it validates and not when it loads.
+    pub fn arguments(&self, call: &ModuleCall, diags: &mut Diagnostics) -> Vec<Attribute> {
+        let names = |required: bool| -> Vec<&str> {
+            let variables = self.module.variables.values();
+            variables.filter(|variable| variable.default.is_none() == required).map(|variable| &*variable.name).collect()
+        };
+        call.body.content(&BodySchema { required: &names(true), optional: &names(false), blocks: &[] }, diags).attributes
+    }
+
+    /// What this module and all below it need.
+    pub fn requirements(&self) -> Requirements {
+        let mut requirements = Requirements::new();
+        self.walk().for_each(|config| config.add_requirements(&mut requirements));
+        requirements
+    }
+
+    /// What this module itself needs.
+    pub fn own_requirements(&self) -> Requirements {
+        let mut requirements = Requirements::new();
+        self.add_requirements(&mut requirements);
+        requirements
+    }
+
+    fn add_requirements(&self, requirements: &mut Requirements) {
+        let module = &self.module;
+        let required = module.required_providers.values().map(|required| (&required.provider, &required.constraints));
+        let configured = module.provider_configs.iter().map(|config| (&config.provider, &config.constraints));
+        for (provider, constraints) in required.chain(configured) {
+            requirements.entry(provider.clone()).or_default().extend(constraints);
+        }
+        let without_block = module.imports.iter().filter(|import| self.resource(&import.to.resource).is_none());
+        let used = module.resources.values().map(|resource| &resource.provider);
+        for provider in used.chain(without_block.map(|import| &import.provider)) {
+            requirements.entry(provider.clone()).or_default();
+        }
+    }
+
+    /// Where each module of the tree was found.
+    pub fn manifest(&self) -> Manifest {
+        let entry = |config: &Config| ManifestEntry {
+            source: config.source.as_ref().map(ModuleSource::to_string).unwrap_or_default(),
+            version: config.version.clone(),
+            directory: config.directory.clone(),
+        };
+        Manifest { entries: self.walk().map(|config| (Manifest::key(&config.path), entry(config))).collect() }
+    }
+
+    /// All that is needed to load this tree again, without the disk.
+    pub fn snapshot(&self) -> Snapshot {
+        let files = self.walk().flat_map(|config| config.module.files.iter().cloned()).collect();
+        Snapshot { files, manifest: self.manifest() }
+    }
+}

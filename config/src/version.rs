@@ -1,0 +1,264 @@
+//! Versions, and constraints on them.
+//!
+//! Terraform reads the same constraint text in two ways: [`Constraints`] for providers, and [`ModuleConstraints`] for
+//! modules and `required_version`. They differ over prereleases, a leading `v` and `~>` with one number.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Version {
+    pub major: u64,
+    pub minor: u64,
+    pub patch: u64,
+    /// What follows `-`; empty for a release.
+    pub prerelease: String,
+    /// What follows `+`.
+    pub metadata: String,
+}
+
+impl Version {
+    pub fn is_prerelease(&self) -> bool {
+        !self.prerelease.is_empty()
+    }
+
+    fn numbers(&self) -> [u64; 3] {
+        [self.major, self.minor, self.patch]
+    }
+
+    /// The order of releases, in which metadata plays no part.
+    fn precedence(&self, other: &Self) -> Ordering {
+        fn identifiers(version: &Version) -> impl Iterator<Item = Result<u64, &str>> {
+            version.prerelease.split('.').map(|identifier| identifier.parse().map_err(|_| identifier))
+        }
+        (self.numbers(), !self.is_prerelease())
+            .cmp(&(other.numbers(), !other.is_prerelease()))
+            .then_with(|| identifiers(self).cmp(identifiers(other)))
+    }
+
+    /// Also gives how many numbers were written.
+    fn parse(text: &str) -> Result<(Self, usize), String> {
+        let invalid = || format!("{text:?} is not a version, which is up to three numbers with dots, as in 1.2.0");
+        let suffix = |text, separator| match str::split_once(text, separator) {
+            None => Ok((text, String::new())),
+            Some((before, suffix)) => {
+                let valid = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+                if suffix.split('.').all(valid) { Ok((before, suffix.to_owned())) } else { Err(invalid()) }
+            }
+        };
+        let (rest, metadata) = suffix(text, '+')?;
+        let (rest, prerelease) = suffix(rest, '-')?;
+        let written: Vec<u64> = rest.split('.').map(str::parse).collect::<Result<_, _>>().map_err(|_| invalid())?;
+        let mut numbers = [0; 3];
+        numbers.get_mut(..written.len()).ok_or_else(invalid)?.copy_from_slice(&written);
+        let [major, minor, patch] = numbers;
+        Ok((Self { major, minor, patch, prerelease, metadata }, written.len()))
+    }
+}
+
+/// Takes one to three numbers, with or without a leading `v`.
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text.strip_prefix('v').unwrap_or(text)).map(|(version, _)| version)
+    }
+}
+
+impl Ord for Version {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.precedence(other).then_with(|| (&self.metadata, &self.prerelease).cmp(&(&other.metadata, &other.prerelease)))
+    }
+}
+
+impl PartialOrd for Version {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)?;
+        self.write_suffixes(f)
+    }
+}
+
+impl Version {
+    fn write_suffixes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffixes = [('-', &self.prerelease), ('+', &self.metadata)];
+        suffixes.iter().filter(|(_, text)| !text.is_empty()).try_for_each(|(sign, text)| write!(f, "{sign}{text}"))
+    }
+}
+
+/// In the order in which a lock file lists terms of the same version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Operator {
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    /// `~> 1.2.3`
+    SameMinor,
+    /// `~> 1.2`
+    SameMajor,
+    LessOrEqual,
+    Less,
+    NotEqual,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Term {
+    version: Version,
+    operator: Operator,
+}
+
+impl Term {
+    /// Also gives how many numbers were written.
+    fn parse(text: &str, allow_v: bool) -> Result<(Self, usize), String> {
+        let text = text.trim();
+        let (symbol, rest) = text.split_at(text.find(|c| !"<>=!~".contains(c)).unwrap_or(text.len()));
+        let rest = rest.trim_start();
+        let (version, written) = Version::parse(rest.strip_prefix('v').filter(|_| allow_v).unwrap_or(rest))?;
+        let operator = match symbol {
+            "" | "=" => Operator::Equal,
+            "!=" => Operator::NotEqual,
+            ">" => Operator::Greater,
+            ">=" => Operator::GreaterOrEqual,
+            "<" => Operator::Less,
+            "<=" => Operator::LessOrEqual,
+            "~>" if written == 3 => Operator::SameMinor,
+            "~>" => Operator::SameMajor,
+            _ => return Err(format!("{symbol} is not one of the operators =, !=, >, >=, <, <= and ~>")),
+        };
+        Ok((Self { version, operator }, written))
+    }
+
+    fn allows(&self, version: &Version) -> bool {
+        let order = version.precedence(&self.version);
+        match self.operator {
+            Operator::Equal => order.is_eq(),
+            Operator::NotEqual => order.is_ne(),
+            Operator::Greater => order.is_gt(),
+            Operator::GreaterOrEqual => order.is_ge(),
+            Operator::Less => order.is_lt(),
+            Operator::LessOrEqual => order.is_le(),
+            Operator::SameMinor => order.is_ge() && version.numbers()[..2] == self.version.numbers()[..2],
+            Operator::SameMajor => order.is_ge() && version.major == self.version.major,
+        }
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let symbol = match self.operator {
+            Operator::Equal => "",
+            Operator::NotEqual => "!= ",
+            Operator::Greater => "> ",
+            Operator::GreaterOrEqual => ">= ",
+            Operator::Less => "< ",
+            Operator::LessOrEqual => "<= ",
+            Operator::SameMinor => "~> ",
+            Operator::SameMajor => {
+                write!(f, "~> {}.{}", self.version.major, self.version.minor)?;
+                return self.version.write_suffixes(f);
+            }
+        };
+        write!(f, "{symbol}{}", self.version)
+    }
+}
+
+/// Constraints on a provider's version, all of which must hold. `Display` gives the form that lock files have.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Constraints(Vec<Term>);
+
+impl Constraints {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn extend(&mut self, other: &Constraints) {
+        self.0.extend_from_slice(&other.0);
+        self.0.sort();
+        self.0.dedup();
+    }
+
+    /// A prerelease is allowed only where it is named exactly.
+    pub fn allows(&self, version: &Version) -> bool {
+        let named = || self.0.iter().any(|term| term.operator == Operator::Equal);
+        self.0.iter().all(|term| term.allows(version)) && (!version.is_prerelease() || named())
+    }
+}
+
+impl FromStr for Constraints {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut constraints = Self::default();
+        if !text.trim().is_empty() {
+            let terms = text.split(',').map(|term| Term::parse(term, false).map(|(term, _)| term));
+            constraints.extend(&Self(terms.collect::<Result<_, _>>()?));
+        }
+        Ok(constraints)
+    }
+}
+
+impl fmt::Display for Constraints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Term::to_string).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Constraints on the version of a module or of Terraform. `Display` gives them as they were written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleConstraints {
+    terms: Vec<Term>,
+    text: String,
+}
+
+impl ModuleConstraints {
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    /// A range takes in a prerelease only if its own bound is a prerelease of the same version.
+    pub fn allows(&self, version: &Version) -> bool {
+        self.terms.iter().all(|term| {
+            let comparable = match term.operator {
+                Operator::Equal | Operator::NotEqual => true,
+                _ if version.is_prerelease() => term.version.is_prerelease() && term.version.numbers() == version.numbers(),
+                Operator::SameMinor | Operator::SameMajor => !term.version.is_prerelease(),
+                _ => true,
+            };
+            comparable && term.allows(version)
+        })
+    }
+
+    /// Whether installing may choose this version. It chooses a prerelease only where that is named exactly.
+    pub fn selects(&self, version: &Version) -> bool {
+        self.allows(version) && (!version.is_prerelease() || self.terms.iter().any(|term| term.operator == Operator::Equal))
+    }
+
+    pub(crate) fn names_prerelease(&self) -> bool {
+        self.terms.iter().any(|term| term.version.is_prerelease())
+    }
+}
+
+impl FromStr for ModuleConstraints {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let terms = text.split(',').map(|term| match Term::parse(term, true)? {
+            // `~> 1` lets its last number grow like any other, so it has no upper bound.
+            (Term { version, operator: Operator::SameMajor }, 1) => Ok(Term { version, operator: Operator::GreaterOrEqual }),
+            (term, _) => Ok(term),
+        });
+        Ok(Self { terms: terms.collect::<Result<_, String>>()?, text: text.to_owned() })
+    }
+}
+
+impl fmt::Display for ModuleConstraints {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
