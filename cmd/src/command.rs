@@ -17,6 +17,8 @@ pub(crate) struct Command {
     pub description: &'static str,
     /// Groups of options, so that commands can share them. Every command takes `-no-color` as well.
     pub flags: &'static [&'static [Flag]],
+    /// Whether `-json` asks for a stream of events, and not for one document.
+    pub streams_events: bool,
     pub run: fn(&Context, &Args) -> Outcome,
 }
 
@@ -28,6 +30,7 @@ impl Command {
         operands: "",
         description: "",
         flags: &[],
+        streams_events: false,
         run: |_, _| Err(Failure::Usage(String::new())),
     };
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use diag::{Diagnostic, Diagnostics};
+use views::{EventStream, Paint, Printer, Style};
 
 use crate::command::Failure;
 use crate::flags::{Args, parse_bool};
@@ -24,6 +25,7 @@ pub(crate) struct Context {
     /// Whether `-json` was given.
     pub json: bool,
     input: bool,
+    events: Option<(EventStream, Printer)>,
 }
 
 impl Context {
@@ -38,7 +40,15 @@ impl Context {
             compact_warnings,
             json: args.switch("json"),
             input,
+            events: None,
         }
+    }
+
+    /// From here on, diagnostics are events.
+    pub(crate) fn start_events(&mut self) {
+        let printer = Printer::new(self.out);
+        self.events = Some((EventStream::start(printer.clone(), crate::TERRAFORM_VERSION), printer));
+        self.send_events();
     }
 
     /// False after `-input=false`, `TF_INPUT=0` or `-json`.
@@ -51,15 +61,43 @@ impl Context {
         setting("TF_IN_AUTOMATION").is_some()
     }
 
-    /// The text in an ANSI style, such as `"1;32"` for bold green, unless colour is off.
-    pub(crate) fn paint(&self, style: &str, text: impl std::fmt::Display) -> String {
-        if self.color { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_string() }
+    /// How to draw for standard output.
+    pub(crate) fn style(&self) -> Style {
+        Style { color: self.color, width: self.out.columns() }
     }
 
-    /// Shows errors and warnings.
+    pub(crate) fn paint(&self, paint: Paint, text: impl AsRef<str>) -> String {
+        Style { color: self.color, ..Style::PLAIN }.paint(paint, text.as_ref())
+    }
+
+    /// Standard output with a buffer, for the functions of `views`. It is sent when `draw` returns.
+    pub(crate) fn print<T>(&self, draw: impl FnOnce(&Printer) -> T) -> T {
+        let printer = Printer::new(self.out);
+        let result = draw(&printer);
+        printer.send();
+        result
+    }
+
+    /// The stream of `-json` events, for a command that `streams_events`.
+    pub(crate) fn events(&self) -> Option<&EventStream> {
+        self.events.as_ref().map(|(events, _)| events)
+    }
+
+    /// Sends the events that are buffered.
+    pub(crate) fn send_events(&self) {
+        if let Some((_, printer)) = &self.events {
+            printer.send();
+        }
+    }
+
+    /// Shows errors and warnings. They go to standard error, so that they never mix into what a client parses.
     pub(crate) fn show(&self, diags: &[Diagnostic]) {
-        for diagnostic in diags {
-            self.err.line(format_args!("{:?}: {diagnostic}", diagnostic.severity));
+        if let Some(events) = self.events() {
+            events.diagnostics(diags);
+            self.send_events();
+        } else if !diags.is_empty() {
+            let draw = if self.compact_warnings { views::compact_warnings_text } else { views::diagnostics_text };
+            self.err.bytes(draw(diags, Style { color: self.color, width: self.err.columns() }));
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{env, io};
 
 use diag::Diagnostic;
+use views::Paint;
 
 use crate::command::{Command, FAILURE, Failure, SUCCESS};
 use crate::context::{Context, setting};
@@ -105,14 +106,21 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let color = !take(&mut words, &["-no-color", "--no-color"]);
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
-    let context = Context::new(original_dir, &args, color, compact_warnings);
+    let mut context = Context::new(original_dir, &args, color, compact_warnings);
+    if args.text("out") == Some("-") {
+        streams::divert_stdout();
+    }
+    if context.json && command.streams_events {
+        context.start_events();
+    }
     tracing::info!("running {:?}", command.name);
     let outcome =
         parsed.map_err(|problem| flag_failure(command, problem)).and_then(|()| (command.run)(&context, &args));
+    context.send_events();
     match outcome {
         Ok(status) => return status,
         Err(Failure::Diagnostics(diags)) => context.show(&diags),
-        Err(Failure::Plain(message)) => context.err.line(context.paint("31", message)),
+        Err(Failure::Plain(message)) => context.err.line(context.paint(Paint::Red, message)),
         Err(Failure::Usage(message)) if message.is_empty() => context.err.bytes(help::of(command)),
         Err(Failure::Usage(message)) => context.err.bytes(format!("{message}\n\n{}", help::of(command))),
         Err(Failure::Reported) => {}

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use rustix::io::Errno;
 use rustix::termios::{self, LocalModes, OptionalActions};
+use views::Paint;
 
 use crate::context::Context;
 
@@ -37,14 +38,14 @@ impl Context {
     }
 
     fn pose(&self, question: &str, description: &str) {
-        let mut text = format!("{}\n", self.paint("1", question));
+        let mut text = format!("{}\n", self.paint(Paint::Bold, question));
         for line in description.lines() {
             text += &format!("  {line}\n");
         }
         if !description.is_empty() {
             text.push('\n');
         }
-        self.out.bytes(format!("{text}  {} ", self.paint("1", "Enter a value:")));
+        self.out.bytes(format!("{text}  {} ", self.paint(Paint::Bold, "Enter a value:")));
     }
 }
 

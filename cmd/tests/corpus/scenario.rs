@@ -1,0 +1,74 @@
+//! Scenarios: a bash script, its files, and what it should print.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::options::Options;
+use crate::sandbox::{Sandbox, read_text};
+use crate::{Result, mask};
+
+pub(crate) const EXPECTED: &str = "-- expected --\n";
+const END: &str = "end of case\n";
+
+pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
+    let text = read_text(path)?;
+    let (source, expected) = text.split_once(EXPECTED).unwrap_or((&text, ""));
+    let (script, files) = unpack(source);
+    let asserted = script.contains("# oracle: none");
+    if asserted && options.record {
+        return Ok(());
+    }
+    let sandbox = Sandbox::new(options, options.keep)?;
+    if options.keep {
+        println!("kept {}", sandbox.base.display());
+    }
+    for (name, content) in files {
+        let target = sandbox.work.join(name);
+        fs::create_dir_all(target.parent().unwrap_or(&sandbox.work))?;
+        fs::write(target, content)?;
+    }
+    let program = sandbox.base.join("case.sh");
+    let steps = fs::read_to_string(options.testdata.join("support/steps.sh"))?;
+    fs::write(sandbox.base.join("steps.sh"), steps)?;
+    fs::write(&program, format!("source \"$SCRATCH/steps.sh\"\n{script}\necho {END}"))?;
+    let (_, output) = sandbox.execute(&["bash".as_ref(), program.as_ref()], "")?;
+    let output = mask::volatile(&mask::declared(output, &script)?);
+    let actual = output.strip_suffix(END).ok_or_else(|| format!("the script stopped early\n{output}"))?;
+    let has_line = |prefix| actual.lines().any(|line| line.starts_with(prefix));
+    if has_line("FAILED: ") {
+        Err(actual.into())
+    } else if asserted {
+        if has_line("ok: ") { Ok(()) } else { Err("the case checked nothing".into()) }
+    } else if options.record {
+        Ok(fs::write(path, [source, EXPECTED, actual].concat())?)
+    } else if expected.is_empty() {
+        Err("nothing is recorded".into())
+    } else if expected == actual {
+        Ok(())
+    } else {
+        Err(difference(&sandbox.base, expected, actual)?.into())
+    }
+}
+
+/// The script, and each file that follows a line `-- NAME --`.
+fn unpack(source: &str) -> (String, Vec<(&str, String)>) {
+    let mut script = String::new();
+    let mut files: Vec<(&str, String)> = Vec::new();
+    for line in source.split_inclusive('\n') {
+        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
+            Some(name) => files.push((name, String::new())),
+            None => files.last_mut().map_or(&mut script, |(_, content)| content).push_str(line),
+        }
+    }
+    (script, files)
+}
+
+fn difference(folder: &Path, expected: &str, actual: &str) -> Result<String> {
+    fs::write(folder.join("expected"), expected)?;
+    fs::write(folder.join("actual"), actual)?;
+    Ok(match Command::new("diff").args(["-u", "expected", "actual"]).current_dir(folder).output() {
+        Ok(diff) => String::from_utf8_lossy(&diff.stdout).into_owned(),
+        Err(_) => format!("expected:\n{expected}actual:\n{actual}"),
+    })
+}
