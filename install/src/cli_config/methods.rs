@@ -1,0 +1,117 @@
+//! The `provider_installation` block: where providers come from.
+
+use std::path::PathBuf;
+
+use addrs::Provider;
+use diag::Diagnostic;
+
+use super::parser::{Item, Value};
+use super::{CliConfig, Hostname};
+use crate::providers::Origin;
+
+/// One place to get providers, and which of them it serves.
+pub(crate) struct Method {
+    pub(crate) origin: Origin,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+}
+
+/// A host, a namespace and a type, the last ones of which may be `*`.
+struct Pattern([String; 3]);
+
+impl Method {
+    pub(crate) fn serves(&self, provider: &Provider) -> bool {
+        let matches = |pattern: &Pattern| {
+            let parts = [&provider.hostname, &provider.namespace, &provider.type_name];
+            pattern.0.iter().zip(parts).all(|(wanted, part)| wanted == "*" || *wanted == **part)
+        };
+        (self.include.is_empty() || self.include.iter().any(matches)) && !self.exclude.iter().any(matches)
+    }
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.to_lowercase();
+        let parts = match text.split('/').collect::<Vec<_>>()[..] {
+            [namespace, name] => [Provider::DEFAULT_HOST, namespace, name],
+            [host, namespace, name] => [host.strip_suffix(":443").unwrap_or(host), namespace, name],
+            _ => return None,
+        };
+        let [host, namespace, name] = parts;
+        let is_part = |part| part == "*" || Provider::normalize_part(part).is_ok();
+        let is_host = host == "*" || (!host.contains('*') && host.parse::<Hostname>().is_ok());
+        let wildcards_trail = (host != "*" || namespace == "*") && (namespace != "*" || name == "*");
+        (is_host && is_part(namespace) && is_part(name) && wildcards_trail).then(|| Self(parts.map(str::to_owned)))
+    }
+}
+
+impl CliConfig {
+    /// A block with a mistake leaves the methods before it, and never falls back on the public registries.
+    pub(super) fn add_methods(&mut self, block: &Item) -> Result<(), Diagnostic> {
+        if self.methods.is_some() {
+            let summary = "No more than one provider_installation block may be specified";
+            return Err(Diagnostic::error(summary).at(&block.span).detail("Merge the blocks into one."));
+        }
+        let methods = self.methods.insert(Vec::new());
+        let not_a_block =
+            || Diagnostic::error("Invalid provider_installation block").at(&block.span).detail("It must be a block.");
+        for item in block.value.items().ok_or_else(not_a_block)? {
+            let bodies = match &item.value {
+                Value::List(bodies) => bodies.iter().collect(),
+                body => vec![body],
+            };
+            for body in bodies {
+                if item.name != "dev_overrides" {
+                    methods.push(method(item, body)?);
+                } else if methods.is_empty() {
+                    self.dev_overrides.extend(dev_overrides(item, body)?);
+                } else {
+                    return Err(invalid(item, "dev_overrides must come before every other method"));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn invalid(item: &Item, cause: &str) -> Diagnostic {
+    Diagnostic::error("Invalid provider_installation method block").at(&item.span).detail(format!("{cause}."))
+}
+
+fn method(item: &Item, body: &Value) -> Result<Method, Diagnostic> {
+    body.items().ok_or_else(|| invalid(item, &format!("{} must be a block", item.name)))?;
+    let required = |name| {
+        let text = body.get(name).and_then(Value::text).filter(|text| !text.is_empty());
+        text.ok_or_else(|| invalid(item, &format!("{} needs the argument {name:?}, a string", item.name)))
+    };
+    let origin = match &*item.name {
+        "direct" => Origin::Registry,
+        "filesystem_mirror" => Origin::Filesystem(required("path")?.into()),
+        "network_mirror" => Origin::network_mirror(required("url")?).map_err(|error| {
+            Diagnostic::error("Invalid URL for provider installation source").at(&item.span).detail(format!("{error}."))
+        })?,
+        other => {
+            let known = "direct, filesystem_mirror, network_mirror or dev_overrides";
+            return Err(invalid(item, &format!("{other:?} is not a method; use {known}")));
+        }
+    };
+    let patterns = |name, kind| {
+        let texts = body.get(name).map_or(Some(Vec::new()), Value::texts);
+        texts.and_then(|texts| texts.iter().map(|text| Pattern::parse(text)).collect()).ok_or_else(|| {
+            Diagnostic::error(format!("Invalid provider source {kind} patterns")).at(&item.span).detail(format!(
+                "{name} must be a list of strings such as \"example.com/acme/*\", where only * may follow a *."
+            ))
+        })
+    };
+    Ok(Method { origin, include: patterns("include", "inclusion")?, exclude: patterns("exclude", "exclusion")? })
+}
+
+fn dev_overrides(item: &Item, body: &Value) -> Result<Vec<(Provider, PathBuf)>, Diagnostic> {
+    let entry = |entry: &Item| match (entry.name.parse(), entry.value.text()) {
+        (Ok(provider), Some(directory)) => Ok((provider, directory.into())),
+        _ => Err(Diagnostic::error("Invalid provider installation dev overrides")
+            .at(&entry.span)
+            .detail("Each entry must be a provider's source address and a folder: \"acme/widget\" = \"/path\".")),
+    };
+    body.items().ok_or_else(|| invalid(item, "dev_overrides must be a block"))?.into_iter().map(entry).collect()
+}

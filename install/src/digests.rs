@@ -1,0 +1,169 @@
+//! Remembers the hash of each provider package, so that a large one is read once and not by every command.
+//!
+//! An entry holds only while every file keeps its name, device, inode, size, mtime and ctime. No program can set a
+//! ctime, so a changed file is hashed again even if its size and mtime were put back.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Context, Result};
+use crate::files;
+use crate::hash::{self, PackageFile};
+
+const HEADER: &str = "tuff-digest 1";
+
+/// The `h1:` hash of the package in a folder.
+pub(crate) fn digest(package: &Path) -> Result<String> {
+    let cache = files::cache_directory().map(|directory| directory.join("digests"));
+    digest_at(package, cache.as_deref(), SystemTime::now()).context(|| format!("cannot read {}", package.display()))
+}
+
+fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Result<String> {
+    let package = fs::canonicalize(package)?;
+    let files = hash::list(&package)?;
+    let Some(cache) = cache else { return hash::of_files(&package, &files) };
+    let (entry, stamp) = (entry_path(cache, &package), fingerprint(&files));
+    if let Some(digest) = read(&entry).and_then(|text| unseal(&text, &stamp)) {
+        return Ok(digest);
+    }
+    tracing::debug!("hashing {}", package.display());
+    let digest = hash::of_files(&package, &files)?;
+    if files.iter().all(|file| is_settled(file, now)) && fingerprint(&hash::list(&package)?) == stamp {
+        let stored = (DirBuilder::new().recursive(true).mode(0o700).create(cache))
+            .and_then(|()| files::write_atomically(&entry, seal(&digest, &stamp).as_bytes(), files::PRIVATE));
+        if let Err(error) = stored {
+            tracing::debug!("cannot write {}: {error}", entry.display());
+        }
+    }
+    Ok(digest)
+}
+
+fn entry_path(cache: &Path, package: &Path) -> PathBuf {
+    cache.join(hex::encode(Sha256::digest(package.as_os_str().as_bytes())))
+}
+
+fn fingerprint(files: &[PackageFile]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for PackageFile { name, metadata: file } in files {
+        let identity = [file.dev(), file.ino(), file.size()];
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        bytes.extend(name.as_os_str().as_bytes());
+        bytes.push(0);
+        bytes.extend(identity.into_iter().flat_map(u64::to_le_bytes));
+        bytes.extend(times.into_iter().flat_map(i64::to_le_bytes));
+    }
+    bytes
+}
+
+/// File clocks move in ticks, so a file changed just now could change again and keep its ctime.
+fn is_settled(file: &PackageFile, now: SystemTime) -> bool {
+    let (Ok(seconds), Ok(nanoseconds)) = (file.metadata.ctime().try_into(), file.metadata.ctime_nsec().try_into())
+    else {
+        return false;
+    };
+    let tick = Duration::from_millis(if nanoseconds == 0 { 3000 } else { 100 });
+    let age = now.duration_since(UNIX_EPOCH).ok().and_then(|now| now.checked_sub(Duration::new(seconds, nanoseconds)));
+    age.is_some_and(|age| age > tick)
+}
+
+/// An entry that another user could have written vouches for nothing.
+fn read(entry: &Path) -> Option<String> {
+    let file = File::open(entry).ok()?;
+    let metadata = file.metadata().ok()?;
+    if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
+        return None;
+    }
+    io::read_to_string(file.take(1024)).ok()
+}
+
+/// The last line ties the digest to the fingerprint, so a stale entry and a damaged one fail the same check.
+fn seal(digest: &str, fingerprint: &[u8]) -> String {
+    let seal = Sha256::new().chain_update(digest).chain_update(fingerprint).finalize();
+    format!("{HEADER}\n{digest}\n{}\n", hex::encode(seal))
+}
+
+fn unseal(text: &str, fingerprint: &[u8]) -> Option<String> {
+    let digest = text.lines().nth(1)?;
+    (seal(digest, fingerprint) == text).then(|| digest.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Fixture {
+        _folder: tempfile::TempDir,
+        package: PathBuf,
+        cache: PathBuf,
+    }
+
+    impl Fixture {
+        fn new() -> Self {
+            let folder = tempfile::tempdir().unwrap();
+            let root = fs::canonicalize(folder.path()).unwrap();
+            let fixture = Self { package: root.join("package"), cache: root.join("cache"), _folder: folder };
+            fs::create_dir(&fixture.package).unwrap();
+            fs::write(fixture.package.join("plugin"), "one").unwrap();
+            fixture
+        }
+
+        fn digest(&self) -> String {
+            digest_at(&self.package, Some(&self.cache), SystemTime::now() + Duration::from_secs(60)).unwrap()
+        }
+
+        fn entry(&self) -> PathBuf {
+            entry_path(&self.cache, &self.package)
+        }
+
+        fn remember(&self, digest: &str) {
+            fs::write(self.entry(), seal(digest, &fingerprint(&hash::list(&self.package).unwrap()))).unwrap();
+        }
+    }
+
+    #[test]
+    fn an_entry_is_used_until_a_file_changes_however_quietly() {
+        let fixture = Fixture::new();
+        let original = fixture.digest();
+        fixture.remember("h1:remembered");
+        assert_eq!(fixture.digest(), "h1:remembered");
+
+        let plugin = fixture.package.join("plugin");
+        let before = fs::metadata(&plugin).unwrap();
+        while fs::metadata(&plugin).unwrap().ctime_nsec() == before.ctime_nsec() {
+            fs::write(&plugin, "two").unwrap();
+            File::open(&plugin).unwrap().set_modified(before.modified().unwrap()).unwrap();
+        }
+        assert_eq!(fixture.digest(), hash::of_directory(&fixture.package).unwrap());
+        assert_ne!(fixture.digest(), original);
+    }
+
+    #[test]
+    fn a_damaged_entry_is_rebuilt() {
+        let fixture = Fixture::new();
+        let digest = fixture.digest();
+        let text = fs::read_to_string(fixture.entry()).unwrap();
+        fs::write(fixture.entry(), text.replace("h1:", "h1:x")).unwrap();
+        assert_eq!(fixture.digest(), digest);
+        assert_eq!(fs::read_to_string(fixture.entry()).unwrap(), text);
+    }
+
+    #[test]
+    fn a_package_that_has_just_changed_is_not_remembered() {
+        let fixture = Fixture::new();
+        let written = fs::metadata(fixture.package.join("plugin")).unwrap().modified().unwrap();
+        digest_at(&fixture.package, Some(&fixture.cache), written).unwrap();
+        assert!(!fixture.entry().exists());
+    }
+
+    #[test]
+    fn version_1_is_read() {
+        let text = include_str!("../../testdata/formats/digest-1.txt");
+        assert_eq!(unseal(text, b"fingerprint").unwrap(), "h1:7b/83YshvrDjKZUr9pu4SBgTuw5sTmqr9OxIJPHz8t8=");
+    }
+}

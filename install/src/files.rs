@@ -1,0 +1,167 @@
+//! File operations that leave either the old thing or the new one, never a part.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::error::{Context, Result};
+
+pub(crate) const PUBLIC: u32 = 0o644;
+pub(crate) const PRIVATE: u32 = 0o600;
+const STAGING_PREFIX: &str = ".tuff-partial-";
+
+/// An environment variable, where an empty one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub(crate) fn home() -> Option<PathBuf> {
+    std::env::home_dir()
+}
+
+/// Where Tuff keeps what it can work out again: `$XDG_CACHE_HOME/tuff`, or `~/.cache/tuff`.
+pub fn cache_directory() -> Option<PathBuf> {
+    let chosen = variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(home()?.join(".cache")))?.join("tuff"))
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Replaces a file in one step. A link is written through, since shared lock and credentials files are often links.
+pub(crate) fn write_atomically(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    fs::create_dir_all(parent(&path))?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(parent(&path))?;
+    file.write_all(content)?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+/// Removes a file, a link or a tree, if there is one.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// A place in which to build something that then takes a target's place whole, or vanishes.
+pub(crate) struct Staging {
+    scratch: TempDir,
+    target: PathBuf,
+    _in_use: Option<File>,
+}
+
+impl Staging {
+    /// Stages in `near`, which must be on the target's file system.
+    pub(crate) fn new(near: &Path, target: &Path) -> Result<Self> {
+        let unwritable = || format!("cannot write in {}", near.display());
+        fs::create_dir_all(near).context(unwritable)?;
+        sweep(near);
+        let scratch = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(near).context(unwritable)?;
+        let _in_use = File::open(scratch.path()).ok().filter(|folder| folder.try_lock().is_ok());
+        Ok(Self { scratch, target: target.to_owned(), _in_use })
+    }
+
+    /// A place for something that is only looked at.
+    pub(crate) fn scratch() -> Result<Self> {
+        Self::new(&std::env::temp_dir(), Path::new(""))
+    }
+
+    /// The path to build at. Nothing is there yet.
+    pub(crate) fn path(&self) -> PathBuf {
+        self.scratch.path().join("new")
+    }
+
+    /// A path for a download, which is not kept.
+    pub(crate) fn download(&self) -> PathBuf {
+        self.scratch.path().join("download")
+    }
+
+    /// A further place, for something that is only a step on the way.
+    pub(crate) fn nested(&self) -> Result<Self> {
+        Self::new(self.scratch.path(), Path::new(""))
+    }
+
+    pub(crate) fn commit(self) -> Result<()> {
+        self.swap().context(|| format!("cannot write {}", self.target.display()))
+    }
+
+    fn swap(&self) -> io::Result<()> {
+        fs::create_dir_all(parent(&self.target))?;
+        if fs::rename(self.path(), &self.target).is_ok() {
+            return Ok(());
+        }
+        fs::rename(&self.target, self.scratch.path().join("old"))?;
+        fs::rename(self.path(), &self.target)
+    }
+}
+
+/// Removes what killed runs were staging. A folder that is very new may not have been locked yet.
+fn sweep(directory: &Path) {
+    let is_abandoned = |path: &Path| {
+        let metadata = fs::symlink_metadata(path).ok()?;
+        let is_ours = metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw();
+        Some(
+            is_ours
+                && metadata.modified().ok()?.elapsed().ok()?.as_secs() > 60
+                && File::open(path).ok()?.try_lock().is_ok(),
+        )
+    };
+    for name in names(directory).unwrap_or_default().iter().filter(|name| name.starts_with(STAGING_PREFIX)) {
+        if is_abandoned(&directory.join(name)) == Some(true)
+            && let Err(error) = fs::remove_dir_all(directory.join(name))
+        {
+            tracing::debug!("cannot remove {name} from {}: {error}", directory.display());
+        }
+    }
+}
+
+/// Copies a tree with its links as links, leaving out the entries whose names are not `wanted`.
+pub(crate) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&fs::DirEntry) -> bool) -> Result<()> {
+    let copy = || -> io::Result<()> {
+        fs::create_dir_all(to)?;
+        let destination = fs::canonicalize(to)?;
+        let mut pending = vec![(fs::canonicalize(from)?, destination.clone())];
+        while let Some((from, to)) = pending.pop() {
+            for entry in fs::read_dir(from)? {
+                let entry = entry?;
+                let (source, target, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
+                if source == destination || !wanted(&entry) {
+                    continue;
+                } else if kind.is_dir() {
+                    fs::create_dir_all(&target)?;
+                    pending.push((source, target));
+                } else if kind.is_symlink() {
+                    symlink(fs::read_link(source)?, target)?;
+                } else if kind.is_file() {
+                    fs::copy(source, target)?;
+                }
+            }
+        }
+        Ok(())
+    };
+    copy().context(|| format!("cannot copy {} to {}", from.display(), to.display()))
+}
+
+/// The names in a folder, sorted. A folder that is absent has none.
+pub(crate) fn names(directory: &Path) -> io::Result<Vec<String>> {
+    let entries = match fs::read_dir(directory) {
+        Ok(entries) => entries,
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Vec::new()),
+        Err(error) => return Err(error),
+    };
+    let mut names = Vec::new();
+    for entry in entries {
+        names.extend(entry?.file_name().into_string());
+    }
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,175 @@
+//! Fetches a module package by whichever method its address names.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use config::ModuleSource;
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::address::Address;
+use super::git;
+use crate::archive::{self, Format};
+use crate::error::{Context, Error, Result, fail};
+use crate::files::{self, Staging};
+use crate::hash;
+use crate::network::Network;
+use crate::network::http::Document;
+use crate::progress::Progress;
+
+const MAX_REDIRECTS: usize = 10;
+
+pub(super) struct Fetcher<'a> {
+    pub(super) network: &'a Network<'a>,
+    pub(super) progress: Progress<'a>,
+}
+
+impl Fetcher<'_> {
+    /// Leaves the package, or a link to it, at the staging path.
+    pub(super) fn fetch(&self, package: &str, staging: &Staging) -> Result<()> {
+        self.follow(package, staging, 0)
+    }
+
+    fn follow(&self, package: &str, staging: &Staging, redirects: usize) -> Result<()> {
+        let mut address = Address::new(package);
+        match address.method() {
+            "git" => git::clone(address, &staging.path()),
+            "file" => {
+                let path = address.location.strip_prefix("file://").unwrap_or(address.location);
+                let path = PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy());
+                match format(&mut address)? {
+                    Some(format) => unpack(&path, format, address.take("checksum"), staging),
+                    None => (fs::read_dir(&path).and_then(|_| symlink(std::path::absolute(&path)?, staging.path())))
+                        .context(|| format!("cannot use {}", path.display())),
+                }
+            }
+            "http" | "https" => {
+                let (format, checksum) = (format(&mut address)?, address.take("checksum"));
+                let url = Url::parse(&address.url()).context(|| "the address is not a URL".into())?;
+                let Some(format) = format else { return self.redirect(url, staging, redirects) };
+                self.network.http.download(&url, &staging.download(), self.progress)?;
+                unpack(&staging.download(), format, checksum, staging)
+            }
+            method => fail!(
+                "Tuff does not fetch modules by the method {method:?}; use a registry, git, an HTTP archive or a path"
+            ),
+        }
+    }
+
+    /// An address that is not an archive must say where the module really is.
+    fn redirect(&self, mut url: Url, staging: &Staging, redirects: usize) -> Result<()> {
+        if redirects == MAX_REDIRECTS {
+            fail!("X-Terraform-Get redirects more than the limit of {MAX_REDIRECTS} times");
+        }
+        url.query_pairs_mut().append_pair("terraform-get", "1");
+        let document = self.network.http.get(&url, None)?.successful()?;
+        let header = document.header("X-Terraform-Get").map(str::to_owned);
+        let Some(location) = header.or_else(|| meta_location(&String::from_utf8_lossy(&document.body))) else {
+            fail!(
+                "the answer has no X-Terraform-Get header or meta tag; if it is an archive, add \"?archive=zip\" or its format"
+            )
+        };
+        let source = RemoteSource::named_by(&document, &location)?;
+        if source.subdirectory.is_empty() {
+            return self.follow(&source.package, staging, redirects + 1);
+        }
+        let whole = staging.nested()?;
+        self.follow(&source.package, &whole, redirects + 1)?;
+        files::copy_tree(
+            &whole.path().join(find_subdirectory(&whole.path(), &source.subdirectory)?),
+            &staging.path(),
+            |_| true,
+        )
+    }
+}
+
+/// A package's address, and the module's folder in it.
+#[derive(Clone)]
+pub(super) struct RemoteSource {
+    pub(super) package: String,
+    pub(super) subdirectory: String,
+}
+
+impl RemoteSource {
+    /// The source that an answer gave, which may be relative to where the answer came from.
+    pub(super) fn named_by(document: &Document, location: &str) -> Result<Self> {
+        let is_relative = ["/", "./", "../"].iter().any(|prefix| location.starts_with(prefix));
+        let location = if is_relative { document.resolve(location)?.into() } else { location.to_owned() };
+        match location.parse() {
+            Ok(ModuleSource::Remote { package, subdirectory }) => Ok(Self { package, subdirectory }),
+            _ => fail!("the server named \"{}\", which is not a remote source", Address::new(&location)),
+        }
+    }
+}
+
+fn format(address: &mut Address) -> Result<Option<Format>> {
+    match address.take("archive").as_deref() {
+        None => Ok(Format::of_path(address.location)),
+        Some("false") => Ok(None),
+        Some(name) => Format::named(name).map(Some).ok_or_else(|| {
+            let known = Format::EXTENSIONS.map(|(extension, _)| extension).join(", ");
+            Error(format!("{name:?} is not an archive format; use one of {known}"))
+        }),
+    }
+}
+
+fn unpack(archive: &Path, format: Format, checksum: Option<String>, staging: &Staging) -> Result<()> {
+    if let Some(checksum) = checksum {
+        let (kind, wanted) = checksum.split_once(':').unwrap_or(("", &checksum));
+        let sum = match (kind, wanted.len()) {
+            ("md5", _) | ("", 32) => hash::of_file::<md5::Md5>(archive),
+            ("sha1", _) | ("", 40) => hash::of_file::<sha1::Sha1>(archive),
+            ("sha256", _) | ("", 64) => hash::of_file::<sha2::Sha256>(archive),
+            ("sha512", _) | ("", 128) => hash::of_file::<sha2::Sha512>(archive),
+            _ => fail!("checksum must be md5, sha1, sha256 or sha512, then a colon and the sum"),
+        };
+        let sum = hex::encode(sum.context(|| "cannot read the archive".into())?);
+        if !sum.eq_ignore_ascii_case(wanted) {
+            fail!("the archive has the checksum {sum}, not {wanted}");
+        }
+    }
+    archive::unpack(archive, format, &staging.path())
+}
+
+/// The content of `<meta name="terraform-get" content="...">`.
+fn meta_location(page: &str) -> Option<String> {
+    fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
+        let lower = tag.to_ascii_lowercase();
+        let value =
+            lower.match_indices(name).find_map(|(at, _)| tag[at + name.len()..].trim_start().strip_prefix('='))?;
+        let value = value.trim_start();
+        match value.chars().next()? {
+            quote @ ('"' | '\'') => value[1..].split(quote).next(),
+            _ => value.split_whitespace().next(),
+        }
+    }
+    let tags = page.split('<').filter_map(|tag| tag.split('>').next());
+    let mut tags = tags.filter(|tag| tag.get(..4).is_some_and(|name| name.eq_ignore_ascii_case("meta")));
+    let tag = tags.find(|tag| attribute(tag, "name") == Some("terraform-get"))?;
+    Some(attribute(tag, "content")?.replace("&amp;", "&"))
+}
+
+/// A folder of a package. A `*` stands for part of a name, and must fit just one: archives often have a top folder.
+pub(super) fn find_subdirectory(package: &Path, pattern: &str) -> Result<PathBuf> {
+    let mut found = vec![PathBuf::new()];
+    for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        for parent in std::mem::take(&mut found) {
+            let names = files::names(&package.join(&parent)).context(|| "cannot read the package".into())?;
+            let folders = names.into_iter().filter(|name| fits(part, name)).map(|name| parent.join(name));
+            found.extend(folders.filter(|folder| package.join(folder).is_dir()));
+        }
+    }
+    match <[_; 1]>::try_from(found) {
+        Ok([folder]) => Ok(folder),
+        Err(found) if found.is_empty() => fail!("the package has no folder {pattern:?}"),
+        Err(_) => fail!("more than one folder of the package fits {pattern:?}"),
+    }
+}
+
+fn fits(pattern: &str, name: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
+}

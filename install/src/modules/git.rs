@@ -1,0 +1,101 @@
+//! Clones a module package with the user's own `git`, so that its credentials and settings apply.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use tempfile::NamedTempFile;
+
+use super::address::Address;
+use crate::error::{Context, Result, fail};
+use crate::files::variable;
+
+/// Set when we run inside a git hook, where they would aim our commands at the user's repository.
+const REPOSITORY_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+
+struct Git<'a> {
+    address: Address<'a>,
+    key: Option<NamedTempFile>,
+}
+
+pub(super) fn clone(mut address: Address, into: &Path) -> Result<()> {
+    let (reference, depth, key) = (address.take("ref"), address.take("depth"), address.take("sshkey"));
+    check(&address, reference.as_deref())?;
+    let depth =
+        depth.map(|depth| depth.parse::<u32>()).transpose().context(|| "depth must be a whole number".into())?;
+    let depth = depth.filter(|&depth| depth > 0).map(|depth| format!("--depth={depth}"));
+    let git = Git { address, key: key.as_deref().map(write_key).transpose()? };
+
+    let mut clone = git.command(Path::new("."), "clone");
+    if let Some(depth) = &depth {
+        clone.arg(depth).args(reference.iter().map(|reference| format!("--branch={reference}")));
+    }
+    git.run(clone.arg("--").arg(git.address.url()).arg(into)).map_err(|mut error| {
+        if depth.is_some() && reference.is_some() {
+            error.0 += "\nWith depth, ref must name a branch or a tag, not a commit";
+        }
+        error
+    })?;
+    if let Some(reference) = reference.filter(|_| depth.is_none()) {
+        git.run(git.command(into, "checkout").args([&reference, "--"]))?;
+    }
+    if into.join(".gitmodules").exists() {
+        git.run(git.command(into, "submodule").args(["update", "--init", "--recursive"]).args(depth))?;
+    }
+    Ok(())
+}
+
+/// Refuses whatever git or ssh could take for an option or a command.
+fn check(address: &Address, reference: Option<&str>) -> Result<()> {
+    let Some((scheme, rest)) = address.location.split_once("://") else {
+        fail!("the repository's address is not a URL")
+    };
+    if !scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+        || matches!(scheme, "ext" | "fd")
+    {
+        fail!("{scheme:?} is not a scheme that git may be given");
+    }
+    let authority =
+        percent_encoding::percent_decode_str(rest.split('/').next().unwrap_or_default()).decode_utf8_lossy();
+    if authority.starts_with('-') || authority.rsplit('@').next().is_some_and(|host| host.starts_with('-')) {
+        fail!("a host or a user may not start with a dash");
+    }
+    if reference.is_some_and(|reference| reference.starts_with('-')) {
+        fail!("a ref may not start with a dash");
+    }
+    Ok(())
+}
+
+fn write_key(encoded: &str) -> Result<NamedTempFile> {
+    let Ok(key) = STANDARD.decode(encoded.replace(['\r', '\n'], "")) else { fail!("sshkey is not valid base64") };
+    let written = NamedTempFile::new().and_then(|mut file| file.write_all(&key).map(|()| file));
+    written.context(|| "cannot write the SSH key to a temporary file".into())
+}
+
+impl Git<'_> {
+    fn command(&self, directory: &Path, verb: &str) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(directory).args([verb, "--quiet"]).stdin(Stdio::null());
+        for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
+        }
+        if let Some(key) = &self.key {
+            // Git gives this to a shell, so the path goes in a variable and not in the text.
+            let ssh = variable("GIT_SSH_COMMAND").unwrap_or_else(|| "ssh".into());
+            command.env("GIT_SSH_COMMAND", format!("{ssh} -i \"$TUFF_SSH_KEY\"")).env("TUFF_SSH_KEY", key.path());
+        }
+        command
+    }
+
+    fn run(&self, command: &mut Command) -> Result<()> {
+        let output = command.output().context(|| "git must be installed and on PATH".into())?;
+        if !output.status.success() {
+            fail!("git failed:\n{}", self.address.redact(String::from_utf8_lossy(&output.stderr).trim()));
+        }
+        Ok(())
+    }
+}

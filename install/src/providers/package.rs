@@ -1,0 +1,106 @@
+//! One release of a provider for one platform: fetching it, and checking it against what its source promised.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use crate::archive::{self, Format};
+use crate::error::{Context, Result, fail};
+use crate::files::Staging;
+use crate::network::Network;
+use crate::progress::Progress;
+use crate::{digests, hash};
+
+pub(super) struct Package {
+    pub(super) location: Location,
+    /// The package must have one of these hashes, if there are any.
+    pub(super) expected: Vec<String>,
+    pub(super) trust: Trust,
+}
+
+pub(super) enum Location {
+    Directory(PathBuf),
+    Archive(PathBuf),
+    Remote(Url),
+}
+
+/// How far a package's source vouches for it.
+#[derive(Clone, Debug)]
+pub enum Trust {
+    Unauthenticated,
+    Checksum,
+    /// The signature covers the packages for all platforms, which have these hashes.
+    Signed {
+        key_id: String,
+        hashes: Vec<String>,
+    },
+}
+
+impl fmt::Display for Trust {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unauthenticated => f.write_str("unauthenticated"),
+            Self::Checksum => f.write_str("verified checksum"),
+            Self::Signed { key_id, .. } => write!(f, "signed, key ID {key_id}"),
+        }
+    }
+}
+
+/// The hashes of what was really fetched.
+pub(super) struct Measured {
+    pub(super) contents: String,
+    archive: Option<String>,
+}
+
+impl Measured {
+    pub(super) fn is_among<'a>(&self, hashes: impl IntoIterator<Item = &'a String>) -> bool {
+        hashes.into_iter().any(|hash| *hash == self.contents || Some(hash) == self.archive.as_ref())
+    }
+}
+
+impl Package {
+    /// Leaves the package's folder, or a link to it, at the staging path. A download stays beside it.
+    pub(super) fn fetch(&self, network: &Network, staging: &Staging, progress: Progress) -> Result<Measured> {
+        let measured = match &self.location {
+            Location::Directory(directory) => {
+                link(directory, &staging.path())?;
+                Measured { contents: digests::digest(directory)?, archive: None }
+            }
+            Location::Archive(archive) => self.unpack(archive, &staging.path())?,
+            Location::Remote(url) => {
+                network.http.download(url, &staging.download(), progress)?;
+                self.unpack(&staging.download(), &staging.path())?
+            }
+        };
+        if !self.expected.is_empty() && !measured.is_among(&self.expected) {
+            fail!("the package does not have any of the checksums that its source lists");
+        }
+        Ok(measured)
+    }
+
+    fn unpack(&self, archive: &Path, into: &Path) -> Result<Measured> {
+        let zip_hash = hash::of_zip(archive)?;
+        if matches!(self.trust, Trust::Signed { .. }) && !self.expected.contains(&zip_hash) {
+            fail!("the downloaded archive has the checksum {zip_hash}, which is not the one that was signed");
+        }
+        archive::unpack(archive, Format::Zip, into)?;
+        Ok(Measured { contents: hash::of_directory(into)?, archive: Some(zip_hash) })
+    }
+
+    /// What a lock file may record of a package that was fetched.
+    pub(super) fn hashes(&self, measured: Measured) -> BTreeSet<String> {
+        let mut hashes = BTreeSet::from([measured.contents]);
+        if let Trust::Signed { hashes: signed, .. } = &self.trust {
+            hashes.extend(signed.iter().cloned());
+        }
+        hashes
+    }
+}
+
+pub(super) fn link(directory: &Path, at: &Path) -> Result<()> {
+    let linked = std::path::absolute(directory).and_then(|directory| symlink(directory, at));
+    linked.context(|| format!("cannot link to {}", directory.display()))
+}
