@@ -1,11 +1,17 @@
 //! State: what exists, its file format, and the journal that keeps an apply's results through a crash.
 
 mod checks;
+mod file;
+mod journal;
 mod object;
+mod recorder;
 mod sink;
 mod state;
 
 pub use checks::{CheckKind, CheckObject, CheckResult, CheckStatus};
+pub use file::{StateFile, TERRAFORM_VERSION};
+pub use journal::{Fingerprint, Outcome, Recovery, folder_of, recover, sync_folder_of};
 pub use object::{Attributes, Instance, Object};
+pub use recorder::{Put, Recorder, RecorderOptions};
 pub use sink::{Action, NullSink, Sequence, Sink, SinkError};
 pub use state::{Output, Resource, State};

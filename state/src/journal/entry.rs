@@ -1,0 +1,105 @@
+//! The entries of a journal, and the lines that hold them.
+
+use addrs::{AbsProviderConfig, AbsResourceInstance, InstanceKey};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::file::{JsonWriter, ObjectWriter};
+use crate::{Action, Instance, Sequence};
+
+/// Recognises a stored document. It guards against accidents, not forgery, and costs little on a large state.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    lineage: String,
+    serial: u64,
+    length: usize,
+    crc32: u32,
+}
+
+impl Fingerprint {
+    /// `bytes` is the document that `file` was read from or written to.
+    pub fn new(file: &crate::StateFile, bytes: &[u8]) -> Self {
+        Self { lineage: file.lineage.clone(), serial: file.serial, length: bytes.len(), crc32: crc32fast::hash(bytes) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry<'a> {
+    /// What was stored when the run began, and the lineage that the run writes.
+    Start { stored: Option<Fingerprint>, lineage: String },
+    Intent { address: String, deposed: Option<String>, action: Action },
+    /// An instance's whole record. One that is not `applied` comes from refreshing or moving, not from a change.
+    Result {
+        applied: bool,
+        address: String,
+        provider: String,
+        #[serde(borrow)]
+        objects: &'a RawValue,
+    },
+    /// A state file that holds the outputs and check results of a run whose last write failed.
+    Outputs(#[serde(borrow)] &'a RawValue),
+    /// A document that is about to be stored.
+    Snapshot(Fingerprint),
+    /// The backend has this many of the applied results.
+    Saved(Sequence),
+    /// The run's last document, which needs nothing from the journal.
+    Final(Fingerprint),
+}
+
+/// An entry with its checksum and its newline.
+pub(crate) struct Line(Vec<u8>);
+
+/// Eight digits and a space.
+const CHECKSUM: &[u8] = b"00000000 ";
+
+impl Line {
+    pub(crate) fn new(entry: &Entry<'_>) -> Self {
+        let mut bytes = CHECKSUM.to_vec();
+        serde_json::to_writer(&mut bytes, entry).expect("an entry has only string keys, and memory takes any write");
+        Self::seal(bytes)
+    }
+
+    /// Writes [`Entry::Result`] without building one, since there is one for each change.
+    pub(crate) fn result(
+        applied: bool,
+        address: &AbsResourceInstance,
+        provider: &AbsProviderConfig,
+        instance: &Instance,
+    ) -> Self {
+        let mut bytes = Vec::with_capacity(1024);
+        bytes.extend_from_slice(CHECKSUM);
+        let mut json = JsonWriter::compact(bytes);
+        json.open(b'{').key("result").open(b'{').key("applied").literal(applied);
+        json.key("address").string(&address.to_string()).key("provider").string(&provider.to_string());
+        json.key("objects").open(b'[');
+        ObjectWriter::default().instance(&mut json, &InstanceKey::None, instance);
+        json.close(b']').close(b'}').close(b'}');
+        Self::seal(json.finish())
+    }
+
+    /// Writes [`Entry::Outputs`] around a state file.
+    pub(crate) fn outputs(document: &[u8]) -> Self {
+        let mut json = JsonWriter::compact(CHECKSUM.to_vec());
+        json.open(b'{').key("outputs").raw(document).close(b'}');
+        Self::seal(json.finish())
+    }
+
+    fn seal(mut bytes: Vec<u8>) -> Self {
+        let checksum = crc32fast::hash(&bytes[CHECKSUM.len()..]);
+        bytes[..8].copy_from_slice(format!("{checksum:08x}").as_bytes());
+        bytes.push(b'\n');
+        Self(bytes)
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The JSON of a line, given without its newline, if the checksum is right.
+    pub(crate) fn verify(line: &[u8]) -> Option<&[u8]> {
+        let (digits, json) = line.split_at_checked(CHECKSUM.len())?;
+        let checksum = u32::from_str_radix(std::str::from_utf8(digits).ok()?.trim_end(), 16).ok()?;
+        (!json.is_empty() && crc32fast::hash(json) == checksum).then_some(json)
+    }
+}

@@ -1,0 +1,118 @@
+//! The journal: an append-only record of an apply, from which the next run recovers after a crash.
+//!
+//! After a line that names the format, each line is a CRC-32 in hexadecimal, a space and one entry in JSON. A result
+//! replaces an instance's whole record, so replaying all of them gives the same state from any snapshot of the run.
+
+mod entry;
+mod replay;
+
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rustix::fs::FallocateFlags;
+use rustix::io::Errno;
+
+pub use entry::Fingerprint;
+pub(crate) use entry::{Entry, Line};
+pub use replay::{Outcome, Recovery, recover};
+
+const HEADER: &str = "tuff journal 1\n";
+
+/// A journal that this run is writing. Its file is locked, which tells other runs that the writer is alive.
+pub(crate) struct Journal {
+    path: PathBuf,
+    file: File,
+    extent: Mutex<Extent>,
+    flushes: Mutex<Flushes>,
+}
+
+struct Extent {
+    written: u64,
+    allocated: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flushes {
+    NoneYet,
+    Sound,
+    Failed,
+}
+
+impl Journal {
+    /// Fails with `AlreadyExists` if another run has a journal there.
+    pub(crate) fn create(path: &Path, start: &Line) -> io::Result<Self> {
+        fs::create_dir_all(folder_of(path))?;
+        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+        let opening = [HEADER.as_bytes(), start.bytes()].concat();
+        // Some network file systems have no locks. Recovery still happens only under the state's own lock.
+        let _ = file.lock();
+        if let Err(error) = file.write_all_at(&opening, 0) {
+            let _ = fs::remove_file(path);
+            return Err(error);
+        }
+        Ok(Self {
+            path: path.into(),
+            file,
+            extent: Mutex::new(Extent { written: opening.len() as u64, allocated: 0 }),
+            flushes: Mutex::new(Flushes::NoneYet),
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Adds lines with one write, after making sure of `reserve` more bytes of disk. A failed write is overwritten.
+    pub(crate) fn append(&self, lines: &[u8], reserve: u64) -> io::Result<()> {
+        let mut extent = self.extent.lock();
+        let start = extent.written;
+        let end = start + lines.len() as u64;
+        if reserve > 0 && extent.allocated < end + reserve {
+            let needed = end + reserve;
+            extent.allocated = self.allocate(start, needed + needed / 2).or_else(|_| self.allocate(start, needed))?;
+        }
+        self.file.write_all_at(lines, start)?;
+        extent.written = end;
+        Ok(())
+    }
+
+    fn allocate(&self, start: u64, end: u64) -> io::Result<u64> {
+        match rustix::fs::fallocate(&self.file, FallocateFlags::empty(), start, end - start) {
+            Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
+            // Not every file system can reserve space.
+            _ => Ok(end),
+        }
+    }
+
+    /// Makes everything appended so far durable.
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        let mut flushes = self.flushes.lock();
+        // The kernel reports a failed flush once and then drops the pages, so a later success would mean nothing.
+        let before = std::mem::replace(&mut *flushes, Flushes::Failed);
+        if before == Flushes::Failed {
+            return Err(io::Error::other("an earlier flush to disk failed"));
+        }
+        self.file.sync_data()?;
+        if before == Flushes::NoneYet {
+            sync_folder_of(&self.path)?;
+        }
+        *flushes = Flushes::Sound;
+        Ok(())
+    }
+}
+
+/// The folder that holds a file, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a file's name durable, where the file system has a way to.
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match File::open(folder_of(path))?.sync_all() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
+}

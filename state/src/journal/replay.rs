@@ -1,0 +1,172 @@
+//! Reads the journal of a run that did not finish, and works out what the stored state lacks.
+
+use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
+use std::io::{self, Read};
+use std::path::Path;
+
+use addrs::{AbsProviderConfig, AbsResourceInstance};
+
+use super::{Entry, Fingerprint, HEADER, Line};
+use crate::file::ObjectReader;
+use crate::{Action, Instance, Sequence, State, StateFile};
+
+/// What a dead run left behind.
+#[derive(Debug)]
+pub struct Recovery {
+    pub outcome: Outcome,
+    /// The changes that were begun and have no result, in words: `aws_vpc.main (being created)`.
+    pub in_flight: Vec<String>,
+    /// How many lines were unreadable although later ones were whole.
+    pub damaged: usize,
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    /// The stored state has every result already.
+    Complete,
+    /// The stored state with the missing results, under the next serial.
+    Restored { file: StateFile, results: usize },
+    /// Someone else has written the state since, without these results.
+    Diverged(Vec<AbsResourceInstance>),
+}
+
+/// Gives `None` if there is no journal, or its run is still alive. Nothing is written.
+pub fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> io::Result<Option<Recovery>> {
+    let mut file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        file => file?,
+    };
+    if matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)) {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let history = History::read(&bytes).map_err(io::Error::other)?;
+    Ok(Some(Recovery { in_flight: history.in_flight(), damaged: history.damaged, outcome: history.outcome(stored) }))
+}
+
+#[derive(Default)]
+struct History {
+    lineage: String,
+    /// What was stored at the start, then each snapshot.
+    known: Vec<Option<Fingerprint>>,
+    last: Option<Fingerprint>,
+    applied: Sequence,
+    saved: Sequence,
+    intents: BTreeMap<String, Vec<(Option<String>, Action)>>,
+    results: BTreeMap<AbsResourceInstance, (Sequence, AbsProviderConfig, Instance)>,
+    outputs: Option<State>,
+    damaged: usize,
+}
+
+impl History {
+    fn read(bytes: &[u8]) -> Result<Self, String> {
+        let mut history = Self::default();
+        let Some(lines) = bytes.strip_prefix(HEADER.as_bytes()) else {
+            // A run that died while it was creating the file had changed nothing.
+            let is_unstarted = HEADER.as_bytes().starts_with(bytes) || bytes.iter().all(|byte| *byte == 0);
+            return if is_unstarted { Ok(history) } else { Err("it is not in a format that this release reads".into()) };
+        };
+        let mut reader = ObjectReader::default();
+        let mut unreadable = 0;
+        for line in lines.split(|byte| *byte == b'\n') {
+            let Some(json) = Line::verify(line) else {
+                unreadable += 1;
+                continue;
+            };
+            history.damaged = unreadable;
+            history.add(serde_json::from_slice(json).map_err(|error| error.to_string())?, &mut reader)?;
+        }
+        Ok(history)
+    }
+
+    fn add<'a>(&mut self, entry: Entry<'a>, reader: &mut ObjectReader<'a>) -> Result<(), String> {
+        match entry {
+            Entry::Start { stored, lineage } => {
+                self.known.push(stored);
+                self.lineage = lineage;
+            }
+            Entry::Intent { address, deposed, action } => {
+                self.intents.entry(address).or_default().push((deposed, action));
+            }
+            Entry::Result { applied, address, provider, objects } => {
+                self.applied += Sequence::from(applied);
+                if let Some(intents) = self.intents.get_mut(&address).filter(|intents| !intents.is_empty()) {
+                    intents.remove(0);
+                }
+                let address = address.parse().map_err(|error| format!("{error}"))?;
+                let provider = provider.parse().map_err(|error| format!("{error}"))?;
+                self.results.insert(address, (self.applied, provider, reader.instance(objects)?));
+            }
+            Entry::Outputs(document) => {
+                self.outputs = Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?.state);
+            }
+            Entry::Snapshot(fingerprint) => self.known.push(Some(fingerprint)),
+            Entry::Saved(sequence) => self.saved = sequence,
+            Entry::Final(fingerprint) => self.last = Some(fingerprint),
+        }
+        Ok(())
+    }
+
+    fn in_flight(&self) -> Vec<String> {
+        let describe = |address: &str, (deposed, action): &(Option<String>, Action)| {
+            let object = deposed.as_ref().map(|key| format!("deposed object {key}, ")).unwrap_or_default();
+            let verb = match action {
+                Action::Create => "created",
+                Action::Update => "updated",
+                Action::Delete => "destroyed",
+            };
+            format!("{address} ({object}being {verb})")
+        };
+        self.intents.iter().flat_map(|(address, all)| all.iter().map(|intent| describe(address, intent))).collect()
+    }
+
+    fn outcome(self, stored: Option<(&StateFile, &Fingerprint)>) -> Outcome {
+        let Some((file, fingerprint)) = stored else {
+            let empty = StateFile { lineage: self.lineage.clone(), ..StateFile::new(State::default()) };
+            return if self.known.contains(&None) { self.replay(&empty) } else { self.compare(&empty.state, 0) };
+        };
+        // Some servers keep the JSON but not its layout.
+        let forms = [Some(fingerprint.clone()), Some(Fingerprint::new(file, &file.to_bytes()))];
+        if forms.contains(&self.last) {
+            Outcome::Complete
+        } else if self.known.iter().any(|known| forms.contains(known)) {
+            self.replay(file)
+        } else {
+            // A later writer of the same lineage started from what had been saved.
+            let seen = if file.lineage == self.lineage { self.saved } else { 0 };
+            self.compare(&file.state, seen)
+        }
+    }
+
+    fn replay(self, stored: &StateFile) -> Outcome {
+        let mut state = stored.state.clone();
+        let mut results = 0;
+        for (address, (sequence, provider, instance)) in self.results {
+            results += usize::from(sequence > 0 && !holds(&state, &address, &instance));
+            state.set_instance(&address, &provider, instance);
+        }
+        if let Some(last) = self.outputs {
+            (state.outputs, state.checks) = (last.outputs, last.checks);
+        }
+        if state.is_same(&stored.state) {
+            return Outcome::Complete;
+        }
+        Outcome::Restored { file: stored.successor(state), results }
+    }
+
+    /// A deletion that the state has missed loses nothing: the next refresh finds it.
+    fn compare(self, state: &State, seen: Sequence) -> Outcome {
+        let missing: Vec<_> = (self.results.into_iter())
+            .filter(|(_, (sequence, _, instance))| *sequence > seen && !instance.is_empty())
+            .filter(|(address, (_, _, instance))| !holds(state, address, instance))
+            .map(|(address, _)| address)
+            .collect();
+        if missing.is_empty() { Outcome::Complete } else { Outcome::Diverged(missing) }
+    }
+}
+
+fn holds(state: &State, address: &AbsResourceInstance, instance: &Instance) -> bool {
+    state.instance(address).map_or(instance.is_empty(), |held| held.is_same(instance))
+}
