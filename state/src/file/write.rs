@@ -78,7 +78,7 @@ impl ObjectWriter {
     pub(super) fn object(&mut self, json: &mut JsonWriter, key: &InstanceKey, deposed: Option<&DeposedKey>, object: &Object) {
         json.open(b'{');
         match key {
-            InstanceKey::None => json,
+            InstanceKey::None => &mut *json,
             InstanceKey::Int(index) => json.key("index_key").literal(index),
             InstanceKey::Str(key) => json.key("index_key").string(key),
         };

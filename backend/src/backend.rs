@@ -1,0 +1,149 @@
+//! A configured backend and its workspaces.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cty::Value;
+use diag::{Diagnostic, Diagnostics};
+use sha2::{Digest, Sha256};
+use state::{State, StateFile};
+
+use crate::driver::{Driver, Slot};
+use crate::local::{self, Local, StateFiles};
+use crate::settings::Settings;
+use crate::store::{self, OpenOptions, Store};
+use crate::{kinds, recovery};
+
+pub const DEFAULT_WORKSPACE: &str = "default";
+
+pub struct Backend {
+    kind: &'static str,
+    config: Value,
+    driver: Box<dyn Driver>,
+    data_dir: Option<PathBuf>,
+}
+
+impl Backend {
+    /// `config` fits the kind's [`crate::schema`], and is wholly known.
+    pub fn new(kind: &str, config: Value, diags: &mut Diagnostics) -> Option<Self> {
+        let kind = diags.report(kinds::find(kind))?;
+        let before = diags.len();
+        let driver = (kind.configure)(Settings(&config), diags);
+        let driver = diags.report(driver.map_err(|error| error.diagnostic("Invalid backend configuration")))?;
+        (!diags.has_errors_since(before)).then_some(Self { kind: kind.name, config, driver, data_dir: None })
+    }
+
+    /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.
+    pub fn local() -> Self {
+        let config = (local::KIND.schema)().empty_value();
+        let driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
+        Self { kind: local::KIND.name, config, driver, data_dir: None }
+    }
+
+    /// Overrides the files of a local backend, for every workspace. Other backends have no files, and are unchanged.
+    #[must_use]
+    pub fn with_files(mut self, files: StateFiles) -> Self {
+        if self.is_local() {
+            self.driver = Box::new(Local::new(Settings(&self.config), files));
+        }
+        self
+    }
+
+    /// Gives the folder, usually `.terraform`, under which the journals of remote state are kept.
+    #[must_use]
+    pub fn with_data_dir(self, data_dir: &Path) -> Self {
+        Self { data_dir: Some(data_dir.into()), ..self }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        self.kind
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.kind == local::KIND.name
+    }
+
+    /// The settings as a JSON object. They may hold credentials.
+    pub fn config_json(&self) -> String {
+        cty::json::encode_plain(&self.config).unwrap_or_default()
+    }
+
+    /// `default` and then the others in order, or `None` if the backend has no workspaces.
+    pub fn workspaces(&self) -> Result<Option<Vec<String>>, Diagnostic> {
+        let names = self.driver.workspaces().map_err(|error| error.diagnostic("Failed to get existing workspaces"))?;
+        Ok(names.map(|mut names| {
+            names.retain(|name| name != DEFAULT_WORKSPACE);
+            names.sort();
+            names.dedup();
+            names.insert(0, DEFAULT_WORKSPACE.into());
+            names
+        }))
+    }
+
+    /// Does nothing to a workspace that exists.
+    pub fn create_workspace(&self, name: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) {
+        // A local workspace is its folder, which the lock makes. Elsewhere it is its state.
+        let options = OpenOptions { lock: options.lock || self.is_local(), ..*options };
+        let Some(mut store) = self.open(name, &options, diags) else { return };
+        if store.file().is_none() && !self.is_local() {
+            diags.report(store.push(StateFile::new(State::default()), true));
+        }
+        store.close(diags);
+    }
+
+    /// Deletes the workspace and its state, whatever that holds.
+    pub fn delete_workspace(&self, name: &str) -> Result<(), Diagnostic> {
+        let summary = "Failed to delete workspace";
+        if name == DEFAULT_WORKSPACE {
+            return Err(Diagnostic::error(summary).detail("The default workspace always exists."));
+        }
+        self.slot(name)?;
+        self.driver.delete_workspace(name).map_err(|error| error.diagnostic(summary))
+    }
+
+    /// Locks and reads a workspace's state. The results in a dead run's journal are stored, with a warning.
+    pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
+        let slot = diags.report(self.slot(workspace))?;
+        let journal = self.journal(&*slot);
+        let store = Store::open(slot, journal, options, diags);
+        diags.report(store)
+    }
+
+    /// Reads a workspace's state without locking or writing. It includes the results in a dead run's journal.
+    pub fn read(&self, workspace: &str, diags: &mut Diagnostics) -> Result<Option<StateFile>, Diagnostic> {
+        let slot = self.slot(workspace)?;
+        let stored = store::load(&*slot)?;
+        Ok(recovery::preview(self.journal(&*slot).as_deref(), stored, diags))
+    }
+
+    /// Reads what the backend itself has, as someone in another folder would.
+    pub fn read_stored(&self, workspace: &str) -> Result<Option<StateFile>, Diagnostic> {
+        Ok(store::load(&*self.slot(workspace)?)?.map(|(file, _)| file))
+    }
+
+    /// Releases a lock that another run left.
+    pub fn force_unlock(&self, workspace: &str, id: &str) -> Result<(), Diagnostic> {
+        self.slot(workspace)?.unlock(id).map_err(|error| error.diagnostic("Failed to unlock state"))
+    }
+
+    /// Where a workspace's state is, in words that tell it from every other place.
+    pub fn location(&self, workspace: &str) -> Result<String, Diagnostic> {
+        Ok(self.slot(workspace)?.location())
+    }
+
+    fn slot(&self, workspace: &str) -> Result<Arc<dyn Slot>, Diagnostic> {
+        // The name becomes part of a path or a key, and must not lead to another.
+        if matches!(workspace, "" | "." | "..") || workspace.contains(['/', '\0']) {
+            return Err(Diagnostic::error("Invalid workspace name")
+                .detail(format!("{workspace:?} cannot name a workspace, since it must serve as one part of a path.")));
+        }
+        self.driver.slot(workspace).map(Arc::from).map_err(|error| error.diagnostic("Failed to load state"))
+    }
+
+    fn journal(&self, slot: &dyn Slot) -> Option<PathBuf> {
+        slot.journal().or_else(|| {
+            let digest = Sha256::digest(format!("{} {}", self.kind, slot.location()));
+            Some(self.data_dir.as_ref()?.join(format!("{}-{}.journal", self.kind, hex::encode(&digest[..8]))))
+        })
+    }
+}

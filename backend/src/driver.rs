@@ -1,0 +1,106 @@
+//! What each kind of backend provides.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use diag::Diagnostic;
+
+use crate::lock::LockInfo;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) trait Driver: Send + Sync {
+    /// The names other than `default`, in any order, or `None` if the backend has no workspaces.
+    fn workspaces(&self) -> Result<Option<Vec<String>>>;
+
+    fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>>;
+
+    fn delete_workspace(&self, workspace: &str) -> Result<()> {
+        self.slot(workspace)?.delete()
+    }
+}
+
+/// The place of one workspace's state, with its lock.
+pub(crate) trait Slot: Send + Sync {
+    /// Tells this place from every other, and holds no secret.
+    fn location(&self) -> String;
+
+    fn get(&self) -> Result<Option<Vec<u8>>>;
+
+    /// Replaces the whole document, or leaves it as it was.
+    fn put(&self, document: &[u8]) -> Result<()>;
+
+    fn delete(&self) -> Result<()>;
+
+    /// Tries once, and gives the lock's id, or `None` if the backend is set up without locking.
+    fn lock(&self, info: LockInfo) -> Result<Option<String>>;
+
+    /// Releases the lock with this id, whoever took it.
+    fn unlock(&self, id: &str) -> Result<()>;
+
+    /// Where the journal goes, if not in the working folder's data directory.
+    fn journal(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether [`Slot::put`] writes somewhere other than where [`Slot::get`] reads.
+    fn is_redirected(&self) -> bool {
+        false
+    }
+
+    /// The least time between the snapshots of an apply.
+    fn snapshot_interval(&self) -> Duration {
+        Duration::from_millis(500)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Error {
+    /// Someone else has the lock, which is worth trying again.
+    Held { reason: String, holder: Option<Box<LockInfo>> },
+    /// The cause, to go under the summary of whatever was being done.
+    Failed(String),
+    /// A failure with a summary of its own.
+    Diagnosed(Diagnostic),
+}
+
+impl Error {
+    pub(crate) fn held(reason: impl Into<String>, holder: Option<LockInfo>) -> Self {
+        Self::Held { reason: reason.into(), holder: holder.map(Box::new) }
+    }
+
+    /// Says what was being done, then each cause in turn: libraries keep the useful one at the bottom.
+    pub(crate) fn caused(doing: impl fmt::Display, error: &dyn std::error::Error) -> Self {
+        let mut text = doing.to_string();
+        for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
+            if !text.contains(&cause) {
+                text = format!("{text}: {cause}");
+            }
+        }
+        Self::Failed(text)
+    }
+
+    pub(crate) fn diagnostic(self, summary: &str) -> Diagnostic {
+        match self {
+            Self::Diagnosed(diagnostic) => diagnostic,
+            error => Diagnostic::error(summary).detail(error.to_string()),
+        }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Diagnosed(diagnostic)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Held { reason, holder: Some(holder) } => write!(f, "{reason}\n{holder}"),
+            Self::Held { reason, holder: None } | Self::Failed(reason) => f.write_str(reason),
+            Self::Diagnosed(diagnostic) => diagnostic.fmt(f),
+        }
+    }
+}

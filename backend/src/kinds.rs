@@ -1,0 +1,36 @@
+//! The kinds of backend, by name.
+
+use diag::{Diagnostic, Diagnostics};
+use lang::schema::Block;
+
+use crate::driver::{Driver, Result};
+use crate::local;
+use crate::settings::Settings;
+
+pub(crate) struct Kind {
+    pub name: &'static str,
+    pub schema: fn() -> Block,
+    pub configure: fn(Settings<'_>, &mut Diagnostics) -> Result<Box<dyn Driver>>,
+}
+
+const KINDS: &[Kind] = &[local::KIND];
+
+/// Terraform has these too.
+const NOT_BUILT: &[&str] = &["azurerm", "cloud", "cos", "kubernetes", "oci", "oss", "remote"];
+
+/// The settings of a kind of backend. The error for an unsupported kind names it.
+pub fn schema(name: &str) -> Result<Block, Diagnostic> {
+    find(name).map(|kind| (kind.schema)())
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Kind, Diagnostic> {
+    KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
+        let problem = if NOT_BUILT.contains(&name) {
+            format!("Tuff does not have Terraform's {name:?} backend. Use Terraform here, or have it migrate the state.")
+        } else {
+            format!("There is no backend named {name:?}.")
+        };
+        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        Diagnostic::error("Unsupported backend type").detail(format!("{problem} The backends are {}.", names.join(", ")))
+    })
+}

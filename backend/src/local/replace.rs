@@ -1,0 +1,157 @@
+//! Replaces a state file in one step, without ever letting go of the lock that lives on the file.
+
+use std::ffi::OsString;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use state::{folder_of, sync_folder_of};
+use tempfile::{NamedTempFile, TempPath};
+
+use super::file_lock::FileLock;
+use super::unless_missing;
+
+/// A lock needs a file. Until there is a state, the file holds this and a lineage, and so is a whole document.
+const PLACEHOLDER: &str = r#"{"version": 4, "serial": 0, "outputs": {}, "resources": [], "lineage": "#;
+const LONGEST_PLACEHOLDER: u64 = 128;
+
+/// The usual `.gitignore` covers a file with such a name, should a killed run leave one.
+const DRAFT_PREFIX: &str = ".draft.tfstate.";
+
+pub(super) fn is_placeholder(document: &[u8]) -> bool {
+    document.len() as u64 <= LONGEST_PLACEHOLDER && document.starts_with(PLACEHOLDER.as_bytes())
+}
+
+/// Whether the file is missing, empty or a placeholder.
+fn holds_nothing(path: &Path) -> io::Result<bool> {
+    Ok(match unless_missing(fs::metadata(path))?.map_or(0, |metadata| metadata.len()) {
+        0 => true,
+        ..=LONGEST_PLACEHOLDER => is_placeholder(&fs::read(path)?),
+        _ => false,
+    })
+}
+
+/// The path with something before and after its last part.
+pub(super) fn sibling(path: &Path, prefix: &str, suffix: &str) -> PathBuf {
+    let mut name = OsString::from(prefix);
+    name.extend([path.file_name().unwrap_or_default(), suffix.as_ref()]);
+    path.with_file_name(name)
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).mode(0o600);
+    options
+}
+
+pub(super) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    private().create(true).truncate(true).open(path)?.write_all(bytes)
+}
+
+/// Locks the state file, making it if need be. `None` if someone else has the lock.
+pub(super) fn lock_state(path: &Path) -> io::Result<Option<FileLock>> {
+    let path = &target(path);
+    fs::create_dir_all(folder_of(path))?;
+    if !path.exists() {
+        // Made under another name, so that nobody ever finds it empty.
+        let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder_of(path))?;
+        draft.write_all(format!("{PLACEHOLDER}\"{}\"}}\n", uuid::Uuid::new_v4()).as_bytes())?;
+        let _ = draft.persist_noclobber(path);
+    }
+    FileLock::take(&private().create(true).open(path)?, path)
+}
+
+/// Leaves no file where there is no state.
+pub(super) fn unlock_state(path: &Path, lock: FileLock) {
+    let path = &target(path);
+    let is_filled = fs::metadata(path).is_ok_and(|metadata| metadata.len() > 0);
+    if is_filled && holds_nothing(path).unwrap_or(false) && lock.is_awaited() != Some(true) {
+        let _ = fs::remove_file(path);
+    }
+}
+
+/// Writes a file that only its owner can read, wholly or not at all.
+pub(crate) fn write_private(path: &Path, document: &[u8]) -> io::Result<()> {
+    write_whole(path, |file| file.write_all(document).and_then(|()| file.sync_all()))
+}
+
+/// Copies the state, if there is one. The copy is not flushed: the state itself is never at risk.
+pub(super) fn copy_state(from: &Path, to: &Path) -> io::Result<()> {
+    if is_special(from) || holds_nothing(from)? {
+        return Ok(());
+    }
+    write_whole(to, |file| io::copy(&mut File::open(from)?, file).map(drop))
+}
+
+fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let path = &target(path);
+    if is_special(path) {
+        return fill(&mut OpenOptions::new().write(true).open(path)?);
+    }
+    let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder_of(path))?;
+    fill(draft.as_file_mut())?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Replaces the state file durably. The lock, if there is one, passes to the file that is there afterwards.
+pub(super) fn write_state(path: &Path, document: &[u8], lock: &mut Option<FileLock>) -> io::Result<()> {
+    let path = &target(path);
+    if is_special(path) {
+        return fs::write(path, document);
+    }
+    fs::create_dir_all(folder_of(path))?;
+    // Under the lock one name will do, and the next run clears what a killed one left.
+    let suffix = if lock.is_some() { ".new".into() } else { format!(".{}", uuid::Uuid::new_v4()) };
+    let draft = scratch(path, &suffix)?;
+    let mut file = private().create_new(true).open(&draft)?;
+    file.write_all(document)?;
+    if let Some(old) = unless_missing(fs::metadata(path))? {
+        // A file that was shared on purpose stays so. Only root can give a file away, so the group is set apart.
+        let _ = fchown(&file, None, Some(old.gid())).and_then(|()| fchown(&file, Some(old.uid()), None));
+        let _ = file.set_permissions(old.permissions());
+    }
+    file.sync_all()?;
+    let new_lock = if lock.is_some() { FileLock::take(&file, &draft)? } else { None };
+    drop(file);
+
+    let spare = scratch(path, ".old").ok().filter(|spare| lock.is_some() && fs::hard_link(path, spare).is_ok());
+    match fs::rename(&draft, path) {
+        // A file that is mounted by itself, as into a container, cannot be replaced.
+        Err(error) if error.kind() == ErrorKind::ResourceBusy => return overwrite(path, document),
+        result => result?,
+    }
+    // A Terraform that is waiting for the lock keeps the old file open, and will read and write that file and no
+    // other. So the old file gets the new contents too, out of sight, and goes back in place.
+    let awaited = spare.filter(|_| lock.as_ref().is_some_and(|lock| lock.is_awaited() != Some(false)));
+    if awaited.is_none_or(|old| overwrite(&old, document).and_then(|()| fs::rename(&old, path)).is_err()) {
+        *lock = new_lock;
+    }
+    sync_folder_of(path)
+}
+
+/// A free name beside the state, which is removed again when dropped.
+fn scratch(path: &Path, suffix: &str) -> io::Result<TempPath> {
+    let name = sibling(path, ".", suffix);
+    unless_missing(fs::remove_file(&name))?;
+    TempPath::try_from_path(name)
+}
+
+/// Does not truncate first, so that a failure never leaves what looks like no state.
+fn overwrite(path: &Path, document: &[u8]) -> io::Result<()> {
+    let mut file = private().open(path)?;
+    file.write_all(document)?;
+    file.set_len(document.len() as u64)?;
+    file.sync_all()
+}
+
+/// Follows links, also to a file that does not exist yet, so that renaming replaces the file and not a link to it.
+fn target(path: &Path) -> PathBuf {
+    let links = std::iter::successors(Some(path.to_owned()), |path| Some(folder_of(path).join(fs::read_link(path).ok()?)));
+    links.take(40).last().unwrap_or_default()
+}
+
+/// Whether it is something like `/dev/null`, which must be written and never replaced.
+fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}

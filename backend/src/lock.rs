@@ -1,0 +1,93 @@
+//! The record that says who holds a lock, and waiting for a lock.
+
+use std::time::{Duration, Instant};
+use std::{env, fmt, thread};
+
+use diag::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use crate::OpenOptions;
+use crate::driver::{Error, Slot};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub(crate) struct LockInfo {
+    #[serde(rename = "ID")]
+    pub id: String,
+    pub operation: String,
+    pub info: String,
+    pub who: String,
+    pub version: String,
+    pub created: String,
+    pub path: String,
+}
+
+impl LockInfo {
+    pub(crate) fn new(operation: &str) -> Self {
+        let user = env::var("USER").or_else(|_| env::var("LOGNAME"));
+        let user = user.unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
+        Self {
+            id: uuid::Uuid::new_v4().to_string(),
+            operation: operation.into(),
+            who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
+            version: state::TERRAFORM_VERSION.into(),
+            created: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Nanos, true),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(bytes).ok()
+    }
+
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a record of strings can be encoded")
+    }
+}
+
+/// Scripts read these lines, so they are laid out as Terraform's are.
+impl fmt::Display for LockInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, operation, info, who, version, created, path } = self;
+        write!(
+            f,
+            "Lock Info:\n  ID:        {id}\n  Path:      {path}\n  Operation: {operation}\n  Who:       {who}\n  \
+             Version:   {version}\n  Created:   {created}\n  Info:      {info}"
+        )
+    }
+}
+
+/// Takes the lock, trying again until the timeout while someone else has it.
+pub(crate) fn acquire(slot: &dyn Slot, options: &OpenOptions<'_>) -> Result<Option<String>, Diagnostic> {
+    const STEP: Duration = Duration::from_millis(50);
+    const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+    let start = Instant::now();
+    let mut pause = STEP;
+    loop {
+        let refusal = match slot.lock(LockInfo::new(options.operation)) {
+            Ok(id) => return Ok(id),
+            Err(refusal @ Error::Held { .. }) if start.elapsed() < options.lock_timeout => refusal,
+            Err(error) => return Err(refused(error)),
+        };
+        let next_try = (start.elapsed() + pause).min(options.lock_timeout);
+        while start.elapsed() < next_try {
+            if !(options.keep_waiting)() {
+                return Err(refused(refusal));
+            }
+            thread::sleep(STEP);
+        }
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+fn refused(error: Error) -> Diagnostic {
+    let advice = match error {
+        Error::Diagnosed(diagnostic) => return diagnostic,
+        Error::Held { .. } => {
+            "Another run is using this state. Wait for it, or use -lock-timeout to wait here. If that run has died \
+             and its lock remains, release it with \"terraform force-unlock ID\"."
+        }
+        Error::Failed(_) => "The lock keeps two runs from writing the state at once, so nothing was done without it.",
+    };
+    Diagnostic::error("Error acquiring the state lock").detail(format!("Error message: {error}\n\n{advice}"))
+}
