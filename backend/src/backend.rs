@@ -35,8 +35,18 @@ impl Backend {
 
     /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.
     pub fn local() -> Self {
+        Self::default_local(false)
+    }
+
+    /// As [`Backend::local`], but an empty file is no state even beside a backup: Terraform's migration leaves that.
+    pub fn local_after_migration() -> Self {
+        Self::default_local(true)
+    }
+
+    fn default_local(trusts_empty: bool) -> Self {
         let config = (local::KIND.schema)().empty_value();
-        let driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
+        let mut driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
+        driver.trusts_empty = trusts_empty;
         Self { kind: local::KIND.name, config, driver, data_dir: None }
     }
 

@@ -42,6 +42,7 @@ pub(crate) struct Local {
     path: PathBuf,
     workspace_dir: PathBuf,
     files: StateFiles,
+    pub trusts_empty: bool,
 }
 
 fn configure(settings: Settings<'_>, _: &mut Diagnostics) -> Result<Box<dyn Driver>> {
@@ -59,6 +60,7 @@ impl Local {
             path: settings.text("path").as_deref().unwrap_or(FILE_NAME).into(),
             workspace_dir: settings.text("workspace_dir").as_deref().unwrap_or("terraform.tfstate.d").into(),
             files,
+            trusts_empty: false,
         }
     }
 }
@@ -84,7 +86,7 @@ impl Driver for Local {
         let write = self.files.write.clone().unwrap_or_else(|| read.clone());
         let backup = self.files.backup.clone().unwrap_or_else(|| sibling(&write, "", ".backup"));
         let backup = Mutex::new(Some(backup).filter(|path| path != Path::new("-")));
-        Ok(Box::new(Files { read, write, backup, lock: Mutex::new(None) }))
+        Ok(Box::new(Files { read, write, backup, trusts_empty: self.trusts_empty, lock: Mutex::new(None) }))
     }
 
     fn delete_workspace(&self, workspace: &str) -> Result<()> {
@@ -98,6 +100,7 @@ struct Files {
     write: PathBuf,
     /// Taken once the state from before this command has been copied there.
     backup: Mutex<Option<PathBuf>>,
+    trusts_empty: bool,
     lock: Mutex<Option<FileLock>>,
 }
 
@@ -139,7 +142,7 @@ impl Slot for Files {
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
         let document = unless_missing(fs::read(&self.read)).map_err(|error| failure("read", &self.read, &error))?;
-        if document.as_ref().is_some_and(Vec::is_empty) {
+        if !self.trusts_empty && document.as_ref().is_some_and(Vec::is_empty) {
             self.check_emptied()?;
         }
         Ok(document.filter(|document| !is_placeholder(document)))

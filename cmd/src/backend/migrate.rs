@@ -1,0 +1,141 @@
+//! Copies state from one backend to another, with the user's approval.
+
+use ::backend::DEFAULT_WORKSPACE;
+use diag::Diagnostic;
+use state::StateFile;
+
+use super::{Backend, lock, read};
+use crate::command::Failure;
+use crate::context::Context;
+use crate::flags::Args;
+use crate::signals;
+
+pub(super) struct Migration<'a> {
+    pub cx: &'a Context,
+    pub args: &'a Args,
+    pub from: &'a Backend,
+    pub to: &'a Backend,
+}
+
+impl Migration<'_> {
+    /// With `retires`, each local state that has been dealt with becomes its own backup, so that it is not used again.
+    pub(super) fn run(&self, retires: bool) -> Result<(), Failure> {
+        let names = self.from.workspaces()?.unwrap_or_else(|| vec![DEFAULT_WORKSPACE.into()]);
+        let mut filled = Vec::new();
+        for name in &names {
+            if read(self.cx, self.from, name)?.is_some_and(|file| !file.state.is_empty()) {
+                filled.push(name.as_str());
+            }
+        }
+        if filled.is_empty() {
+            return Ok(());
+        }
+        if names.len() == 1 {
+            return self.copy(DEFAULT_WORKSPACE, DEFAULT_WORKSPACE, false, retires);
+        }
+        let (from, to) = (self.from.kind(), self.to.kind());
+        if self.to.workspaces()?.is_some() {
+            self.insist(
+                &format!("Do you want to migrate all workspaces to {to:?}?"),
+                &format!("Each workspace of the previous {from:?} backend will be copied, over any of the same name."),
+            )?;
+            return filled.iter().try_for_each(|name| self.copy(name, name, true, retires));
+        }
+        let current = self.cx.workspace()?;
+        self.insist(
+            "Destination state doesn't support workspaces. Do you want to copy only your current workspace?",
+            &format!("The workspace {current:?} will become the state of the {to:?} backend. The others stay where they are."),
+        )?;
+        self.copy(&current, DEFAULT_WORKSPACE, false, retires)?;
+        Ok(self.cx.select_workspace(DEFAULT_WORKSPACE)?)
+    }
+
+    fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<(), Failure> {
+        if self.from.kind() == self.to.kind() && self.from.location(source)? == self.to.location(destination)? {
+            return Ok(());
+        }
+        // The question comes before the locks: other settings may still lead to the same state, and to the same lock.
+        let Some(seen) = read(self.cx, self.from, source)?.filter(|file| !file.state.is_empty()) else { return Ok(()) };
+        let existing = read(self.cx, self.to, destination)?;
+        let is_there = existing.as_ref().is_some_and(|file| file.lineage == seen.lineage && file.state.is_same(&seen.state));
+        let is_wanted = !is_there && (is_approved || self.approve_copy(&seen, existing.as_ref())?);
+        if !is_wanted && !retires {
+            return Ok(());
+        }
+        let _watch = signals::watch();
+        let old = lock(self.cx, self.args, self.from, source, "migration source state")?;
+        if is_wanted && let Some(file) = old.file() {
+            let mut new = lock(self.cx, self.args, self.to, destination, "migration destination state")?;
+            if !is_unchanged(new.file(), existing.as_ref()) {
+                return Err(Diagnostic::error("Error copying state")
+                    .detail("Someone has just written to the new backend, so nothing was copied. Run init again.")
+                    .into());
+            }
+            new.push(file.clone(), true)?;
+            self.close(new)?;
+        }
+        if retires { Ok(old.remove()?) } else { self.close(old) }
+    }
+
+    fn close(&self, store: super::Store) -> Result<(), Failure> {
+        self.cx.attempt(|diags| {
+            store.close(diags);
+            Some(())
+        })
+    }
+
+    fn approve_copy(&self, source: &StateFile, existing: Option<&StateFile>) -> Result<bool, Failure> {
+        let size = |file: &StateFile| format!("{} resource(s), at serial {}", file.state.resources.len(), file.serial);
+        let there = match existing.filter(|file| !file.state.is_empty()) {
+            Some(file) => format!("has another state, with {},\nwhich the copy would overwrite.", size(file)),
+            None => "has no state.".into(),
+        };
+        self.approve(
+            "Do you want to copy existing state to the new backend?",
+            &format!(
+                "The previous {:?} backend has a state with {}.\nThe new {:?} backend {there}\nEnter \"yes\" to copy, \
+                 or \"no\" to go on with what the new backend has.",
+                self.from.kind(),
+                size(source),
+                self.to.kind(),
+            ),
+        )
+    }
+
+    fn insist(&self, question: &str, description: &str) -> Result<(), Failure> {
+        let approved = self.approve(question, &format!("{description}\nEnter \"yes\" to go on, or \"no\" to stop."))?;
+        let refusal = || Diagnostic::error("Migration aborted by user.").detail("Both backends are as they were.").into();
+        approved.then_some(()).ok_or_else(refusal)
+    }
+
+    fn approve(&self, question: &str, description: &str) -> Result<bool, Failure> {
+        if self.args.switch("force-copy") {
+            return Ok(true);
+        }
+        let remedy = "Nothing was copied. Run init where it can ask, or add -force-copy to approve beforehand.";
+        if !self.cx.can_prompt() {
+            let summary = "Can't ask approval for state migration when interactive input is disabled.";
+            return Err(Diagnostic::error(summary).detail(remedy).into());
+        }
+        let unanswered = |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(remedy);
+        for _ in 0..2 {
+            match self.cx.ask(question, description).map_err(|error| unanswered(&error.to_string()))?.to_lowercase().as_str() {
+                "yes" => return Ok(true),
+                "no" => return Ok(false),
+                _ => {}
+            }
+        }
+        Err(unanswered("the answer was neither yes nor no").into())
+    }
+}
+
+fn is_unchanged(now: Option<&StateFile>, before: Option<&StateFile>) -> bool {
+    now.map(|file| (&file.lineage, file.serial)) == before.map(|file| (&file.lineage, file.serial))
+}
+
+/// Reports progress, except where the output is a stream of JSON.
+pub(super) fn say(cx: &Context, text: &str) {
+    if !cx.json {
+        cx.out.line(format_args!("\n{}", cx.paint(views::Paint::Green, text)));
+    }
+}

@@ -1,0 +1,93 @@
+//! The note of the backend that `init` leaves in `.terraform/terraform.tfstate`, which Terraform shares.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use cty::Value;
+use diag::Diagnostic;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Backend, settings};
+use crate::context::Context;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// With what `-backend-config` added.
+    pub config: Box<RawValue>,
+    /// Of the backend block alone.
+    #[serde(default)]
+    pub hash: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    version: u64,
+    #[serde(default)]
+    terraform_version: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backend: Option<Record>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state_store: Option<Box<RawValue>>,
+}
+
+const FORMAT: u64 = 3;
+
+impl Record {
+    pub(super) fn read(cx: &Context) -> Result<Option<Self>, Diagnostic> {
+        let unusable = |problem: String| {
+            Diagnostic::error("Failed to load the backend state file").detail(format!(
+                "{} cannot be used: {problem}. It only notes which backend this folder uses, so remove it and run \
+                 \"terraform init\".",
+                path(cx).display(),
+            ))
+        };
+        let bytes = match fs::read(path(cx)) {
+            Ok(bytes) if !bytes.is_empty() => bytes,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(unusable(error.to_string())),
+            _ => return Ok(None),
+        };
+        match serde_json::from_slice(&bytes).map_err(|error| unusable(error.to_string()))? {
+            Document { state_store: Some(_), .. } => Err(unusable("Tuff does not support state_store".into())),
+            Document { version: FORMAT, backend, .. } => Ok(backend.filter(|record| !record.kind.is_empty())),
+            Document { version, .. } => Err(unusable(format!("it is in format {version}, not {FORMAT}"))),
+        }
+    }
+
+    /// Notes a backend with the settings that its block gives, or that there is none.
+    pub(super) fn write(cx: &Context, backend: Option<(&Backend, &Value)>) -> Result<(), Diagnostic> {
+        let write = || -> io::Result<()> {
+            let record = |(backend, written): (&Backend, &Value)| {
+                let hash = settings::hash(backend.kind(), written);
+                RawValue::from_string(backend.config_json()).map(|config| Self { kind: backend.kind().into(), config, hash })
+            };
+            let backend = backend.map(record).transpose()?;
+            let terraform_version = state::TERRAFORM_VERSION.into();
+            let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
+            fs::create_dir_all(&cx.data_dir)?;
+            // The settings may hold credentials, and a temporary file is private.
+            let mut draft = tempfile::NamedTempFile::new_in(&cx.data_dir)?;
+            io::Write::write_all(&mut draft, &serde_json::to_vec_pretty(&document)?)?;
+            draft.persist(path(cx)).map(drop).map_err(|failure| failure.error)
+        };
+        write().map_err(|error| {
+            Diagnostic::error("Error saving the backend configuration")
+                .detail(format!("{} could not be written: {error}.", path(cx).display()))
+        })
+    }
+
+    /// Whether a backend block with these settings is the one that `init` saw, or says all that is recorded.
+    pub(super) fn is_current(&self, kind: &str, written: &Value) -> bool {
+        (self.kind == kind && self.hash == settings::hash(kind, written)) || self.describes(kind, written)
+    }
+
+    pub(super) fn describes(&self, kind: &str, config: &Value) -> bool {
+        self.kind == kind && settings::decode(kind, self.config.get()).is_ok_and(|recorded| recorded == *config)
+    }
+}
+
+fn path(cx: &Context) -> PathBuf {
+    cx.data_dir.join("terraform.tfstate")
+}

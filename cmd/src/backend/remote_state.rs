@@ -1,0 +1,36 @@
+//! Reads other configurations' outputs for `terraform_remote_state`.
+
+use cty::{Path, Value};
+use diag::{Diagnostic, Diagnostics};
+use provider::builtin::RemoteStateReader;
+use provider::{ProviderDiagnostic, ProviderDiagnostics};
+
+use super::{Backend, settings};
+
+pub(crate) struct RemoteStates;
+
+impl RemoteStateReader for RemoteStates {
+    fn validate(&self, backend: &str, config: Option<&Value>, diags: &mut ProviderDiagnostics) {
+        diags.report(fit(backend, config.unwrap_or(&Value::NULL)));
+    }
+
+    fn read(&self, kind: &str, config: &Value, workspace: &str, diags: &mut ProviderDiagnostics) -> Option<Vec<(String, Value)>> {
+        let config = diags.report(fit(kind, config))?;
+        let mut problems = Diagnostics::new();
+        let backend = Backend::new(kind, config, &mut problems);
+        diags.extend(problems.into_iter().map(|problem| about("config", problem)));
+        let file = diags.report(backend?.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
+        Some(file.state.outputs.into_iter().map(|(name, output)| (name, output.value)).collect())
+    }
+}
+
+fn fit(kind: &str, config: &Value) -> Result<Value, ProviderDiagnostic> {
+    let invalid = |attribute, detail| about(attribute, Diagnostic::error("Invalid backend configuration").detail(detail));
+    let schema = ::backend::schema(kind).map_err(|refusal| invalid("backend", refusal.detail.clone()))?;
+    settings::coerce(&schema, config)
+        .map_err(|problem| invalid("config", format!("The settings do not suit the {kind:?} backend: {problem}.")))
+}
+
+fn about(attribute: &str, diagnostic: Diagnostic) -> ProviderDiagnostic {
+    ProviderDiagnostic { diagnostic, path: Some(Path::new().attr(attribute)) }
+}

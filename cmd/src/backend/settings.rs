@@ -1,0 +1,151 @@
+//! A backend's settings: from its block, from `-backend-config`, and as they were recorded.
+
+use std::fmt::Write;
+use std::fs;
+use std::sync::Arc;
+
+use config::Module;
+use cty::{Type, Value};
+use diag::{Diagnostic, Diagnostics, SourceFile};
+use lang::schema::Block;
+use lang::{Body, BodySchema, Expr};
+
+/// The module's backend block. One that Tuff does not have is refused, and so is `cloud`.
+pub(crate) fn declared(module: &Module) -> Result<Option<&config::Backend>, Diagnostic> {
+    let Some(block) = module.cloud.as_ref().or(module.backend.as_ref()) else { return Ok(None) };
+    ::backend::schema(&block.type_name).map_err(|refusal| refusal.at(&block.type_span))?;
+    Ok(Some(block))
+}
+
+/// The settings in a backend block. Required ones may be null, since `-backend-config` can supply them.
+pub(super) fn evaluate(kind: &str, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
+    let schema = diags.report(::backend::schema(kind))?;
+    overlay(schema.empty_value(), &schema, body, diags)
+}
+
+/// Applies each `-backend-config` in turn: `NAME=VALUE`, or a file of settings.
+pub(super) fn complete(kind: &str, mut config: Value, additions: &[&str], diags: &mut Diagnostics) -> Option<Value> {
+    let schema = diags.report(::backend::schema(kind))?;
+    for addition in additions.iter().filter(|addition| !addition.is_empty()) {
+        config = match addition.split_once('=') {
+            Some((name, text)) => config.with_attr(name, pair(&schema, name, text, diags)?),
+            None => overlay(config, &schema, &file(addition, diags)?, diags)?,
+        };
+    }
+    Some(config)
+}
+
+/// Reads what [`::backend::Backend::config_json`] or Terraform wrote.
+pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
+    let schema = ::backend::schema(kind)?;
+    let unreadable = |problem: String| {
+        Diagnostic::error("Failed to decode current backend config").detail(format!(
+            "The recorded settings of the {kind:?} backend cannot be used: {problem}. Run \"terraform init \
+             -reconfigure\", and make any saved plan again."
+        ))
+    };
+    let given = cty::json::decode_plain(json.as_bytes()).map_err(|error| unreadable(error.with_path()))?;
+    // Other releases have other settings, which matter only if they are set.
+    let set = given.entries().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone()));
+    coerce(&schema, &Value::object(set)).map_err(unreadable)
+}
+
+/// Fits an object or a map to the schema, with null for whatever is left out.
+pub(super) fn coerce(schema: &Block, given: &Value) -> Result<Value, String> {
+    if !given.is_null() && !given.ty().is_mapping() {
+        return Err("an object is required".into());
+    }
+    given.entries().try_fold(schema.empty_value(), |config, (name, value)| {
+        let attribute = schema.attributes.get(&**name).ok_or_else(|| format!("there is no setting named {name:?}"))?;
+        Ok(config.with_attr(name, convert(attribute, value).map_err(|problem| format!("{name}: {problem}"))?))
+    })
+}
+
+fn convert(attribute: &lang::schema::Attribute, value: &Value) -> Result<Value, String> {
+    match &attribute.nested {
+        Some(nested) if !value.is_null() => coerce(&nested.object, value),
+        _ => cty::convert(value, &attribute.ty).map_err(|error| error.with_path()),
+    }
+}
+
+fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
+    let before = diags.len();
+    let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
+    for given in body.content(&BodySchema { required: &[], optional: &names, blocks: &[] }, diags).attributes {
+        let Some(attribute) = schema.attributes.get(&*given.name) else { continue };
+        if let Some(value) = constant(&given.name, attribute, &given.expr, diags) {
+            config = config.with_attr(&given.name, value);
+        }
+    }
+    (!diags.has_errors_since(before)).then_some(config)
+}
+
+fn constant(name: &str, attribute: &lang::schema::Attribute, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+    let value = diags.report(expr.constant())?;
+    diags.report(convert(attribute, &value).map_err(|problem| {
+        Diagnostic::error("Incorrect attribute value type")
+            .detail(format!("The value of {name:?} is not suitable: {problem}."))
+            .at(expr.span())
+    }))
+}
+
+fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Option<Value> {
+    let attribute = diags.report(schema.attributes.get(name).ok_or_else(|| {
+        Diagnostic::error("Invalid backend configuration argument")
+            .detail(format!("-backend-config sets {name:?}, and this backend has no such setting."))
+    }))?;
+    if attribute.ty.is_primitive() {
+        return diags.report(convert(attribute, &Value::string(text)).map_err(|problem| {
+            Diagnostic::error("Invalid backend configuration value")
+                .detail(format!("The value that -backend-config gives {name:?} is not suitable: {problem}."))
+        }));
+    }
+    let before = diags.len();
+    let source: Arc<_> = SourceFile::new(format!("-backend-config={name}=..."), text);
+    let expr = Expr::native(syntax::parse_expression(&source, diags));
+    if diags.has_errors_since(before) { None } else { constant(name, attribute, &expr, diags) }
+}
+
+fn file(path: &str, diags: &mut Diagnostics) -> Option<Body> {
+    let bytes = diags.report(fs::read(path).map_err(|error| {
+        Diagnostic::error("Failed to read file")
+            .detail(format!("-backend-config takes NAME=VALUE or a file of settings, and {path:?} cannot be read: {error}."))
+    }))?;
+    let before = diags.len();
+    let body = Body::from(syntax::parse_file(path, &bytes, diags));
+    (!diags.has_errors_since(before)).then_some(body)
+}
+
+/// Terraform's hash of a backend block. With any other, it would demand `init` wherever `-backend-config` was used.
+pub(super) fn hash(kind: &str, written: &Value) -> u64 {
+    let mut text = String::new();
+    spell(&Value::tuple([Value::string(kind), written.clone()]), &mut text);
+    crc32fast::hash(text.as_bytes()).into()
+}
+
+fn spell(value: &Value, text: &mut String) {
+    let _ = match value.ty() {
+        _ if value.is_null() => write!(text, "~"),
+        Type::Bool => write!(text, "{}", if value.is_true() { 'T' } else { 'F' }),
+        Type::Number => write!(text, "{}", value.as_number().map(|number| number.to_general(Some(10))).unwrap_or_default()),
+        Type::String | Type::Dynamic => write!(text, "{}", cty::text::quote(value.as_str().unwrap_or_default())),
+        Type::Map(_) => {
+            text.push('{');
+            for (key, element) in value.entries() {
+                let _ = write!(text, "{}:", cty::text::quote(key));
+                spell(element, text);
+                text.push(';');
+            }
+            write!(text, "}}")
+        }
+        ty => {
+            let (open, close) = if ty.is_collection() { ('[', ']') } else { ('<', '>') };
+            text.push(open);
+            for element in value.values() {
+                spell(element, text);
+                text.push(';');
+            }
+            write!(text, "{close}")
+        }
+    };
+}
