@@ -27,7 +27,7 @@ pub(super) fn is_placeholder(document: &[u8]) -> bool {
 fn holds_nothing(path: &Path) -> io::Result<bool> {
     Ok(match unless_missing(fs::metadata(path))?.map_or(0, |metadata| metadata.len()) {
         0 => true,
-        ..=LONGEST_PLACEHOLDER => is_placeholder(&fs::read(path)?),
+        1..=LONGEST_PLACEHOLDER => is_placeholder(&fs::read(path)?),
         _ => false,
     })
 }
@@ -147,7 +147,8 @@ fn overwrite(path: &Path, document: &[u8]) -> io::Result<()> {
 
 /// Follows links, also to a file that does not exist yet, so that renaming replaces the file and not a link to it.
 fn target(path: &Path) -> PathBuf {
-    let links = std::iter::successors(Some(path.to_owned()), |path| Some(folder_of(path).join(fs::read_link(path).ok()?)));
+    let links =
+        std::iter::successors(Some(path.to_owned()), |path| Some(folder_of(path).join(fs::read_link(path).ok()?)));
     links.take(40).last().unwrap_or_default()
 }
 
