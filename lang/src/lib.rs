@@ -5,16 +5,18 @@
 
 mod bind;
 mod body;
+mod eval;
 mod expr;
 mod reference;
+pub mod residual;
 pub mod schema;
 mod scope;
 mod type_constraint;
 
-pub use bind::{BoundBlock, BoundBody};
+pub use bind::{BoundBlock, BoundBody, Dynamic};
 pub use body::{Attribute, Block, Body, BodySchema, Content};
-pub use expr::{Expr, StaticCall};
+pub use expr::{Expr, Inspected, StaticCall};
 pub use reference::{PathKind, Reference, Subject, step_text};
-pub use scope::{CallError, Memo, MissingFunction, Parameter, ProviderFunction, Resolved, Scope, Signature};
+pub use scope::{Memo, MissingFunction, ProviderFunction, Resolved, Scope};
 pub use syntax::{Name, Step, StepKind, Traversal};
 pub use type_constraint::TypeConstraint;

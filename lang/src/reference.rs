@@ -58,6 +58,11 @@ impl Subject {
         self.managed_name("output")
     }
 
+    /// Whether the value can differ between the instances of one block.
+    pub fn varies_by_instance(&self) -> bool {
+        matches!(self, Self::CountIndex | Self::EachKey | Self::EachValue | Self::SelfObject)
+    }
+
     fn managed_name(&self, type_name: &str) -> Option<&Name> {
         match self {
             Self::Resource { resource, .. }
@@ -110,6 +115,16 @@ pub fn step_text(step: &Step) -> String {
 }
 
 impl Reference {
+    /// The remaining steps as a path into the subject's value.
+    pub fn path(&self) -> cty::Path {
+        let step = |step: &Step| match &step.kind {
+            StepKind::Attribute(name) => Some(cty::Step::attr(name.clone())),
+            StepKind::String(key) => Some(cty::Step::key(key.clone())),
+            StepKind::Number(text) => Some(cty::Step::Index(whole_number(text)?.try_into().ok()?)),
+        };
+        self.remaining.iter().map_while(step).collect()
+    }
+
     pub fn parse(traversal: &Traversal) -> Result<Self, Diagnostic> {
         let mut reader = Reader { traversal, taken: 0 };
         let subject = reader.subject()?;
@@ -145,6 +160,7 @@ impl Reader<'_> {
             "data" => self.prefixed_resource(ResourceMode::Data, "data.TYPE.NAME"),
             "ephemeral" => self.prefixed_resource(ResourceMode::Ephemeral, "ephemeral.TYPE.NAME"),
             "resource" => self.prefixed_resource(ResourceMode::Managed, "resource.TYPE.NAME"),
+            "action" => Err(self.invalid("An action has no value, and can be named only in an action_trigger.".into())),
             word @ ("template" | "lazy" | "arg") => Err(Diagnostic::error("Reserved symbol name")
                 .detail(format!("{word:?} is reserved. For a resource of that type, write resource.{word}.NAME."))
                 .at(&self.traversal.span())),
@@ -196,7 +212,7 @@ impl Reader<'_> {
         let Some(step) = self.traversal.steps.get(self.taken) else { return Ok(InstanceKey::None) };
         let key = match &step.kind {
             StepKind::Attribute(_) => return Ok(InstanceKey::None),
-            StepKind::String(key) => InstanceKey::Str(key.clone()),
+            StepKind::String(key) => InstanceKey::Str(cty::text::normalize(key).into()),
             StepKind::Number(text) => InstanceKey::Int(whole_number(text).ok_or_else(|| {
                 Diagnostic::error("Invalid index key")
                     .detail(format!("An instance's key is a string or a whole number, and {text} is neither."))

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use cty::{Type, Value};
+use cty::Value;
 use diag::Diagnostic;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use crate::Reference;
+use crate::residual::Residuals;
 
 /// Gives references their values.
 ///
@@ -16,7 +17,7 @@ use crate::Reference;
 pub trait Scope {
     fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic>;
 
-    fn functions(&self) -> &functions::Context;
+    fn functions(&self) -> functions::Context<'_>;
 
     /// The function `provider::PROVIDER::NAME`, where `provider` is the module's local name for it.
     fn provider_function(&self, _provider: &str, _name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
@@ -26,6 +27,11 @@ pub trait Scope {
     /// Where results are kept that all instances of a block share. Offer one when evaluating a block with `count` or
     /// `for_each`; it must be used only with scopes that differ in nothing but `count`, `each` and `self`.
     fn memo(&self) -> Option<&Memo> {
+        None
+    }
+
+    /// With this, each unknown in a result is a residual that says how to compute it. Provider functions are not called.
+    fn residuals(&self) -> Option<&Residuals> {
         None
     }
 }
@@ -68,29 +74,7 @@ pub enum MissingFunction {
 
 /// The evaluator checks and converts the arguments, and takes their marks off and puts them on the result.
 pub trait ProviderFunction {
-    fn signature(&self) -> &Signature;
+    fn signature(&self) -> &functions::Signature;
 
-    fn call(&self, arguments: &[Value]) -> Result<Value, CallError>;
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Signature {
-    pub parameters: Vec<Parameter>,
-    pub variadic: Option<Parameter>,
-    pub result: Type,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameter {
-    pub name: String,
-    pub ty: Type,
-    pub allow_null: bool,
-    pub allow_unknown: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct CallError {
-    pub message: String,
-    /// The position of the argument at fault.
-    pub argument: Option<usize>,
+    fn call(&self, arguments: &[Value]) -> Result<Value, functions::Error>;
 }

@@ -211,6 +211,21 @@ impl Body {
         }
     }
 
+    /// The types of block that can be told from arguments without a schema, with repeats.
+    pub(crate) fn written_block_kinds(&self) -> Vec<Arc<str>> {
+        let kinds = |blocks: &[Block]| blocks.iter().map(|block| block.generated_kind().text.clone()).collect();
+        match &*self.0 {
+            Kind::Native(body) => kinds(&body.blocks),
+            Kind::Json(body) => {
+                let schema = BodySchema { blocks: &[("dynamic", &["type"])], ..BodySchema::default() };
+                kinds(&body.split(&schema, &mut Diagnostics::new()).0.blocks)
+            }
+            Kind::Overridden { base: one, overrides: other } | Kind::Joined(one, other) => {
+                [one.written_block_kinds(), other.written_block_kinds()].concat()
+            }
+        }
+    }
+
     fn split(&self, schema: &BodySchema, diags: &mut Diagnostics) -> (Content, Body) {
         match &*self.0 {
             Kind::Native(body) => {

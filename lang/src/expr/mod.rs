@@ -1,14 +1,19 @@
 //! Expressions, in either syntax.
 
+mod caching;
 mod forms;
+mod lower;
+pub(crate) mod program;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use cty::Value;
-use diag::{Diagnostics, Span};
+use cty::{Str, Type, Value};
+use diag::{Diagnostic, Diagnostics, Span, ValueNote};
 
+use crate::eval::{self, Place, Surroundings};
 use crate::{Reference, Scope};
 pub use forms::StaticCall;
+use program::Program;
 
 /// Cheap to clone. It is lowered for evaluation once, on first need.
 #[derive(Clone, Debug)]
@@ -17,6 +22,7 @@ pub struct Expr(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     source: Source,
+    program: OnceLock<Program>,
 }
 
 #[derive(Debug)]
@@ -24,6 +30,13 @@ enum Source {
     Native(syntax::Expr),
     Json(syntax::json::Value),
     Literal(Value, Span),
+}
+
+/// What a line of the console comes to.
+#[derive(Clone, Debug)]
+pub enum Inspected {
+    Value(Value),
+    Type(Type),
 }
 
 impl Expr {
@@ -41,7 +54,7 @@ impl Expr {
     }
 
     fn of(source: Source) -> Self {
-        Self(Arc::new(Inner { source }))
+        Self(Arc::new(Inner { source, program: OnceLock::new() }))
     }
 
     pub fn span(&self) -> &Span {
@@ -56,33 +69,68 @@ impl Expr {
         matches!(self.0.source, Source::Json(_))
     }
 
+    pub(crate) fn program(&self) -> &Program {
+        self.0.program.get_or_init(|| lower::lower(&self.0.source))
+    }
+
     /// The well-formed references, in source order and with repeats. Evaluating reports the malformed ones.
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        [].iter()
+        self.references_outside(&[]).flatten()
+    }
+
+    /// The references, less those whose first name is one of these iterators.
+    pub(crate) fn references_outside<'a>(
+        &'a self,
+        iterators: &'a [Str],
+    ) -> impl Iterator<Item = &'a Result<Reference, Diagnostic>> {
+        let free = self.program().free.iter().filter(|free| !iterators.contains(&free.root));
+        free.filter_map(|free| free.reference.as_ref())
     }
 
     /// Reports the malformed references, for a caller that may never evaluate the expression.
-    pub fn check_references(&self, _diags: &mut Diagnostics) {
-        todo!()
+    pub fn check_references(&self, diags: &mut Diagnostics) {
+        diags.extend(self.references_outside(&[]).filter_map(|reference| reference.as_ref().err().cloned()));
     }
 
     /// Whether anything is referred to, well-formed or not.
     pub fn has_references(&self) -> bool {
-        todo!()
+        self.references_outside(&[]).next().is_some()
     }
 
     /// Each function that is called, with its namespaces, in source order and with repeats.
     pub fn called_functions(&self) -> impl Iterator<Item = &syntax::Name> {
-        [].iter()
+        self.program().calls.iter()
     }
 
     /// After an error the result is unknown, in whole or in part.
-    pub fn evaluate(&self, _scope: &dyn Scope, _diags: &mut Diagnostics) -> Value {
-        todo!()
+    pub fn evaluate(&self, scope: &dyn Scope, diags: &mut Diagnostics) -> Value {
+        self.evaluate_with(scope, &[], diags)
+    }
+
+    /// Evaluates with the iterators of the `dynamic` blocks around the expression, outermost first.
+    pub fn evaluate_with(&self, scope: &dyn Scope, iterators: &[(Str, Value)], diags: &mut Diagnostics) -> Value {
+        eval::evaluate(self.program(), Surroundings::new(scope, iterators), diags)
+    }
+
+    /// Evaluates a line of the console, where the whole of it may be a call to `type`.
+    pub fn inspect(&self, scope: &dyn Scope, diags: &mut Diagnostics) -> Inspected {
+        let surroundings = Surroundings { place: Place::Console, ..Surroundings::new(scope, &[]) };
+        let value = eval::evaluate(self.program(), surroundings, diags);
+        if self.program().type_call().is_some() { Inspected::Type(value.ty().clone()) } else { Inspected::Value(value) }
+    }
+
+    /// What the references come to, for a diagnostic about the expression's value such as a failed condition.
+    pub fn value_notes(&self, scope: &dyn Scope) -> Vec<ValueNote> {
+        eval::value_notes(self.program(), Surroundings::new(scope, &[]))
     }
 
     /// The value where neither references nor functions are allowed. A JSON string is then plain text, not a template.
     pub fn constant(&self) -> Result<Value, Diagnostics> {
-        todo!()
+        let mut diags = Diagnostics::new();
+        let value = match &self.0.source {
+            Source::Json(value) => eval::evaluate(&lower::lower_plain_json(value), Surroundings::NONE, &mut diags),
+            _ => eval::evaluate(self.program(), Surroundings::NONE, &mut diags),
+        };
+        if diags.has_errors() { Err(diags) } else { Ok(value) }
     }
 }

@@ -7,7 +7,7 @@ mod traversal;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use cty::{Type, Value};
+use cty::{ObjectType, Type, Value};
 
 /// Both maps are in the order of an object's attributes. Derived facts are cached on first use, so change a block only
 /// while building it; a clone starts afresh.
@@ -75,6 +75,7 @@ pub struct Description {
 #[derive(Debug, Default)]
 struct Cache {
     implied_type: OnceLock<Type>,
+    constraint: OnceLock<Type>,
     empty_value: OnceLock<Value>,
     flags: OnceLock<Flags>,
 }
@@ -127,12 +128,21 @@ impl Block {
 
     /// The type of the block's values.
     pub fn implied_type(&self) -> &Type {
-        todo!()
+        self.cache.implied_type.get_or_init(|| {
+            let attributes = self.attributes.iter().map(|(name, attribute)| (name.clone(), attribute.ty.clone()));
+            let blocks = self.blocks.iter().map(|(name, nested)| (name.clone(), nested.implied_type()));
+            Type::object(attributes.chain(blocks))
+        })
     }
 
     /// The value of a block with nothing in it.
     pub fn empty_value(&self) -> Value {
-        todo!()
+        let build = || {
+            let attributes = self.attributes.iter().map(|(name, a)| (name.clone(), Value::null(a.ty.clone())));
+            let blocks = self.blocks.iter().map(|(name, nested)| (name.clone(), nested.empty_value()));
+            Value::object(attributes.chain(blocks))
+        };
+        self.cache.empty_value.get_or_init(build).clone()
     }
 
     pub fn has_sensitive(&self) -> bool {
@@ -184,8 +194,21 @@ impl Attribute {
     }
 
     /// An attribute of nested type, with no flag set.
-    pub fn nested(_nesting: Nesting, _object: Block) -> Self {
-        todo!()
+    pub fn nested(nesting: Nesting, object: Block) -> Self {
+        let ty = nesting.collect(object.implied_type().clone());
+        Self { nested: Some(NestedType { nesting, object: Arc::new(object) }), ..Self::new(ty) }
+    }
+
+    /// What a configured value is converted to: the type, less the demand for nested attributes that may be left out.
+    pub fn constraint(&self) -> Type {
+        let Some(NestedType { nesting, object }) = &self.nested else { return self.ty.clone() };
+        let build = || {
+            let attributes = object.attributes.iter();
+            Type::Object(ObjectType::with_optional(
+                attributes.map(|(name, a)| (name.clone(), a.constraint(), !a.required)),
+            ))
+        };
+        nesting.collect(object.cache.constraint.get_or_init(build).clone())
     }
 
     pub fn required(ty: Type) -> Self {
@@ -239,11 +262,50 @@ impl NestedBlock {
     /// The type of all the blocks together. That of a list or map is dynamic where the blocks can differ in type, and
     /// its values are then tuples or objects.
     pub fn implied_type(&self) -> Type {
-        todo!()
+        if self.is_heterogeneous() { Type::Dynamic } else { self.nesting.collect(self.block.implied_type().clone()) }
     }
 
     /// The value where no such block is written.
     pub fn empty_value(&self) -> Value {
-        todo!()
+        match self.nesting {
+            Nesting::Single => Value::null(self.block.implied_type().clone()),
+            Nesting::Group => self.block.empty_value(),
+            Nesting::List | Nesting::Set => self.sequence(Vec::new()),
+            Nesting::Map => self.mapping(Vec::new()),
+        }
+    }
+
+    fn is_heterogeneous(&self) -> bool {
+        matches!(self.nesting, Nesting::List | Nesting::Map) && self.block.implied_type().has_dynamic()
+    }
+
+    /// The value of these blocks, which nest as a list or a set.
+    pub fn sequence(&self, blocks: Vec<Value>) -> Value {
+        let element = self.block.implied_type().clone();
+        match self.nesting {
+            _ if self.is_heterogeneous() || !Value::have_one_type(&blocks) => Value::tuple(blocks),
+            Nesting::Set => Value::set(element, blocks),
+            _ => Value::list(element, blocks),
+        }
+    }
+
+    /// The value of these blocks, which nest as a map.
+    pub fn mapping(&self, blocks: Vec<(Arc<str>, Value)>) -> Value {
+        if self.is_heterogeneous() {
+            Value::object(blocks)
+        } else {
+            Value::map(self.block.implied_type().clone(), blocks)
+        }
+    }
+}
+
+impl Nesting {
+    fn collect(self, object: Type) -> Type {
+        match self {
+            Self::Single | Self::Group => object,
+            Self::List => Type::list(object),
+            Self::Set => Type::set(object),
+            Self::Map => Type::map(object),
+        }
     }
 }

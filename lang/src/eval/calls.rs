@@ -1,0 +1,237 @@
+//! Function calls: their arguments, and the errors of calling wrongly.
+
+use cty::{Marks, Type, Value};
+use diag::{Diagnostic, Span, did_you_mean};
+use functions::{Error, Function, Purity, Signature};
+
+use super::{Evaluator, Place};
+use crate::expr::program::{Call, Callee};
+use crate::residual::{Residuals, Term, is_expressible};
+use crate::{MissingFunction, Scope, TypeConstraint};
+
+/// The functions that only move elements about, so that the residuals in their results still mean what they did.
+const REARRANGING: &[&str] = &[
+    "chunklist",
+    "coalescelist",
+    "concat",
+    "element",
+    "flatten",
+    "lookup",
+    "merge",
+    "one",
+    "reverse",
+    "setproduct",
+    "slice",
+    "values",
+    "zipmap",
+];
+
+/// A call that is being evaluated.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub call: &'a Call,
+    pub span: &'a Span,
+    pub scope: &'a dyn Scope,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, call: &Call, span: &Span) -> Value {
+        let Some(scope) = self.surroundings.scope else {
+            let detail = "This value must be a constant, so it cannot call a function.";
+            return self.fail(span, || Diagnostic::error("Function calls not allowed").detail(detail).at(span));
+        };
+        let site = Site { call, span, scope };
+        match &call.callee {
+            Callee::BuiltIn(function) => self.call_built_in(site, function),
+            Callee::Try => self.call_try(site),
+            Callee::Can => self.call_can(site),
+            Callee::Convert(constraint) => self.call_convert(site, constraint),
+            Callee::Type if self.surroundings.place == Place::Console => self.call_type(site),
+            Callee::TemplateFile => self.call_template_file(site),
+            Callee::TemplateString { by_reference } => self.call_template_string(site, *by_reference),
+            Callee::Provider { provider, name } => self.call_provider(site, provider, name),
+            Callee::Type | Callee::Unknown => {
+                self.fail(&call.name.span, || unknown_function(&call.name.text).at(&call.name.span).context(span));
+                self.residual_call(call)
+            }
+        }
+    }
+
+    fn call_built_in(&mut self, site: Site, function: &Function) -> Value {
+        let signature = function.signature();
+        let Some(arguments) = self.arguments(site, signature) else { return self.residual_call(site.call) };
+        if self.surroundings.place == Place::TemplateString && function.name.starts_with("file") {
+            let error = Error::new("a template from a string cannot read files, so pass their content as a variable");
+            return self.fail_call(site, signature, &error);
+        }
+        let context = site.scope.functions();
+        let Some(residuals) = self.residuals else {
+            return function.call(arguments, &context).unwrap_or_else(|error| self.fail_call(site, signature, &error));
+        };
+        let result = match function.call(arguments.clone(), &context) {
+            Ok(result) if is_settled(function, &arguments, &result) => return result,
+            Ok(result) => result,
+            Err(error) => self.fail_call(site, signature, &error),
+        };
+        residual_result(residuals, function, arguments, result)
+    }
+
+    fn call_provider(&mut self, site: Site, provider: &str, name: &str) -> Value {
+        if self.residuals.is_some() {
+            return self.residual_call(site.call);
+        }
+        let span = &site.call.name.span;
+        let function = match site.scope.provider_function(provider, name) {
+            Ok(function) => function,
+            Err(MissingFunction::Failed(error)) => return self.refuse(|| error.at(span)),
+            Err(missing) => {
+                let detail = match missing {
+                    MissingFunction::Function(names) => {
+                        format!("The provider {provider:?} has no function {name:?}.{}", did_you_mean(name, names))
+                    }
+                    _ => format!("To call the functions of {provider:?}, list it in this module's required_providers."),
+                };
+                let error =
+                    || Diagnostic::error("Unknown provider function").detail(detail).at(span).context(site.span);
+                return self.fail(span, error);
+            }
+        };
+        let signature = function.signature();
+        let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
+        let result = signature.call(arguments, |arguments| function.call(arguments));
+        result.unwrap_or_else(|error| self.fail_call(site, signature, &error))
+    }
+
+    /// The call as it is written, where it cannot be made.
+    pub(super) fn residual_call(&mut self, call: &Call) -> Value {
+        let Some(residuals) = self.residuals else { return Value::DYNAMIC };
+        let is_provider = matches!(call.callee, Callee::Provider { .. });
+        let arguments =
+            call.arguments.iter().map(|node| if is_provider { self.eval(node) } else { self.attempt(node).0 });
+        let name = call.name.text.trim_start_matches("core::").into();
+        residuals.add(Type::Dynamic, Term::Call { name, arguments: arguments.collect(), expand_last: call.expand_last })
+    }
+
+    /// The arguments, with the last one expanded; nothing after an error, or if their number is not known.
+    pub(super) fn arguments(&mut self, site: Site, signature: &Signature) -> Option<Vec<Value>> {
+        let start = self.checkpoint();
+        let nodes = site.call.arguments.as_slice();
+        let (nodes, expanded) = match nodes.split_last().filter(|_| site.call.expand_last) {
+            Some((_, nodes)) => (nodes, self.expansion(site)?),
+            None => (nodes, Vec::new()),
+        };
+        self.check_count(site, signature, nodes.len() + expanded.len())?;
+        let mut arguments = Vec::with_capacity(nodes.len() + expanded.len());
+        arguments.extend(nodes.iter().map(|node| self.eval(node)));
+        arguments.extend(expanded);
+        (!self.failed_since(start)).then_some(arguments)
+    }
+
+    pub(super) fn expansion(&mut self, site: Site) -> Option<Vec<Value>> {
+        let (start, node) = (self.checkpoint(), site.call.arguments.last()?);
+        let value = self.eval(node);
+        if self.failed_since(start) {
+            return None;
+        }
+        if value.is_null() || !(value.ty().is_sequence() || value.ty().is_dynamic()) {
+            let detail = "The argument before ... must be a list, a set or a tuple, and not null.";
+            let error = || Diagnostic::error("Invalid expanding argument value").detail(detail);
+            self.fail(&node.span, || error().at(&node.span).context(site.span));
+            return None;
+        }
+        Some(value.as_sequence()?.iter().map(|element| element.clone().with_marks(value.marks())).collect())
+    }
+
+    pub(super) fn check_count(&mut self, site: Site, signature: &Signature, count: usize) -> Option<()> {
+        let (call, wanted) = (site.call, signature.parameters.len());
+        let (summary, span) = if count < wanted {
+            ("Not enough function arguments", call.close.clone())
+        } else if count > wanted && signature.variadic.is_none() {
+            ("Too many function arguments", call.arguments.get(wanted).or(call.arguments.last())?.start_span())
+        } else {
+            return Some(());
+        };
+        self.fail(site.span, || {
+            let least = if signature.variadic.is_some() { "at least " } else { "" };
+            let plural = if wanted == 1 { "" } else { "s" };
+            let detail = format!("{} takes {least}{wanted} argument{plural}, and was given {count}.", call.name.text);
+            while_calling(Diagnostic::error(summary).detail(detail).at(&span), site, signature)
+        });
+        None
+    }
+
+    pub(super) fn fail_call(&mut self, site: Site, signature: &Signature, error: &Error) -> Value {
+        let call = site.call;
+        let message =
+            if self.secret { "the reason is hidden, since the loop is over a secret" } else { &error.message };
+        let message = message.trim_end_matches('.');
+        let culprit = error.argument.and_then(|index| {
+            let node = call.arguments.get(index).or(call.arguments.last().filter(|_| call.expand_last))?;
+            Some((signature.parameter(index)?, node))
+        });
+        self.fail(culprit.map_or(site.span, |(_, node)| &node.span), || {
+            let error = match culprit {
+                Some((parameter, node)) => Diagnostic::error("Invalid function argument")
+                    .detail(format!("The argument {:?} is not valid: {message}.", parameter.name))
+                    .at(&node.start_span()),
+                None => Diagnostic::error("Error in function call")
+                    .detail(format!("The function {:?} failed: {message}.", call.name.text))
+                    .at(&call.name.span.to(&call.open)),
+            };
+            while_calling(error, site, signature)
+        })
+    }
+}
+
+fn while_calling(mut error: Diagnostic, site: Site, signature: &Signature) -> Diagnostic {
+    let fixed = signature.parameters.iter().map(|parameter| parameter.name.to_string());
+    let names: Vec<_> =
+        fixed.chain(signature.variadic.iter().map(|parameter| format!("{}...", parameter.name))).collect();
+    error.call = Some(format!("{}({})", site.call.name.text, names.join(", ")));
+    error.context(site.span)
+}
+
+fn unknown_function(name: &str) -> Diagnostic {
+    let bare = name.rsplit("::").next().unwrap_or(name);
+    let suggestion =
+        did_you_mean(bare, functions::all().iter().map(|function| function.name).filter(|name| *name != "type"));
+    if bare == name {
+        let advice = if name == "type" { " It exists only in the console." } else { &suggestion };
+        return Diagnostic::error("Call to unknown function").detail(format!("There is no function {name:?}.{advice}"));
+    }
+    Diagnostic::error("Unknown provider function").detail(format!(
+        "There is no function {name:?}. A provider's functions are named provider::PROVIDER::NAME.{suggestion}"
+    ))
+}
+
+/// Whether a result can stand in for its call in a residual expression.
+fn is_settled(function: &Function, arguments: &[Value], result: &Value) -> bool {
+    if function.purity == Purity::Impure || function.name == "pathexpand" || function.name == "abspath" {
+        return false;
+    }
+    // What a secret file holds must not be written out.
+    let reads_secret = function.purity == Purity::ReadsFiles && result.contains_mark(&Marks::SECRET);
+    // A residual may stand for a secret without bearing the mark.
+    let reads_marks = matches!(function.name, "issensitive" | "ephemeralasnull" | "nonsensitive");
+    if reads_secret || (reads_marks && !arguments.iter().all(Value::is_wholly_known)) {
+        return false;
+    }
+    let is_argument = result.token().is_some() && arguments.iter().any(|argument| argument.token() == result.token());
+    let rearranges = REARRANGING.contains(&function.name) && (!is_argument || function.name == "lookup");
+    result.is_wholly_known() || ((rearranges || function.name == "sensitive") && is_expressible(result))
+}
+
+fn residual_result(residuals: &Residuals, function: &Function, arguments: Vec<Value>, result: Value) -> Value {
+    let target = match function.name {
+        "tolist" => Type::list(Type::Dynamic),
+        "tomap" => Type::map(Type::Dynamic),
+        _ => Type::Dynamic,
+    };
+    match arguments.as_slice() {
+        // A conversion keeps the keys and the length, which `for_each` and `count` may need.
+        [original] if !target.is_dynamic() && result.is_container() => {
+            residuals.restore(original, result, Some(&TypeConstraint::of(target)))
+        }
+        _ => residuals.add(result.ty().clone(), Term::call(function.name, arguments)),
+    }
+}

@@ -1,0 +1,272 @@
+//! The evaluator.
+//!
+//! As in HCL, an operation that fails still gives a value, usually unknown, and evaluation goes on. That value can
+//! matter: the type of a conditional's failed arm takes part in choosing the type of its result.
+
+mod access;
+mod calls;
+mod conditional;
+mod constructors;
+mod loops;
+mod notes;
+mod operators;
+mod special;
+mod splat;
+mod template;
+mod template_functions;
+
+use cty::{Str, Value};
+use diag::{Diagnostic, Diagnostics, Span, ValueNote};
+
+use crate::expr::program::{Cached, Free, Kind, Node, Program};
+use crate::residual::{Residuals, Term};
+use crate::{Reference, Resolved, Scope, Subject};
+pub(crate) use loops::key_at;
+
+/// How many passes all the loops of one expression may make.
+const MAX_PASSES: usize = 10_000_000;
+
+/// How many errors one expression reports. A loop could otherwise repeat one for each element.
+const MAX_REPORTED: usize = 100;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    /// Without one, neither references nor functions are allowed.
+    pub scope: Option<&'a dyn Scope>,
+    /// Names that hide references. A later one hides an earlier.
+    pub names: &'a [(Str, Value)],
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Configuration,
+    Console,
+    TemplateFile,
+    TemplateString,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(crate) const NONE: Self = Self { scope: None, names: &[], place: Place::Configuration };
+
+    pub(crate) fn new(scope: &'a dyn Scope, names: &'a [(Str, Value)]) -> Self {
+        Self { scope: Some(scope), names, place: Place::Configuration }
+    }
+}
+
+pub(crate) fn evaluate(program: &Program, surroundings: Surroundings, diags: &mut Diagnostics) -> Value {
+    if let Kind::Literal(value) = &program.node.kind
+        && program.free.is_empty()
+    {
+        return value.clone();
+    }
+    let Some(mut evaluator) = Evaluator::start(program, surroundings, diags) else { return Value::DYNAMIC };
+    let value = evaluator.eval(&program.node);
+    if let Some(refusal) = evaluator.refusal {
+        diags.push(refusal);
+        return Value::DYNAMIC;
+    }
+    diags.append(&mut evaluator.reported);
+    value
+}
+
+pub(crate) fn value_notes(program: &Program, surroundings: Surroundings) -> Vec<ValueNote> {
+    let evaluator = Evaluator::start(program, surroundings, &mut Diagnostics::new());
+    evaluator.map(|evaluator| evaluator.notes(&program.node.span)).unwrap_or_default()
+}
+
+struct Evaluator<'a> {
+    program: &'a Program,
+    surroundings: Surroundings<'a>,
+    residuals: Option<&'a Residuals>,
+    /// For each free name, its value and how many of its steps that has taken.
+    resolved: Vec<Option<(Value, usize)>>,
+    /// The loop variables.
+    stack: Vec<Value>,
+    caches: Vec<Option<Value>>,
+    /// Counts the errors, whether reported or not.
+    errors: usize,
+    reported: Vec<Diagnostic>,
+    /// While set, errors are only counted. Most are caught by `try` or lie in an arm that is not chosen.
+    quiet: bool,
+    /// Set inside a loop over a secret collection, whose elements bear no mark themselves.
+    secret: bool,
+    passes: usize,
+    /// An error that nothing can catch, such as a limit that has been passed.
+    refusal: Option<Diagnostic>,
+}
+
+/// A point that the record of errors can go back to.
+#[derive(Clone, Copy)]
+struct Checkpoint {
+    errors: usize,
+    reported: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    fn start(program: &'a Program, surroundings: Surroundings<'a>, diags: &mut Diagnostics) -> Option<Self> {
+        let before = diags.len();
+        let resolved = program.free.iter().map(|free| diags.report(resolve(free, &surroundings)).flatten()).collect();
+        (diags.len() == before).then(|| Self {
+            program,
+            surroundings,
+            residuals: surroundings.scope.and_then(Scope::residuals),
+            resolved,
+            stack: Vec::new(),
+            caches: Vec::new(),
+            errors: 0,
+            reported: Vec::new(),
+            quiet: false,
+            secret: false,
+            passes: 0,
+            refusal: None,
+        })
+    }
+
+    fn eval(&mut self, node: &Node) -> Value {
+        match &node.kind {
+            Kind::Literal(value) => value.clone(),
+            Kind::Free(index) => self.free(*index),
+            Kind::Bound(index) => self.bound(*index),
+            Kind::Item(slot) => self.stack[*slot].clone(),
+            Kind::Steps(source, steps) => {
+                let source = self.eval(source);
+                self.follow(source, steps, &node.span)
+            }
+            Kind::Index(index) => self.index(index, &node.span),
+            Kind::Splat(splat) => self.splat(splat),
+            Kind::Call(call) => self.call(call, &node.span),
+            Kind::Tuple(elements) => Value::tuple(elements.iter().map(|element| self.eval(element))),
+            Kind::Record(record) => self.record(record),
+            Kind::Object { items, json } => self.object(items, *json),
+            Kind::For(each) => self.for_expr(each),
+            Kind::Conditional(nodes) => self.conditional(nodes),
+            Kind::Binary(operator, operands) => self.binary(*operator, operands, &node.span),
+            Kind::Unary(operator, operand) => self.unary(*operator, operand, &node.span),
+            Kind::Template(parts) => self.template(parts, &node.span),
+            Kind::Join(each) => self.join(each),
+            Kind::Cached(cached) => self.cached(cached),
+            Kind::Invalid(diags) => self.report_all(diags),
+        }
+    }
+
+    fn cached(&mut self, cached: &Cached) -> Value {
+        if let Some(Some(value)) = self.caches.get(cached.slot) {
+            return value.clone();
+        }
+        // The names in a template mean something else at each call.
+        let shared = self.surroundings.scope.filter(|_| self.surroundings.place == Place::Configuration);
+        let memo = cached.memo_key.and_then(|key| Some((shared?.memo()?, key)));
+        let errors = self.errors;
+        let known = memo.and_then(|(memo, key)| memo.get(key));
+        let is_new = known.is_none();
+        let value = known.unwrap_or_else(|| self.eval(&cached.node));
+        if self.errors == errors && self.refusal.is_none() {
+            if let Some((memo, key)) = memo.filter(|_| is_new) {
+                memo.insert(key, value.clone());
+            }
+            if !self.stack.is_empty() {
+                self.caches.resize(self.program.caches, None);
+                self.caches[cached.slot] = Some(value.clone());
+            }
+        }
+        value
+    }
+
+    /// Records an error, with notes on the names within `about`, and gives the value of a failure.
+    #[cold]
+    fn fail(&mut self, about: &Span, error: impl FnOnce() -> Diagnostic) -> Value {
+        self.errors += 1;
+        if !self.quiet && self.reported.len() < MAX_REPORTED {
+            let mut error = error();
+            error.values = self.notes(about);
+            self.reported.push(error);
+        }
+        Value::DYNAMIC
+    }
+
+    fn report_all(&mut self, errors: &Diagnostics) -> Value {
+        self.errors += 1;
+        if !self.quiet && self.reported.len() < MAX_REPORTED {
+            self.reported.extend_from_slice(errors);
+        }
+        Value::DYNAMIC
+    }
+
+    fn refuse(&mut self, error: impl FnOnce() -> Diagnostic) -> Value {
+        self.refusal.get_or_insert_with(error);
+        Value::DYNAMIC
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { errors: self.errors, reported: self.reported.len() }
+    }
+
+    fn failed_since(&self, checkpoint: Checkpoint) -> bool {
+        self.errors > checkpoint.errors
+    }
+
+    fn forget_since(&mut self, checkpoint: Checkpoint) {
+        self.errors = checkpoint.errors;
+        self.reported.truncate(checkpoint.reported);
+    }
+
+    /// Evaluates without recording errors, and says whether there were any.
+    fn attempt(&mut self, node: &Node) -> (Value, bool) {
+        let (start, quiet) = (self.checkpoint(), std::mem::replace(&mut self.quiet, true));
+        let value = self.eval(node);
+        let failed = self.failed_since(start);
+        self.forget_since(start);
+        self.quiet = quiet;
+        (value, failed)
+    }
+
+    /// Counts one pass of a loop, and says whether it may go ahead.
+    fn take_pass(&mut self, collection: &Span) -> bool {
+        self.passes += 1;
+        if self.passes > MAX_PASSES {
+            self.refuse(|| {
+                Diagnostic::error("Too many iterations")
+                    .detail(format!(
+                        "The loops of one expression may make {MAX_PASSES} passes in all. Filter the collections \
+                         first, or look elements up in a map instead of nesting loops."
+                    ))
+                    .at(collection)
+            });
+        }
+        self.refusal.is_none()
+    }
+
+    /// The hook for residuals: the result of an operation, or where that is not wholly known, the operation itself.
+    #[inline]
+    fn or_residual(&self, result: Value, term: impl FnOnce() -> Term) -> Value {
+        match self.residuals {
+            Some(residuals) if !result.is_wholly_known() => residuals.add(result.ty().clone(), term()),
+            _ => result,
+        }
+    }
+}
+
+fn resolve(free: &Free, surroundings: &Surroundings) -> Result<Option<(Value, usize)>, Diagnostic> {
+    if let Some((_, value)) = surroundings.names.iter().rev().find(|(name, _)| *name == free.root) {
+        return Ok(Some((value.clone(), 0)));
+    }
+    let (Some(scope), Some(reference)) = (surroundings.scope, &free.reference) else { return Ok(None) };
+    let reference = reference.as_ref().map_err(Diagnostic::clone)?;
+    let (keys, outputs) = selecting_steps(reference);
+    let (value, left) = match scope.resolve(reference)? {
+        Resolved::Whole(value) => (value, keys + outputs),
+        Resolved::Instance(value) => (value, outputs),
+        Resolved::Output(value) => (value, 0),
+    };
+    Ok(Some((value, free.steps.len() - reference.remaining.len() - left)))
+}
+
+/// How many of the subject's steps are a key, and how many an output.
+fn selecting_steps(reference: &Reference) -> (usize, usize) {
+    match &reference.subject {
+        Subject::Resource { key, .. } => (usize::from(!key.is_none()), 0),
+        Subject::Module { key, output, .. } => (usize::from(!key.is_none()), usize::from(output.is_some())),
+        _ => (0, 0),
+    }
+}
