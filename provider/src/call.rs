@@ -118,3 +118,13 @@ pub struct FunctionError {
     /// The index of the argument at fault.
     pub argument: Option<usize>,
 }
+
+impl FunctionError {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), argument: None }
+    }
+
+    pub fn undefined(name: &str) -> Self {
+        Self::new(format!("the provider has no function {name:?}"))
+    }
+}

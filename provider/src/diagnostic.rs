@@ -12,6 +12,13 @@ pub struct ProviderDiagnostic {
     pub path: Option<Path>,
 }
 
+impl ProviderDiagnostic {
+    /// An error about one top-level attribute.
+    pub fn in_attribute(name: &str, summary: &str, detail: impl Into<String>) -> Self {
+        Self { diagnostic: Diagnostic::error(summary).detail(detail), path: Some(Path::new().attr(name)) }
+    }
+}
+
 impl From<Diagnostic> for ProviderDiagnostic {
     fn from(diagnostic: Diagnostic) -> Self {
         Self { diagnostic, path: None }

@@ -1,12 +1,17 @@
 //! Finding a provider's schema and starting instances of it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use diag::Diagnostic;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
-use crate::builtin::RemoteStateReader;
+use crate::builtin::{self, BuiltIn, RemoteStateReader};
+use crate::plugin::{self, Address, Connection, Executable, Plugin, Target, start_failure};
+use crate::schema::cache::CacheEntry;
 use crate::{Provider, ProviderSchema};
 
 pub trait Launcher: Send + Sync {
@@ -37,8 +42,30 @@ pub enum PluginSource {
 
 impl PluginSource {
     /// Reads the value of `TF_REATTACH_PROVIDERS`. The keys are provider source addresses, as written.
-    pub fn parse_reattach(_json: &str) -> Result<Vec<(String, PluginSource)>, Diagnostic> {
-        todo!()
+    pub fn parse_reattach(json: &str) -> Result<Vec<(String, PluginSource)>, Diagnostic> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "PascalCase")]
+        struct Server {
+            #[serde(default)]
+            protocol_version: u32,
+            addr: Listener,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "PascalCase")]
+        struct Listener {
+            network: String,
+            string: String,
+        }
+        let servers: BTreeMap<String, Server> = serde_json::from_str(json).map_err(|error| {
+            Diagnostic::error("Invalid format for TF_REATTACH_PROVIDERS")
+                .detail(format!("Set it to exactly what the provider printed in debug mode, or unset it: {error}."))
+        })?;
+        let source = |Server { protocol_version, addr }| {
+            // SDKs from before protocol 6 leave the version out.
+            let protocol = if protocol_version == 0 { 5 } else { protocol_version };
+            Self::Reattach { protocol, network: addr.network, address: addr.string }
+        };
+        Ok(servers.into_iter().map(|(name, server)| (name, source(server))).collect())
     }
 }
 
@@ -54,27 +81,141 @@ pub struct PluginOptions {
 }
 
 /// Serves the built-in provider and the given plugins. Dropping it shuts it down.
-pub struct PluginLauncher {}
+pub struct PluginLauncher {
+    plugins: FxHashMap<addrs::Provider, Slot>,
+    options: PluginOptions,
+    connections: Mutex<Vec<Arc<Connection>>>,
+}
+
+struct Slot {
+    source: PluginSource,
+    schema: OnceLock<Result<Arc<ProviderSchema>, Diagnostic>>,
+    /// An instance that has been started and not yet handed out.
+    spare: Mutex<Option<Spare>>,
+}
+
+struct Spare {
+    connection: Arc<Connection>,
+    gave_schema: bool,
+}
 
 impl PluginLauncher {
     /// Starts nothing yet.
-    pub fn new(_plugins: impl IntoIterator<Item = (addrs::Provider, PluginSource)>, _options: PluginOptions) -> Self {
-        let _: HashMap<(), ()>;
-        todo!()
+    pub fn new(plugins: impl IntoIterator<Item = (addrs::Provider, PluginSource)>, options: PluginOptions) -> Self {
+        let slot = |source| Slot { source, schema: OnceLock::new(), spare: Mutex::default() };
+        let plugins = plugins.into_iter().map(|(provider, source)| (provider, slot(source))).collect();
+        Self { plugins, options, connections: Mutex::default() }
     }
 
     /// For a forced exit: kills every plugin of this process at once, and removes the sockets.
     pub fn kill_all() {
-        todo!()
+        plugin::kill_all();
+    }
+
+    fn slot(&self, provider: &addrs::Provider) -> Result<&Slot, Diagnostic> {
+        self.plugins.get(provider).ok_or_else(|| {
+            Diagnostic::error("Missing required provider").detail(format!(
+                "The provider {provider} is needed, but is not installed. Run \"terraform init\" to install it."
+            ))
+        })
+    }
+
+    fn open(&self, provider: &addrs::Provider, source: &PluginSource) -> Result<Spare, Diagnostic> {
+        let failure = |cause| start_failure(provider, &format!("{cause}."));
+        let target = match source {
+            PluginSource::Executable { path, .. } => Target::Spawn(Executable {
+                path: path.clone(),
+                type_name: (*provider.type_name).into(),
+                working_directory: self.options.working_directory.clone(),
+                logs: self.options.logs,
+            }),
+            PluginSource::Reattach { protocol, network, address } => {
+                Target::Attach(Address::new(*protocol, network, address).map_err(failure)?)
+            }
+        };
+        let connection = Connection::open(provider, target).map_err(failure)?;
+        let mut connections = self.connections.lock();
+        connections.retain(|connection| !connection.is_closed());
+        connections.push(Arc::clone(&connection));
+        Ok(Spare { connection, gave_schema: false })
+    }
+
+    /// The spare instance, which is started if there is none.
+    fn with_spare<T>(&self, provider: &addrs::Provider, act: impl FnOnce(&mut Spare) -> T) -> Result<T, Diagnostic> {
+        let slot = self.slot(provider)?;
+        let mut spare = slot.spare.lock();
+        Ok(act(match &mut *spare {
+            Some(spare) => spare,
+            empty => empty.insert(self.open(provider, &slot.source)?),
+        }))
+    }
+
+    fn load_schema(&self, provider: &addrs::Provider, slot: &Slot) -> Result<ProviderSchema, Diagnostic> {
+        let entry = match (&self.options.cache_directory, &slot.source) {
+            (Some(cache), PluginSource::Executable { digest: Some(digest), .. }) => {
+                Some(CacheEntry::new(cache, provider, digest))
+            }
+            _ => None,
+        };
+        if let Some(schema) = entry.as_ref().and_then(CacheEntry::load) {
+            return Ok(schema);
+        }
+        // Nobody takes the spare meanwhile, since `start` first waits for the schema.
+        let connection = self.with_spare(provider, |spare| {
+            spare.gave_schema = true;
+            Arc::clone(&spare.connection)
+        })?;
+        let schema = Plugin::fetch_schema(provider, &connection)?;
+        entry.inspect(|entry| entry.store(&schema));
+        Ok(schema)
     }
 }
 
 impl Launcher for PluginLauncher {
-    fn schema(&self, _provider: &addrs::Provider) -> Result<Arc<ProviderSchema>, Diagnostic> {
-        todo!()
+    fn schema(&self, provider: &addrs::Provider) -> Result<Arc<ProviderSchema>, Diagnostic> {
+        if builtin::is_built_in(provider) {
+            return Ok(builtin::schema());
+        }
+        let slot = self.slot(provider)?;
+        slot.schema.get_or_init(|| self.load_schema(provider, slot).map(Arc::new)).clone()
     }
 
-    fn start(&self, _provider: &addrs::Provider) -> Result<Arc<dyn Provider>, Diagnostic> {
-        todo!()
+    fn start(&self, provider: &addrs::Provider) -> Result<Arc<dyn Provider>, Diagnostic> {
+        if builtin::is_built_in(provider) {
+            return Ok(Arc::new(BuiltIn::new(self.options.remote_state.clone())));
+        }
+        self.prestart(provider);
+        let schema = self.schema(provider)?;
+        let slot = self.slot(provider)?;
+        let spare = slot.spare.lock().take();
+        let Spare { connection, gave_schema } = spare.map_or_else(|| self.open(provider, &slot.source), Ok)?;
+        let plugin = Plugin::new(Arc::clone(&connection), Arc::clone(&schema));
+        if gave_schema || schema.capabilities.get_provider_schema_optional {
+            connection.ready().map_err(|cause| start_failure(provider, &cause))?;
+        } else {
+            // Such a provider sets itself up while it answers.
+            Plugin::fetch_schema(provider, &connection)?;
+        }
+        Ok(Arc::new(plugin))
+    }
+
+    fn prestart(&self, provider: &addrs::Provider) {
+        // A failure is met again, and reported, by `start`.
+        if self.plugins.contains_key(provider) {
+            let _ = self.with_spare(provider, |_| ());
+        }
+    }
+
+    fn shut_down(&self) {
+        self.plugins.values().for_each(|slot| *slot.spare.lock() = None);
+        let connections = std::mem::take(&mut *self.connections.lock());
+        connections.iter().for_each(|connection| connection.close());
+        connections.iter().for_each(|connection| connection.wait_until_closed());
+    }
+}
+
+impl Drop for PluginLauncher {
+    fn drop(&mut self) {
+        self.shut_down();
     }
 }

@@ -7,8 +7,10 @@ mod call;
 pub mod contract;
 mod diagnostic;
 mod launcher;
+mod plugin;
 mod provider;
 mod schema;
+pub mod wire;
 
 pub use call::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
@@ -17,4 +19,9 @@ pub use call::{
 pub use diagnostic::{ProviderDiagnostic, ProviderDiagnostics};
 pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource};
 pub use provider::Provider;
-pub use schema::{Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema};
+pub use schema::{
+    Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema, SchemaBuilder,
+};
+
+/// The release of Terraform that Tuff stands in for, and names to providers.
+pub const TERRAFORM_VERSION: &str = "1.15.5";

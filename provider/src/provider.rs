@@ -118,7 +118,7 @@ pub trait Provider: Send + Sync {
 
     /// Needs no configuration. The arguments already have their parameters' types.
     fn call_function(&self, name: &str, _arguments: &[Value]) -> Result<Value, FunctionError> {
-        Err(FunctionError { message: format!("the provider has no function {name:?}"), argument: None })
+        Err(FunctionError::undefined(name))
     }
 
     /// Asks calls in flight to end soon, and returns at once.

@@ -1,11 +1,22 @@
 //! The built-in provisioners: `local-exec`, `file` and `remote-exec`.
 
-use std::path::Path;
-use std::sync::Arc;
+mod cancellation;
+mod connection;
+mod file;
+mod lines;
+mod local_exec;
+mod remote_exec;
+mod ssh;
 
-use cty::Value;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 use lang::schema::Block;
+
+pub use cancellation::Cancellation;
+pub use connection::connection_schema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Provisioner {
@@ -14,7 +25,8 @@ pub enum Provisioner {
     RemoteExec,
 }
 
-/// One run of a provisioner. Marks on the values are ignored: hiding output is the caller's job.
+/// One run of a provisioner. Leave the marks on the values: they keep secrets out of errors. Hiding the output of a
+/// configuration that has secrets is the caller's job.
 pub struct Run<'a> {
     pub config: &'a Value,
     /// The resource's `connection` block with the provisioner's own laid over it.
@@ -26,37 +38,118 @@ pub struct Run<'a> {
     pub output: &'a mut dyn FnMut(&str),
 }
 
+impl Run<'_> {
+    fn local_path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.working_directory.unwrap_or(Path::new("")).join(path)
+    }
+}
+
+/// Why a run failed.
+#[derive(Debug)]
+struct Failure {
+    cause: String,
+    /// Further sentences, which may quote the configuration and so are left out if that holds a secret.
+    particulars: String,
+}
+
+impl Failure {
+    fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), particulars: String::new() }
+    }
+
+    fn cancelled() -> Self {
+        Self::new("It was stopped because the run was interrupted.")
+    }
+
+    fn unreadable(path: &Path, error: &std::io::Error) -> Self {
+        Self::new(format!("A local file cannot be read: {error}.")).with(format!("Its path is {}.", path.display()))
+    }
+
+    fn with(self, particulars: impl Into<String>) -> Self {
+        Self { particulars: particulars.into(), ..self }
+    }
+}
+
 impl Provisioner {
     /// Refuses removed and unknown provisioners. No diagnostic of this crate has a subject: the caller adds it.
-    pub fn named(_name: &str) -> Result<Self, Diagnostic> {
-        todo!()
+    pub fn named(name: &str) -> Result<Self, Diagnostic> {
+        let known = [Self::LocalExec, Self::File, Self::RemoteExec].into_iter().find(|known| known.name() == name);
+        known.ok_or_else(|| {
+            let summary = match name {
+                "chef" | "habitat" | "puppet" | "salt-masterless" => {
+                    format!("The {name:?} provisioner has been removed")
+                }
+                _ => "Missing required provisioner plugin".into(),
+            };
+            Diagnostic::error(summary).detail(format!(
+                "There is no provisioner {name:?}, and Tuff loads no provisioner plugins. Use \"local-exec\", \
+                 \"remote-exec\" or \"file\"."
+            ))
+        })
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::LocalExec => "local-exec",
+            Self::File => "file",
+            Self::RemoteExec => "remote-exec",
+        }
     }
 
     pub fn schema(self) -> &'static Arc<Block> {
-        todo!()
+        static SCHEMAS: LazyLock<[Arc<Block>; 3]> =
+            LazyLock::new(|| [local_exec::block(), file::block(), remote_exec::block()].map(Arc::new));
+        &SCHEMAS[self as usize]
     }
 
     /// Checks what the schema cannot. The values may be unknown.
-    pub fn validate(self, _config: &Value, _connection: Option<&Value>) -> Diagnostics {
-        todo!()
+    pub fn validate(self, config: &Value, connection: Option<&Value>) -> Diagnostics {
+        let own = match self {
+            Self::LocalExec => return Diagnostics::new(),
+            Self::File => file::validate(config),
+            Self::RemoteExec => remote_exec::validate(config),
+        };
+        own.err().into_iter().chain(connection.and_then(|connection| connection::validate(connection).err())).collect()
     }
 
-    pub fn run(self, _run: Run<'_>) -> Result<(), Diagnostic> {
-        todo!()
+    pub fn run(self, mut run: Run<'_>) -> Result<(), Diagnostic> {
+        if let Some(diagnostic) = self.validate(run.config, run.connection).pop() {
+            return Err(diagnostic);
+        }
+        let result = match self {
+            _ if run.cancellation.is_cancelled() => Err(Failure::cancelled()),
+            _ if !run.config.is_wholly_known() => Err(Failure::new("Its configuration is still not known.")),
+            Self::LocalExec => local_exec::run(local_exec::command(run.config)?, &mut run),
+            Self::File => file::run(&mut run),
+            Self::RemoteExec => remote_exec::run(&mut run),
+        };
+        result.map_err(|Failure { cause, particulars }| {
+            let detail = match particulars {
+                particulars if particulars.is_empty() => cause,
+                _ if run.config.contains_mark(&Marks::SECRET) => {
+                    format!("{cause} No more is shown, since the configuration holds a sensitive or ephemeral value.")
+                }
+                particulars => format!("{cause} {particulars}"),
+            };
+            Diagnostic::error(format!("{} provisioner error", self.name())).detail(detail)
+        })
     }
 }
 
-pub fn connection_schema() -> &'static Arc<Block> {
-    todo!()
+/// Null if the object lacks it.
+fn attribute<'a>(object: &'a Value, name: &str) -> &'a Value {
+    static NULL: Value = Value::NULL;
+    object.get_key(name).unwrap_or(&NULL)
 }
 
-/// Shared by the runs of one operation.
-#[derive(Clone, Default)]
-pub struct Cancellation {}
+/// A string argument, for which empty means the same as unset.
+fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
+    attribute(object, name).as_str().filter(|text| !text.is_empty())
+}
 
-impl Cancellation {
-    /// Ends every run, with all the processes that it started, and refuses later ones. Returns at once.
-    pub fn cancel(&self) {
-        todo!()
-    }
+/// How many of the arguments are set: for certain, and at most.
+fn count_set(object: &Value, names: &[&str]) -> (usize, usize) {
+    let values = || names.iter().map(|name| attribute(object, name));
+    let certain = values().filter(|value| value.is_definitely_not_null()).count();
+    (certain, values().filter(|value| !value.is_null()).count())
 }

@@ -1,57 +1,80 @@
 //! The rules between configuration, prior state, plan and result, as pure functions of unmarked values.
 
-use cty::{Path, Value};
-use lang::schema::Block;
+mod candidates;
+mod compatible;
+mod normalize;
+mod propose;
+mod valid;
 
-/// A broken rule. It displays as `.path: message`, and shows no value of a sensitive or write-only attribute.
+use std::fmt;
+
+use cty::{Path, Step, Value};
+
+pub use compatible::{check_compatible, check_value_compatible};
+pub use normalize::normalize;
+pub use propose::{planned_data_source, proposed_new_state};
+pub use valid::{check_plan, check_write_only};
+
+/// A broken rule. It displays as `.path: message`, and never shows a value, since any may be secret.
 #[derive(Clone, Debug)]
 pub struct Violation {
     pub path: Path,
     pub message: String,
 }
 
-impl std::fmt::Display for Violation {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() {
+            write!(f, "the object {}", self.message)
+        } else {
+            write!(f, "{}: {}", self.path, self.message)
+        }
     }
 }
 
-/// The configuration, with the prior values of the computed attributes that it leaves out, and no write-only value.
-pub fn proposed_new_state(_block: &Block, _prior: &Value, _config: &Value) -> Value {
-    todo!()
+/// Collects violations on the way through a value.
+#[derive(Default)]
+struct Report {
+    path: Path,
+    violations: Vec<Violation>,
 }
 
-/// What is known of a data source, or an ephemeral resource, that cannot be read yet.
-pub fn planned_data_source(_block: &Block, _config: &Value) -> Value {
-    todo!()
+impl Report {
+    fn of(check: impl FnOnce(&mut Self)) -> Vec<Violation> {
+        let mut report = Self::default();
+        check(&mut report);
+        report.violations
+    }
+
+    fn add(&mut self, message: impl Into<String>) {
+        self.violations.push(Violation { path: self.path.clone(), message: message.into() });
+    }
+
+    fn inside(&mut self, step: Step, check: impl FnOnce(&mut Self)) {
+        self.path.push(step);
+        check(self);
+        self.path.pop();
+    }
+
+    /// Whether the two hold the same indexes or keys; if not, says so.
+    fn same_members(&mut self, expected: &Value, actual: &Value, source: &str) -> bool {
+        if expected.len() != actual.len() {
+            self.add(format!("has {} elements, where {source} has {}", actual.len(), expected.len()));
+        } else if expected.keys() != actual.keys() {
+            self.add(format!("has other keys than in {source}"));
+        } else {
+            return true;
+        }
+        false
+    }
 }
 
-/// Checks that a plan keeps to the configuration, or to the prior state. Tolerate violations of a legacy provider.
-pub fn check_plan(_block: &Block, _prior: &Value, _config: &Value, _planned: &Value) -> Vec<Violation> {
-    todo!()
+static NULL: Value = Value::NULL;
+
+/// Null if the object is null, or lacks the attribute.
+fn attribute<'a>(object: &'a Value, name: &str) -> &'a Value {
+    object.get_key(name).unwrap_or(&NULL)
 }
 
-/// Checks that a later plan, or a result, keeps all that was known in `planned`.
-pub fn check_compatible(_block: &Block, _planned: &Value, _actual: &Value) -> Vec<Violation> {
-    todo!()
-}
-
-/// The same, for values without a schema. No value is shown.
-pub fn check_value_compatible(_planned: &Value, _actual: &Value) -> Vec<Violation> {
-    todo!()
-}
-
-/// Finds the write-only attributes that are not null.
-pub fn check_write_only(_block: &Block, _value: &Value) -> Vec<Violation> {
-    todo!()
-}
-
-/// Makes every write-only attribute null.
-pub fn without_write_only(_block: &Block, _value: &Value) -> Value {
-    todo!()
-}
-
-/// Gives absent and unknown nested blocks the form that a configuration would have. For read and upgraded objects.
-pub fn normalize(_block: &Block, _value: &Value) -> Value {
-    todo!()
-}
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,73 @@
+//! The data source `terraform_remote_state`.
+
+use cty::{Type, Value};
+use lang::schema::{Attribute, Block};
+
+use super::attribute;
+use crate::{ProviderDiagnostic, ProviderDiagnostics};
+
+/// Reaches backends for `terraform_remote_state`. `config` is an object or a map, and is empty if it was left out.
+pub trait RemoteStateReader: Send + Sync {
+    /// Checks the backend's name, and its configuration if that is known, without touching the network.
+    fn validate(&self, backend: &str, config: Option<&Value>, diags: &mut ProviderDiagnostics);
+
+    /// The root outputs. `None` without an error means that the workspace has no state.
+    fn read(
+        &self,
+        backend: &str,
+        config: &Value,
+        workspace: &str,
+        diags: &mut ProviderDiagnostics,
+    ) -> Option<Vec<(String, Value)>>;
+}
+
+pub(super) fn block() -> Block {
+    let mut block = Block::new()
+        .attribute("backend", Attribute::required(Type::String).described("The type of backend, such as `s3`."))
+        .attribute("config", Attribute::optional(Type::Dynamic).described("The arguments of its `backend` block."))
+        .attribute("defaults", Attribute::optional(Type::Dynamic).described("Values for outputs that the state lacks."))
+        .attribute("outputs", Attribute::computed(Type::Dynamic).described("The state's root outputs, as an object."))
+        .attribute("workspace", Attribute::optional(Type::String).described("The workspace, if not `default`."));
+    block.attributes.values_mut().for_each(|attribute| attribute.description.markdown = true);
+    block
+}
+
+fn backend_config(config: &Value) -> Value {
+    Some(attribute(config, "config")).filter(|value| !value.is_null()).cloned().unwrap_or_else(Value::empty_object)
+}
+
+pub(super) fn validate(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) {
+    let mut check_mapping = |name, summary| {
+        let value = attribute(config, name);
+        let is_valid = value.is_null() || value.is_unknown() || value.ty().is_mapping();
+        if !is_valid {
+            let detail = format!("Give {name:?} an object, not a {}.", value.ty().friendly_name());
+            diags.push(ProviderDiagnostic::in_attribute(name, summary, detail));
+        }
+        is_valid
+    };
+    check_mapping("defaults", "Invalid default values");
+    if check_mapping("config", "Invalid backend configuration")
+        && let Some(backend) = attribute(config, "backend").as_str()
+    {
+        reader.validate(backend, Some(backend_config(config)).filter(Value::is_wholly_known).as_ref(), diags);
+    }
+}
+
+pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Value> {
+    let backend = attribute(config, "backend").as_str().unwrap_or_default();
+    let workspace = attribute(config, "workspace").as_str().unwrap_or("default");
+    let Some(outputs) = reader.read(backend, &backend_config(config), workspace, diags) else {
+        if !diags.has_errors() {
+            let detail = format!(
+                "The {backend} backend holds no state for the workspace {workspace:?}. Check \"config\" and \
+                 \"workspace\", and that the other configuration has been applied."
+            );
+            diags.push(ProviderDiagnostic::in_attribute("workspace", "Unable to find remote state", detail));
+        }
+        return None;
+    };
+    let defaults = attribute(config, "defaults").entries().map(|(name, value)| (name.clone(), value.clone()));
+    let outputs = outputs.into_iter().map(|(name, value)| (name.into(), value.unmarked_deep()));
+    Some(config.with_attr("outputs", Value::object(defaults.chain(outputs))))
+}

@@ -1,0 +1,238 @@
+//! A gRPC connection to one plugin, and the task that opens it and later ends the plugin.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use diag::Diagnostic;
+use http::uri::PathAndQuery;
+use prost::Message;
+use tokio::sync::{Notify, watch};
+use tonic::client::Grpc;
+use tonic::transport::Channel;
+use tonic::{Code, Request, Status};
+use tonic_prost::ProstCodec;
+
+use super::child::{Child, Executable};
+use super::handshake::{Address, Endpoint};
+use super::output;
+use super::runtime::Runtime;
+use crate::wire::{self, Empty, MAX_MESSAGE_BYTES, Method, Protocol};
+
+/// How long a configured plugin may take to tidy up before it is killed.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
+/// How long a plugin that is no longer wanted may take to say where its socket is, so that it can be removed.
+const LATE_HANDSHAKE_TIME: Duration = Duration::from_millis(40);
+const WINDOW_BYTES: u32 = 16 << 20;
+
+#[derive(Clone)]
+pub(crate) enum Target {
+    Spawn(Executable),
+    Attach(Address),
+}
+
+#[derive(Clone)]
+struct Link {
+    channel: Channel,
+    protocol: Protocol,
+    child: Option<Arc<Child>>,
+}
+
+pub(crate) struct Connection {
+    provider: addrs::Provider,
+    runtime: Runtime,
+    link: watch::Sender<Option<Result<Link, String>>>,
+    closing: Notify,
+    closed: watch::Sender<bool>,
+    /// An instance that was never configured has nothing to tidy up, and is simply killed.
+    configured: AtomicBool,
+}
+
+impl Connection {
+    /// Returns at once; calls wait until the plugin is up. It must be closed.
+    pub(crate) fn open(provider: &addrs::Provider, target: Target) -> Result<Arc<Self>, String> {
+        let connection = Arc::new(Self {
+            provider: provider.clone(),
+            runtime: Runtime::get()?,
+            link: watch::Sender::new(None),
+            closing: Notify::new(),
+            closed: watch::Sender::new(false),
+            configured: AtomicBool::new(false),
+        });
+        let owned = Arc::clone(&connection);
+        connection.runtime.spawn(async move {
+            match target {
+                Target::Spawn(executable) => owned.supervise(&executable).await,
+                Target::Attach(address) => drop(owned.link.send_replace(Some(connect(&address, None).await))),
+            }
+            owned.closed.send_replace(true);
+        });
+        Ok(connection)
+    }
+
+    async fn supervise(&self, executable: &Executable) {
+        let (child, stdout) = match Child::spawn(executable) {
+            Ok(spawned) => spawned,
+            Err(cause) => return drop(self.link.send_replace(Some(Err(format!("{cause}."))))),
+        };
+        let starting = async {
+            let link = connect(&child.handshake(stdout).await?, Some(Arc::clone(&child))).await?;
+            child.remove_socket();
+            Ok::<_, String>(link)
+        };
+        let abandoned = async {
+            self.closing.notified().await;
+            self.closing.notify_one();
+            tokio::time::sleep(LATE_HANDSHAKE_TIME).await;
+            Err("it was stopped while starting".to_owned())
+        };
+        match tokio::select! { link = starting => link, link = abandoned => link } {
+            Ok(link) => {
+                tokio::spawn(drain_stdio(link.channel.clone(), Arc::clone(&executable.type_name)));
+                self.link.send_replace(Some(Ok(link.clone())));
+                self.closing.notified().await;
+                if self.configured.load(Ordering::Relaxed) {
+                    // The call itself fails, since the server goes first.
+                    tokio::spawn(unary::<_, Empty>(link.channel, wire::SHUTDOWN, Empty {}));
+                    child.ended(SHUTDOWN_TIME).await;
+                }
+                child.kill();
+            }
+            Err(cause) => {
+                child.ended(Duration::from_millis(10)).await;
+                child.kill();
+                self.link.send_replace(Some(Err(format!("{cause}.{}", child.obituary().await))));
+            }
+        }
+        child.ended(SHUTDOWN_TIME).await;
+        child.remove_socket();
+    }
+
+    async fn link(&self) -> Result<Link, String> {
+        let link = self.link.subscribe().wait_for(Option::is_some).await.ok().and_then(|link| link.clone());
+        link.unwrap_or_else(|| Err("it was closed.".into()))
+    }
+
+    /// Waits until the plugin is up. A failure is a clause that can follow "could not be started:".
+    pub(crate) fn ready(self: &Arc<Self>) -> Result<Protocol, String> {
+        let this = Arc::clone(self);
+        self.runtime.begin(async move { Ok(this.link().await?.protocol) }).wait()
+    }
+
+    /// `None` if the plugin is too old to know the method.
+    pub(super) fn call_if_known<R: Message + Default + 'static>(
+        self: &Arc<Self>,
+        method: Method,
+        request: impl Message + 'static,
+    ) -> Result<Option<R>, Diagnostic> {
+        if method == Method::ConfigureProvider {
+            self.configured.store(true, Ordering::Relaxed);
+        }
+        let this = Arc::clone(self);
+        let call = async move {
+            let link = this.link().await.map_err(|cause| start_failure(&this.provider, &cause))?;
+            match unary(link.channel, method.path(link.protocol), request).await {
+                Ok(response) => Ok(Some(response)),
+                Err(status) if status.code() == Code::Unimplemented => Ok(None),
+                Err(status) => Err(this.explain(method, &status, link.child.as_deref()).await),
+            }
+        };
+        self.runtime.begin(call).wait()
+    }
+
+    pub(super) fn call<R: Message + Default + 'static>(
+        self: &Arc<Self>,
+        method: Method,
+        request: impl Message + 'static,
+    ) -> Result<R, Diagnostic> {
+        self.call_if_known(method, request)?.ok_or_else(|| {
+            let detail = format!("The provider {} does not implement {method:?}; a newer release may.", self.provider);
+            Diagnostic::error("Unsupported plugin method").detail(detail)
+        })
+    }
+
+    async fn explain(&self, method: Method, status: &Status, child: Option<&Child>) -> Diagnostic {
+        let provider = &self.provider;
+        // A status that came from the server has no source; one made of a broken connection has.
+        if status.source().is_none() && status.code() != Code::Unavailable {
+            let summary = if status.code() == Code::Cancelled { "Request cancelled" } else { "Plugin error" };
+            return Diagnostic::error(summary)
+                .detail(format!("The provider {provider} failed in {method:?}: {}.", status.message()));
+        }
+        let obituary = match child {
+            Some(child) => child.obituary().await,
+            None => String::new(),
+        };
+        let cause =
+            if obituary.is_empty() { format!(" The connection broke: {}.", status.message()) } else { obituary };
+        Diagnostic::error("Plugin did not respond")
+            .detail(format!("The provider {provider} went away before it answered {method:?}.{cause}"))
+    }
+
+    pub(super) fn stop(self: &Arc<Self>) {
+        let this = Arc::clone(self);
+        self.runtime.spawn(async move {
+            if let Ok(link) = this.link().await {
+                let _ = unary::<_, Empty>(link.channel, Method::StopProvider.path(link.protocol), Empty {}).await;
+            }
+        });
+    }
+
+    pub(crate) fn close(&self) {
+        self.closing.notify_one();
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        *self.closed.borrow()
+    }
+
+    pub(crate) fn wait_until_closed(&self) {
+        let mut closed = self.closed.subscribe();
+        self.runtime.begin(async move { drop(closed.wait_for(|closed| *closed).await) }).wait();
+    }
+}
+
+pub(crate) fn start_failure(provider: &addrs::Provider, cause: &str) -> Diagnostic {
+    Diagnostic::error("Failed to load plugin schemas")
+        .detail(format!("The provider {provider} could not be started: {cause}"))
+}
+
+async fn connect(address: &Address, child: Option<Arc<Child>>) -> Result<Link, String> {
+    let uri = match &address.endpoint {
+        Endpoint::Unix(path) => format!("unix://{}", path.display()),
+        Endpoint::Tcp(authority) => format!("http://{authority}"),
+    };
+    let failure = |error: tonic::transport::Error| {
+        let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).last();
+        format!("connecting to {uri} failed: {}", cause.unwrap_or(&error))
+    };
+    let endpoint = tonic::transport::Endpoint::from_shared(uri.clone()).map_err(failure)?;
+    let endpoint = endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
+    Ok(Link { channel: endpoint.connect().await.map_err(failure)?, protocol: address.protocol, child })
+}
+
+async fn client(channel: Channel) -> Result<Grpc<Channel>, Status> {
+    let mut client = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    client.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
+    Ok(client)
+}
+
+async fn unary<Q, R>(channel: Channel, path: &'static str, request: Q) -> Result<R, Status>
+where
+    Q: Message + 'static,
+    R: Message + Default + 'static,
+{
+    let path = PathAndQuery::from_static(path);
+    Ok(client(channel).await?.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
+}
+
+/// What a plugin prints after its handshake comes over this stream, and the plugin blocks if nobody reads it.
+async fn drain_stdio(channel: Channel, name: Arc<str>) -> Result<(), Status> {
+    let (path, codec) = (PathAndQuery::from_static(wire::STREAM_STDIO), ProstCodec::<_, wire::StdioData>::default());
+    let mut stream = client(channel).await?.server_streaming(Request::new(Empty {}), path, codec).await?.into_inner();
+    while let Some(chunk) = stream.message().await? {
+        output::log(&name, String::from_utf8_lossy(&chunk.data).trim_end());
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Providers that run as other processes.
+
+mod child;
+mod client;
+mod connection;
+mod handshake;
+mod output;
+mod runtime;
+mod shape;
+
+pub(crate) use child::{Executable, kill_all};
+pub(crate) use client::Plugin;
+pub(crate) use connection::{Connection, Target, start_failure};
+pub(crate) use handshake::Address;

@@ -1,0 +1,77 @@
+//! Cutting a command's output into lines, and keeping its end for an error message.
+
+use std::collections::VecDeque;
+
+const MAX_LINE_BYTES: usize = 64 << 10;
+const TAIL_BYTES: usize = 8 << 10;
+
+pub(crate) struct Lines<'a> {
+    emit: &'a mut dyn FnMut(&str),
+    line: Vec<u8>,
+    after_return: bool,
+    tail: VecDeque<u8>,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(emit: &'a mut dyn FnMut(&str)) -> Self {
+        Self { emit, line: Vec::new(), after_return: false, tail: VecDeque::new() }
+    }
+
+    /// A carriage return ends a line too, so that progress meters show as they go.
+    pub(crate) fn write(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            let continues_character = byte & 0xc0 == 0x80;
+            match byte {
+                b'\n' | b'\r' if self.after_return => {}
+                b'\n' | b'\r' => self.end_line(),
+                _ => {
+                    if self.line.len() >= MAX_LINE_BYTES + if continues_character { 3 } else { 0 } {
+                        self.end_line();
+                    }
+                    self.line.push(byte);
+                }
+            }
+            self.after_return = byte == b'\r';
+        }
+    }
+
+    fn end_line(&mut self) {
+        (self.emit)(String::from_utf8_lossy(&self.line).trim_end());
+        self.tail.extend(self.line.drain(..).chain([b'\n']));
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+    }
+
+    /// Emits an unfinished last line, and returns a paragraph that quotes the end of the output, if there was any.
+    pub(crate) fn finish(mut self) -> String {
+        if !self.line.is_empty() {
+            self.end_line();
+        }
+        match String::from_utf8_lossy(self.tail.make_contiguous()).trim_end() {
+            "" => String::new(),
+            tail => format!("\n\nIts output ended with:\n{}", indent(tail)),
+        }
+    }
+}
+
+/// Indented lines are not rewrapped in a diagnostic.
+pub(crate) fn indent(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_do_not_depend_on_how_the_output_arrives() {
+        let output = "é\r\nb\rc\n\n  d  \r\r\nlast".as_bytes();
+        for size in 1..=output.len() {
+            let mut seen = Vec::new();
+            let mut emit = |line: &str| seen.push(line.to_owned());
+            let mut lines = Lines::new(&mut emit);
+            output.chunks(size).for_each(|chunk| lines.write(chunk));
+            assert!(lines.finish().ends_with("\n  last"));
+            assert_eq!(seen, ["é", "b", "c", "", "  d", "last"]);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Logging in: with a key or certificate, then a password, then the agent's keys.
+
+use std::sync::Arc;
+
+use russh::client::{Handle, Handler, KeyboardInteractiveAuthResponse};
+use russh::keys::agent::AgentIdentity;
+use russh::keys::agent::client::AgentClient;
+use russh::keys::{self, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg};
+
+use super::BadArgument;
+use crate::connection::Connection;
+
+/// How often a server may prompt in one login.
+const MAX_PROMPTS: usize = 8;
+
+pub(crate) struct Credentials {
+    key: Option<Arc<PrivateKey>>,
+    certificate: Option<Certificate>,
+    password: Option<String>,
+}
+
+impl Credentials {
+    pub(crate) fn parse(
+        key: Option<&str>,
+        certificate: Option<&str>,
+        password: Option<&str>,
+    ) -> Result<Self, BadArgument> {
+        let key = key.map(|key| keys::decode_secret_key(key.trim(), None)).transpose().map_err(|error| {
+            let cause = match error {
+                keys::Error::KeyIsEncrypted => "it has a passphrase; load it into an SSH agent instead",
+                _ => "it must be the text of a private key, as file() gives it, and not a path",
+            };
+            ("private_key", cause.to_owned())
+        })?;
+        let certificate = certificate.map(|text| Certificate::from_openssh(text.trim())).transpose();
+        let certificate = certificate.map_err(|error| ("certificate", error.to_string()))?;
+        if certificate.is_some() && key.is_none() {
+            return Err(("certificate", "it needs the private_key that it was issued for".into()));
+        }
+        Ok(Self { key: key.map(Arc::new), certificate, password: password.map(str::to_owned) })
+    }
+
+    /// The names of what there is to log in with.
+    pub(super) fn kinds(&self, connection: &Connection) -> Vec<&'static str> {
+        let kinds = [
+            ("private key", self.key.is_some()),
+            ("certificate", self.certificate.is_some()),
+            ("password", self.password.is_some()),
+            ("SSH agent", connection.agent.is_some()),
+        ];
+        kinds.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
+    }
+
+    /// Whether the host let us in.
+    pub(super) async fn log_in<H: Handler>(
+        &self,
+        handle: &mut Handle<H>,
+        user: &str,
+        connection: &Connection,
+    ) -> Result<bool, russh::Error> {
+        Ok(handle.authenticate_none(user).await?.success()
+            || self.with_key(handle, user).await?
+            || self.with_password(handle, user).await?
+            || with_agent(handle, user, connection).await?)
+    }
+
+    async fn with_key<H: Handler>(&self, handle: &mut Handle<H>, user: &str) -> Result<bool, russh::Error> {
+        let Some(key) = &self.key else { return Ok(false) };
+        let key = PrivateKeyWithHashAlg::new(Arc::clone(key), rsa_hash(handle).await?);
+        let result = match self.certificate.clone() {
+            Some(certificate) => handle.authenticate_openssh_cert(user, key, certificate).await?,
+            None => handle.authenticate_publickey(user, key).await?,
+        };
+        Ok(result.success())
+    }
+
+    async fn with_password<H: Handler>(&self, handle: &mut Handle<H>, user: &str) -> Result<bool, russh::Error> {
+        let Some(password) = &self.password else { return Ok(false) };
+        if handle.authenticate_password(user, password).await?.success() {
+            return Ok(true);
+        }
+        let mut response = handle.authenticate_keyboard_interactive_start(user, None).await?;
+        for _ in 0..MAX_PROMPTS {
+            let KeyboardInteractiveAuthResponse::InfoRequest { prompts, .. } = response else { break };
+            response = handle.authenticate_keyboard_interactive_respond(vec![password.clone(); prompts.len()]).await?;
+        }
+        Ok(matches!(response, KeyboardInteractiveAuthResponse::Success))
+    }
+}
+
+async fn rsa_hash<H: Handler>(handle: &Handle<H>) -> Result<Option<HashAlg>, russh::Error> {
+    Ok(handle.best_supported_rsa_hash().await?.flatten())
+}
+
+async fn with_agent<H: Handler>(
+    handle: &mut Handle<H>,
+    user: &str,
+    connection: &Connection,
+) -> Result<bool, russh::Error> {
+    let Some(socket) = &connection.agent else { return Ok(false) };
+    let Ok(mut agent) = AgentClient::connect_uds(socket).await else { return Ok(false) };
+    let mut identities = agent.request_identities().await.unwrap_or_default();
+    if let Some(wanted) = &connection.agent_identity {
+        let public = [wanted.clone(), format!("{wanted}.pub")].iter().find_map(|path| keys::load_public_key(path).ok());
+        let is_wanted = |identity: &AgentIdentity| {
+            identity.comment().ends_with(wanted.as_str())
+                || public.as_ref().is_some_and(|key| key.key_data() == identity.public_key().key_data())
+        };
+        identities.sort_by_key(|identity| !is_wanted(identity));
+    }
+    let rsa_hash = rsa_hash(handle).await?;
+    for identity in identities {
+        let hash = rsa_hash.filter(|_| identity.public_key().algorithm().is_rsa());
+        let result = match identity {
+            AgentIdentity::PublicKey { key, .. } => {
+                handle.authenticate_publickey_with(user, key, hash, &mut agent).await
+            }
+            AgentIdentity::Certificate { certificate, .. } => {
+                handle.authenticate_certificate_with(user, certificate, hash, &mut agent).await
+            }
+        };
+        if result.is_ok_and(|result| result.success()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,38 @@
+//! SSH sessions: connecting, running a command, and copying files.
+
+mod credentials;
+mod host_keys;
+mod proxy;
+mod scp;
+mod session;
+
+use std::future::Future;
+
+pub(crate) use credentials::Credentials;
+pub(crate) use host_keys::HostKeys;
+pub(crate) use proxy::Proxy;
+pub(crate) use scp::{FILE_MODE, Upload};
+pub(crate) use session::Session;
+
+use crate::{Cancellation, Failure};
+
+/// The name of an argument of the connection, and what is wrong with it.
+type BadArgument = (&'static str, String);
+
+/// Runs on this thread. A cancellation drops the connection, which hangs up the remote command's terminal.
+pub(crate) fn block_on(
+    cancellation: &Cancellation,
+    work: impl Future<Output = Result<(), Failure>>,
+) -> Result<(), Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::new(format!("SSH could not be set up: {error}.")))?;
+    let result = runtime.block_on(async {
+        tokio::select! {
+            result = work => result,
+            () = cancellation.cancelled() => Err(Failure::cancelled()),
+        }
+    });
+    // Do not wait for a name look-up that hangs.
+    runtime.shutdown_background();
+    result
+}

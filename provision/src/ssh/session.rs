@@ -1,0 +1,191 @@
+//! A logged-in connection to a host, made with patience, since the host is often still starting.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use russh::client::{self, ChannelOpenHandle, Handle, Msg};
+use russh::keys::PublicKeyOrCertificate;
+use russh::{Channel, ChannelMsg, Disconnect, Pty};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::HostKeys;
+use crate::Failure;
+use crate::connection::{Connection, Host};
+use crate::lines::Lines;
+
+const DIAL_TIME: Duration = Duration::from_secs(15);
+const FIRST_DELAY: Duration = Duration::from_secs(1);
+const LONGEST_DELAY: Duration = Duration::from_secs(10);
+/// A host that is silent for two minutes counts as gone.
+const KEEPALIVE: (Duration, usize) = (Duration::from_secs(5), 24);
+
+pub(crate) struct Session<'a> {
+    pub(super) connection: &'a Connection,
+    target: Handle<Client>,
+    bastion: Option<Handle<Client>>,
+}
+
+struct Client {
+    host: String,
+    keys: Option<HostKeys>,
+    forwarded_agent: Option<OsString>,
+}
+
+impl client::Handler for Client {
+    type Error = russh::Error;
+
+    /// As in Terraform, any key will do unless one is given: a new host's is seldom known.
+    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, Self::Error> {
+        Ok(self.keys.as_ref().is_none_or(|keys| keys.accept(&self.host, shown)))
+    }
+
+    async fn server_channel_open_agent_forward(
+        &mut self,
+        channel: Channel<Msg>,
+        reply: ChannelOpenHandle,
+        _: &mut client::Session,
+    ) -> Result<(), Self::Error> {
+        if let Some(socket) = &self.forwarded_agent
+            && let Ok(mut agent) = UnixStream::connect(socket).await
+        {
+            reply.accept().await;
+            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut channel.into_stream(), &mut agent).await });
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Session<'a> {
+    /// Tries until the timeout, also after a refused login: a new host often accepts connections before it has its keys.
+    pub(crate) async fn connect(connection: &'a Connection, output: &mut dyn FnMut(&str)) -> Result<Self, Failure> {
+        let deadline = Instant::now() + connection.timeout;
+        let mut cause = "the host did not answer".to_owned();
+        let attempts = async {
+            let mut delay = FIRST_DELAY;
+            loop {
+                announce(connection, output);
+                match Self::attempt(connection).await {
+                    Ok(session) => return session,
+                    Err(error) => cause = error,
+                }
+                sleep(delay).await;
+                delay = LONGEST_DELAY.min(delay * 2);
+            }
+        };
+        let session = timeout_at(deadline, attempts).await.map_err(|_| {
+            let (label, limit) = (&connection.target.label, connection.timeout);
+            Failure::new(format!("No connection to {label} was made within the timeout of {limit:?}: {cause}."))
+        })?;
+        output("Connected!");
+        Ok(session)
+    }
+
+    async fn attempt(connection: &'a Connection) -> Result<Self, String> {
+        let Connection { target, bastion, .. } = connection;
+        let Some(bastion) = bastion else {
+            let target = log_in(connection, target, dial(connection, target).await?, connection.agent.clone()).await?;
+            return Ok(Self { connection, target, bastion: None });
+        };
+        let hop = async { log_in(connection, bastion, dial(connection, bastion).await?, None).await };
+        let hop = hop.await.map_err(|cause| format!("at the bastion {}, {cause}", bastion.label))?;
+        let tunnel = hop.channel_open_direct_tcpip(target.name.as_str(), target.port.into(), "127.0.0.1", 0).await;
+        let tunnel = tunnel.map_err(|error| format!("the bastion could not reach the host: {error}"))?;
+        let target = log_in(connection, target, tunnel.into_stream(), connection.agent.clone()).await?;
+        Ok(Self { connection, target, bastion: Some(hop) })
+    }
+
+    pub(super) async fn channel(&self) -> Result<Channel<Msg>, Failure> {
+        self.target.channel_open_session().await.map_err(broken)
+    }
+
+    /// Runs a command, and returns its exit status.
+    pub(crate) async fn execute(&self, command: &str, lines: &mut Lines<'_>) -> Result<u32, Failure> {
+        let mut channel = self.channel().await?;
+        if self.connection.agent.is_some() {
+            channel.agent_forward(false).await.map_err(broken)?;
+        }
+        // Some setups of sudo insist on a terminal.
+        if !self.connection.is_windows {
+            channel.request_pty(false, "xterm", 80, 40, 0, 0, &[(Pty::ECHO, 0)]).await.map_err(broken)?;
+        }
+        channel.exec(true, command).await.map_err(broken)?;
+        channel.eof().await.map_err(broken)?;
+        let mut outcome = Err(Failure::new("The connection ended before the script did. Was the host restarted?"));
+        while let Some(message) = channel.wait().await {
+            match message {
+                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => lines.write(&data),
+                ChannelMsg::ExitStatus { exit_status } => outcome = Ok(exit_status),
+                ChannelMsg::ExitSignal { signal_name, .. } => {
+                    outcome = Err(Failure::new(format!("The script was ended by the signal {signal_name:?}.")));
+                }
+                ChannelMsg::Failure => return Err(refused_command()),
+                _ => {}
+            }
+        }
+        outcome
+    }
+
+    pub(crate) async fn close(self) {
+        for handle in [Some(self.target), self.bastion].into_iter().flatten() {
+            let _ = handle.disconnect(Disconnect::ByApplication, "", "").await;
+            let _ = timeout(Duration::from_secs(1), handle).await;
+        }
+    }
+}
+
+pub(super) fn broken(error: impl std::fmt::Display) -> Failure {
+    Failure::new(format!("The SSH connection broke: {error}."))
+}
+
+pub(super) fn refused_command() -> Failure {
+    Failure::new("The host refuses to run commands for this user.")
+}
+
+fn announce(connection: &Connection, output: &mut dyn FnMut(&str)) {
+    output("Connecting to remote host via SSH...");
+    for (role, host) in [("Host", Some(&connection.target)), ("Bastion", connection.bastion.as_ref())] {
+        let Some(host) = host else { continue };
+        let check = if host.keys.is_some() { "checked" } else { "not checked" };
+        output(&format!("  {role}: {} (login: {}; host key {check})", host.label, login_kinds(connection, host)));
+    }
+}
+
+fn login_kinds(connection: &Connection, host: &Host) -> String {
+    let kinds = host.credentials.kinds(connection);
+    if kinds.is_empty() { "no key, password or agent".into() } else { kinds.join(", ") }
+}
+
+async fn dial(connection: &Connection, host: &Host) -> Result<TcpStream, String> {
+    let stream = async {
+        match &connection.proxy {
+            Some(proxy) => proxy.tunnel(&host.name, host.port).await,
+            None => TcpStream::connect((host.name.as_str(), host.port)).await,
+        }
+    };
+    let stream = timeout(DIAL_TIME, stream).await.map_err(|_| "the host did not answer")?;
+    stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)).map_err(|error| error.to_string())
+}
+
+async fn log_in(
+    connection: &Connection,
+    host: &Host,
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    forwarded_agent: Option<OsString>,
+) -> Result<Handle<Client>, String> {
+    let mut config =
+        client::Config { keepalive_interval: Some(KEEPALIVE.0), keepalive_max: KEEPALIVE.1, ..Default::default() };
+    host.keys.iter().for_each(|keys| keys.prefer(&mut config.preferred));
+    let client = Client { host: host.name.clone(), keys: host.keys.clone(), forwarded_agent };
+    let mut handle = client::connect_stream(Arc::new(config), stream, client).await.map_err(|error| match error {
+        russh::Error::UnknownKey => "the host's key is not the one that was configured".to_owned(),
+        error => format!("the SSH handshake failed: {error}"),
+    })?;
+    match host.credentials.log_in(&mut handle, &host.user, connection).await {
+        Ok(true) => Ok(handle),
+        Ok(false) => Err(format!("the login was refused (tried: {})", login_kinds(connection, host))),
+        Err(error) => Err(format!("the login failed: {error}")),
+    }
+}
