@@ -3,6 +3,7 @@
 //! Loading makes every check that needs no provider schema and no value but a constant. A configuration that came with
 //! errors is incomplete, and must not be acted on.
 
+pub mod decode;
 mod load;
 mod model;
 mod source;

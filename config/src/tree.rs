@@ -54,8 +54,7 @@ impl Config {
         })
     }
 
-    /// The arguments that a call gives this module. Reports those that are unknown or missing, which Terraform does
-    /// when it validates and not when it loads.
+    /// The arguments that a call gives this module. Loading has reported any that are unknown or missing.
     pub fn arguments(&self, call: &ModuleCall, diags: &mut Diagnostics) -> Vec<Attribute> {
         let names = |required: bool| -> Vec<&str> {
             let variables = self.module.variables.values();

@@ -5,6 +5,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use diag::Diagnostic;
+
 use super::Manifest;
 use crate::clean_path;
 
@@ -53,7 +55,11 @@ impl Files {
     }
 
     /// Stops a little past the size of the largest file that can be parsed.
-    pub fn read(&self, path: &str) -> io::Result<Arc<[u8]>> {
+    pub fn read(&self, path: &str) -> Result<Arc<[u8]>, Diagnostic> {
+        self.bytes(path).map_err(|error| Diagnostic::error("Failed to read file").detail(format!("{path}: {error}.")))
+    }
+
+    fn bytes(&self, path: &str) -> io::Result<Arc<[u8]>> {
         match self {
             Self::Disk(base) => {
                 let mut bytes = Vec::new();

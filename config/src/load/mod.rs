@@ -1,19 +1,24 @@
 //! Directories to a tree of modules.
 
+mod constants;
 mod files;
 mod manifest;
+mod providers;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::Arc;
 
 use addrs::{ModulePath, Name};
 use cty::Value;
-use diag::{Diagnostics, Span};
+use diag::{Diagnostic, Diagnostics, Span};
+use rustc_hash::FxHashMap;
 
 pub use files::{Files, Snapshot};
 pub use manifest::{Manifest, ManifestEntry};
 
-use crate::{Config, Module, ModuleConstraints, ModuleSource, Version, clean_path};
+use self::constants::ConstantScope;
+use crate::{Config, Module, ModuleCall, ModuleConstraints, ModuleSource, Version, clean_path, decode};
 
 /// How deeply module calls may nest.
 pub const MAX_MODULE_DEPTH: usize = 100;
@@ -53,19 +58,25 @@ pub type Resolver<'a> = &'a mut dyn FnMut(&ModuleRequest, &mut Diagnostics) -> O
 pub struct Constants<'a> {
     /// The values given for the root module's variables, not yet converted. Only those of `const` ones are used.
     pub variables: &'a BTreeMap<Name, Value>,
-    pub functions: &'a functions::Context,
-    /// `terraform.workspace`
-    pub workspace: &'a str,
+    /// Should have `impure_unknown` set.
+    pub functions: &'a functions::Context<'a>,
 }
 
 /// Parses each directory once, however often it is asked for.
 pub struct Loader {
     files: Files,
+    parsed: FxHashMap<String, Parsed>,
+}
+
+#[derive(Clone)]
+struct Parsed {
+    module: Arc<Module>,
+    has_errors: bool,
 }
 
 impl Loader {
     pub fn new(files: Files) -> Self {
-        Self { files }
+        Self { files, parsed: FxHashMap::default() }
     }
 
     pub fn files(&self) -> &Files {
@@ -73,12 +84,115 @@ impl Loader {
     }
 
     /// One directory, without the modules that it calls. Its diagnostics are reported only the first time.
-    pub fn module(&mut self, _directory: &str, _diags: &mut Diagnostics) -> Arc<Module> {
-        todo!()
+    pub fn module(&mut self, directory: &str, diags: &mut Diagnostics) -> Arc<Module> {
+        self.root(directory, diags).module
     }
 
     /// The tree whose root is in this directory, which is `.` for a command. It checks `required_version` too.
-    pub fn load(&mut self, _directory: &str, _constants: &Constants, _resolve: Resolver, _diags: &mut Diagnostics) -> Config {
-        todo!()
+    pub fn load(&mut self, directory: &str, constants: &Constants, resolve: Resolver, diags: &mut Diagnostics) -> Config {
+        let Parsed { module, has_errors } = self.root(directory, diags);
+        let mut root = Config::root(module, directory);
+        if has_errors {
+            return root;
+        }
+        let mark = diags.len();
+        let scope = ConstantScope::root(&root, constants, diags);
+        if !diags.has_errors_since(mark) {
+            root.children = Descent { loader: self, resolve, calls: 0, stopped: false }.children(&root, &scope, diags);
+        }
+        if !diags.has_errors_since(mark) {
+            providers::check(&root, diags);
+        }
+        root
+    }
+
+    fn root(&mut self, directory: &str, diags: &mut Diagnostics) -> Parsed {
+        self.parse(directory, diags).unwrap_or_else(|error| {
+            diags.push(Diagnostic::error("Failed to read module directory").detail(format!("{directory}: {error}.")));
+            Parsed { module: Arc::default(), has_errors: true }
+        })
+    }
+
+    fn parse(&mut self, directory: &str, diags: &mut Diagnostics) -> io::Result<Parsed> {
+        let key = clean_path(directory);
+        if let Some(parsed) = self.parsed.get(&key) {
+            return Ok(parsed.clone());
+        }
+        let mark = diags.len();
+        let paths = self.files.list(directory, &[".tf", ".tf.json"])?;
+        let files = paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
+        let module = Arc::new(decode::module(files.collect(), diags));
+        let parsed = Parsed { module, has_errors: diags.has_errors_since(mark) };
+        self.parsed.insert(key, parsed.clone());
+        Ok(parsed)
+    }
+}
+
+/// The loading of one tree.
+struct Descent<'a, 'r> {
+    loader: &'a mut Loader,
+    resolve: Resolver<'r>,
+    calls: usize,
+    stopped: bool,
+}
+
+impl Descent<'_, '_> {
+    fn children(&mut self, parent: &Config, scope: &ConstantScope, diags: &mut Diagnostics) -> BTreeMap<Name, Config> {
+        let calls = parent.module.calls.values();
+        calls.filter_map(|call| Some((call.name.clone(), self.child(parent, call, scope, diags)?))).collect()
+    }
+
+    fn child(&mut self, parent: &Config, call: &ModuleCall, scope: &ConstantScope, diags: &mut Diagnostics) -> Option<Config> {
+        let path = parent.path.child(call.name.clone());
+        self.count(&path, call, diags)?;
+        let (source, constraints) = scope.source(call, diags)?;
+        let request = ModuleRequest {
+            path: &path,
+            source: &source,
+            constraints: &constraints,
+            parent_directory: &parent.directory,
+            call_span: &call.span,
+            source_span: call.source.span(),
+        };
+        let ModuleLocation { directory, version } = (self.resolve)(&request, diags)?;
+        let parsed = self.loader.parse(&directory, diags).map_err(|error| unreadable(&request, &directory, &error));
+        let Parsed { module, has_errors } = diags.report(parsed)?;
+        let (source, call_span) = (Some(source), Some(call.span.clone()));
+        let mut config = Config { path, source, version, call_span, ..Config::root(module, directory) };
+        if has_errors {
+            return Some(config);
+        }
+        let mark = diags.len();
+        let arguments = config.arguments(call, diags);
+        if !diags.has_errors_since(mark) {
+            let scope = scope.child(&config, &arguments, diags);
+            if !diags.has_errors_since(mark) {
+                config.children = self.children(&config, &scope, diags);
+            }
+        }
+        Some(config)
+    }
+
+    /// Past a limit the whole descent stops, since a module that calls itself twice would go on for ever.
+    fn count(&mut self, path: &ModulePath, call: &ModuleCall, diags: &mut Diagnostics) -> Option<()> {
+        self.calls += 1;
+        if !self.stopped && (path.names().len() > MAX_MODULE_DEPTH || self.calls > MAX_MODULE_CALLS) {
+            self.stopped = true;
+            diags.push(Diagnostic::error("Too many nested modules").at(&call.span).detail(format!(
+                "Modules can nest {MAX_MODULE_DEPTH} deep, with {MAX_MODULE_CALLS} calls in all. Look for a module \
+                 that calls itself, directly or through others."
+            )));
+        }
+        (!self.stopped).then_some(())
+    }
+}
+
+fn unreadable(request: &ModuleRequest, directory: &str, error: &io::Error) -> Diagnostic {
+    match request.source {
+        ModuleSource::Local(_) => Diagnostic::error("Unreadable module directory")
+            .detail(format!("{directory} cannot be read: {error}. Check the source at {}.", request.source_span)),
+        _ => Diagnostic::error("Module not installed")
+            .detail(format!("Its copy in {directory} cannot be read: {error}. Run \"terraform init\" to install it again."))
+            .at(request.call_span),
     }
 }
