@@ -58,9 +58,14 @@ impl Config {
     pub fn arguments(&self, call: &ModuleCall, diags: &mut Diagnostics) -> Vec<Attribute> {
         let names = |required: bool| -> Vec<&str> {
             let variables = self.module.variables.values();
-            variables.filter(|variable| variable.default.is_none() == required).map(|variable| &*variable.name).collect()
+            variables
+                .filter(|variable| variable.default.is_none() == required)
+                .map(|variable| &*variable.name)
+                .collect()
         };
-        call.body.content(&BodySchema { required: &names(true), optional: &names(false), blocks: &[] }, diags).attributes
+        call.body
+            .content(&BodySchema { required: &names(true), optional: &names(false), blocks: &[] }, diags)
+            .attributes
     }
 
     /// What this module and all below it need.
@@ -84,7 +89,8 @@ impl Config {
         for (provider, constraints) in required.chain(configured) {
             requirements.entry(provider.clone()).or_default().extend(constraints);
         }
-        let without_block = module.imports.iter().filter(|import| self.resource(&import.to.resource).is_none());
+        let without_block =
+            module.imports.iter().filter(|it| self.path.is_root() && self.resource(&it.to.resource).is_none());
         let used = module.resources.values().map(|resource| &resource.provider);
         for provider in used.chain(without_block.map(|import| &import.provider)) {
             requirements.entry(provider.clone()).or_default();

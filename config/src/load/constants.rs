@@ -33,13 +33,20 @@ impl<'a> ConstantScope<'a> {
         scope
     }
 
-    pub(super) fn child<'c>(&'c self, config: &'c Config, arguments: &[Attribute], diags: &mut Diagnostics) -> ConstantScope<'c> {
+    pub(super) fn child<'c>(
+        &'c self,
+        config: &'c Config,
+        arguments: &[Attribute],
+        diags: &mut Diagnostics,
+    ) -> ConstantScope<'c> {
         let mut scope = ConstantScope::new(config, self.root_directory, self.functions);
         let given = |variable: &Variable, diags: &mut Diagnostics| {
-            let Some(Attribute { expr, .. }) = arguments.iter().find(|argument| argument.name.text == variable.name) else {
+            let Some(Attribute { expr, .. }) = arguments.iter().find(|argument| argument.name.text == variable.name)
+            else {
                 return (None, variable.span.clone());
             };
-            let detail = format!("var.{} is const, so its value can use only const variables and local values.", variable.name);
+            let detail =
+                format!("var.{} is const, so its value can use only const variables and local values.", variable.name);
             let value = self.known(expr, "Const variables must be known", &detail, diags);
             (Some(value.unwrap_or_else(unknown)), expr.span().clone())
         };
@@ -48,11 +55,22 @@ impl<'a> ConstantScope<'a> {
     }
 
     fn new(config: &'a Config, root_directory: &'a str, functions: &'a functions::Context<'a>) -> Self {
-        Self { config, root_directory, functions, variables: FxHashMap::default(), locals: RefCell::default(), chain: Cell::new(0) }
+        Self {
+            config,
+            root_directory,
+            functions,
+            variables: FxHashMap::default(),
+            locals: RefCell::default(),
+            chain: Cell::new(0),
+        }
     }
 
     /// Gives the `const` variables their values, and validates them.
-    fn define(&mut self, given: impl Fn(&Variable, &mut Diagnostics) -> (Option<Value>, Span), diags: &mut Diagnostics) {
+    fn define(
+        &mut self,
+        given: impl Fn(&Variable, &mut Diagnostics) -> (Option<Value>, Span),
+        diags: &mut Diagnostics,
+    ) {
         let mut defined = Vec::new();
         for variable in self.config.module.variables.values().filter(|variable| variable.constant) {
             let (value, span) = given(variable, diags);
@@ -64,7 +82,10 @@ impl<'a> ConstantScope<'a> {
         for (validation, span) in defined {
             if validation.condition.evaluate(self, &mut Diagnostics::new()).is_false() {
                 let message = validation.error_message.evaluate(self, &mut Diagnostics::new());
-                let message = message.as_str().filter(|_| !message.contains_mark(&Marks::SECRET)).unwrap_or("The value is refused.");
+                let message = message
+                    .as_str()
+                    .filter(|_| !message.contains_mark(&Marks::SECRET))
+                    .unwrap_or("The value is refused.");
                 let detail = format!("{}\n\nThe rule is at {}.", message.trim(), validation.span);
                 diags.push(Diagnostic::error("Invalid value for variable").detail(detail).at(&span));
             }
@@ -87,7 +108,10 @@ impl<'a> ConstantScope<'a> {
              const = true, local values made of those, and functions whose results never change."
         );
         let invalid = |detail: &str| Diagnostic::error(format!("Invalid module {name}")).detail(detail).at(expr.span());
-        if !expr.references().all(|it| matches!(it.subject, Subject::Variable(_) | Subject::Local(_) | Subject::Path(_))) {
+        if !expr
+            .references()
+            .all(|it| matches!(it.subject, Subject::Variable(_) | Subject::Local(_) | Subject::Path(_)))
+        {
             return diags.report(Err(invalid(&detail)));
         }
         let value = self.known(expr, &format!("Unknown module {name}"), &detail, diags)?;
@@ -99,7 +123,11 @@ impl<'a> ConstantScope<'a> {
         }))
     }
 
-    pub(super) fn source(&self, call: &ModuleCall, diags: &mut Diagnostics) -> Option<(ModuleSource, ModuleConstraints)> {
+    pub(super) fn source(
+        &self,
+        call: &ModuleCall,
+        diags: &mut Diagnostics,
+    ) -> Option<(ModuleSource, ModuleConstraints)> {
         let text = self.setting("source", &call.source, diags)?;
         let constraints = match &call.version {
             Some(Attribute { expr, .. }) => {
@@ -120,7 +148,8 @@ impl<'a> ConstantScope<'a> {
             Some(Some(result)) => return result.clone(),
             Some(None) => return fail(format!("Cycle: local.{name}"), "This local value depends on itself.".into()),
             None if self.chain.get() == MAX_LOCAL_CHAIN => {
-                let detail = format!("A module's source can depend on a chain of at most {MAX_LOCAL_CHAIN} local values.");
+                let detail =
+                    format!("A module's source can depend on a chain of at most {MAX_LOCAL_CHAIN} local values.");
                 return fail("Nesting too deep".into(), detail);
             }
             None => {}
@@ -155,8 +184,8 @@ impl Scope for ConstantScope<'_> {
         }))
     }
 
-    fn functions(&self) -> &functions::Context<'_> {
-        self.functions
+    fn functions(&self) -> functions::Context<'_> {
+        *self.functions
     }
 }
 
@@ -164,7 +193,12 @@ fn unknown() -> Value {
     Value::unknown(Type::Dynamic)
 }
 
-fn undeclared<'a>(kind: &str, name: &str, declared: impl Iterator<Item = &'a Name>, reference: &Reference) -> Diagnostic {
+fn undeclared<'a>(
+    kind: &str,
+    name: &str,
+    declared: impl Iterator<Item = &'a Name>,
+    reference: &Reference,
+) -> Diagnostic {
     Diagnostic::error(format!("Reference to undeclared {kind}"))
         .detail(format!("This module has no {kind} named {name:?}.{}", diag::did_you_mean(name, declared)))
         .at(&reference.span)
@@ -176,7 +210,9 @@ fn unusable(variable: &Variable, error: &VariableError) -> Diagnostic {
         VariableError::Missing => Diagnostic::error("No value for required variable").detail(format!(
             "var.{name} is const, so every command needs its value. Set it with -var, -var-file or TF_VAR_{name}."
         )),
-        VariableError::Null => Diagnostic::error("Required variable not set").detail(format!("var.{name} cannot be null.")),
+        VariableError::Null => {
+            Diagnostic::error("Required variable not set").detail(format!("var.{name} cannot be null."))
+        }
         VariableError::Unsuitable(error) => Diagnostic::error("Invalid value for input variable")
             .detail(format!("The value does not fit the type of var.{name}: {}.", error.with_path())),
     }

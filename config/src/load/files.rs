@@ -48,7 +48,9 @@ impl Files {
             }
             Self::Memory(files) => {
                 let names = files.range(prefix.clone()..).map_while(|(path, _)| path.strip_prefix(&prefix));
-                paths.extend(names.filter(|name| !name.contains('/') && wanted(name)).map(|name| format!("{prefix}{name}")));
+                paths.extend(
+                    names.filter(|name| !name.contains('/') && wanted(name)).map(|name| format!("{prefix}{name}")),
+                );
             }
         }
         Ok(paths)

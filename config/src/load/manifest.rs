@@ -103,7 +103,9 @@ impl Manifest {
             let cause = "The module that is installed came from another source than this one".into();
             return stale("Module source has changed", cause, request.source_span);
         }
-        if !request.constraints.is_empty() && !entry.version.as_ref().is_some_and(|version| request.constraints.allows(version)) {
+        if !request.constraints.is_empty()
+            && !entry.version.as_ref().is_some_and(|version| request.constraints.allows(version))
+        {
             let installed = entry.version.as_ref().map_or("no version".into(), |version| format!("version {version}"));
             let cause = format!("The installed module has {installed}, and this call needs {}", request.constraints);
             return stale("Module version requirements have changed", cause, request.source_span);

@@ -89,7 +89,13 @@ impl Loader {
     }
 
     /// The tree whose root is in this directory, which is `.` for a command. It checks `required_version` too.
-    pub fn load(&mut self, directory: &str, constants: &Constants, resolve: Resolver, diags: &mut Diagnostics) -> Config {
+    pub fn load(
+        &mut self,
+        directory: &str,
+        constants: &Constants,
+        resolve: Resolver,
+        diags: &mut Diagnostics,
+    ) -> Config {
         let Parsed { module, has_errors } = self.root(directory, diags);
         let mut root = Config::root(module, directory);
         if has_errors {
@@ -120,7 +126,8 @@ impl Loader {
         }
         let mark = diags.len();
         let paths = self.files.list(directory, &[".tf", ".tf.json"])?;
-        let files = paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
+        let files =
+            paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
         let module = Arc::new(decode::module(files.collect(), diags));
         let parsed = Parsed { module, has_errors: diags.has_errors_since(mark) };
         self.parsed.insert(key, parsed.clone());
@@ -142,7 +149,13 @@ impl Descent<'_, '_> {
         calls.filter_map(|call| Some((call.name.clone(), self.child(parent, call, scope, diags)?))).collect()
     }
 
-    fn child(&mut self, parent: &Config, call: &ModuleCall, scope: &ConstantScope, diags: &mut Diagnostics) -> Option<Config> {
+    fn child(
+        &mut self,
+        parent: &Config,
+        call: &ModuleCall,
+        scope: &ConstantScope,
+        diags: &mut Diagnostics,
+    ) -> Option<Config> {
         let path = parent.path.child(call.name.clone());
         self.count(&path, call, diags)?;
         let (source, constraints) = scope.source(call, diags)?;
@@ -162,6 +175,11 @@ impl Descent<'_, '_> {
         if has_errors {
             return Some(config);
         }
+        diags.extend(config.module.imports.iter().map(|import| {
+            let detail = "Only the root module's import blocks count, so this object would be created and not \
+                          imported. Move the block there, with the module's address in front of its target.";
+            Diagnostic::warning("Import block ignored").detail(detail).at(&import.span)
+        }));
         let mark = diags.len();
         let arguments = config.arguments(call, diags);
         if !diags.has_errors_since(mark) {
@@ -192,7 +210,9 @@ fn unreadable(request: &ModuleRequest, directory: &str, error: &io::Error) -> Di
         ModuleSource::Local(_) => Diagnostic::error("Unreadable module directory")
             .detail(format!("{directory} cannot be read: {error}. Check the source at {}.", request.source_span)),
         _ => Diagnostic::error("Module not installed")
-            .detail(format!("Its copy in {directory} cannot be read: {error}. Run \"terraform init\" to install it again."))
+            .detail(format!(
+                "Its copy in {directory} cannot be read: {error}. Run \"terraform init\" to install it again."
+            ))
             .at(request.call_span),
     }
 }

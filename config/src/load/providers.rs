@@ -58,23 +58,34 @@ fn check_available(module: &Module, own_call: Option<&ModuleCall>, passed: &Pass
         return Some(Diagnostic::warning("Reference to undefined provider").detail(detail).at(&passed.in_parent.span));
     }
     let call = own_call.filter(|call| passed_as(call, address).is_none())?;
-    let detail = format!("This module passes {address} on by name, so add {address} = {address} to this call's providers.");
+    let detail =
+        format!("This module passes {address} on by name, so add {address} = {address} to this call's providers.");
     Some(Diagnostic::warning("Missing required provider configuration").detail(detail).at(&call.span))
 }
 
 impl Called<'_> {
     fn check_own_blocks(&self, restriction: Option<&Span>, diags: &mut Diagnostics) {
         let path = &self.config.path;
-        let (configured, empty): (Vec<_>, Vec<_>) = self.config.module.provider_configs.iter().partition(|it| configures(it));
+        let (configured, empty): (Vec<_>, Vec<_>) =
+            self.config.module.provider_configs.iter().partition(|it| configures(it));
         if let (Some(first), Some(restriction)) = (configured.first(), restriction) {
             let detail = format!(
                 "{path} configures a provider itself, at {}. Move that block to the root module, and pass it in.",
                 first.span,
             );
-            diags.push(Diagnostic::error("Module is incompatible with count, for_each, and depends_on").detail(detail).at(restriction));
+            diags.push(
+                Diagnostic::error("Module is incompatible with count, for_each, and depends_on")
+                    .detail(detail)
+                    .at(restriction),
+            );
         }
-        for PassedProvider { in_child, .. } in configured.iter().filter_map(|block| passed_as(self.call, &block.address)) {
-            let detail = format!("{path} has its own provider block for {}. Remove that block, or this entry.", in_child.address);
+        for PassedProvider { in_child, .. } in
+            configured.iter().filter_map(|block| passed_as(self.call, &block.address))
+        {
+            let detail = format!(
+                "{path} has its own provider block for {}. Remove that block, or this entry.",
+                in_child.address
+            );
             diags.push(Diagnostic::error("Cannot override provider configuration").detail(detail).at(&in_child.span));
         }
         for block in empty {
@@ -86,7 +97,10 @@ impl Called<'_> {
 
     fn aliases(&self) -> impl Iterator<Item = LocalProviderConfig> {
         self.config.module.required_providers.values().flat_map(|required| {
-            required.aliases.iter().map(|alias| LocalProviderConfig { local_name: required.name.clone(), alias: alias.clone() })
+            required
+                .aliases
+                .iter()
+                .map(|alias| LocalProviderConfig { local_name: required.name.clone(), alias: alias.clone() })
         })
     }
 
@@ -112,7 +126,9 @@ impl Called<'_> {
                  required_providers, with configuration_aliases if it has an alias.",
                 expected.short(),
             );
-            diags.push(Diagnostic::new(severity, "Reference to undefined provider").detail(detail).at(&passed.in_child.span));
+            diags.push(
+                Diagnostic::new(severity, "Reference to undefined provider").detail(detail).at(&passed.in_child.span),
+            );
         }
         let given = self.parent.provider(&passed.in_parent.address.local_name);
         if given != expected {
