@@ -57,17 +57,29 @@ pub(crate) struct Staging {
     scratch: TempDir,
     target: PathBuf,
     _in_use: Option<File>,
+    _made: MadeFolders,
+}
+
+/// Folders that were made only to stage in, innermost first. Clients take their presence to mean that init has run.
+struct MadeFolders(Vec<PathBuf>);
+
+impl Drop for MadeFolders {
+    fn drop(&mut self) {
+        // One that has been filled meanwhile cannot be removed, which is as it should be.
+        let _ = self.0.iter().try_for_each(fs::remove_dir);
+    }
 }
 
 impl Staging {
     /// Stages in `near`, which must be on the target's file system.
     pub(crate) fn new(near: &Path, target: &Path) -> Result<Self> {
         let unwritable = || format!("cannot write in {}", near.display());
+        let _made = MadeFolders(near.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect());
         fs::create_dir_all(near).context(unwritable)?;
         sweep(near);
         let scratch = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(near).context(unwritable)?;
         let _in_use = File::open(scratch.path()).ok().filter(|folder| folder.try_lock().is_ok());
-        Ok(Self { scratch, target: target.to_owned(), _in_use })
+        Ok(Self { scratch, target: target.to_owned(), _in_use, _made })
     }
 
     /// A place for something that is only looked at.

@@ -64,8 +64,7 @@ impl<'a> ModuleInstaller<'a> {
             (Some(local), _) => diags.report(self.confine(key, request, local))?,
             (None, kept) => {
                 self.packages.insert(key.to_owned(), text(&self.package_directory(key)));
-                let installed = || self.install(key, request).map_err(|problem| problem.at(request.call_span));
-                diags.report(kept.map_or_else(installed, Ok))?
+                diags.report(kept.map_or_else(|| self.install(key, request), Ok))?
             }
         };
         if kept.is_none_or(|kept| kept.directory != location.directory) {
@@ -107,29 +106,31 @@ impl<'a> ModuleInstaller<'a> {
             return Ok(local);
         };
         if !Path::new(&local.directory).starts_with(package) {
-            return Err(Diagnostic::error("Local module path escapes module package").at(request.source_span).detail(
-                "Only the calling module's own package was fetched, and this path leads out of it. Name the whole \
+            return Err(Diagnostic::error(ESCAPES).detail(format!(
+                "The source of the module {key:?} ({}) leads out of the package that was fetched. Name the whole \
                  package in the outer call, with the module's folder after //.",
-            ));
+                request.source_span
+            )));
         }
         self.packages.insert(key.to_owned(), package.clone());
         Ok(local)
     }
 
     fn install(&mut self, key: &str, request: &ModuleRequest) -> Result<ModuleLocation, Diagnostic> {
-        let (source, version) = self.locate(request.source, request.constraints)?;
+        let (source, version) =
+            self.locate(request.source, request.constraints).map_err(|problem| problem.at(request.call_span))?;
         let shown = match request.source {
             ModuleSource::Registry { package, .. } => package.to_string(),
             _ => Address::new(&source.package).to_string(),
         };
         (self.fetcher.progress)(Event::FetchingModule { key, source: &shown, version: version.as_ref() });
         let target = self.package_directory(key);
-        let failed = |cause| download_failure(&source, &cause);
+        let failed = |cause| download_failure(&source, &cause).at(request.call_span);
         let staging = self.stage(&source.package, &target).map_err(failed)?;
         let subdirectory = find_subdirectory(&staging.path(), &source.subdirectory).map_err(|cause| {
             let summary =
                 if version.is_some() { "Unreadable module subdirectory" } else { "Failed to expand subdir globs" };
-            Diagnostic::error(summary).detail(format!("In {shown}, {cause}."))
+            Diagnostic::error(summary).detail(format!("For the module {key:?} ({}), {cause}.", request.source_span))
         })?;
         self.forget(key)?;
         staging.commit().map_err(failed)?;
@@ -177,6 +178,8 @@ impl<'a> ModuleInstaller<'a> {
         self.save()
     }
 }
+
+const ESCAPES: &str = "Local module path escapes module package";
 
 fn download_failure(source: &RemoteSource, cause: &Error) -> Diagnostic {
     let detail = format!("Could not download \"{}\": {cause}.", Address::new(&source.package));

@@ -7,7 +7,7 @@ use diag::{Diagnostic, Diagnostics};
 
 use super::address::Address;
 use super::fetch::find_subdirectory;
-use super::{ModuleInstaller, download_failure};
+use super::{ESCAPES, ModuleInstaller, download_failure};
 use crate::files::{self, Staging};
 use crate::progress::Event;
 
@@ -24,20 +24,21 @@ impl ModuleInstaller<'_> {
         let staging = Staging::scratch().map_err(failed)?;
         self.fetcher.fetch(&source.package, &staging).map_err(failed)?;
         let root = staging.path().join(find_subdirectory(&staging.path(), &source.subdirectory).map_err(failed)?);
-        check_self_contained(&root)?;
+        let summary = if source.subdirectory.is_empty() { ESCAPES } else { "Root module references parent directory" };
+        check_self_contained(&root, summary)?;
         let wanted = |entry: &std::fs::DirEntry| entry.file_name() != ".terraform";
         files::copy_tree(&root, Path::new("."), wanted)
             .map_err(|cause| Diagnostic::error("Failed to copy root module").detail(format!("{cause}.")))
     }
 }
 
-fn check_self_contained(root: &Path) -> Result<(), Diagnostic> {
+fn check_self_contained(root: &Path, summary: &str) -> Result<(), Diagnostic> {
     // Other mistakes are reported when the copy is loaded.
     let module = Loader::new(Files::Disk(root.to_owned())).module(".", &mut Diagnostics::new());
     let leaves = |source: cty::Value| source.as_str().is_some_and(|source| source.starts_with("../"));
     match module.calls.values().find(|call| call.source.constant().is_ok_and(leaves)) {
         None => Ok(()),
-        Some(call) => Err(Diagnostic::error("Root module references parent directory").detail(format!(
+        Some(call) => Err(Diagnostic::error(summary).detail(format!(
             "The module {:?} lies outside the folder to be copied, so the copy could not find it. Call the source as \
              a module instead.",
             call.name
