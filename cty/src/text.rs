@@ -51,7 +51,8 @@ pub fn quote(text: &str) -> String {
     quoted
 }
 
-pub(crate) fn write_quoted(out: &mut String, text: &str) {
+/// [`quote`], appending to `out`.
+pub fn write_quoted(out: &mut String, text: &str) {
     out.push('"');
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
         out.push_str(text);

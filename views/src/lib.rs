@@ -2,14 +2,27 @@
 //!
 //! What is short is returned as a string. What may be long goes to a [`Printer`], which the caller flushes.
 
+mod counts;
 mod diagnostics;
+mod diff;
+mod graph;
 mod json;
+mod module_tree;
+mod plan_events;
 mod printer;
+mod progress;
+mod schemas;
 mod stream;
 mod style;
+mod text;
 
+pub use counts::Counts;
 pub use diagnostics::{compact_warnings_text, diagnostics_text, print_validation_json};
-pub use json::Json;
+pub use graph::{print_object_graph, print_resource_graph};
+pub use json::{Json, print_functions_json, print_outputs_json, print_plan_json, print_schemas_json, print_state_json};
 pub use printer::Printer;
+pub use progress::Progress;
+pub use schemas::Schemas;
 pub use stream::EventStream;
 pub use style::{Paint, Style};
+pub use text::{format_value, generated_config_text, outputs_text, print_instance, print_plan, print_state};

@@ -1,10 +1,8 @@
 //! The functions `provider::terraform::*`, which turn values into HCL and back.
 
-use std::fmt::Write;
-
-use cty::{Type, Value, View};
+use cty::{Type, Value};
 use diag::Diagnostics;
-use lang::Body;
+use lang::{Body, write_assignment, write_literal};
 
 use crate::{FunctionError, FunctionSchema, Parameter, SchemaBuilder};
 
@@ -66,7 +64,7 @@ fn decode_tfvars(source: &Value) -> Result<Value, FunctionError> {
 fn encode_expr(value: &Value) -> Result<Value, FunctionError> {
     const LEAD: &str = "value = ";
     let mut text = LEAD.to_owned();
-    write_expression(&mut text, value);
+    write_literal(&mut text, value);
     Ok(Value::string(lay_out(&text)?.trim_start_matches(LEAD).trim_end()))
 }
 
@@ -79,7 +77,7 @@ fn encode_tfvars(value: &Value) -> Result<Value, FunctionError> {
         if !syntax::is_identifier(name) {
             return Err(bad_argument("every attribute's name must be valid as the name of a variable".into()));
         }
-        write_entry(&mut text, name, item);
+        write_assignment(&mut text, name, item);
     }
     lay_out(&text).map(Value::string)
 }
@@ -88,36 +86,4 @@ fn lay_out(text: &str) -> Result<String, FunctionError> {
     let bytes = syntax::format("", text.as_bytes())
         .map_err(|_| bad_argument("the value cannot be written as an expression".into()))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-fn write_entry(out: &mut String, key: &str, value: &Value) {
-    out.extend([key, " = "]);
-    write_expression(out, value);
-    out.push('\n');
-}
-
-fn write_expression(out: &mut String, value: &Value) {
-    match value.view() {
-        View::Null | View::Unknown => out.push_str("null"),
-        View::Bool(value) => drop(write!(out, "{value}")),
-        View::Number(number) => drop(write!(out, "{number}")),
-        View::String(text) => out.push_str(&syntax::quote(text)),
-        View::List(items) | View::Set(items) | View::Tuple(items) => {
-            out.push('[');
-            for (index, item) in items.iter().enumerate() {
-                out.push_str(if index == 0 { "" } else { ", " });
-                write_expression(out, item);
-            }
-            out.push(']');
-        }
-        View::Map(entries) | View::Object(entries) => {
-            out.push_str(if value.is_empty() { "{" } else { "{\n" });
-            for (index, (key, item)) in entries.enumerate() {
-                // Only in first place would a bare `for` be read as the start of an expression.
-                let key = if index > 0 && &**key == "for" { key.to_string() } else { syntax::object_key(key) };
-                write_entry(out, &key, item);
-            }
-            out.push('}');
-        }
-    }
 }

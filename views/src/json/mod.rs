@@ -1,5 +1,17 @@
 //! The JSON documents: plans, state, schemas and functions.
 
+mod checks;
+mod configuration;
+mod expressions;
+mod plan;
+mod provider_configs;
+mod schemas;
+mod state;
+mod value;
 mod writer;
 
+pub use plan::print_plan_json;
+pub(crate) use plan::{reason_name, write_import};
+pub use schemas::{print_functions_json, print_schemas_json};
+pub use state::{print_outputs_json, print_state_json};
 pub use writer::Json;

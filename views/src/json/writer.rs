@@ -127,6 +127,10 @@ impl<'a> Json<'a> {
         }
     }
 
+    pub(super) fn is_indented(&self) -> bool {
+        self.depth.is_some()
+    }
+
     fn nested(&mut self, open: char, close: char, content: impl FnOnce(&mut Self)) {
         self.separate();
         self.text.push(open);

@@ -1,0 +1,135 @@
+//! Writing a resource block for an object that is imported without one.
+
+use addrs::Resource;
+use cty::{Marks, Value};
+use lang::schema::{Attribute, Block, NestedType, Nesting};
+use lang::write_literal;
+
+/// The arguments that would describe an object, for a provider that cannot say so itself.
+///
+/// Null stands for whatever is the provider's to set, or is deprecated.
+pub(crate) fn config_from_state(schema: &Block, state: &Value) -> Value {
+    let config = arguments_of(schema, state);
+    match schema.attributes.get("id") {
+        // The legacy SDK declares it optional, though it cannot be set.
+        Some(id) if id.optional && id.computed => config.with_attr("id", Value::null(id.ty.clone())),
+        _ => config,
+    }
+}
+
+fn arguments_of(schema: &Block, object: &Value) -> Value {
+    let argument = |(name, value): (&cty::Str, &Value)| {
+        let null = || Value::null(value.ty().clone());
+        match (schema.attributes.get(name), schema.blocks.get(name)) {
+            (Some(attribute), _) if !is_settable(attribute) => null(),
+            // The legacy SDK reads an argument that was never set as an empty string.
+            (Some(attribute), _) if attribute.optional && value.as_str() == Some("") => null(),
+            (Some(Attribute { nested: Some(nested), .. }), _) => {
+                nested_arguments(&nested.object, nested.nesting, value)
+            }
+            (_, Some(nested)) if nested.block.deprecated.is_some() => null(),
+            (_, Some(nested)) => nested_arguments(&nested.block, nested.nesting, value),
+            _ => value.clone(),
+        }
+    };
+    object.with_values(object.entries().map(argument).collect())
+}
+
+fn nested_arguments(schema: &Block, nesting: Nesting, value: &Value) -> Value {
+    match nesting {
+        Nesting::Single | Nesting::Group => arguments_of(schema, value),
+        _ => value.with_values(value.values().iter().map(|object| arguments_of(schema, object)).collect()),
+    }
+}
+
+fn is_settable(attribute: &Attribute) -> bool {
+    (attribute.required || attribute.optional) && attribute.deprecated.is_none()
+}
+
+/// The block, with no line break after it. No sensitive value is written.
+pub(crate) fn resource_block(address: &Resource, provider: Option<&str>, schema: &Block, config: &Value) -> String {
+    let mut text = format!("resource {} {} {{\n", syntax::quote(&address.type_name), syntax::quote(&address.name));
+    if let Some(provider) = provider {
+        text.extend(["provider = ", provider, "\n"]);
+    }
+    write_body(&mut text, schema, config);
+    text.push('}');
+    // Text that cannot be laid out cannot be parsed either, which planning goes on to report.
+    syntax::format("", text.as_bytes()).map_or(text, |bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned())
+}
+
+fn write_body(out: &mut String, schema: &Block, object: &Value) {
+    for (name, attribute) in &schema.attributes {
+        let value = object.get_key(name).cloned().unwrap_or_default();
+        if is_settable(attribute) && !(attribute.computed && value.is_null()) {
+            out.extend([name, " = "]);
+            write_argument(out, attribute, &value);
+            out.push('\n');
+        }
+    }
+    for (kind, nested) in &schema.blocks {
+        let Some(value) = object.get_key(kind).filter(|value| !value.is_null()) else { continue };
+        let blocks = match nested.nesting {
+            Nesting::Single | Nesting::Group => std::slice::from_ref(value),
+            _ => value.values(),
+        };
+        for (index, block) in blocks.iter().enumerate() {
+            out.push_str(kind);
+            if let Some(label) = value.keys().get(index).filter(|_| nested.nesting == Nesting::Map) {
+                out.extend([" ", &syntax::quote(label)]);
+            }
+            out.push_str(" {\n");
+            write_body(out, &nested.block, block);
+            out.push_str("}\n");
+        }
+    }
+}
+
+fn write_argument(out: &mut String, attribute: &Attribute, value: &Value) {
+    let is_secret = attribute.sensitive || (attribute.nested.is_none() && value.contains_mark(&Marks::SECRET));
+    match &attribute.nested {
+        _ if is_secret => out.push_str("null # sensitive"),
+        Some(nested) if !value.is_null() => write_nested(out, nested, value),
+        _ => match json_document(value) {
+            Some(document) => {
+                out.push_str("jsonencode(");
+                write_literal(out, &document);
+                out.push(')');
+            }
+            None => write_literal(out, value),
+        },
+    }
+}
+
+/// The object or array that a string holds as JSON.
+fn json_document(value: &Value) -> Option<Value> {
+    cty::json::decode_plain(value.as_str()?.as_bytes()).ok().filter(Value::is_container)
+}
+
+fn write_nested(out: &mut String, nested: &NestedType, value: &Value) {
+    let write_object = |out: &mut String, object: &Value| {
+        out.push_str("{\n");
+        write_body(out, &nested.object, object);
+        out.push('}');
+    };
+    match nested.nesting {
+        Nesting::Single | Nesting::Group => write_object(out, value),
+        Nesting::List | Nesting::Set => {
+            out.push_str("[\n");
+            for object in value.values() {
+                write_object(out, object);
+                out.push_str(",\n");
+            }
+            out.push(']');
+        }
+        Nesting::Map => {
+            out.push_str("{\n");
+            for (key, object) in value.entries() {
+                out.extend([&syntax::object_key(key), " = "]);
+                write_object(out, object);
+                out.push('\n');
+            }
+            out.push('}');
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! How many objects a plan or an apply touches, and the lines that say so. Clients parse these lines.
+
+use addrs::ResourceMode;
+use plan::{Action, Change, Plan};
+
+/// Dropping a data source from state changes nothing real, so no view mentions it.
+pub(crate) fn is_data_deletion(change: &Change) -> bool {
+    change.action == Action::Delete && change.address.resource.mode == ResourceMode::Data
+}
+
+/// Whether the change is one that a person reviews.
+pub(crate) fn is_reported(change: &Change) -> bool {
+    !change.is_empty() && !is_data_deletion(change)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub imported: usize,
+    pub added: usize,
+    pub changed: usize,
+    pub destroyed: usize,
+}
+
+impl Counts {
+    pub fn of_plan(plan: &Plan) -> Self {
+        let mut counts = Self::default();
+        for change in plan.changes.iter().filter(|change| change.address.resource.mode == ResourceMode::Managed) {
+            counts.imported += usize::from(change.importing.is_some());
+            counts.add(change.action);
+        }
+        counts
+    }
+
+    pub(crate) fn add(&mut self, action: Action) {
+        self.added += usize::from(action == Action::Create || action.is_replace());
+        self.changed += usize::from(action == Action::Update);
+        self.destroyed += usize::from(action == Action::Delete || action.is_replace());
+    }
+
+    /// What follows `Plan: `.
+    pub(crate) fn planned(self) -> String {
+        let Self { imported, added, changed, destroyed } = self;
+        let imported = if imported == 0 { String::new() } else { format!("{imported} to import, ") };
+        format!("{imported}{added} to add, {changed} to change, {destroyed} to destroy.")
+    }
+
+    /// The line that closes an apply, or the `destroy` command.
+    pub fn closing_line(self, is_destroy: bool) -> String {
+        let Self { imported, added, changed, destroyed } = self;
+        if is_destroy {
+            return format!("Destroy complete! Resources: {destroyed} destroyed.");
+        }
+        let imported = if imported == 0 { String::new() } else { format!("{imported} imported, ") };
+        format!("Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed.")
+    }
+}

@@ -1,0 +1,250 @@
+//! The two sides of a comparison, with all that is known about that place in the value.
+
+use std::sync::LazyLock;
+
+use cty::{Path, Step, Str, Type, Value};
+
+use super::{Diff, Edit, Notice, Shape, align};
+
+static NULL: Value = Value::NULL;
+static NULL_STRING: LazyLock<Value> = LazyLock::new(|| Value::null(Type::String));
+static UNKNOWN: Value = Value::DYNAMIC;
+
+/// What is left of some paths on the way down into a value.
+#[derive(Clone, Default)]
+pub(crate) struct Paths<'a>(Vec<&'a [Step]>);
+
+impl<'a> Paths<'a> {
+    pub(crate) fn new(paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self(paths.into_iter().map(|path| &path[..]).collect())
+    }
+
+    fn ends_here(&self) -> bool {
+        self.0.iter().any(|path| path.is_empty())
+    }
+
+    fn below(&self, taken: impl Fn(&Step) -> bool) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter_map(|path| path.split_first())
+                .filter(|(step, _)| taken(step))
+                .map(|(_, rest)| rest)
+                .collect(),
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub value: &'a Value,
+    /// A null that is there, as in a list or map, is drawn. One that stands for absence is not.
+    explicit: bool,
+    sensitive: bool,
+}
+
+impl<'a> Side<'a> {
+    const ABSENT: Side<'static> = Side { value: &NULL, explicit: false, sensitive: false };
+
+    fn of(value: Option<&'a Value>, heed_marks: bool) -> Self {
+        value.map_or(Side::ABSENT, |value| Self {
+            value,
+            explicit: true,
+            sensitive: heed_marks && value.is_sensitive(),
+        })
+    }
+
+    pub(super) fn is_present(self) -> bool {
+        self.explicit || !self.value.is_null()
+    }
+
+    /// Whether there is something known to draw.
+    pub(super) fn has_value(self) -> bool {
+        self.value.is_known() && !self.value.is_null()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Pair<'a> {
+    pub(super) before: Side<'a>,
+    pub(super) after: Side<'a>,
+    replace: Paths<'a>,
+    /// Where changes are worth showing; `None` for everywhere.
+    relevant: Option<Paths<'a>>,
+    /// The legacy SDK cannot tell an empty string from null, so under a schema that may be its own the two look alike.
+    pub(super) legacy: bool,
+    /// False within a sensitive value, which is compared only to learn whether it changes.
+    heed_marks: bool,
+}
+
+impl<'a> Pair<'a> {
+    pub(crate) fn new(before: &'a Value, after: &'a Value) -> Self {
+        let (before, after) = (Side::of(Some(before), true), Side::of(Some(after), true));
+        Self { before, after, replace: Paths::default(), relevant: None, legacy: true, heed_marks: true }.implicit()
+    }
+
+    pub(crate) fn replacing(self, replace: Paths<'a>) -> Self {
+        Self { replace, ..self }
+    }
+
+    pub(crate) fn relevant_at(self, paths: Paths<'a>) -> Self {
+        Self { relevant: Some(paths).filter(|paths| !paths.ends_here()), ..self }
+    }
+
+    pub(crate) fn sensitive(mut self, sensitive: bool) -> Self {
+        (self.before.sensitive, self.after.sensitive) = (sensitive, sensitive);
+        self
+    }
+
+    /// A null on either side stands for absence.
+    pub(super) fn implicit(mut self) -> Self {
+        (self.before.explicit, self.after.explicit) = (false, false);
+        self
+    }
+
+    pub(super) fn with_empty_strings_as_null(mut self) -> Self {
+        for side in [&mut self.before, &mut self.after] {
+            if side.value.as_str() == Some("") {
+                side.value = &NULL_STRING;
+            }
+        }
+        self
+    }
+
+    pub(super) fn removal(&self) -> Self {
+        Self { after: Side::ABSENT, ..self.clone() }
+    }
+
+    /// Where the new value is unknown, the removal of the old one.
+    pub(super) fn known_part(self) -> Self {
+        if self.after.value.is_unknown() { self.removal() } else { self }
+    }
+
+    pub(super) fn addition(&self) -> Self {
+        Self { before: Side::ABSENT, ..self.clone() }
+    }
+
+    pub(super) fn forces_replacement(&self) -> bool {
+        self.replace.ends_here()
+    }
+
+    pub(super) fn without_replacement(self) -> Self {
+        self.replacing(Paths::default())
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.before.value.is_null() && self.after.value.is_null()
+    }
+
+    pub(super) fn is_sensitive(&self) -> bool {
+        self.before.sensitive || self.after.sensitive
+    }
+
+    pub(super) fn holds_nothing(&self) -> bool {
+        self.before.value.is_empty() && self.after.value.is_empty()
+    }
+
+    /// Whether an element with this edit is on a side that is sensitive as a whole.
+    pub(super) fn hides(&self, edit: Edit) -> bool {
+        (self.before.sensitive && edit != Edit::Add) || (self.after.sensitive && edit != Edit::Remove)
+    }
+
+    /// The keys of both sides, in order.
+    pub(super) fn keys(&self) -> Vec<&'a Str> {
+        let mut keys: Vec<_> = self.before.value.keys().iter().chain(self.after.value.keys()).collect();
+        keys.sort();
+        keys.dedup();
+        keys
+    }
+
+    /// One attribute or map element. Every attribute of an unknown object is unknown.
+    pub(super) fn member(&self, key: &str) -> Self {
+        let after = if self.after.value.is_unknown() { Some(&UNKNOWN) } else { self.after.value.get_key(key) };
+        let taken = |step: &Step| matches!(step, Step::Attr(name) | Step::Key(name) if **name == *key);
+        self.child(self.before.value.get_key(key), after, taken).unless_irrelevant()
+    }
+
+    /// The elements at one index of both sides.
+    pub(super) fn position(&self, index: usize) -> Self {
+        self.indexed(Some(index), Some(index)).unless_irrelevant()
+    }
+
+    /// Elements that were matched up by their content. Indices mean little then, so all of them count as relevant.
+    pub(super) fn matched(&self, (before, after): align::Match) -> Self {
+        Self { relevant: None, ..self.indexed(before, after) }
+    }
+
+    fn indexed(&self, before: Option<usize>, after: Option<usize>) -> Self {
+        let element = |side: Side<'a>, index: Option<usize>| side.value.elements().get(index?);
+        let taken = |step: &Step| match step {
+            Step::Index(index) => Some(*index) == before.or(after),
+            Step::Key(key) => key.parse().ok() == before.or(after),
+            _ => false,
+        };
+        self.child(element(self.before, before), element(self.after, after), taken)
+    }
+
+    fn child(&self, before: Option<&'a Value>, after: Option<&'a Value>, taken: impl Fn(&Step) -> bool) -> Self {
+        Self {
+            before: Side::of(before, self.heed_marks),
+            after: Side::of(after, self.heed_marks),
+            replace: self.replace.below(&taken),
+            relevant: self.relevant.as_ref().map(|paths| paths.below(&taken)).filter(|paths| !paths.ends_here()),
+            ..*self
+        }
+    }
+
+    fn unless_irrelevant(self) -> Self {
+        match &self.relevant {
+            Some(paths) if paths.0.is_empty() => Self { after: self.before, ..self },
+            _ => self,
+        }
+    }
+
+    pub(super) fn diff(&self, edit: Edit, shape: Shape<'a>) -> Diff<'a> {
+        Diff { edit, forces_replacement: self.forces_replacement(), shape }
+    }
+
+    /// The edit of a value that is taken as a whole.
+    pub(super) fn edit(&self) -> Edit {
+        match (self.before.is_present(), self.after.is_present()) {
+            (false, true) => Edit::Add,
+            (true, false) => Edit::Remove,
+            _ if self.after.value.is_known() && align::alike(self.before.value, self.after.value) => Edit::Keep,
+            _ => Edit::Change,
+        }
+    }
+
+    /// The edit of a container with these children.
+    pub(super) fn edit_with(&self, children: impl IntoIterator<Item = Edit>) -> Edit {
+        let own = match (self.before.has_value(), self.after.has_value()) {
+            (false, true) => Edit::Add,
+            (true, false) => Edit::Remove,
+            _ => Edit::Keep,
+        };
+        children.into_iter().fold(own, Edit::including)
+    }
+
+    /// Compares with `compare`, unless the value is sensitive or unknown and so cannot be shown.
+    pub(super) fn unless_hidden(self, is_block: bool, compare: &dyn Fn(Self) -> Diff<'a>) -> Diff<'a> {
+        if self.is_sensitive() {
+            let inner = Self { heed_marks: false, ..self.clone() }.sensitive(false).unless_hidden(is_block, compare);
+            self.concealed(inner.edit, is_block)
+        } else if self.after.value.is_unknown() {
+            let before =
+                self.before.has_value().then(|| Box::new(Diff { forces_replacement: false, ..compare(self.clone()) }));
+            self.diff(if before.is_some() { Edit::Change } else { Edit::Add }, Shape::Unknown(before))
+        } else {
+            compare(self)
+        }
+    }
+
+    /// What stands for a sensitive value that has this edit.
+    pub(super) fn concealed(&self, edit: Edit, is_block: bool) -> Diff<'a> {
+        let changes = self.before.sensitive != self.after.sensitive;
+        let notice = Notice { becomes_sensitive: self.after.sensitive, value_unchanged: edit == Edit::Keep };
+        let notice = (changes && matches!(edit, Edit::Keep | Edit::Change)).then_some(notice);
+        let shown = notice.is_some() && (self.before.is_present() || self.after.is_present());
+        self.diff(if shown { Edit::Change } else { edit }, Shape::Sensitive { is_block, notice })
+    }
+}

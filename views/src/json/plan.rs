@@ -1,0 +1,199 @@
+//! A plan as `show -json` gives it.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use config::Config;
+use cty::Value;
+use diag::Diagnostic;
+use plan::{Action, Change, Importing, OutputChange, Plan, Reason};
+use provider::Schema;
+
+use super::Json;
+use super::checks::write_checks;
+use super::configuration::write_configuration;
+use super::state::{write_address_parts, write_module, write_output, write_state};
+use crate::counts::is_data_deletion;
+use crate::module_tree::ModuleTree;
+use crate::schemas::{StoredObject, resource_schema};
+use crate::{Printer, Schemas};
+
+/// Prints the plan with the configuration that it was made from. After an error nothing has been printed.
+pub fn print_plan_json(
+    printer: &Printer,
+    plan: &Plan,
+    config: &Config,
+    schemas: &Schemas,
+    terraform_version: &str,
+) -> Result<(), Diagnostic> {
+    let prior_objects = StoredObject::all(&plan.prior_state, schemas)?;
+    let planned = planned_objects(plan, schemas)?;
+    Json::print(printer, |json| {
+        json.object(|json| {
+            json.key("format_version").string("1.2");
+            json.key("terraform_version").string(terraform_version);
+            write_variables(json, plan, config);
+            json.key("planned_values").object(|json| write_planned_values(json, plan, &planned));
+            json.array_if_any("resource_drift", &plan.drift, write_change);
+            json.array_if_any(
+                "resource_changes",
+                plan.changes.iter().filter(|change| !is_data_deletion(change)),
+                write_change,
+            );
+            json.map_if_any(
+                "output_changes",
+                plan.outputs.iter().map(|output| (&output.name, output)),
+                write_output_change,
+            );
+            if !plan.prior_state.is_empty() {
+                write_state(json.key("prior_state"), &plan.prior_state, &prior_objects, terraform_version);
+            }
+            write_configuration(json.key("configuration"), config, schemas);
+            json.array_if_any("relevant_attributes", &plan.relevant_attributes, |json, relevant| {
+                json.object(|json| {
+                    json.key("resource").string(&relevant.resource.to_string());
+                    json.key("attribute").path(&relevant.path);
+                });
+            });
+            write_checks(json, &plan.checks);
+            json.key("timestamp")
+                .string(&DateTime::<Utc>::from(plan.timestamp).to_rfc3339_opts(SecondsFormat::Secs, true));
+            json.key("applyable").literal(plan.applyable());
+            json.key("complete").literal(plan.complete());
+            json.key("errored").literal(plan.errored);
+        });
+    });
+    Ok(())
+}
+
+fn write_variables(json: &mut Json, plan: &Plan, config: &Config) {
+    let declared = config.module.variables.iter();
+    let defaults = declared.filter_map(|(name, variable)| Some((name, variable.default.as_ref()?)));
+    let values: BTreeMap<_, &Value> = defaults.chain(&plan.variables).collect();
+    json.map_if_any("variables", values, |json, value| json.object(|json| json.key("value").value(value)));
+}
+
+/// The changes that leave an object, each with its schema.
+fn planned_objects<'a>(plan: &'a Plan, schemas: &'a Schemas) -> Result<Vec<(&'a Change, &'a Schema)>, Diagnostic> {
+    let remaining = plan.changes.iter().filter(|change| change.action != Action::Delete && change.deposed.is_none());
+    let with_schema = |change: &'a Change| {
+        resource_schema(schemas, &change.provider.provider, &change.address.resource).map(|schema| (change, schema))
+    };
+    remaining.map(with_schema).collect()
+}
+
+fn write_planned_values(json: &mut Json, plan: &Plan, planned: &[(&Change, &Schema)]) {
+    let outputs = plan.outputs.iter().filter(|output| output.action != Action::Delete);
+    json.map_if_any("outputs", outputs.map(|output| (&output.name, output)), |json, output| {
+        write_output(json, output.sensitive, &output.after);
+    });
+    let tree = ModuleTree::new(planned, |(change, _)| &change.address);
+    write_module(json.key("root_module"), "", &tree, &|json, (change, schema)| {
+        write_address_parts(json, &change.address, &change.provider.provider);
+        json.key("schema_version").literal(schema.version);
+        if change.after.values().iter().any(Value::is_known) {
+            json.key("values").value(&change.after);
+        }
+        json.key("sensitive_values").sensitive_parts(&change.after);
+        if let (Some(schema), Some(identity)) = (&schema.identity, present(&change.after_identity)) {
+            json.key("identity_schema_version").literal(schema.version);
+            json.key("identity").value(identity);
+        }
+    });
+}
+
+fn present(identity: &Option<Value>) -> Option<&Value> {
+    identity.as_ref().filter(|identity| !identity.is_null())
+}
+
+fn write_change(json: &mut Json, change: &Change) {
+    json.object(|json| {
+        json.key("address").string(&change.address.to_string());
+        if let Some(previous) = &change.previous_address {
+            json.key("previous_address").string(&previous.to_string());
+        }
+        json.text("module_address", &change.address.module.to_string());
+        write_address_parts(json, &change.address, &change.provider.provider);
+        json.text("deposed", change.deposed.as_ref().map_or("", |key| &key.0));
+        json.key("change").object(|json| write_values(json, change));
+        json.text("action_reason", change.reason.map_or("", reason_name));
+    });
+}
+
+fn write_values(json: &mut Json, change: &Change) {
+    write_actions(json, change.action);
+    json.key("before").value(&change.before);
+    json.key("after").value(&change.after);
+    if change.after.is_wholly_known() {
+        json.key("after_unknown").object(|_| {});
+    } else {
+        json.key("after_unknown").unknown_parts(&change.after);
+    }
+    json.key("before_sensitive").sensitive_parts(&change.before);
+    json.key("after_sensitive").sensitive_parts(&change.after);
+    json.array_if_any("replace_paths", &change.replace_paths, Json::path);
+    write_import(json, change);
+    for (name, identity) in [("before_identity", &change.before_identity), ("after_identity", &change.after_identity)] {
+        present(identity).into_iter().for_each(|identity| json.key(name).value(identity));
+    }
+}
+
+/// The members `importing` and `generated_config`, where they apply.
+pub(crate) fn write_import(json: &mut Json, change: &Change) {
+    if let Some(importing) = change.importing.as_deref() {
+        json.key("importing").object(|json| match importing {
+            Importing::Id(id) => json.text("id", id),
+            Importing::Identity(identity) => json.key("identity").value(identity),
+        });
+    }
+    json.text("generated_config", change.generated_config.as_deref().unwrap_or_default());
+}
+
+fn write_output_change(json: &mut Json, output: &OutputChange) {
+    json.object(|json| {
+        write_actions(json, output.action);
+        json.key("before").value(&output.before);
+        if output.after.is_known() {
+            json.key("after").value(&output.after);
+        }
+        if output.after.is_wholly_known() {
+            json.key("after_unknown").literal(false);
+        } else {
+            json.key("after_unknown").unknown_parts(&output.after);
+        }
+        json.key("before_sensitive").literal(output.sensitive);
+        json.key("after_sensitive").literal(output.sensitive);
+    });
+}
+
+fn write_actions(json: &mut Json, action: Action) {
+    let names: &[&str] = match action {
+        Action::NoOp => &["no-op"],
+        Action::Create => &["create"],
+        Action::Read => &["read"],
+        Action::Update => &["update"],
+        Action::DeleteThenCreate => &["delete", "create"],
+        Action::CreateThenDelete => &["create", "delete"],
+        Action::Delete => &["delete"],
+        Action::Forget => &["forget"],
+    };
+    json.key("actions").array(names, |json, name| json.string(name));
+}
+
+pub(crate) fn reason_name(reason: Reason) -> &'static str {
+    match reason {
+        Reason::ReplaceBecauseTainted => "replace_because_tainted",
+        Reason::ReplaceBecauseCannotUpdate => "replace_because_cannot_update",
+        Reason::ReplaceByRequest => "replace_by_request",
+        Reason::ReplaceByTriggers => "replace_by_triggers",
+        Reason::DeleteBecauseNoResourceConfig => "delete_because_no_resource_config",
+        Reason::DeleteBecauseWrongRepetition => "delete_because_wrong_repetition",
+        Reason::DeleteBecauseCountIndex => "delete_because_count_index",
+        Reason::DeleteBecauseEachKey => "delete_because_each_key",
+        Reason::DeleteBecauseNoModule => "delete_because_no_module",
+        Reason::DeleteBecauseNoMoveTarget => "delete_because_no_move_target",
+        Reason::ReadBecauseConfigUnknown => "read_because_config_unknown",
+        Reason::ReadBecauseDependencyPending => "read_because_dependency_pending",
+        Reason::ReadBecauseCheckNested => "read_because_check_nested",
+    }
+}

@@ -1,0 +1,191 @@
+//! What is shown while the engine works.
+//!
+//! Lines gather in the printer's buffer. A timer, started by the first event, sends them on many times a second and
+//! reports the steps that are taking long.
+
+mod json;
+mod step;
+mod text;
+
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use addrs::{AbsResourceInstance, DeposedKey, ResourceMode};
+use engine::{Event, EventSink};
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+
+use crate::{Counts, EventStream, Printer, Style};
+use step::{Label, Moment, Step};
+
+const SEND_EVERY: Duration = Duration::from_millis(25);
+const REMIND_EVERY: Duration = Duration::from_secs(10);
+
+/// Shows the engine's events, and counts the changes that it makes.
+pub struct Progress {
+    shared: Arc<Shared>,
+    /// `None` if no thread could be started.
+    timer: OnceLock<Option<JoinHandle<()>>>,
+}
+
+enum Form {
+    Text(Printer, Style),
+    Json(EventStream),
+}
+
+struct Shared {
+    form: Form,
+    ledger: Mutex<Ledger>,
+    finished: Condvar,
+}
+
+#[derive(Default)]
+struct Ledger {
+    running: FxHashMap<(AbsResourceInstance, Option<DeposedKey>), Running>,
+    counts: Counts,
+    finished: bool,
+}
+
+struct Running {
+    step: Step,
+    label: Option<Label>,
+    started: Instant,
+    next_reminder: Duration,
+}
+
+impl Progress {
+    pub fn text(printer: Printer, style: Style) -> Self {
+        Self::new(Form::Text(printer, style))
+    }
+
+    pub fn json(stream: EventStream) -> Self {
+        Self::new(Form::Json(stream))
+    }
+
+    fn new(form: Form) -> Self {
+        Self {
+            shared: Arc::new(Shared { form, ledger: Mutex::default(), finished: Condvar::new() }),
+            timer: OnceLock::new(),
+        }
+    }
+
+    /// Sends the last lines, and returns the changes that were completed.
+    pub fn finish(self) -> Counts {
+        self.shared.ledger.lock().counts
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.shared.ledger.lock().finished = true;
+        self.shared.finished.notify_one();
+        if let Some(Some(timer)) = self.timer.take() {
+            // The timer only prints, and a panic in it has been reported already.
+            let _ = timer.join();
+        }
+        self.shared.form.printer().send();
+    }
+}
+
+impl EventSink for Progress {
+    fn emit(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>) {
+        self.shared.handle(address, deposed, event);
+        let timer = self.timer.get_or_init(|| {
+            let shared = self.shared.clone();
+            thread::Builder::new().name("progress".into()).spawn(move || shared.keep_time()).ok()
+        });
+        if timer.is_none() {
+            self.shared.form.printer().send();
+        }
+    }
+}
+
+impl Shared {
+    fn handle(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>) {
+        let key = || (address.clone(), deposed.cloned());
+        let start = |step, label: Option<Label>| {
+            self.form.step(address, deposed, step, Moment::Start, label.as_ref());
+            self.ledger
+                .lock()
+                .running
+                .insert(key(), Running { step, label, started: Instant::now(), next_reminder: REMIND_EVERY });
+        };
+        let end = |step, moment: fn(Duration) -> Moment, label: Option<Label>| {
+            let running = self.ledger.lock().running.remove(&key());
+            let elapsed = running.map(|running| running.started.elapsed()).unwrap_or_default();
+            self.form.step(address, deposed, step, moment(elapsed), label.as_ref());
+        };
+        match event {
+            Event::ApplyStart { action, value } => start(Step::Apply(action), Label::id_or_name(value)),
+            Event::ApplyComplete { action, value } => {
+                if address.resource.mode == ResourceMode::Managed {
+                    self.ledger.lock().counts.add(action);
+                }
+                end(Step::Apply(action), Moment::Complete, Label::id(value).filter(|_| action != plan::Action::Delete));
+            }
+            Event::ApplyErrored { action } => end(Step::Apply(action), Moment::Errored, None),
+            Event::EphemeralStart { step } => start(Step::Ephemeral(step), None),
+            Event::EphemeralComplete { step } => end(Step::Ephemeral(step), Moment::Complete, None),
+            Event::EphemeralErrored { step } => end(Step::Ephemeral(step), Moment::Errored, None),
+            _ => {
+                if matches!(event, Event::Imported { .. }) {
+                    self.ledger.lock().counts.imported += 1;
+                }
+                match &self.form {
+                    Form::Text(printer, style) => printer.print(&text::event(address, deposed, event, *style)),
+                    Form::Json(stream) => json::event(stream, address, event),
+                }
+            }
+        }
+    }
+
+    fn keep_time(&self) {
+        loop {
+            let mut ledger = self.ledger.lock();
+            self.finished.wait_while_for(&mut ledger, |ledger| !ledger.finished, SEND_EVERY);
+            if ledger.finished {
+                return;
+            }
+            // Under the lock, so that no reminder follows the end of its step.
+            for ((address, deposed), running) in &mut ledger.running {
+                let elapsed = running.started.elapsed();
+                if elapsed >= running.next_reminder {
+                    running.next_reminder = Duration::from_secs(elapsed.as_secs()) + REMIND_EVERY;
+                    self.form.step(
+                        address,
+                        deposed.as_ref(),
+                        running.step,
+                        Moment::Still(elapsed),
+                        running.label.as_ref(),
+                    );
+                }
+            }
+            drop(ledger);
+            self.form.printer().send();
+        }
+    }
+}
+
+impl Form {
+    fn printer(&self) -> &Printer {
+        match self {
+            Self::Text(printer, _) => printer,
+            Self::Json(stream) => &stream.printer,
+        }
+    }
+
+    fn step(
+        &self,
+        address: &AbsResourceInstance,
+        deposed: Option<&DeposedKey>,
+        step: Step,
+        moment: Moment,
+        label: Option<&Label>,
+    ) {
+        match self {
+            Self::Text(printer, style) => printer.print(&text::step(address, deposed, step, moment, label, *style)),
+            Self::Json(stream) => json::step(stream, address, step, moment, label),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Lines of progress for people.
+
+use addrs::{AbsResourceInstance, DeposedKey};
+use engine::Event;
+use plan::Importing;
+
+use super::step::{Label, Moment, Step, duration_text, whole_seconds};
+use crate::{Paint, Style, format_value};
+
+fn line(address: &AbsResourceInstance, deposed: Option<&DeposedKey>, news: &str, style: Style) -> String {
+    let deposed = deposed.map(|key| format!(" (deposed object {key})")).unwrap_or_default();
+    style.paint(Paint::Bold, &format!("{address}{deposed}: {news}")) + "\n"
+}
+
+pub(super) fn step(
+    address: &AbsResourceInstance,
+    deposed: Option<&DeposedKey>,
+    step: Step,
+    moment: Moment,
+    label: Option<&Label>,
+    style: Style,
+) -> String {
+    let (doing, deed) = step.words();
+    let news = match moment {
+        Moment::Start => format!("{doing}...{}", Label::suffix(label)),
+        Moment::Still(elapsed) => {
+            let label = label.map(|label| format!("{label}, ")).unwrap_or_default();
+            let seconds = whole_seconds(elapsed);
+            format!("Still {}... [{label}{:02}m{:02}s elapsed]", doing.to_lowercase(), seconds / 60, seconds % 60)
+        }
+        Moment::Complete(elapsed) => {
+            format!("{deed} complete after {}{}", duration_text(elapsed), Label::suffix(label))
+        }
+        // The diagnostic says it all.
+        Moment::Errored(_) => return String::new(),
+    };
+    line(address, deposed, &news, style)
+}
+
+/// The lines, if any, for an event that is no part of a step.
+pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event, style: Style) -> String {
+    let line = |news: &str| line(address, deposed, news, style);
+    match event {
+        Event::RefreshStart { value } => {
+            line(&format!("Refreshing state...{}", Label::suffix(Label::id(value).as_ref())))
+        }
+        Event::ImportStart { importing } => line(&format!("Preparing import... [{}]", source(importing))),
+        Event::Imported { importing } => {
+            let source = source(importing);
+            line(&format!("Importing... [{source}]")) + &line(&format!("Import complete [{source}]"))
+        }
+        Event::ProvisionStart { provisioner } => line(&format!("Provisioning with '{provisioner}'...")),
+        Event::ProvisionOutput { provisioner, line } => {
+            let prefix = style.paint(Paint::Bold, &format!("{address} ({provisioner}):"));
+            output_lines(line).map(|line| format!("{prefix} {line}\n")).collect()
+        }
+        Event::EphemeralDeferred => line("Not opened, because its configuration is not known yet"),
+        _ => String::new(),
+    }
+}
+
+/// A provisioner's output, without blank lines or the carriage returns that would overwrite a line's prefix.
+pub(super) fn output_lines(output: &str) -> impl Iterator<Item = &str> {
+    output.split(['\r', '\n']).map(str::trim_end).filter(|line| !line.is_empty())
+}
+
+fn source(importing: &Importing) -> String {
+    match importing {
+        Importing::Id(id) => format!("id={id}"),
+        Importing::Identity(identity) => {
+            let given = identity.entries().filter(|(_, value)| !value.is_null());
+            let parts: Vec<_> = given.map(|(name, value)| format!("{name}={}", format_value(value))).collect();
+            format!("identity={}", parts.join(","))
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The file that `-generate-config-out` writes.
+
+use plan::{Importing, Plan};
+
+/// The resource blocks that the plan generated for its imports, if there are any.
+pub fn generated_config_text(plan: &Plan) -> Option<String> {
+    let mut blocks = String::new();
+    for change in &plan.changes {
+        let Some(block) = &change.generated_config else { continue };
+        let source = match change.importing.as_deref() {
+            Some(Importing::Id(id)) => format!(" from {}", cty::text::quote(id)),
+            _ => String::new(),
+        };
+        blocks += &format!("\n# __generated__ by Terraform{source}\n{block}\n");
+    }
+    let heading = "# __generated__ by Terraform\n# Check each block, and then move it to where it belongs.\n";
+    (!blocks.is_empty()).then(|| format!("{heading}{blocks}"))
+}

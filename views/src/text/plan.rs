@@ -1,0 +1,176 @@
+//! A plan as people review it.
+
+use addrs::AbsResourceInstance;
+use cty::Path;
+use diag::Diagnostic;
+use plan::{Action, Change, Mode, OutputChange, Plan};
+use rustc_hash::FxHashMap;
+
+use super::header::{Cause, action_symbol, push_block_header, push_comments};
+use crate::counts::is_reported;
+use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
+use crate::schemas::resource_schema;
+use crate::{Counts, Paint, Printer, Schemas, Style};
+
+/// Prints what changed outside, the changes, their count and the outputs. What to do next is for the caller to say.
+pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Style) -> Result<(), Diagnostic> {
+    let page = Page { printer, plan, schemas, style };
+    let changes: Vec<_> = plan.changes.iter().filter(|change| is_reported(change)).collect();
+    let outputs = output_changes(&plan.outputs, style);
+    let is_empty = changes.is_empty() && outputs.is_empty();
+    let refresh_only = plan.mode == Mode::RefreshOnly;
+    // Drift matters to an ordinary plan only as an explanation of its changes.
+    let drifted = (refresh_only || !is_empty) && page.drift()?;
+    if drifted && (!is_empty || plan.errored) {
+        printer.print(&style.rule());
+    }
+    if !changes.is_empty() {
+        page.changes(&changes)?;
+    } else if is_empty && (plan.errored || !drifted) {
+        page.no_changes();
+    }
+    if !outputs.is_empty() {
+        printer.print(&format!("\nChanges to Outputs:\n{outputs}"));
+        if changes.is_empty() && !plan.errored {
+            page.paragraph(
+                "Applying this plan only records these output values in the state; no infrastructure changes.",
+            );
+        }
+    }
+    Ok(())
+}
+
+struct Page<'a> {
+    printer: &'a Printer,
+    plan: &'a Plan,
+    schemas: &'a Schemas,
+    style: Style,
+}
+
+impl Page<'_> {
+    fn paragraph(&self, text: &str) {
+        self.printer.print(&format!("\n{}\n", self.style.wrap(text)));
+    }
+
+    fn headline(&self, paint: Paint, lead: &str, rest: &str) {
+        self.printer.print(&format!("\n{}{}\n", self.style.paint(paint, lead), self.style.paint(Paint::Bold, rest)));
+    }
+
+    fn no_changes(&self) {
+        if self.plan.errored {
+            return self.headline(Paint::BoldRed, "Planning failed.", " No plan could be made, for the reasons below.");
+        }
+        let (headline, explanation) = match self.plan.mode {
+            Mode::Normal => (" Your infrastructure matches the configuration.", "There is nothing to apply."),
+            Mode::Destroy => (" No objects need to be destroyed.", "None was created, or all are gone already."),
+            Mode::RefreshOnly => {
+                (" Your infrastructure still matches the configuration.", "Every object is as the state records it.")
+            }
+        };
+        self.headline(Paint::BoldGreen, "No changes.", headline);
+        self.paragraph(explanation);
+    }
+
+    /// Prints the drift that is worth showing, and returns whether there was any.
+    fn drift(&self) -> Result<bool, Diagnostic> {
+        let refresh_only = self.plan.mode == Mode::RefreshOnly;
+        let mut relevant: FxHashMap<&AbsResourceInstance, Vec<&Path>> = FxHashMap::default();
+        for attribute in &self.plan.relevant_attributes {
+            relevant.entry(&attribute.resource).or_default().push(&attribute.path);
+        }
+        let mut any = false;
+        for change in &self.plan.drift {
+            let pair = Pair::new(&change.before, &change.after);
+            let pair = match relevant.get(&change.address) {
+                _ if refresh_only => pair,
+                Some(paths) => pair.relevant_at(Paths::new(paths.iter().copied())),
+                None => continue,
+            };
+            let diff = self.compare(change, pair)?;
+            if diff.edit == Edit::Keep && !refresh_only {
+                continue;
+            }
+            if !std::mem::replace(&mut any, true) {
+                self.headline(Paint::BoldCyan, "Note:", " Objects have changed outside of Terraform");
+                self.paragraph("These objects are no longer as the last apply left them:");
+            }
+            self.resource(change, &diff, Cause::Drift);
+        }
+        if any {
+            self.paragraph(if refresh_only {
+                "This plan is refresh-only: applying it records these values in the state, and changes no object."
+            } else {
+                "The plan below may undo these changes or react to them. \
+                 To keep one, make it in the configuration too, or list it in ignore_changes."
+            });
+        }
+        Ok(any)
+    }
+
+    fn changes(&self, changes: &[&Change]) -> Result<(), Diagnostic> {
+        self.legend(changes);
+        self.paragraph(if self.plan.errored {
+            "Planning stopped at an error. Until then it had found these actions:"
+        } else {
+            "Terraform will perform the following actions:"
+        });
+        for change in changes {
+            let after = if change.action == Action::Forget { &change.before } else { &change.after };
+            let pair = Pair::new(&change.before, after).replacing(Paths::new(&change.replace_paths));
+            self.resource(change, &self.compare(change, pair)?, Cause::Planned);
+        }
+        let counts = Counts::of_plan(self.plan).planned();
+        self.printer.print(&format!("\n{} {counts}\n", self.style.paint(Paint::Bold, "Plan:")));
+        Ok(())
+    }
+
+    fn legend(&self, changes: &[&Change]) {
+        let meanings = [
+            (Action::Create, "create"),
+            (Action::Update, "update in-place"),
+            (Action::Delete, "destroy"),
+            (Action::DeleteThenCreate, "destroy and then create replacement"),
+            (Action::CreateThenDelete, "create replacement and then destroy"),
+            (Action::Read, "read (data resources)"),
+        ];
+        let used = meanings.into_iter().filter(|(action, _)| changes.iter().any(|change| change.action == *action));
+        let lines: String =
+            used.map(|(action, text)| format!("{} {text}\n", action_symbol(action, self.style))).collect();
+        if !lines.is_empty() {
+            self.paragraph("The plan marks each action with one of these symbols:");
+            self.printer.print(&lines);
+        }
+    }
+
+    fn compare<'a>(&'a self, change: &Change, pair: Pair<'a>) -> Result<Diff<'a>, Diagnostic> {
+        let schema = resource_schema(self.schemas, &change.provider.provider, &change.address.resource)?;
+        Ok(compare_block(pair, &schema.block))
+    }
+
+    fn resource(&self, change: &Change, diff: &Diff, cause: Cause) {
+        let mut canvas = Canvas::for_plan(self.style);
+        canvas.push("\n");
+        push_comments(&mut canvas, change, cause);
+        canvas.push(&action_symbol(change.action, self.style));
+        canvas.push(" ");
+        push_block_header(&mut canvas, &change.address.resource);
+        canvas.draw(diff, if change.importing.is_some() { Options::EVERYTHING } else { Options::CHANGES });
+        canvas.push("\n");
+        self.printer.print(&canvas.text);
+    }
+}
+
+fn output_changes(outputs: &[OutputChange], style: Style) -> String {
+    let width = outputs.iter().map(|output| output.name.len()).max().unwrap_or(0);
+    let mut canvas = Canvas::for_plan(style);
+    for output in outputs.iter().filter(|output| output.action != Action::NoOp) {
+        let diff = compare_untyped(Pair::new(&output.before, &output.after).sensitive(output.sensitive));
+        if diff.edit != Edit::Keep {
+            canvas.margin(0, diff.edit);
+            canvas.assignment(&output.name, width);
+            canvas.draw(&diff, Options::CHANGES);
+            canvas.push("\n");
+        }
+    }
+    canvas.text
+}
