@@ -6,6 +6,8 @@ use std::hash::{Hash, Hasher};
 use cty::{Str, Value, View};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::document::is_spelt_number;
+
 /// An index into the old elements and one into the new; an element that comes or goes has only one.
 pub(super) type Match = (Option<usize>, Option<usize>);
 
@@ -18,7 +20,7 @@ pub(super) fn alike(a: &Value, b: &Value) -> bool {
         (View::Null | View::Unknown, View::Null | View::Unknown) => true,
         (View::Bool(a), View::Bool(b)) => a == b,
         (View::Number(a), View::Number(b)) => a == b,
-        (View::String(a), View::String(b)) => a == b,
+        (View::String(one), View::String(other)) => one == other && is_spelt_number(a) == is_spelt_number(b),
         (View::Map(_) | View::Object(_), View::Map(_) | View::Object(_)) => {
             let alike_entries = |(a, b): ((&Str, &Value), (&Str, &Value))| a.0 == b.0 && alike(a.1, b.1);
             known_entries(a).count() == known_entries(b).count()

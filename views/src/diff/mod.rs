@@ -5,6 +5,7 @@
 
 mod align;
 mod block;
+mod document;
 mod draw;
 mod pair;
 mod string;

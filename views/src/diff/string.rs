@@ -5,14 +5,9 @@ use std::fmt::Write;
 use cty::{Type, Value, View};
 
 use super::align::match_lists;
+use super::document::{document, is_spelt_number};
 use super::{Canvas, Diff, Edit, Options, Pair, Shape, compare_untyped};
 use crate::Paint;
-
-/// The document in a string that holds a JSON object or array.
-fn document(value: &Value) -> Option<Value> {
-    let text = value.as_str().filter(|text| text.starts_with(['{', '[']))?;
-    cty::json::decode_plain(text.as_bytes()).ok()
-}
 
 fn is_multiline(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.contains('\n'))
@@ -70,6 +65,7 @@ impl Canvas {
 
     fn literal(&mut self, value: &Value) {
         match value.view() {
+            View::String(text) if is_spelt_number(value) => self.push(text),
             View::String(text) => cty::text::write_quoted(&mut self.text, text),
             View::Number(number) => _ = write!(self.text, "{number}"),
             View::Bool(value) => _ = write!(self.text, "{value}"),

@@ -3,6 +3,7 @@
 use cty::{Type, Value, View};
 
 use super::align::{Likeness, match_lists, match_sets};
+use super::document::is_spelt_number;
 use super::{Diff, Edit, Mapping, Pair, Shape};
 
 /// Compares two values of this type.
@@ -49,6 +50,7 @@ fn form(value: &Value) -> Form {
         View::Null | View::Unknown => Form::Null,
         View::Bool(_) => Form::Bool,
         View::Number(_) => Form::Number,
+        View::String(_) if is_spelt_number(value) => Form::Number,
         View::String(_) => Form::String,
         View::List(_) | View::Set(_) | View::Tuple(_) => Form::Sequence,
         View::Map(_) | View::Object(_) => Form::Mapping,
