@@ -13,12 +13,20 @@ pub(crate) struct Command {
     pub synopsis: &'static str,
     /// The arguments after the options, such as `SOURCE DESTINATION`.
     pub operands: &'static str,
+    /// How many operands it takes. The dispatcher checks this.
+    pub arity: Arity,
     /// Paragraphs for `-help`, separated by blank lines. They are wrapped when shown.
     pub description: &'static str,
     /// Groups of options, so that commands can share them. Every command takes `-no-color` as well.
     pub flags: &'static [&'static [Flag]],
     /// Whether `-json` asks for a stream of events, and not for one document.
     pub streams_events: bool,
+    /// Whether its output is for people, so that warnings go to standard output, as in Terraform. Otherwise they go to
+    /// standard error, and never mix into what a client parses.
+    pub narrates: bool,
+    /// Whether a wrong command line gets a plain message and help, as Terraform's older commands give, and not a
+    /// diagnostic.
+    pub plain_usage: bool,
     pub run: fn(&Context, &Args) -> Outcome,
 }
 
@@ -28,14 +36,36 @@ impl Command {
         name: "",
         synopsis: "",
         operands: "",
+        arity: Arity::between(0, usize::MAX),
         description: "",
         flags: &[],
         streams_events: false,
+        narrates: false,
+        plain_usage: false,
         run: |_, _| Err(Failure::Usage(String::new())),
     };
 
     pub(crate) fn all_flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
         self.flags.iter().copied().flatten()
+    }
+}
+
+/// The least and the most operands, and the summaries of the errors for fewer and more.
+pub(crate) struct Arity {
+    pub least: usize,
+    pub most: usize,
+    pub too_few: &'static str,
+    pub too_many: &'static str,
+}
+
+impl Arity {
+    pub(crate) const fn between(least: usize, most: usize) -> Self {
+        Self { least, most, too_few: "Required argument missing", too_many: "Too many command line arguments" }
+    }
+
+    /// With one summary for both mistakes.
+    pub(crate) const fn exactly(count: usize, summary: &'static str) -> Self {
+        Self { least: count, most: count, too_few: summary, too_many: summary }
     }
 }
 
@@ -54,6 +84,16 @@ pub(crate) enum Failure {
     Usage(String),
     /// The user has been told already.
     Reported,
+}
+
+impl Failure {
+    /// Turns diagnostics into a plain message under this heading.
+    pub(crate) fn plain(self, heading: &str) -> Self {
+        match self {
+            Self::Diagnostics(diags) => Self::Plain(format!("{heading}: {diags}")),
+            other => other,
+        }
+    }
 }
 
 impl From<Diagnostic> for Failure {

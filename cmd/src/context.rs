@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use ::backend::DEFAULT_WORKSPACE;
 use diag::{Diagnostic, Diagnostics};
+use parking_lot::Mutex;
 use views::{EventStream, Paint, Printer, Style};
 
-use crate::command::Failure;
+use crate::command::{Command, Failure};
 use crate::flags::{Args, parse_bool};
 use crate::streams::Stream;
-
-pub(crate) const DEFAULT_WORKSPACE: &str = "default";
 
 /// `-chdir` has taken effect before one is made, so the root module is always in `.`.
 pub(crate) struct Context {
@@ -25,11 +25,20 @@ pub(crate) struct Context {
     /// Whether `-json` was given.
     pub json: bool,
     input: bool,
+    /// Where warnings go.
+    warnings: Stream,
+    noted: Mutex<Diagnostics>,
     events: Option<(EventStream, Printer)>,
 }
 
 impl Context {
-    pub(crate) fn new(original_dir: PathBuf, args: &Args, color: bool, compact_warnings: bool) -> Self {
+    pub(crate) fn new(
+        command: &Command,
+        original_dir: PathBuf,
+        args: &Args,
+        color: bool,
+        compact_warnings: bool,
+    ) -> Self {
         let input = args.enabled("input") && setting("TF_INPUT").and_then(|text| parse_bool(&text)).unwrap_or(true);
         Self {
             out: Stream::stdout(),
@@ -40,6 +49,8 @@ impl Context {
             compact_warnings,
             json: args.switch("json"),
             input,
+            warnings: if command.narrates { Stream::stdout() } else { Stream::stderr() },
+            noted: Mutex::default(),
             events: None,
         }
     }
@@ -90,14 +101,38 @@ impl Context {
         }
     }
 
-    /// Shows errors and warnings. They go to standard error, so that they never mix into what a client parses.
+    /// Shows errors and warnings, after any that were noted.
     pub(crate) fn show(&self, diags: &[Diagnostic]) {
+        let mut all = std::mem::take(&mut *self.noted.lock());
+        all.extend_from_slice(diags);
         if let Some(events) = self.events() {
-            events.diagnostics(diags);
-            self.send_events();
-        } else if !diags.is_empty() {
-            let draw = if self.compact_warnings { views::compact_warnings_text } else { views::diagnostics_text };
-            self.err.bytes(draw(diags, Style { color: self.color, width: self.err.columns() }));
+            events.diagnostics(&all);
+            return self.send_events();
+        }
+        let compact = self.compact_warnings && !all.has_errors();
+        let (errors, warnings): (Vec<_>, Vec<_>) = all.into_iter().partition(Diagnostic::is_error);
+        let draw = if compact { views::compact_warnings_text } else { views::diagnostics_text };
+        for (stream, diags) in [(self.warnings, warnings), (self.err, errors)] {
+            if !diags.is_empty() {
+                stream.bytes(draw(&diags, Style { color: self.color, width: stream.columns() }));
+            }
+        }
+    }
+
+    /// Keeps diagnostics until something is next shown or the command ends, so that they stand together.
+    pub(crate) fn note(&self, diags: impl IntoIterator<Item = Diagnostic>) {
+        self.noted.lock().extend(diags);
+    }
+
+    /// Runs a step that reports diagnostics. Errors make it a failure, and warnings are noted.
+    pub(crate) fn attempt<T>(&self, step: impl FnOnce(&mut Diagnostics) -> Option<T>) -> Result<T, Failure> {
+        let mut diags = Diagnostics::new();
+        match step(&mut diags) {
+            Some(result) if !diags.has_errors() => {
+                self.note(diags);
+                Ok(result)
+            }
+            _ => Err(diags.into()),
         }
     }
 
@@ -113,7 +148,9 @@ impl Context {
             return if is_workspace_name(&name) {
                 Ok(name)
             } else {
-                Err(Failure::Plain(format!("Invalid workspace name set using TF_WORKSPACE: {name:?}")))
+                Err(Diagnostic::error("Invalid workspace name set using TF_WORKSPACE")
+                    .detail(format!("{name:?} cannot serve as one segment of a path or a URL."))
+                    .into())
             };
         }
         let path = self.data_dir.join("environment");

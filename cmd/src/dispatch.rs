@@ -106,17 +106,18 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let color = !take(&mut words, &["-no-color", "--no-color"]);
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
-    let mut context = Context::new(original_dir, &args, color, compact_warnings);
-    if args.text("out") == Some("-") {
+    let mut context = Context::new(command, original_dir, &args, color, compact_warnings);
+    if args.text("out").is_some_and(streams::names_stdout) {
         streams::divert_stdout();
     }
     if context.json && command.streams_events {
         context.start_events();
     }
     tracing::info!("running {:?}", command.name);
-    let outcome =
-        parsed.map_err(|problem| flag_failure(command, problem)).and_then(|()| (command.run)(&context, &args));
-    context.send_events();
+    let outcome = check_usage(command, &args, parsed).and_then(|()| (command.run)(&context, &args));
+    if !matches!(outcome, Err(Failure::Diagnostics(_))) {
+        context.show(&[]);
+    }
     match outcome {
         Ok(status) => return status,
         Err(Failure::Diagnostics(diags)) => context.show(&diags),
@@ -128,8 +129,24 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     FAILURE
 }
 
-fn flag_failure(command: &Command, problem: String) -> Failure {
-    Diagnostic::error("Failed to parse command-line flags")
-        .detail(format!("{problem}\n\nFor the options of this command, run:\n  terraform {} -help", command.name))
-        .into()
+fn check_usage(command: &Command, args: &Args, parsed: Result<(), String>) -> Result<(), Failure> {
+    let Command { name, operands, arity, .. } = command;
+    let mut mistakes: Vec<_> =
+        parsed.err().map(|problem| ("Failed to parse command-line flags", problem)).into_iter().collect();
+    let expected = if operands.is_empty() { "no arguments" } else { operands };
+    let expected = format!("After its options, {name:?} takes {expected}.");
+    if args.operands.len() < arity.least {
+        mistakes.push((arity.too_few, expected));
+    } else if args.operands.len() > arity.most {
+        mistakes
+            .push((arity.too_many, format!("{expected} To work in another folder, use -chdir before the command.")));
+    }
+    let diagnostic = |(summary, detail): &(&str, String)| {
+        Diagnostic::error(*summary).detail(format!("{detail}\n\nFor help, run:\n  terraform {name} -help"))
+    };
+    match mistakes.first() {
+        None => Ok(()),
+        Some((summary, detail)) if command.plain_usage => Err(Failure::Usage(format!("{summary}: {detail}"))),
+        Some(_) => Err(Failure::Diagnostics(mistakes.iter().map(diagnostic).collect())),
+    }
 }

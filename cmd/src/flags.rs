@@ -78,10 +78,11 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    /// Reads options up to the first operand or `--`. A failure comes with the options that were read before it.
+    /// Reads options up to the first operand or `--`. After a mistake, the rest count as operands.
     pub(crate) fn parse(flags: &[&'static Flag], words: Vec<String>) -> (Self, Result<(), String>) {
         let mut args = Self::default();
         let mut words = words.into_iter();
+        let mut result = Ok(());
         while let Some(word) = words.next() {
             if word == "--" {
                 break;
@@ -92,11 +93,19 @@ impl Args {
             }
             match parse_option(flags, &word, &mut words) {
                 Ok(option) => args.options.push(option),
-                Err(problem) => return (args, Err(problem)),
+                Err(problem) => {
+                    result = Err(problem);
+                    break;
+                }
             }
         }
         args.operands.extend(words);
-        (args, Ok(()))
+        (args, result)
+    }
+
+    /// An operand that the command's arity guarantees; empty if there is none.
+    pub(crate) fn operand(&self, position: usize) -> &str {
+        self.operands.get(position).map_or("", String::as_str)
     }
 
     /// Every option with its value, in the order given.

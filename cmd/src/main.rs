@@ -1,24 +1,32 @@
 //! The terraform command of Tuff, a Terraform engine.
 
+mod address;
+mod backend;
 mod command;
 mod commands;
 mod completion;
+mod configuration;
 mod context;
 mod dispatch;
 mod flags;
 mod help;
 mod logging;
+mod operation;
+mod plugins;
 mod prompt;
 mod shell_words;
+mod signals;
+mod stored_state;
 mod streams;
+mod variables;
 
 use std::{panic, process, thread};
+
+use config::TERRAFORM_VERSION;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// The release of Terraform whose behaviour this program has.
-const TERRAFORM_VERSION: &str = "1.15.5";
 const TUFF_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Room for evaluation at the stated limits of nesting. Pages that are never touched cost nothing.

@@ -2,11 +2,16 @@
 
 use std::io::{self, IsTerminal};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::termios::{self, LocalModes, OptionalActions};
 use views::Paint;
 
 use crate::context::Context;
+use crate::signals;
+
+/// How often a wait for an answer looks for an interrupt.
+const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 impl Context {
     /// Asks for one line. The end of input is an error. Check [`Context::can_prompt`] first.
@@ -23,6 +28,7 @@ impl Context {
         if !stdin.is_terminal() {
             return self.ask(question, description);
         }
+        let _watch = signals::watch();
         let usual = termios::tcgetattr(stdin)?;
         let mut quiet = usual.clone();
         quiet.local_modes.remove(LocalModes::ECHO);
@@ -53,13 +59,20 @@ impl Context {
 fn read_line() -> io::Result<String> {
     let mut line = Vec::new();
     loop {
+        if signals::interrupted() {
+            return Err(io::Error::new(io::ErrorKind::Interrupted, "interrupted"));
+        }
+        let stdin = rustix::stdio::stdin();
+        if matches!(poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PATIENCE)), Ok(0) | Err(Errno::INTR)) {
+            continue;
+        }
         let mut byte = [0];
-        match rustix::io::read(rustix::stdio::stdin(), &mut byte) {
+        match rustix::io::read(stdin, &mut byte) {
             Ok(0) if line.is_empty() => return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "EOF")),
             Ok(0) => break,
             Ok(_) if byte == *b"\n" => break,
             Ok(_) => line.extend(byte),
-            Err(Errno::INTR) => {}
+            Err(Errno::INTR | Errno::AGAIN) => {}
             Err(error) => return Err(error.into()),
         }
     }

@@ -1,6 +1,7 @@
 //! Standard output and standard error, which remember a failed write instead of returning it.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::BorrowedFd;
 use std::sync::OnceLock;
@@ -84,7 +85,7 @@ impl Write for Stream {
     }
 }
 
-fn write_all(descriptor: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> {
+pub(crate) fn write_all(descriptor: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> {
     while !bytes.is_empty() {
         match rustix::io::write(descriptor, bytes) {
             Ok(0) => return Err(Errno::IO),
@@ -96,6 +97,19 @@ fn write_all(descriptor: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> 
         }
     }
     Ok(())
+}
+
+/// Opens a file, a pipe or, for `-`, standard input.
+pub(crate) fn open_input(path: &str) -> io::Result<File> {
+    // Opening `/dev/stdin` fails where standard input is a socket, or a pipe that another user made.
+    match path {
+        "-" | "/dev/stdin" => Ok(rustix::stdio::stdin().try_clone_to_owned()?.into()),
+        _ => File::open(path),
+    }
+}
+
+pub(crate) fn names_stdout(path: &str) -> bool {
+    matches!(path, "-" | "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1")
 }
 
 /// Sends all further output to standard error, so that standard output can carry a plan.

@@ -13,7 +13,11 @@ use crate::context::{Context, setting};
 use crate::flags::{Args, Flag};
 
 pub(crate) const INIT_FLAGS: &[Flag] = &[
-    Flag::text("backend-config", "SETTING", "Add to the backend block: NAME=VALUE, or a file of settings. May be repeated."),
+    Flag::text(
+        "backend-config",
+        "SETTING",
+        "Add to the backend block: NAME=VALUE, or a file of settings. May be repeated.",
+    ),
     Flag::switch("reconfigure", "Use the backend as it is configured now, and leave the state in the previous one."),
     Flag::switch("migrate-state", "Copy the state from the previous backend to the one that is configured now."),
     Flag::switch("force-copy", "As -migrate-state, and answer yes to every question about copying."),
@@ -45,7 +49,13 @@ pub(crate) fn initialize(cx: &Context, args: &Args, module: &Module) -> Result<B
     Ok(backend)
 }
 
-fn set_up(cx: &Context, args: &Args, block: &config::Backend, additions: &[&str], record: Option<Record>) -> Result<Backend, Failure> {
+fn set_up(
+    cx: &Context,
+    args: &Args,
+    block: &config::Backend,
+    additions: &[&str],
+    record: Option<Record>,
+) -> Result<Backend, Failure> {
     let kind = &*block.type_name;
     let written = cx.attempt(|diags| settings::evaluate(kind, &block.body, diags))?;
     let config = cx.attempt(|diags| settings::complete(kind, written.clone(), additions, diags))?;
@@ -148,7 +158,8 @@ fn settle_workspace(cx: &Context, args: &Args, backend: &Backend) -> Result<(), 
         _ => {
             let menu: String = (1..).zip(&names).map(|(number, name)| format!("{number}. {name}\n")).collect();
             let question = format!("The currently selected workspace ({current}) does not exist.");
-            let answer = cx.ask(&question, &format!("Enter the number of the one to use.\n\n{menu}")).unwrap_or_default();
+            let answer =
+                cx.ask(&question, &format!("Enter the number of the one to use.\n\n{menu}")).unwrap_or_default();
             answer.parse().ok().and_then(|number: usize| names.get(number.checked_sub(1)?)).ok_or_else(missing)?
         }
     };

@@ -44,7 +44,9 @@ impl Migration<'_> {
         let current = self.cx.workspace()?;
         self.insist(
             "Destination state doesn't support workspaces. Do you want to copy only your current workspace?",
-            &format!("The workspace {current:?} will become the state of the {to:?} backend. The others stay where they are."),
+            &format!(
+                "The workspace {current:?} will become the state of the {to:?} backend. The others stay where they are."
+            ),
         )?;
         self.copy(&current, DEFAULT_WORKSPACE, false, retires)?;
         Ok(self.cx.select_workspace(DEFAULT_WORKSPACE)?)
@@ -57,7 +59,8 @@ impl Migration<'_> {
         // The question comes before the locks: other settings may still lead to the same state, and to the same lock.
         let Some(seen) = read(self.cx, self.from, source)?.filter(|file| !file.state.is_empty()) else { return Ok(()) };
         let existing = read(self.cx, self.to, destination)?;
-        let is_there = existing.as_ref().is_some_and(|file| file.lineage == seen.lineage && file.state.is_same(&seen.state));
+        let is_there =
+            existing.as_ref().is_some_and(|file| file.lineage == seen.lineage && file.state.is_same(&seen.state));
         let is_wanted = !is_there && (is_approved || self.approve_copy(&seen, existing.as_ref())?);
         if !is_wanted && !retires {
             return Ok(());
@@ -104,7 +107,8 @@ impl Migration<'_> {
 
     fn insist(&self, question: &str, description: &str) -> Result<(), Failure> {
         let approved = self.approve(question, &format!("{description}\nEnter \"yes\" to go on, or \"no\" to stop."))?;
-        let refusal = || Diagnostic::error("Migration aborted by user.").detail("Both backends are as they were.").into();
+        let refusal =
+            || Diagnostic::error("Migration aborted by user.").detail("Both backends are as they were.").into();
         approved.then_some(()).ok_or_else(refusal)
     }
 
@@ -117,9 +121,16 @@ impl Migration<'_> {
             let summary = "Can't ask approval for state migration when interactive input is disabled.";
             return Err(Diagnostic::error(summary).detail(remedy).into());
         }
-        let unanswered = |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(remedy);
+        let unanswered =
+            |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(remedy);
         for _ in 0..2 {
-            match self.cx.ask(question, description).map_err(|error| unanswered(&error.to_string()))?.to_lowercase().as_str() {
+            match self
+                .cx
+                .ask(question, description)
+                .map_err(|error| unanswered(&error.to_string()))?
+                .to_lowercase()
+                .as_str()
+            {
                 "yes" => return Ok(true),
                 "no" => return Ok(false),
                 _ => {}

@@ -29,8 +29,12 @@ pub(crate) fn open(cx: &Context, module: Option<&Module>) -> Result<Backend, Fai
     if let Some(module) = module {
         let reason = match (declared(module)?, &record) {
             (None, None) => None,
-            (None, Some(record)) => Some(format!("The {:?} backend has been removed from the configuration", record.kind)),
-            (Some(block), None) => Some(format!("The {:?} backend has not been set up in this folder", block.type_name)),
+            (None, Some(record)) => {
+                Some(format!("The {:?} backend has been removed from the configuration", record.kind))
+            }
+            (Some(block), None) => {
+                Some(format!("The {:?} backend has not been set up in this folder", block.type_name))
+            }
             (Some(block), Some(record)) => {
                 let written = cx.attempt(|diags| settings::evaluate(&block.type_name, &block.body, diags))?;
                 (!record.is_current(&block.type_name, &written)).then(|| "The backend block has changed".into())
@@ -64,7 +68,13 @@ pub(crate) fn with_state_flags(backend: Backend, args: &Args) -> Backend {
 }
 
 /// Locks and reads a workspace's state, as `-lock` and `-lock-timeout` say.
-pub(crate) fn lock(cx: &Context, args: &Args, backend: &Backend, workspace: &str, operation: &str) -> Result<Store, Failure> {
+pub(crate) fn lock(
+    cx: &Context,
+    args: &Args,
+    backend: &Backend,
+    workspace: &str,
+    operation: &str,
+) -> Result<Store, Failure> {
     let mut diags = diag::Diagnostics::new();
     let store = with_options(cx, args, operation, |options| backend.open(workspace, options, &mut diags));
     // What a dead run left must be read before a plan is approved, so it is not kept for later.
@@ -75,7 +85,12 @@ pub(crate) fn lock(cx: &Context, args: &Args, backend: &Backend, workspace: &str
 }
 
 /// Lends the options that `-lock` and `-lock-timeout` stand for.
-pub(crate) fn with_options<T>(cx: &Context, args: &Args, operation: &str, work: impl FnOnce(&OpenOptions<'_>) -> T) -> T {
+pub(crate) fn with_options<T>(
+    cx: &Context,
+    args: &Args,
+    operation: &str,
+    work: impl FnOnce(&OpenOptions<'_>) -> T,
+) -> T {
     let announced = Cell::new(false);
     let keep_waiting = || {
         if !announced.replace(true) {

@@ -61,7 +61,11 @@ impl Record {
         let write = || -> io::Result<()> {
             let record = |(backend, written): (&Backend, &Value)| {
                 let hash = settings::hash(backend.kind(), written);
-                RawValue::from_string(backend.config_json()).map(|config| Self { kind: backend.kind().into(), config, hash })
+                RawValue::from_string(backend.config_json()).map(|config| Self {
+                    kind: backend.kind().into(),
+                    config,
+                    hash,
+                })
             };
             let backend = backend.map(record).transpose()?;
             let terraform_version = state::TERRAFORM_VERSION.into();

@@ -14,7 +14,13 @@ impl RemoteStateReader for RemoteStates {
         diags.report(fit(backend, config.unwrap_or(&Value::NULL)));
     }
 
-    fn read(&self, kind: &str, config: &Value, workspace: &str, diags: &mut ProviderDiagnostics) -> Option<Vec<(String, Value)>> {
+    fn read(
+        &self,
+        kind: &str,
+        config: &Value,
+        workspace: &str,
+        diags: &mut ProviderDiagnostics,
+    ) -> Option<Vec<(String, Value)>> {
         let config = diags.report(fit(kind, config))?;
         let mut problems = Diagnostics::new();
         let backend = Backend::new(kind, config, &mut problems);
@@ -25,7 +31,8 @@ impl RemoteStateReader for RemoteStates {
 }
 
 fn fit(kind: &str, config: &Value) -> Result<Value, ProviderDiagnostic> {
-    let invalid = |attribute, detail| about(attribute, Diagnostic::error("Invalid backend configuration").detail(detail));
+    let invalid =
+        |attribute, detail| about(attribute, Diagnostic::error("Invalid backend configuration").detail(detail));
     let schema = ::backend::schema(kind).map_err(|refusal| invalid("backend", refusal.detail.clone()))?;
     settings::coerce(&schema, config)
         .map_err(|problem| invalid("config", format!("The settings do not suit the {kind:?} backend: {problem}.")))

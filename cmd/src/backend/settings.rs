@@ -72,9 +72,9 @@ fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnosti
     let before = diags.len();
     let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
     for given in body.content(&BodySchema { required: &[], optional: &names, blocks: &[] }, diags).attributes {
-        let Some(attribute) = schema.attributes.get(&*given.name) else { continue };
-        if let Some(value) = constant(&given.name, attribute, &given.expr, diags) {
-            config = config.with_attr(&given.name, value);
+        let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
+        if let Some(value) = constant(&given.name.text, attribute, &given.expr, diags) {
+            config = config.with_attr(&given.name.text, value);
         }
     }
     (!diags.has_errors_since(before)).then_some(config)
@@ -108,8 +108,9 @@ fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Opti
 
 fn file(path: &str, diags: &mut Diagnostics) -> Option<Body> {
     let bytes = diags.report(fs::read(path).map_err(|error| {
-        Diagnostic::error("Failed to read file")
-            .detail(format!("-backend-config takes NAME=VALUE or a file of settings, and {path:?} cannot be read: {error}."))
+        Diagnostic::error("Failed to read file").detail(format!(
+            "-backend-config takes NAME=VALUE or a file of settings, and {path:?} cannot be read: {error}."
+        ))
     }))?;
     let before = diags.len();
     let body = Body::from(syntax::parse_file(path, &bytes, diags));
@@ -127,7 +128,9 @@ fn spell(value: &Value, text: &mut String) {
     let _ = match value.ty() {
         _ if value.is_null() => write!(text, "~"),
         Type::Bool => write!(text, "{}", if value.is_true() { 'T' } else { 'F' }),
-        Type::Number => write!(text, "{}", value.as_number().map(|number| number.to_general(Some(10))).unwrap_or_default()),
+        Type::Number => {
+            write!(text, "{}", value.as_number().map(|number| number.to_general(Some(10))).unwrap_or_default())
+        }
         Type::String | Type::Dynamic => write!(text, "{}", cty::text::quote(value.as_str().unwrap_or_default())),
         Type::Map(_) => {
             text.push('{');

@@ -1,16 +1,57 @@
 //! The commands, one to a file, and the table of them.
 
+mod apply;
+mod apply_saved;
+mod force_unlock;
+mod import;
+mod metadata;
+mod output;
+mod plan;
+mod refresh;
+mod show;
+mod state;
+mod taint;
 mod unsupported;
+mod validate;
 mod version;
+mod workspace;
 
 use crate::command::Command;
 
 /// In alphabetical order, which help keeps.
 #[rustfmt::skip]
 static COMMANDS: &[&Command] = &[
+    &apply::APPLY,
+    &apply::DESTROY,
+    &force_unlock::COMMAND,
+    &import::COMMAND,
+    &metadata::COMMAND,
+    &metadata::FUNCTIONS,
+    &output::COMMAND,
+    &plan::COMMAND,
     &unsupported::QUERY,
+    &refresh::COMMAND,
+    &show::COMMAND,
     &unsupported::STACKS,
+    &state::COMMAND,
+    &state::identities::COMMAND,
+    &state::list::COMMAND,
+    &state::mv::COMMAND,
+    &state::pull::COMMAND,
+    &state::push::COMMAND,
+    &state::replace_provider::COMMAND,
+    &state::rm::COMMAND,
+    &state::show::COMMAND,
+    &taint::TAINT,
+    &taint::UNTAINT,
+    &validate::COMMAND,
     &version::COMMAND,
+    &workspace::COMMAND,
+    &workspace::DELETE,
+    &workspace::LIST,
+    &workspace::NEW,
+    &workspace::SELECT,
+    &workspace::SHOW,
 ];
 
 pub(crate) fn find(name: &str) -> Option<&'static Command> {

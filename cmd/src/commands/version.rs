@@ -1,6 +1,12 @@
 //! `terraform version`.
 
-use crate::command::{Command, Outcome, SUCCESS};
+use std::collections::BTreeMap;
+
+use diag::Diagnostics;
+use install::{LockFile, Platform};
+use serde::Serialize;
+
+use crate::command::{Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{Args, Flag};
 use crate::{TERRAFORM_VERSION, TUFF_VERSION};
@@ -11,11 +17,39 @@ pub(super) static COMMAND: Command = Command {
     description: "Shows the release of Terraform that Tuff stands in for, Tuff's own version, the platform, and the \
                   providers in the lock file.",
     flags: &[&[Flag::switch("json", "Print a JSON object.")]],
+    plain_usage: true,
     run,
     ..Command::DEFAULT
 };
 
+#[derive(Serialize)]
+struct Report {
+    terraform_version: &'static str,
+    platform: String,
+    provider_selections: BTreeMap<String, String>,
+    terraform_outdated: bool,
+}
+
 fn run(cx: &Context, _: &Args) -> Outcome {
-    cx.out.line(format_args!("Terraform v{TERRAFORM_VERSION} (Tuff v{TUFF_VERSION})"));
+    // Clients ask for the version before anything else, so a broken lock file is left for another command to report.
+    let lock = LockFile::read(&mut Diagnostics::new());
+    let selections = lock.providers.iter().map(|(provider, locked)| (provider.to_string(), locked.version.to_string()));
+    let report = Report {
+        terraform_version: TERRAFORM_VERSION,
+        platform: Platform::current().to_string(),
+        provider_selections: selections.collect(),
+        terraform_outdated: false,
+    };
+    if cx.json {
+        cx.out.line(serde_json::to_string_pretty(&report).map_err(|error| Failure::Plain(error.to_string()))?);
+    } else {
+        let providers =
+            report.provider_selections.iter().map(|(name, version)| format!("\n+ provider {name} v{version}"));
+        let providers: String = providers.collect();
+        cx.out.line(format_args!(
+            "Terraform v{TERRAFORM_VERSION} (Tuff v{TUFF_VERSION})\non {}{providers}",
+            report.platform
+        ));
+    }
     Ok(SUCCESS)
 }

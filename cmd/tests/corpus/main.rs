@@ -119,9 +119,8 @@ fn main() -> Result<ExitCode> {
 }
 
 fn find_cases(testdata: &Path) -> Result<Vec<Case>> {
-    let entries = |folder: &Path| -> Result<Vec<PathBuf>> {
-        Ok(fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?)
-    };
+    let entries =
+        |folder: &Path| -> Result<Vec<PathBuf>> { fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect() };
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let mut cases = Vec::new();
     for folder in entries(&testdata.join("cases"))?.into_iter().chain([testdata.join("expressions")]) {

@@ -35,7 +35,7 @@ impl<'a> Json<'a> {
     }
 
     /// A document as one line of text.
-    pub(crate) fn line(content: impl FnOnce(&mut Json)) -> String {
+    pub fn line(content: impl FnOnce(&mut Json)) -> String {
         Json::build(None, None, content)
     }
 

@@ -70,8 +70,9 @@ impl Progress {
         }
     }
 
-    /// Sends the last lines, and returns the changes that were completed.
-    pub fn finish(self) -> Counts {
+    /// Sends the last lines of an operation, and returns the changes that have been completed so far.
+    pub fn finish(&self) -> Counts {
+        self.shared.form.printer().send();
         self.shared.ledger.lock().counts
     }
 }

@@ -1,0 +1,141 @@
+//! `terraform apply` and `terraform destroy`.
+
+use ::backend::DEFAULT_WORKSPACE;
+use diag::{Diagnostic, Diagnostics};
+use engine::{PlanOptions, Variables};
+use plan::Mode;
+
+use super::apply_saved;
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::operation::{self, Operation, request};
+use crate::streams;
+
+const AUTO_APPROVE: &[Flag] = &[Flag::switch("auto-approve", "Do not ask for approval.")];
+
+pub(super) static APPLY: Command = Command {
+    name: "apply",
+    synopsis: "Create or update infrastructure",
+    operands: "[PLAN]",
+    arity: Arity::between(0, 1),
+    description: "Makes a plan, asks for approval, and carries it out.\n\n\
+                  Given a saved PLAN, it carries that out without asking. PLAN may be a file, a pipe, or \"-\" for \
+                  standard input; it is held in memory and never copied to disk.",
+    flags: &[
+        AUTO_APPROVE,
+        request::MODES,
+        request::COMMON,
+        flags::INPUT,
+        flags::LOCKING,
+        flags::STATE_FILES,
+        flags::VARIABLES,
+    ],
+    streams_events: true,
+    narrates: true,
+    run: apply,
+    ..Command::DEFAULT
+};
+
+pub(super) static DESTROY: Command = Command {
+    name: "destroy",
+    synopsis: "Destroy the managed infrastructure",
+    operands: "",
+    arity: Arity::between(0, 1),
+    description: "Plans to destroy every object that the workspace manages, asks for approval, and does so. It is the \
+                  same as \"apply -destroy\".",
+    flags: &[
+        AUTO_APPROVE,
+        request::UNLISTED_MODES,
+        request::COMMON,
+        flags::INPUT,
+        flags::LOCKING,
+        flags::STATE_FILES,
+        flags::VARIABLES,
+    ],
+    run: destroy,
+    ..APPLY
+};
+
+fn apply(cx: &Context, args: &Args) -> Outcome {
+    let options = request::parse(cx, args)?;
+    match args.operands.first() {
+        Some(path) => apply_saved::run(cx, args, path),
+        None => plan_and_apply(cx, args, options),
+    }
+}
+
+fn destroy(cx: &Context, args: &Args) -> Outcome {
+    let options = request::parse(cx, args)?;
+    if options.mode != Mode::Normal {
+        let detail = "This command always plans to destroy. Leave out -destroy and -refresh-only.";
+        return Err(Diagnostic::error("Invalid mode option").detail(detail).into());
+    }
+    if let Some(path) = args.operands.first() {
+        apply_saved::read(path)?;
+        let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  terraform apply {path:?}");
+        return Err(Diagnostic::error("Destroy can't be called with a plan file").detail(detail).into());
+    }
+    plan_and_apply(cx, args, PlanOptions { mode: Mode::Destroy, ..options })
+}
+
+fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>) -> Outcome {
+    let approved = args.switch("auto-approve");
+    if cx.json && !approved {
+        let detail = "With -json there is no way to ask for approval. Give a saved plan, or -auto-approve.";
+        return Err(Diagnostic::error("Plan file or auto-approve required").detail(detail).into());
+    }
+    request::check(&options)?;
+    let mode = options.mode;
+    let (operation, variables) =
+        Operation::from_folder(cx, args, operation::load_root(cx, mode)?, "OperationTypeApply")?;
+    let declared = &operation.config.module.variables;
+    let mut ephemeral: Variables = variables.clone();
+    ephemeral.retain(|name, _| declared.get(name).is_some_and(|variable| variable.ephemeral));
+
+    let mut diags = Diagnostics::new();
+    let plan = operation.plan(PlanOptions { variables, apply_follows: true, ..options }, &mut diags);
+    let failed = diags.has_errors();
+    cx.note(diags);
+    let plan = plan.ok_or(Failure::Reported)?;
+    if !failed || plan.has_changes() {
+        operation.show_plan(&plan)?;
+    }
+    // Nobody can have reviewed a plan that could not be shown.
+    if failed || streams::failure().is_some() {
+        return Err(Failure::Reported);
+    }
+    if !approved && plan.applyable() {
+        ask_for_approval(cx, mode, &operation.workspace)?;
+    }
+    operation.apply(plan, ephemeral, mode == Mode::Destroy)?;
+    Ok(SUCCESS)
+}
+
+/// As in Terraform, `-input=false` does not stop this question.
+fn ask_for_approval(cx: &Context, mode: Mode, workspace: &str) -> Result<(), Failure> {
+    let (question, consequence) = match mode {
+        Mode::Normal => ("Do you want to perform these actions", "The changes above will be made."),
+        Mode::Destroy => {
+            ("Do you really want to destroy all resources", "Everything above will be destroyed, for good.")
+        }
+        Mode::RefreshOnly => (
+            "Would you like to update the Terraform state to reflect these detected changes",
+            "Only the state will change, not the infrastructure.",
+        ),
+    };
+    let place = if workspace == DEFAULT_WORKSPACE { String::new() } else { format!(" in workspace {workspace:?}") };
+    cx.show(&[]);
+    cx.out.line("");
+    let answer =
+        cx.confirm(&format!("{question}{place}?"), &format!("{consequence}\nOnly 'yes' will be accepted to approve."));
+    let unanswered = |error| {
+        Diagnostic::error(format!("error asking for approval: {error}"))
+            .detail("Nothing was changed. To apply without being asked, use -auto-approve or a saved plan.")
+    };
+    if answer.map_err(unanswered)? {
+        return Ok(());
+    }
+    cx.out.line(if mode == Mode::Destroy { "Destroy cancelled." } else { "Apply cancelled." });
+    Err(Failure::Reported)
+}

@@ -1,0 +1,95 @@
+//! `terraform state`, and what its subcommands share.
+
+pub(super) mod identities;
+pub(super) mod list;
+pub(super) mod mv;
+pub(super) mod pull;
+pub(super) mod push;
+pub(super) mod replace_provider;
+pub(super) mod rm;
+pub(super) mod show;
+
+use std::path::PathBuf;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use ::backend::{Backend, StateFiles, Store};
+use ::state::{State, StateFile};
+use addrs::{AbsResourceInstance, Target};
+
+use crate::backend;
+use crate::command::{Command, Failure};
+use crate::context::Context;
+use crate::flags::{Args, Flag};
+
+pub(super) static COMMAND: Command = Command {
+    name: "state",
+    synopsis: "Read and edit the state",
+    description: "These commands read the state, and edit it without touching infrastructure. Each edit of a local \
+                  state leaves a dated backup beside it.",
+    plain_usage: true,
+    ..Command::DEFAULT
+};
+
+const READ_FLAGS: &[Flag] = &[Flag::text("state", "FILE", "Local backend only: read this state file.")];
+
+const EDIT_FLAGS: &[Flag] = &[
+    Flag::text("state", "FILE", "Edit this state file instead of the workspace's state."),
+    Flag::text("backup", "FILE", "Keep the previous local state here instead of in a dated file."),
+];
+
+const DRY_RUN: &[Flag] = &[Flag::switch("dry-run", "Only say what would be done.")];
+
+fn no_state() -> Failure {
+    Failure::Plain(
+        "No state file was found!\n\nThis workspace has no state yet. Run the command where the configuration was \
+         applied, select another workspace, or name a file with -state."
+            .into(),
+    )
+}
+
+fn read(cx: &Context, args: &Args) -> Result<StateFile, Failure> {
+    cx.read_state(args, &cx.load_root(".")?.module)?.ok_or_else(no_state)
+}
+
+/// The backend whose state a command edits. `-state` names a local file whatever backend is configured.
+fn edited_backend(cx: &Context, args: &Args) -> Result<Backend, Failure> {
+    let config = cx.load_config_alone(args)?;
+    let backend = match args.text("state") {
+        Some(_) => Backend::local().with_data_dir(&cx.data_dir),
+        None => backend::open(cx, Some(&config.module))?,
+    };
+    with_backup(cx, backend, args.text("state"), args.text("backup"))
+}
+
+/// A run of edits must not overwrite the one backup from before them all, so each has its own.
+fn with_backup(cx: &Context, backend: Backend, file: Option<&str>, backup: Option<&str>) -> Result<Backend, Failure> {
+    if !backend.is_local() {
+        return Ok(backend);
+    }
+    let path =
+        file.map_or_else(|| backend.location(&cx.workspace()?).map_err(Failure::from), |file| Ok(file.into()))?;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let unused = || (now..).map(|time| PathBuf::from(format!("{path}.{time}.backup"))).find(|path| !path.exists());
+    let backup = backup.filter(|backup| *backup != "-").map(PathBuf::from).or_else(unused);
+    Ok(backend.with_files(StateFiles { read: file.map(PathBuf::from), write: None, backup }))
+}
+
+/// Locks a state that must exist.
+fn lock(cx: &Context, args: &Args, backend: &Backend, operation: &str) -> Result<Store, Failure> {
+    let store = backend::lock(cx, args, backend, &cx.workspace()?, operation)?;
+    if store.file().is_some() { Ok(store) } else { Err(no_state()) }
+}
+
+/// The instances that the address selects, in order.
+fn matching(state: &State, target: &Target) -> Vec<AbsResourceInstance> {
+    match target {
+        Target::Module(_) => {
+            state.instances().map(|(address, ..)| address).filter(|found| target.contains(found)).collect()
+        }
+        Target::Resource(resource) => {
+            let keys = state.resources.get(resource).into_iter().flat_map(|found| found.instances.keys());
+            keys.map(|key| resource.instance(key.clone())).collect()
+        }
+        Target::Instance(instance) => state.instance(instance).map(|_| instance.clone()).into_iter().collect(),
+    }
+}

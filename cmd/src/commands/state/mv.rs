@@ -1,0 +1,188 @@
+//! `terraform state mv`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use ::backend::Backend;
+use addrs::{AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance, Resource, Target};
+use diag::Diagnostic;
+use state::State;
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::{address, backend, signals};
+
+pub(in crate::commands) static COMMAND: Command = Command {
+    name: "state mv",
+    synopsis: "Give an instance, a resource or a module another address",
+    operands: "SOURCE DESTINATION",
+    arity: Arity::exactly(2, "Required argument missing"),
+    description: "Moves what is at SOURCE to DESTINATION, in the same state or into another state file. A \"moved\" \
+                  block does the same as part of a plan.",
+    flags: &[
+        super::EDIT_FLAGS,
+        super::DRY_RUN,
+        flags::LOCKING,
+        flags::VARIABLES,
+        flags::IGNORE_REMOTE_VERSION,
+        &[
+            Flag::text("state-out", "FILE", "Move into this state file, which is created if need be."),
+            Flag::text("backup-out", "FILE", "Keep the previous contents of -state-out here."),
+        ],
+    ],
+    run,
+    ..Command::DEFAULT
+};
+
+/// Each old address with its new one.
+type Moves = Vec<(Target, Target)>;
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let (from, to): (Target, Target) = (address::parse("", args.operand(0))?, address::parse("", args.operand(1))?);
+    let source_backend = super::edited_backend(cx, args)?;
+    let destination_backend = destination_backend(cx, args, &source_backend)?;
+    let _watch = signals::watch();
+    let source_store = super::lock(cx, args, &source_backend, "state-mv")?;
+    let lock = |backend| backend::lock(cx, args, &backend, &cx.workspace()?, "state-mv");
+    let destination_store = destination_backend.map(lock).transpose()?;
+
+    let mut source = source_store.state().clone();
+    let mut destination = destination_store.as_ref().map(|store| store.state().clone());
+    let moves = plan_moves(&source, destination.as_ref().unwrap_or(&source), &from, &to)?;
+    let taken = take(&mut source, &moves);
+    put(destination.as_mut().unwrap_or(&mut source), taken, &moves);
+
+    let dry_run = args.switch("dry-run");
+    if !dry_run {
+        // The destination comes first, so that a failure leaves the objects in both states and not in neither.
+        destination_store.zip(destination).map(|(store, state)| cx.commit(store, &state)).transpose()?;
+        cx.commit(source_store, &source)?;
+    }
+    let quoted = |address: &Target| cty::text::quote(&address.to_string());
+    let verb = if dry_run { "Would move" } else { "Move" };
+    moves.iter().for_each(|(from, to)| cx.out.line(format_args!("{verb} {} to {}", quoted(from), quoted(to))));
+    if !dry_run {
+        cx.out.line(format_args!("Successfully moved {} object(s).", moves.len()));
+    }
+    Ok(SUCCESS)
+}
+
+/// The backend of `-state-out`, unless that is the state that is being edited anyway.
+fn destination_backend(cx: &Context, args: &Args, source: &Backend) -> Result<Option<Backend>, Failure> {
+    if !source.is_local() && (args.text("backup").is_some() || args.text("backup-out").is_some()) {
+        let detail = "Backups are made only of local state files. Name one with -state, or leave these options out.";
+        return Err(Diagnostic::error("Invalid command line options: -backup, -backup-out").detail(detail).into());
+    }
+    let Some(file) = args.text("state-out") else { return Ok(None) };
+    let resolve = |path: &str| Path::new(path).canonicalize().ok();
+    if source.is_local() && resolve(file).is_some() && resolve(file) == resolve(&source.location(&cx.workspace()?)?) {
+        return Ok(None);
+    }
+    super::with_backup(cx, Backend::local().with_data_dir(&cx.data_dir), Some(file), args.text("backup-out")).map(Some)
+}
+
+fn plan_moves(source: &State, destination: &State, from: &Target, to: &Target) -> Result<Moves, Failure> {
+    let found = super::matching(source, from);
+    let refuse = |summary: &str, reason: &str| -> Failure {
+        Diagnostic::error(summary).detail(format!("{from} cannot move to {to}: {reason}.")).into()
+    };
+    let absent = || refuse("Invalid source address", "the state has nothing at that address");
+    let unsuitable = |reason| refuse("Invalid target address", reason);
+    let check_kind = |old: &Resource, new: &Resource| match (old.mode, &old.type_name) == (new.mode, &new.type_name) {
+        true => Ok(()),
+        false => Err(refuse("Invalid state move request", "a resource keeps its mode and its type")),
+    };
+    match (from, found.as_slice(), to) {
+        (_, [], _) => Err(absent()),
+        (Target::Module(old), _, Target::Module(new)) => {
+            Some(module_moves(&found, destination, old, new)?).filter(|moves| !moves.is_empty()).ok_or_else(absent)
+        }
+        (Target::Module(_), ..) => Err(unsuitable("a module can move only to a module")),
+        // A resource without `count` or `for_each` stands for its one instance.
+        (_, [old], _) if old.key.is_none() || matches!(from, Target::Instance(_)) => {
+            let new = to.instance().ok_or_else(|| unsuitable("an instance can move only to an instance"))?;
+            check_kind(&old.resource, &new.resource)?;
+            if destination.instance(&new).is_some() {
+                return Err(unsuitable("there is an instance at that address already"));
+            }
+            Ok(vec![(Target::Instance(old.clone()), Target::Instance(new))])
+        }
+        (_, [old, ..], Target::Resource(new)) => {
+            check_kind(&old.resource, &new.resource)?;
+            if destination.resources.contains_key(new) {
+                return Err(unsuitable("there is a resource at that address already"));
+            }
+            Ok(vec![(from.clone(), to.clone())])
+        }
+        _ => Err(unsuitable("a whole resource can move only to a whole resource")),
+    }
+}
+
+/// One move for the module instance, and one for each that is nested in it.
+fn module_moves(
+    found: &[AbsResourceInstance],
+    destination: &State,
+    old: &ModuleInstance,
+    new: &ModuleInstance,
+) -> Result<Moves, Failure> {
+    let occupied: BTreeSet<&ModuleInstance> = destination.resources.keys().map(|resource| &resource.module).collect();
+    let modules: BTreeSet<&ModuleInstance> = found.iter().map(|address| &address.module).collect();
+    let mut moves = Moves::new();
+    for module in modules {
+        let Some(rest) = module.steps().strip_prefix(old.steps()) else { continue };
+        let moved: ModuleInstance = new.steps().iter().chain(rest).cloned().collect();
+        if occupied.contains(&moved) {
+            return Err(Failure::Plain(format!("Error moving state: the destination {moved} exists already.")));
+        }
+        moves.push((Target::Module(module.clone()), Target::Module(moved)));
+    }
+    Ok(moves)
+}
+
+/// Removes what moves, and returns it under its new addresses.
+fn take(source: &mut State, moves: &Moves) -> State {
+    let mut taken = State::default();
+    let mut modules = std::collections::BTreeMap::new();
+    for step in moves {
+        match step {
+            (Target::Module(old), Target::Module(new)) => drop(modules.insert(old, new)),
+            (Target::Resource(old), Target::Resource(new)) => {
+                taken.resources.extend(source.resources.remove(old).map(|resource| (new.clone(), resource)));
+            }
+            (Target::Instance(old), Target::Instance(new)) => {
+                let provider = source.resources.get(&old.containing()).map(|resource| resource.provider.clone());
+                if let Some((provider, instance)) = provider.zip(source.remove_instance(old)) {
+                    taken.set_instance(new, &provider, instance);
+                }
+            }
+            _ => {}
+        }
+    }
+    for (old, resource) in source.resources.extract_if(.., |address, _| modules.contains_key(&address.module)) {
+        taken.resources.insert(AbsResource { module: modules[&old.module].clone(), ..old }, resource);
+    }
+    taken
+}
+
+fn put(destination: &mut State, taken: State, moves: &Moves) {
+    for (address, resource) in taken.resources {
+        match destination.resources.get_mut(&address) {
+            Some(existing) => existing.instances.extend(resource.instances),
+            None => drop(destination.resources.insert(address, resource)),
+        }
+    }
+    // As in Terraform, a list that names what moved is dropped, for the next plan to work out afresh. Dependencies
+    // have no instance keys, so they still hold after one instance of a module moves.
+    let is_stale = |dependency: &ConfigResource| {
+        let has_no_keys = |module: &ModuleInstance| module.steps().iter().all(|step| step.key.is_none());
+        moves.iter().any(|(old, _)| old.touches(dependency) && !matches!(old, Target::Module(old) if !has_no_keys(old)))
+    };
+    let instances = destination.resources.values_mut().flat_map(|resource| resource.instances.values_mut());
+    for object in instances.filter_map(|instance| instance.current.as_mut()) {
+        if object.dependencies.iter().any(is_stale) {
+            Arc::make_mut(object).dependencies = Arc::default();
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `terraform state push`.
+
+use std::io::{self, Read};
+
+use diag::Diagnostic;
+use state::StateFile;
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::{backend, signals, streams};
+
+pub(in crate::commands) static COMMAND: Command = Command {
+    name: "state push",
+    synopsis: "Replace the state with a file",
+    operands: "FILE",
+    arity: Arity::exactly(1, "Required argument missing"),
+    description: "Stores FILE as the workspace's state; \"-\" reads standard input. A file of another lineage, or one \
+                  that is older than the stored state, is refused.",
+    flags: &[
+        flags::LOCKING,
+        flags::VARIABLES,
+        flags::IGNORE_REMOTE_VERSION,
+        &[Flag::switch("force", "Store the file whatever its lineage and serial.")],
+    ],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let file = read_file(args.operand(0))?;
+    let backend = backend::open(cx, Some(&cx.load_config_alone(args)?.module))?;
+    let _watch = signals::watch();
+    let mut store = backend::lock(cx, args, &backend, &cx.workspace()?, "state-push")?;
+    store
+        .push(file, args.switch("force"))
+        .map_err(|error| Failure::Plain(format!("Failed to write state: {}", error.detail)))?;
+    cx.unlock(store)?;
+    Ok(SUCCESS)
+}
+
+/// Reads a state file that the user names.
+pub(in crate::commands) fn read_file(path: &str) -> Result<StateFile, Failure> {
+    let failure = |cause: &str| Failure::Plain(format!("Error reading source state {path:?}: {cause}"));
+    let mut bytes = Vec::new();
+    let read = streams::open_input(path).and_then(|mut input| input.read_to_end(&mut bytes));
+    read.map_err(|error: io::Error| failure(&error.to_string()))?;
+    StateFile::parse(&bytes).map_err(|error: Diagnostic| failure(&error.detail))
+}

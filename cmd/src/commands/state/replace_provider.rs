@@ -1,0 +1,67 @@
+//! `terraform state replace-provider`.
+
+use addrs::Provider;
+use diag::{Diagnostic, Diagnostics};
+use views::Paint;
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::signals;
+
+pub(in crate::commands) static COMMAND: Command = Command {
+    name: "state replace-provider",
+    synopsis: "Hand resources over to another provider",
+    operands: "FROM TO",
+    arity: Arity::exactly(2, "Required argument missing"),
+    description: "Makes every resource that the provider FROM manages belong to the provider TO. Both are source \
+                  addresses, such as hashicorp/aws.",
+    flags: &[
+        super::EDIT_FLAGS,
+        flags::LOCKING,
+        flags::VARIABLES,
+        flags::IGNORE_REMOTE_VERSION,
+        &[Flag::switch("auto-approve", "Do not ask for approval.")],
+    ],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let mut diags = Diagnostics::new();
+    let (from, to) = (diags.report(parse("from", args.operand(0))), diags.report(parse("to", args.operand(1))));
+    let (from, to) = from.zip(to).ok_or(diags)?;
+    let _watch = signals::watch();
+    let store = super::lock(cx, args, &super::edited_backend(cx, args)?, "state-replace-provider")?;
+    let mut state = store.state().clone();
+    let mut changed = Vec::new();
+    for (address, resource) in state.resources.iter_mut().filter(|(_, resource)| resource.provider.provider == from) {
+        resource.provider.provider = to.clone();
+        changed.push(format!("  {address}\n"));
+    }
+    if changed.is_empty() {
+        cx.out.line("No matching resources found.");
+        return cx.unlock(store).map(|()| SUCCESS);
+    }
+    let (minus, plus) = (cx.paint(Paint::Red, "-"), cx.paint(Paint::Green, "+"));
+    cx.out.line(format_args!(
+        "Updating provider:\n  {minus} {from}\n  {plus} {to}\n\nChanging {} resources:\n\n{}",
+        changed.len(),
+        changed.concat(),
+    ));
+    let approve = || cx.confirm("Do you want to make these changes?", "Only 'yes' will be accepted to continue.");
+    let unanswered = |error| Failure::Plain(format!("Error asking for approval: {error}"));
+    if !args.switch("auto-approve") && !approve().map_err(unanswered)? {
+        cx.out.line("Cancelled replacing providers.");
+        return cx.unlock(store).map(|()| SUCCESS);
+    }
+    cx.commit(store, &state)?;
+    cx.out.line(format_args!("Successfully replaced provider for {} resources.", changed.len()));
+    Ok(SUCCESS)
+}
+
+fn parse(role: &str, text: &str) -> Result<Provider, Diagnostic> {
+    text.parse().map_err(|error: addrs::ParseError| {
+        Diagnostic::error(format!("Invalid {role:?} provider {text:?}")).detail(error.detail)
+    })
+}

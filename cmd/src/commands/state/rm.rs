@@ -1,0 +1,50 @@
+//! `terraform state rm`.
+
+use addrs::Target;
+use diag::Diagnostic;
+
+use crate::command::{Arity, Command, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args};
+use crate::{address, signals};
+
+pub(in crate::commands) static COMMAND: Command = Command {
+    name: "state rm",
+    synopsis: "Forget resource instances without destroying them",
+    operands: "ADDRESS...",
+    arity: Arity::between(1, usize::MAX),
+    description: "Removes instances, resources or whole modules from the state. The remote objects stay as they are, \
+                  and the next plan creates new ones for whatever is still configured.",
+    flags: &[super::EDIT_FLAGS, super::DRY_RUN, flags::LOCKING, flags::VARIABLES, flags::IGNORE_REMOTE_VERSION],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let targets: Vec<Target> = args.operands.iter().map(|text| address::parse("", text)).collect::<Result<_, _>>()?;
+    let _watch = signals::watch();
+    let store = super::lock(cx, args, &super::edited_backend(cx, args)?, "state-rm")?;
+    let mut state = store.state().clone();
+    let mut removed = Vec::new();
+    for target in &targets {
+        let found = super::matching(&state, target);
+        found.iter().for_each(|address| drop(state.remove_instance(address)));
+        removed.extend(found);
+    }
+    let list = |verb| cx.print(|out| removed.iter().for_each(|address| out.print(&format!("{verb} {address}\n"))));
+    if args.switch("dry-run") {
+        cx.unlock(store)?;
+        list("Would remove");
+        if removed.is_empty() {
+            cx.out.line("Would have removed nothing.");
+        }
+    } else if removed.is_empty() {
+        let detail = "Nothing in the state matches. To see what it has, run:\n  terraform state list";
+        return Err(Diagnostic::error("Invalid target address").detail(detail).into());
+    } else {
+        cx.commit(store, &state)?;
+        list("Removed");
+        cx.out.line(format_args!("Successfully removed {} resource instance(s).", removed.len()));
+    }
+    Ok(SUCCESS)
+}

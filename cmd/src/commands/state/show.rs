@@ -1,0 +1,36 @@
+//! `terraform state show`.
+
+use addrs::{AbsResourceInstance, ParseError};
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args};
+
+pub(in crate::commands) static COMMAND: Command = Command {
+    name: "state show",
+    synopsis: "Show one resource instance",
+    operands: "ADDRESS",
+    arity: Arity::exactly(1, "Required argument missing"),
+    description: "Shows the attributes of one instance, with the sensitive ones hidden.",
+    flags: &[super::READ_FLAGS, flags::VARIABLES],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let text = args.operand(0);
+    let address: AbsResourceInstance = text.parse().map_err(|error: ParseError| {
+        Failure::Plain(format!("Error parsing instance address: {text}\n\n{}", error.detail))
+    })?;
+    let state = super::read(cx, args)?.state;
+    let (resource, object) =
+        state.resources.get(&address.containing()).zip(state.object(&address, None)).ok_or_else(|| {
+            Failure::Plain(
+                "No instance found for the given address!\n\n\"terraform state list\" shows the addresses.".into(),
+            )
+        })?;
+    let provider = &resource.provider.provider;
+    let schemas = cx.plugins()?.schemas([provider])?;
+    cx.print(|out| views::print_instance(out, &address, provider, object, &schemas, cx.style()))?;
+    Ok(SUCCESS)
+}

@@ -1,0 +1,71 @@
+//! `terraform validate`.
+
+use std::sync::Arc;
+
+use config::Files;
+use diag::{Diagnostic, Diagnostics};
+use engine::NoEvents;
+use state::State;
+use views::Paint;
+
+use crate::backend;
+use crate::command::{Arity, Command, FAILURE, Failure, Outcome, SUCCESS};
+use crate::configuration::Root;
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::plugins::Plugins;
+use crate::variables::Inputs;
+
+pub(super) static COMMAND: Command = Command {
+    name: "validate",
+    synopsis: "Check the configuration",
+    operands: "[DIR]",
+    arity: Arity::between(0, 1),
+    description: "Checks syntax, references and types, whatever the variables and the state may hold. It reaches no \
+                  remote service, but needs modules and providers to be installed, as \"init -backend=false\" does.",
+    flags: &[
+        flags::VARIABLES,
+        flags::TEST_DIRECTORY,
+        &[
+            Flag::switch("json", "Print the result as a JSON object."),
+            Flag::switch("no-tests", "Do not check test files."),
+            Flag::switch("query", ""),
+        ],
+    ],
+    narrates: true,
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    if args.switch("query") {
+        let detail = "Tuff does not read .tfquery.hcl files. Use Terraform to check them.";
+        return Err(Diagnostic::error("The -query option is not supported").detail(detail).into());
+    }
+    let mut diags = Diagnostics::new();
+    validate(cx, args, &mut diags)?;
+    if cx.json {
+        cx.print(|out| views::print_validation_json(out, &diags));
+        return Ok(if diags.has_errors() { FAILURE } else { SUCCESS });
+    }
+    let caveat = if diags.is_empty() { "" } else { ", but there were some validation warnings as shown above" };
+    cx.check(diags)?;
+    cx.out.line(format_args!("{} The configuration is valid{caveat}.\n", cx.paint(Paint::BoldGreen, "Success!")));
+    Ok(SUCCESS)
+}
+
+/// What is wrong with the configuration goes to `diags`.
+fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Failure> {
+    let host = cx.host(args, Arc::new(NoEvents))?;
+    let mut root = Root::read(Files::Disk(".".into()), args.operands.first().map_or(".", String::as_str), diags);
+    let inputs = Inputs::collect(args, diags);
+    let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
+    inputs.report_undeclared_flags(&config.module, diags);
+    diags.report(backend::declared(&config.module));
+    let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };
+    diags.extend(plugins.override_warning.take());
+    if diags.report(plugins.check_available(&config, &State::default())).is_some() && !diags.has_errors() {
+        plugins.engine(config, host).validate(diags);
+    }
+    Ok(())
+}

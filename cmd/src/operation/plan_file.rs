@@ -1,0 +1,162 @@
+//! Saved plans: what goes into one, where it is written, and getting its parts back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::Arc;
+
+use addrs::{Provider, ResourceMode};
+use config::{Config, Files, Manifest};
+use diag::{Diagnostic, Diagnostics};
+use plan::{Attachments, Origin, Plan, SavedPlan};
+use provider::{Kind, ProviderSchema};
+use rustix::fs::OFlags;
+use views::Schemas;
+
+use super::Operation;
+use crate::command::Failure;
+use crate::configuration::Root;
+use crate::context::Context;
+use crate::plugins::needed_providers;
+use crate::streams;
+
+/// Among the configuration's files, where no module's own file can be.
+const MANIFEST: &str = "";
+
+impl Operation<'_> {
+    pub(crate) fn package(&self, plan: Plan) -> Result<SavedPlan, Diagnostic> {
+        let stored = self.store.file();
+        let origin = Origin {
+            backend: self.backend.kind().into(),
+            backend_config: self.backend.config_json(),
+            workspace: self.workspace.clone(),
+            lineage: stored.map(|file| file.lineage.clone()).unwrap_or_default(),
+            serial: stored.map_or(0, |file| file.serial),
+        };
+        let snapshot = self.config.snapshot();
+        let files = snapshot.files.into_iter().map(|(path, bytes)| (path, bytes.to_vec()));
+        let attachments = Attachments {
+            configuration: files.chain([(MANIFEST.into(), snapshot.manifest.to_bytes())]).collect(),
+            lock_file: self.plugins.lock.to_string(),
+            schemas: self.used_schemas(&plan)?,
+        };
+        Ok(SavedPlan { plan, origin, attachments })
+    }
+
+    /// Only the types in use are kept, since a large provider's whole schema has many megabytes.
+    fn used_schemas(&self, plan: &Plan) -> Result<BTreeMap<String, Vec<u8>>, Diagnostic> {
+        let changes = || plan.changes.iter().chain(&plan.drift);
+        let configured = self.config.walk().flat_map(|config| config.module.resources.keys());
+        let stored = plan.prior_state.resources.keys().map(|address| &address.resource);
+        let resources = configured.chain(stored).chain(changes().map(|change| &change.address.resource));
+        let types: BTreeSet<(Kind, &str)> =
+            resources.map(|resource| (kind(resource.mode), &*resource.type_name)).collect();
+        let providers = needed_providers(&self.config, &plan.prior_state);
+        let schemas =
+            self.plugins.schemas(providers.iter().chain(changes().map(|change| &change.provider.provider)))?;
+        let encode = |schema: &ProviderSchema| schema.to_bytes(|kind, name| types.contains(&(kind, name)));
+        Ok(schemas.iter().map(|(provider, schema)| (provider.to_string(), encode(schema))).collect())
+    }
+}
+
+fn kind(mode: ResourceMode) -> Kind {
+    match mode {
+        ResourceMode::Managed => Kind::Resource,
+        ResourceMode::Data => Kind::DataSource,
+        ResourceMode::Ephemeral => Kind::Ephemeral,
+    }
+}
+
+/// The configuration that the plan was made from.
+pub(crate) fn configuration(cx: &Context, saved: &SavedPlan) -> Result<Arc<Config>, Failure> {
+    let files = &saved.attachments.configuration;
+    let manifest = Manifest::parse(files.get(MANIFEST).map_or(&[], Vec::as_slice)).map_err(|cause| invalid(&cause))?;
+    let files = Files::Memory(files.iter().map(|(path, bytes)| (path.clone(), bytes.as_slice().into())).collect());
+    cx.attempt(|errors| {
+        let mut diags = Diagnostics::new();
+        let mut root = Root::read(files, ".", &mut diags);
+        let config = root.tree(&manifest, &saved.plan.variables, &mut diags);
+        // Its warnings were shown with the plan.
+        errors.extend(diags.into_iter().filter(Diagnostic::is_error));
+        Some(Arc::new(config))
+    })
+}
+
+pub(crate) fn schemas(saved: &mut SavedPlan) -> Result<Schemas, Diagnostic> {
+    let decode = |(name, bytes): (String, Vec<u8>)| {
+        let provider: Provider = name.parse().map_err(|error: addrs::ParseError| invalid(&error.detail))?;
+        Ok((provider, Arc::new(ProviderSchema::from_bytes(bytes).map_err(|cause| invalid(&cause))?)))
+    };
+    std::mem::take(&mut saved.attachments.schemas).into_iter().map(decode).collect()
+}
+
+fn invalid(cause: &str) -> Diagnostic {
+    Diagnostic::error("Invalid plan file").detail(format!("Part of the plan cannot be read: {cause}. Make a new plan."))
+}
+
+/// Where `-out` sends a plan.
+pub(crate) struct Destination<'a> {
+    path: &'a str,
+    written: bool,
+}
+
+impl<'a> Destination<'a> {
+    pub(crate) fn new(path: &'a str) -> Result<Self, Diagnostic> {
+        if streams::names_stdout(path) && rustix::termios::isatty(rustix::stdio::stdout()) {
+            return Err(Diagnostic::error("Refusing to write a plan to a terminal").detail(
+                "A plan is binary data that may hold secrets. Pipe it into a program, or name a file with -out.",
+            ));
+        }
+        Ok(Self { path, written: false })
+    }
+
+    /// Whether it is a file that a later command can read.
+    pub(crate) fn is_file(&self) -> bool {
+        let is_descriptor = ["/dev/fd/", "/dev/std", "/proc/"].iter().any(|prefix| self.path.starts_with(prefix));
+        self.path != "-" && !is_descriptor && fs::metadata(self.path).ok().is_none_or(|metadata| metadata.is_file())
+    }
+
+    pub(crate) fn write(&mut self, saved: &SavedPlan) -> Result<(), Diagnostic> {
+        let failure = |cause: String| Diagnostic::error("Failed to write plan file").detail(cause);
+        let bytes = saved.to_bytes().map_err(|error| failure(error.to_string()))?;
+        self.written = true;
+        let result = if streams::names_stdout(self.path) {
+            streams::write_all(rustix::stdio::stdout(), &bytes).map_err(io::Error::from)
+        } else if self.is_file() {
+            replace(Path::new(self.path), &bytes).or_else(|error| match error.kind() {
+                // A mounted file, or one in a folder that is not ours, can only be written in place.
+                io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy | io::ErrorKind::ReadOnlyFilesystem => {
+                    overwrite(self.path, &bytes)
+                }
+                _ => Err(error),
+            })
+        } else {
+            overwrite(self.path, &bytes)
+        };
+        result.map_err(|error| failure(format!("{} cannot be written: {error}.", self.path)))
+    }
+}
+
+/// A reader that is waiting at a FIFO gets an empty stream, and not an endless wait, when there is no plan to send.
+impl Drop for Destination<'_> {
+    fn drop(&mut self) {
+        if !self.written && fs::metadata(self.path).is_ok_and(|metadata| metadata.file_type().is_fifo()) {
+            drop(rustix::fs::open(self.path, OFlags::WRONLY | OFlags::NONBLOCK, rustix::fs::Mode::empty()));
+        }
+    }
+}
+
+/// The file is whole or absent, and private even if the one that it replaces was not.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut file = tempfile::Builder::new().prefix(".plan").tempfile_in(path.parent().unwrap_or(&path))?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn overwrite(path: &str, bytes: &[u8]) -> io::Result<()> {
+    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?.write_all(bytes)
+}

@@ -1,0 +1,94 @@
+//! The options that say what to plan.
+
+use addrs::{AbsResourceInstance, ParseError, ResourceMode};
+use diag::{Diagnostic, Diagnostics};
+use engine::PlanOptions;
+use plan::Mode;
+
+use crate::context::Context;
+use crate::flags::{Args, Flag};
+
+pub(crate) const MODES: &[Flag] = &[
+    Flag::switch("destroy", "Plan to destroy every managed object."),
+    Flag::switch("refresh-only", "Plan only to bring the state and outputs in line with what exists."),
+    Flag::text("replace", "ADDRESS", "Replace this instance even if it has not changed. May be repeated."),
+];
+
+pub(crate) const COMMON: &[Flag] = &[
+    Flag::switch("compact-warnings", "Show only the summaries of warnings, unless there is an error."),
+    Flag::switch("json", "Print a stream of JSON events, one to a line, and ask no questions."),
+    Flag::integer("parallelism", "Run at most this many resource operations at once. The default is 10."),
+    Flag::off_switch("refresh", "Trust the state instead of reading each object again. Faster, but blind to drift."),
+    Flag::text(
+        "target",
+        "ADDRESS",
+        "Consider only this module, resource or instance and what it needs. May be repeated.",
+    ),
+    Flag::text("invoke", "ADDRESS", ""),
+];
+
+/// The same options as [`MODES`], for the commands that accept them without listing them.
+pub(crate) const UNLISTED_MODES: &[Flag] =
+    &[Flag::switch("destroy", ""), Flag::switch("refresh-only", ""), Flag::text("replace", "ADDRESS", "")];
+
+/// Everything but the variables.
+pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, Diagnostics> {
+    let mut diags = Diagnostics::new();
+    let invalid =
+        |kind: &str, text: &str, detail: String| Diagnostic::error(format!("Invalid {kind} {text:?}")).detail(detail);
+    let target = |text: &str| text.parse().map_err(|error: ParseError| invalid("target", text, error.detail));
+    let replace = |text: &str| parse_replace(text).map_err(|detail| invalid("force-replace address", text, detail));
+    let options = PlanOptions {
+        targets: args.all("target").filter_map(|text| diags.report(target(text))).collect(),
+        replace: args.all("replace").filter_map(|text| diags.report(replace(text))).collect(),
+        mode: diags.report(mode(args)).unwrap_or_default(),
+        skip_refresh: !args.enabled("refresh"),
+        ..PlanOptions::default()
+    };
+    if args.text("invoke").is_some() {
+        let detail = "Tuff does not run provider actions. Use Terraform for that, in this same folder.";
+        diags.push(Diagnostic::error("The -invoke option is not supported").detail(detail));
+    }
+    if args.text("state").is_some() {
+        let detail = "Set \"path\" in a backend \"local\" block instead.";
+        cx.note([Diagnostic::warning("Deprecated flag: -state").detail(detail)]);
+    }
+    if diags.has_errors() { Err(diags) } else { Ok(options) }
+}
+
+fn parse_replace(text: &str) -> Result<AbsResourceInstance, String> {
+    let address: AbsResourceInstance = text.parse().map_err(|error: ParseError| error.detail)?;
+    if address.resource.mode == ResourceMode::Managed {
+        Ok(address)
+    } else {
+        Err("Only managed resources can be replaced.".into())
+    }
+}
+
+fn mode(args: &Args) -> Result<Mode, Diagnostic> {
+    match (args.switch("destroy"), args.switch("refresh-only")) {
+        (true, true) => {
+            Err(Diagnostic::error("Incompatible plan mode options").detail("Give either -destroy or -refresh-only."))
+        }
+        (_, true) if !args.enabled("refresh") => Err(Diagnostic::error("Incompatible refresh options")
+            .detail("With -refresh=false, -refresh-only would have nothing left to do.")),
+        (_, true) => Ok(Mode::RefreshOnly),
+        (true, _) => Ok(Mode::Destroy),
+        _ => Ok(Mode::Normal),
+    }
+}
+
+/// What can be checked only once the mode is settled.
+pub(crate) fn check(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
+    if options.mode == Mode::Normal {
+        Ok(())
+    } else if !options.replace.is_empty() {
+        Err(Diagnostic::error("Unsupported plan mode")
+            .detail("-replace cannot be used when destroying or only refreshing."))
+    } else if options.generate_config {
+        Err(Diagnostic::error("Invalid generate-config-out flag")
+            .detail("Nothing is imported when destroying or only refreshing, so there is nothing to generate."))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! Interrupts. While work is being watched, a signal asks it to stop in good order instead of ending the process.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Once};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use engine::Stop;
+use provider::PluginLauncher;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+
+use crate::command::FAILURE;
+use crate::streams::{self, Stream};
+
+/// A wrapper such as `timeout` passes on a signal that the terminal has delivered already. That is one request.
+const ECHO: Duration = Duration::from_millis(250);
+/// How long state may take to be saved after a second signal. The journal covers for it after that.
+const LAST_CHANCE: Duration = Duration::from_secs(10);
+
+static STOP: LazyLock<Stop> = LazyLock::new(Stop::default);
+static WATCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// Hold one while there is a lock to release, a provider to stop or a terminal to restore.
+#[must_use]
+pub(crate) struct Watch(());
+
+/// From now until the result is dropped, SIGINT, SIGTERM, SIGHUP and a failed write of output request [`stop`].
+pub(crate) fn watch() -> Watch {
+    static LISTENING: Once = Once::new();
+    WATCHES.fetch_add(1, Ordering::SeqCst);
+    LISTENING.call_once(|| {
+        streams::on_failure(request_stop);
+        // Under `nohup`, the user has asked for the run to outlive the terminal. Handling SIGXFSZ turns a file size
+        // limit into an ordinary failure to write.
+        let wanted = [SIGINT, SIGTERM, SIGXFSZ].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
+        let listener = Signals::new(wanted).and_then(|signals| thread::Builder::new().spawn(|| listen(signals)));
+        if let Err(error) = listener {
+            tracing::error!("signals cannot be handled: {error}");
+        }
+    });
+    Watch(())
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        WATCHES.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+pub(crate) fn stop() -> Stop {
+    STOP.clone()
+}
+
+pub(crate) fn interrupted() -> bool {
+    STOP.is_requested()
+}
+
+fn listen(mut signals: Signals) {
+    let mut requests = 0;
+    let mut latest: Option<Instant> = None;
+    for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
+        if WATCHES.load(Ordering::SeqCst) == 0 {
+            PluginLauncher::kill_all();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+        if latest.is_some_and(|latest| signal == SIGHUP || latest.elapsed() < ECHO) {
+            continue;
+        }
+        latest = Some(Instant::now());
+        requests += 1;
+        match requests {
+            1 => {
+                request_stop();
+                announce("Interrupt received. Stopping the work under way and saving state; this may take a while.");
+            }
+            2 => {
+                // The calls in flight now fail, so the operation ends in the ordinary way: state saved, lock released.
+                PluginLauncher::kill_all();
+                announce("Interrupted again. Providers are killed, so changes in flight may be missing from state.");
+                in_background(|| {
+                    thread::sleep(LAST_CHANCE);
+                    process::exit(FAILURE.into());
+                });
+            }
+            _ => process::exit(FAILURE.into()),
+        }
+    }
+}
+
+fn request_stop() {
+    in_background(|| STOP.request());
+}
+
+fn announce(message: &'static str) {
+    in_background(move || Stream::stderr().line(format_args!("\n{message}\n")));
+}
+
+/// Neither a provider that hangs nor a full pipe may keep the next signal from being heard.
+fn in_background(task: impl Fn() + Copy + Send + 'static) {
+    if thread::Builder::new().spawn(task).is_err() {
+        task();
+    }
+}
+
+#[expect(unsafe_code, reason = "no safe interface reads a signal's disposition")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action given, the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -1,0 +1,35 @@
+//! The usual steps around a workspace's state.
+
+use ::backend::{Backend, Store};
+use config::Module;
+use state::{State, StateFile};
+
+use crate::backend;
+use crate::command::Failure;
+use crate::context::Context;
+use crate::flags::Args;
+
+impl Context {
+    /// The initialised backend, with `-state`, `-state-out` and `-backup` applied.
+    pub(crate) fn backend(&self, args: &Args, root: &Module) -> Result<Backend, Failure> {
+        Ok(backend::with_state_flags(backend::open(self, Some(root))?, args))
+    }
+
+    /// The current workspace's state, read without a lock.
+    pub(crate) fn read_state(&self, args: &Args, root: &Module) -> Result<Option<StateFile>, Failure> {
+        backend::read(self, &self.backend(args, root)?, &self.workspace()?)
+    }
+
+    /// Saves the state and releases its lock.
+    pub(crate) fn commit(&self, mut store: Store, state: &State) -> Result<(), Failure> {
+        backend::save(self, &mut store, state)?;
+        self.unlock(store)
+    }
+
+    pub(crate) fn unlock(&self, store: Store) -> Result<(), Failure> {
+        self.attempt(|diags| {
+            store.close(diags);
+            Some(())
+        })
+    }
+}

@@ -1,0 +1,226 @@
+//! Values for the root module's variables: from the environment, files, flags and prompts.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::Path;
+
+use addrs::Name;
+use config::{Files, Module, Variable};
+use cty::Value;
+use diag::{Diagnostic, Diagnostics, SourceFile};
+use engine::{VariableSource, VariableValue, Variables};
+use lang::{Body, BodySchema, Expr};
+
+use crate::context::Context;
+use crate::flags::Args;
+
+const DEFAULT_FILES: [&str; 2] = ["terraform.tfvars", "terraform.tfvars.json"];
+const AUTOMATIC_SUFFIXES: [&str; 2] = [".auto.tfvars", ".auto.tfvars.json"];
+
+/// How many undeclared names get a warning each, before the rest are counted in one.
+const NAMED_WARNINGS: usize = 2;
+
+/// What was given for one name. It is read only once the declaration is known, and only if nothing overrides it.
+#[derive(Clone)]
+pub(crate) enum Input {
+    Environment(String),
+    Flag(String),
+    Prompt(String),
+    File { expr: Expr, automatic: bool },
+}
+
+/// The winning input for each name.
+#[derive(Clone, Default)]
+pub(crate) struct Inputs(pub BTreeMap<Name, Input>);
+
+impl Inputs {
+    /// Later sources win: `TF_VAR_*`, the automatically loaded files, then `-var` and `-var-file` in the order given.
+    pub(crate) fn collect(args: &Args, diags: &mut Diagnostics) -> Self {
+        let mut inputs = Self::default();
+        for (name, text) in env::vars_os() {
+            if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
+                inputs.0.insert(name.into(), Input::Environment(text.to_string_lossy().into_owned()));
+            }
+        }
+        inputs.add_automatic_files(Path::new(""), diags);
+        for (option, value) in args.options() {
+            match option {
+                "var" => inputs.add_flag(value, diags),
+                "var-file" => inputs.add_file(value, false, diags),
+                _ => {}
+            }
+        }
+        inputs
+    }
+
+    /// Adds `terraform.tfvars`, its JSON twin, and then each `*.auto.tfvars` and its twin by name.
+    pub(crate) fn add_automatic_files(&mut self, directory: &Path, diags: &mut Diagnostics) {
+        let entries = Path::new(".").join(directory).read_dir().into_iter().flatten().flatten();
+        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.retain(|name| AUTOMATIC_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)));
+        names.sort();
+        let defaults = DEFAULT_FILES.iter().map(|name| directory.join(name)).filter(|path| path.exists());
+        for path in defaults.chain(names.iter().map(|name| directory.join(name))) {
+            self.add_file(&path.to_string_lossy(), true, diags);
+        }
+    }
+
+    fn add_flag(&mut self, flag: &str, diags: &mut Diagnostics) {
+        // The text is not repeated, since it may be a secret that lost its name.
+        let problem = match flag.split_once('=') {
+            None => "One -var option has no equals sign.".to_owned(),
+            Some((name, _)) if name.ends_with(' ') => format!("The name {name:?} ends in a space."),
+            Some((name, text)) => return drop(self.0.insert(name.into(), Input::Flag(text.into()))),
+        };
+        let detail = format!("{problem} Write the name, \"=\" and the value with nothing between: -var 'size=2'.");
+        diags.push(Diagnostic::error("Invalid -var option").detail(detail));
+    }
+
+    fn add_file(&mut self, path: &str, automatic: bool, diags: &mut Diagnostics) {
+        let bytes = Files::Disk(".".into()).read(path).map_err(|error| {
+            Diagnostic::error("Failed to read variables file").detail(format!("{path:?} cannot be read: {error}."))
+        });
+        let Some(bytes) = diags.report(bytes) else { return };
+        let before = diags.len();
+        let body = Body::from(syntax::parse_file(path, &bytes, diags));
+        if diags.has_errors_since(before) || (!body.is_json() && declares_variables(&body, diags)) {
+            return;
+        }
+        for attribute in body.just_attributes(diags) {
+            self.0.insert(attribute.name.text, Input::File { expr: attribute.expr, automatic });
+        }
+    }
+
+    /// The values of the `const` variables, which module sources may need before anything else is evaluated.
+    pub(crate) fn constants(&self, module: &Module, diags: &mut Diagnostics) -> BTreeMap<Name, Value> {
+        let constants = module.variables.values().filter(|variable| variable.constant);
+        let value = |variable: &Variable| Some((variable.name.clone(), self.value(variable, diags)?.value));
+        constants.filter_map(value).collect()
+    }
+
+    /// The values given for declared variables. The other names are reported.
+    pub(crate) fn values(&self, module: &Module, diags: &mut Diagnostics) -> Variables {
+        self.report_undeclared(|name| module.variables.contains_key(name), module, diags);
+        let value = |variable: &Variable| Some((variable.name.clone(), self.value(variable, diags)?));
+        module.variables.values().filter_map(value).collect()
+    }
+
+    /// As [`Inputs::values`], for an operation that needs every variable: it asks for those that are missing.
+    pub(crate) fn complete_values(mut self, cx: &Context, module: &Module, diags: &mut Diagnostics) -> Variables {
+        let required = || module.variables.values().filter(|variable| variable.default.is_none());
+        self.ask_for(cx, required());
+        let values = self.values(module, diags);
+        let missing = required().filter(|variable| !values.contains_key(&variable.name));
+        diags.extend(missing.map(|variable| no_value(&variable.name, "it has no default").at(&variable.span)));
+        values
+    }
+
+    /// Asks for each of these variables that has no input, where questions are allowed and for as long as answers come.
+    pub(crate) fn ask_for<'a>(&mut self, cx: &Context, variables: impl Iterator<Item = &'a Variable>) {
+        for variable in variables.filter(|_| cx.can_prompt()) {
+            if !self.0.contains_key(&variable.name) {
+                let Ok(answer) = ask(cx, variable) else { break };
+                self.0.insert(variable.name.clone(), Input::Prompt(answer));
+            }
+        }
+    }
+
+    pub(crate) fn value(&self, variable: &Variable, diags: &mut Diagnostics) -> Option<VariableValue> {
+        let (text, source) = match self.0.get(&variable.name)? {
+            Input::Environment(text) => (text, VariableSource::Environment),
+            Input::Flag(text) => (text, VariableSource::Flag),
+            Input::Prompt(text) => (text, VariableSource::Prompt),
+            Input::File { expr, .. } => {
+                let value = diags.report(expr.constant().map_err(|errors| discreet(errors, variable)))?;
+                return Some(VariableValue { value, source: VariableSource::File(expr.span().clone()) });
+            }
+        };
+        let value = diags.report(parse(text, variable).map_err(|errors| discreet(errors, variable)))?;
+        Some(VariableValue { value, source })
+    }
+
+    /// For a command that uses no variables but the `const` ones, and so has no word to say about files.
+    pub(crate) fn report_undeclared_flags(&self, module: &Module, diags: &mut Diagnostics) {
+        let is_flag = |name: &Name| matches!(self.0.get(name), Some(Input::Flag(_)));
+        self.report_undeclared(|name| module.variables.contains_key(name) || !is_flag(name), module, diags);
+    }
+
+    /// A flag for no variable is a mistake. A file may serve several configurations, and the environment any number.
+    pub(crate) fn report_undeclared(&self, declared: impl Fn(&Name) -> bool, module: &Module, diags: &mut Diagnostics) {
+        let mut in_files = 0;
+        for (name, input) in self.0.iter().filter(|(name, _)| !declared(name)) {
+            let detail = |source: &str| match diag::did_you_mean(name, module.variables.keys()) {
+                _ if module.variables.contains_key(name) => {
+                    format!(
+                        "{source} sets {name:?}, which was not set when the plan was made. Make a new plan to use it."
+                    )
+                }
+                hint => format!("{source} sets {name:?}, for which the root module has no variable block.{hint}"),
+            };
+            match input {
+                Input::Flag(_) => diags.push(Diagnostic::error("Value for undeclared variable").detail(detail("-var"))),
+                Input::File { expr, .. } if expr.constant().is_ok() => {
+                    in_files += 1;
+                    if in_files <= NAMED_WARNINGS {
+                        let detail = detail(expr.span().file().name());
+                        diags.push(Diagnostic::warning("Value for undeclared variable").detail(detail));
+                    }
+                }
+                _ => {}
+            }
+        }
+        if in_files > NAMED_WARNINGS {
+            let detail = format!("Files set {} more that the root module does not declare.", in_files - NAMED_WARNINGS);
+            diags.push(Diagnostic::warning("Values for undeclared variables").detail(detail));
+        }
+    }
+}
+
+pub(crate) fn no_value(name: &str, reason: &str) -> Diagnostic {
+    Diagnostic::error("No value for required variable").detail(format!(
+        "The variable {name:?} is not set, and {reason}. Set it with -var, with -var-file or in the environment as \
+         TF_VAR_{name}."
+    ))
+}
+
+fn declares_variables(body: &Body, diags: &mut Diagnostics) -> bool {
+    let schema = BodySchema { required: &[], optional: &[], blocks: &[("variable", &["name"])] };
+    let (content, _) = body.partial_content(&schema, &mut Diagnostics::new());
+    for block in &content.blocks {
+        let name = block.labels.first().map_or("NAME", |name| &name.text);
+        diags.push(Diagnostic::error("Variable declaration in .tfvars file").at(&block.header).detail(format!(
+            "A variables file only sets values. Move this block to a .tf file, and here write:\n    {name} = <value>"
+        )));
+    }
+    !content.blocks.is_empty()
+}
+
+fn ask(cx: &Context, variable: &Variable) -> std::io::Result<String> {
+    let ask = if variable.sensitive || variable.ephemeral { Context::ask_secret } else { Context::ask };
+    ask(cx, &format!("var.{}", variable.name), variable.description.as_deref().unwrap_or_default())
+}
+
+fn parse(text: &str, variable: &Variable) -> Result<Value, Diagnostics> {
+    if variable.takes_literal_text {
+        return Ok(Value::string(text));
+    }
+    let mut diags = Diagnostics::new();
+    let expr =
+        syntax::parse_expression(&SourceFile::new(format!("<value for var.{}>", variable.name), text), &mut diags);
+    if diags.has_errors() { Err(diags) } else { Expr::native(expr).constant() }
+}
+
+/// Keeps the place of each mistake in a secret's value, but not the text that would be shown with it.
+fn discreet(mut errors: Diagnostics, variable: &Variable) -> Diagnostics {
+    if variable.sensitive || variable.ephemeral {
+        for error in errors.iter_mut() {
+            error.context = None;
+            error.subject = error.subject.take().map(|subject| {
+                let blank = "\n".repeat(subject.start_position().line - 1);
+                let text = format!("{blank}(sensitive value)");
+                SourceFile::new(subject.file().name(), &*text).span(blank.len(), text.len())
+            });
+        }
+    }
+    errors
+}

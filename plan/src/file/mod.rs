@@ -1,0 +1,101 @@
+//! Saved plans. One is read and written wholly in memory, so that it can pass through a pipe and touch no disk.
+//!
+//! A plan is a zip archive whose comment is a checksum of every byte before it. Version 1 has these entries:
+//!
+//! | Entry | Holds |
+//! | --- | --- |
+//! | `tuff-plan.json` | The version and the [`Origin`]; always first |
+//! | `plan` | The changes, variables and the rest of the [`Plan`], as `records` lays them out |
+//! | `prior.tfstate` | The prior state, as a state file |
+//! | `attachments` | The [`Attachments`] |
+
+mod archive;
+mod codec;
+mod error;
+mod records;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use serde::{Deserialize, Serialize};
+use state::StateFile;
+
+use self::archive::{Packer, Unpacker};
+use self::codec::{Decoder, Encoder};
+pub use self::error::FileError;
+use crate::Plan;
+
+const VERSION: u64 = 1;
+const HEADER: &str = "tuff-plan.json";
+const PLAN: &str = "plan";
+const PRIOR_STATE: &str = "prior.tfstate";
+const ATTACHMENTS: &str = "attachments";
+
+/// Everything that showing or applying a plan needs, apart from the providers themselves.
+#[derive(Clone, Debug)]
+pub struct SavedPlan {
+    pub plan: Plan,
+    pub origin: Origin,
+    pub attachments: Attachments,
+}
+
+/// The stored state that a plan was made from, and so the only one that it may be applied to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub backend: String,
+    /// A JSON object, as text.
+    pub backend_config: String,
+    pub workspace: String,
+    /// Empty if there was no state.
+    pub lineage: String,
+    pub serial: u64,
+}
+
+/// What other crates have encoded for the plan to carry.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attachments {
+    /// The files of every module, by path.
+    pub configuration: BTreeMap<String, Vec<u8>>,
+    /// The text of the dependency lock file.
+    pub lock_file: String,
+    /// The schemas of the types in use, by provider address.
+    pub schemas: BTreeMap<String, Vec<u8>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header<T> {
+    format_version: u64,
+    written_by: String,
+    origin: T,
+}
+
+impl SavedPlan {
+    pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        let Self { plan, origin, attachments } = self;
+        let header = Header { format_version: VERSION, written_by: env!("CARGO_PKG_VERSION").into(), origin };
+        let mut packer = Packer::new();
+        packer.entry(HEADER, |out| serde_json::to_writer(out, &header).map_err(FileError::unwritable))?;
+        packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan))?;
+        packer.entry(PRIOR_STATE, |out| {
+            let file = StateFile::new(plan.prior_state.clone());
+            out.write_all(&file.to_bytes()).map_err(FileError::unwritable)
+        })?;
+        packer.entry(ATTACHMENTS, |out| records::write_attachments(&mut Encoder::new(out), attachments))?;
+        packer.finish()
+    }
+
+    /// Reads to the end of the stream, unless its first bytes show that it is no plan.
+    pub fn read(stream: impl Read) -> Result<Self, FileError> {
+        let mut archive = Unpacker::read(stream)?;
+        let header = archive.entry(HEADER)?;
+        let versioned: Header<serde::de::IgnoredAny> = serde_json::from_slice(&header).map_err(FileError::malformed)?;
+        if versioned.format_version != VERSION {
+            return Err(FileError::Version { version: versioned.format_version, written_by: versioned.written_by });
+        }
+        let Header { origin, .. } = serde_json::from_slice(&header).map_err(FileError::malformed)?;
+        let prior = StateFile::parse(&archive.entry(PRIOR_STATE)?).map_err(FileError::malformed)?;
+        let plan = records::read_plan(&mut Decoder::new(&archive.entry(PLAN)?), prior.state)?;
+        let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
+        Ok(Self { plan, origin, attachments })
+    }
+}
