@@ -1,11 +1,17 @@
 //! A built-in function, and finding one by name.
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use cty::Value;
+use cty::{Type, Value};
+use rustc_hash::FxHashMap;
 
-use crate::{Error, Signature};
+use crate::call::{Call, Outcome};
+use crate::{
+    Error, Parameter, Signature, collection, conversion, crypto, encoding, file, format, network, number, pattern,
+    string, time, yaml,
+};
 
 /// What a function's result depends on besides its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +42,8 @@ impl Default for Context<'_> {
     }
 }
 
-impl Context<'_> {
-    /// Reads a UTF-8 file as `file` does; an error blames argument 0.
-    pub fn read_text(&self, _path: &str) -> Result<String, Error> {
-        todo!()
-    }
-}
+type Body = fn(&Call<'_>) -> Outcome;
+type Prediction = fn(&Call<'_>) -> Result<Type, Error>;
 
 /// A built-in function.
 #[derive(Debug)]
@@ -49,30 +51,108 @@ pub struct Function {
     pub name: &'static str,
     pub description: &'static str,
     pub purity: Purity,
+    signature: Signature,
+    body: Option<Body>,
+    prediction: Option<Prediction>,
+    may_be_null: bool,
+}
+
+/// Starts the declaration of a pure function.
+pub(crate) fn define(name: &'static str, parameters: impl Into<Vec<Parameter>>, return_type: Type) -> Function {
+    let signature = Signature { parameters: parameters.into(), variadic: None, return_type };
+    Function {
+        name,
+        description: "",
+        purity: Purity::Pure,
+        signature,
+        body: None,
+        prediction: None,
+        may_be_null: false,
+    }
 }
 
 impl Function {
+    pub(crate) fn variadic(mut self, parameter: Parameter) -> Function {
+        self.signature.variadic = Some(parameter);
+        self
+    }
+
+    pub(crate) fn about(self, description: &'static str) -> Function {
+        Function { description, ..self }
+    }
+
+    pub(crate) fn purity(self, purity: Purity) -> Function {
+        Function { purity, ..self }
+    }
+
+    pub(crate) fn body(self, body: Body) -> Function {
+        Function { body: Some(body), ..self }
+    }
+
+    /// Gives the type of the result, or an early error, when unknowns keep the body from running.
+    pub(crate) fn predict(self, prediction: Prediction) -> Function {
+        Function { prediction: Some(prediction), ..self }
+    }
+
+    /// Says that an unknown result is not to be refined as not null. Plans show the difference, so this follows
+    /// Terraform even for functions that never return null.
+    pub(crate) fn unrefined(self) -> Function {
+        Function { may_be_null: true, ..self }
+    }
+
     pub fn signature(&self) -> &Signature {
-        todo!()
+        &self.signature
     }
 
     /// True for `try`, `can`, `templatefile`, `templatestring`, `convert` and `type`, which only the evaluator can run.
     pub fn needs_evaluator(&self) -> bool {
-        todo!()
+        self.body.is_none()
     }
 
     /// Converts the arguments and calls the function; see [`Signature::call`].
-    pub fn call(&self, _arguments: Vec<Value>, _context: &Context<'_>) -> Result<Value, Error> {
-        todo!()
+    pub fn call(&self, arguments: Vec<Value>, context: &Context<'_>) -> Result<Value, Error> {
+        let body = self.body.ok_or_else(|| Error::new(format!("{} cannot be called here", self.name)))?;
+        let result = self.signature.call_or_predict(
+            arguments,
+            |arguments| body(&Call { arguments, context }),
+            |arguments| match self.prediction {
+                Some(predict) => predict(&Call { arguments, context }),
+                None => Ok(self.signature.return_type.clone()),
+            },
+        )?;
+        Ok(if self.may_be_null { result } else { result.refine_not_null() })
     }
 }
 
+static BY_NAME: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
+    let tables = [
+        collection::functions(),
+        conversion::functions(),
+        crypto::functions(),
+        encoding::functions(),
+        file::functions(),
+        format::functions(),
+        network::functions(),
+        number::functions(),
+        pattern::functions(),
+        string::functions(),
+        time::functions(),
+        yaml::functions(),
+    ];
+    tables.into_iter().flatten().map(|function| (function.name, function)).collect()
+});
+
 /// The function of that name, with or without `core::`. It finds `type` too, which only the console may offer.
-pub fn lookup(_name: &str) -> Option<&'static Function> {
-    todo!()
+pub fn lookup(name: &str) -> Option<&'static Function> {
+    BY_NAME.get(name.strip_prefix("core::").unwrap_or(name))
 }
 
 /// Every function, sorted by name.
 pub fn all() -> &'static [&'static Function] {
-    todo!()
+    static SORTED: LazyLock<Vec<&Function>> = LazyLock::new(|| {
+        let mut functions: Vec<_> = BY_NAME.values().collect();
+        functions.sort_by_key(|function| function.name);
+        functions
+    });
+    &SORTED
 }

@@ -4,7 +4,8 @@ use super::{Mode, can_convert, mismatch_message, unify};
 use crate::{Error, Number, ObjectType, Refinements, Type, Value, View};
 
 pub(super) fn apply(value: &Value, to: &Type) -> Result<Value, Error> {
-    if to.is_dynamic() || value.ty() == to {
+    let takes_any_element = to.element_type().is_some_and(Type::is_dynamic) && to.keyword() == value.ty().keyword();
+    if to.is_dynamic() || takes_any_element || value.ty() == to {
         return Ok(value.clone());
     }
     let converted = match (value.view(), to) {

@@ -1,0 +1,27 @@
+//! `yamldecode` and `yamlencode`.
+
+mod decode;
+mod encode;
+mod events;
+mod scalar;
+
+use cty::Type;
+pub use decode::decode;
+
+use crate::function::{Function, define};
+use crate::signature::{any, string};
+
+pub(crate) fn functions() -> Vec<Function> {
+    vec![
+        define("yamldecode", [string("src")], Type::Dynamic)
+            .about("Reads a value from one YAML document.")
+            .unrefined()
+            .body(|call| decode(call.text(0))),
+        define("yamlencode", [any("value").nullable().untyped()], Type::String)
+            .about("Writes a value as YAML in block style.")
+            .unrefined()
+            .body(|call| {
+                if call[0].is_wholly_known() { Ok(encode::encode(&call[0]).into()) } else { call.unknown(Type::String) }
+            }),
+    ]
+}
