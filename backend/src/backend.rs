@@ -25,12 +25,10 @@ pub struct Backend {
 
 impl Backend {
     /// `config` fits the kind's [`crate::schema`], and is wholly known.
-    pub fn new(kind: &str, config: Value, diags: &mut Diagnostics) -> Option<Self> {
-        let kind = diags.report(kinds::find(kind))?;
-        let before = diags.len();
-        let driver = (kind.configure)(Settings(&config), diags);
-        let driver = diags.report(driver.map_err(|error| error.diagnostic("Invalid backend configuration")))?;
-        (!diags.has_errors_since(before)).then_some(Self { kind: kind.name, config, driver, data_dir: None })
+    pub fn new(kind: &str, config: Value) -> Result<Self, Diagnostic> {
+        let kind = kinds::find(kind)?;
+        let driver = (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
+        Ok(Self { kind: kind.name, config, driver, data_dir: None })
     }
 
     /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.

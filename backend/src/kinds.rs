@@ -1,19 +1,19 @@
 //! The kinds of backend, by name.
 
-use diag::{Diagnostic, Diagnostics};
+use diag::Diagnostic;
 use lang::schema::Block;
 
 use crate::driver::{Driver, Result};
-use crate::local;
+use crate::{consul, gcs, http, local, pg, s3};
 use crate::settings::Settings;
 
 pub(crate) struct Kind {
     pub name: &'static str,
     pub schema: fn() -> Block,
-    pub configure: fn(Settings<'_>, &mut Diagnostics) -> Result<Box<dyn Driver>>,
+    pub configure: fn(Settings<'_>) -> Result<Box<dyn Driver>>,
 }
 
-const KINDS: &[Kind] = &[local::KIND];
+const KINDS: &[Kind] = &[local::KIND, consul::KIND, gcs::KIND, http::KIND, pg::KIND, s3::KIND];
 
 /// Terraform has these too.
 const NOT_BUILT: &[&str] = &["azurerm", "cloud", "cos", "kubernetes", "oci", "oss", "remote"];

@@ -4,15 +4,22 @@
 //! command. Every call blocks. Layouts and locks are Terraform's, so both can work on one state.
 
 mod backend;
+mod consul;
 mod driver;
+mod gcs;
+mod http;
 mod kinds;
 mod local;
 mod lock;
+mod pg;
 mod recovery;
+mod s3;
 mod settings;
 mod store;
+mod web;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE};
 pub use kinds::schema;
 pub use local::StateFiles;
+pub use s3::{Bucket, BucketEntry};
 pub use store::{OpenOptions, Store, Unsaved};

@@ -43,6 +43,17 @@ impl LockInfo {
     pub(crate) fn to_json(&self) -> String {
         serde_json::to_string(self).expect("a record of strings can be encoded")
     }
+
+    /// Judges a refusal. A request that is repeated after a lost answer is refused by its own lock, and has it.
+    pub(crate) fn claim(&self, reason: &str, holder: Option<LockInfo>) -> Result<(), Error> {
+        if holder.as_ref().is_some_and(|holder| holder.id == self.id) { Ok(()) } else { Err(Error::held(reason, holder)) }
+    }
+
+    /// Why the lock with this id cannot be released.
+    pub(crate) fn mismatch(id: &str, holder: Option<LockInfo>) -> Error {
+        let reason = if holder.is_some() { format!("The lock has another id than {id:?}.") } else { "The state is not locked.".into() };
+        Error::held(reason, holder)
+    }
 }
 
 /// Scripts read these lines, so they are laid out as Terraform's are.

@@ -1,9 +1,13 @@
 //! Reads a backend's settings from its configuration and the environment.
 
-use std::env;
+use std::path::PathBuf;
+use std::{env, fs};
 
 use cty::{Type, Value};
+use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
+
+use crate::driver::{Error, Result};
 
 /// An object that fits the backend's schema. An empty string counts as unset, as it does in Terraform.
 #[derive(Clone, Copy)]
@@ -17,11 +21,79 @@ impl<'a> Settings<'a> {
     pub(crate) fn text(self, name: &str) -> Option<String> {
         self.value(name)?.as_str().filter(|text| !text.is_empty()).map(String::from)
     }
+
+    /// The setting, or else the first of these environment variables that is set.
+    pub(crate) fn text_or(self, name: &str, variables: &[&str]) -> Option<String> {
+        self.text(name).or_else(|| variable(variables))
+    }
+
+    pub(crate) fn required(self, name: &str) -> Result<String> {
+        self.text(name).ok_or_else(|| {
+            Diagnostic::error("Missing Required Value")
+                .detail(format!("The backend needs {name:?}. Set it in the backend block, or with -backend-config."))
+                .into()
+        })
+    }
+
+    pub(crate) fn flag(self, name: &str, variables: &[&str]) -> Result<Option<bool>> {
+        let given = self.value(name).and_then(Value::as_bool);
+        given.map_or_else(|| flag_variable(variables), |flag| Ok(Some(flag)))
+    }
+
+    pub(crate) fn is_on(self, name: &str) -> bool {
+        self.value(name).is_some_and(Value::is_true)
+    }
+
+    pub(crate) fn count(self, name: &str, variables: &[&str]) -> Result<Option<u32>> {
+        let count = match (self.value(name), variable(variables)) {
+            (Some(value), _) => value.as_i64().and_then(|number| number.try_into().ok()),
+            (None, Some(text)) => text.parse().ok(),
+            (None, None) => return Ok(None),
+        };
+        count.map(Some).ok_or_else(|| invalid(name, "must be a whole number, and not negative"))
+    }
+
+    pub(crate) fn texts(self, name: &str) -> Vec<String> {
+        self.value(name).map(Value::values).unwrap_or_default().iter().filter_map(Value::as_str).map(String::from).collect()
+    }
+
+    pub(crate) fn nested(self, name: &str) -> Option<Settings<'a>> {
+        self.value(name).map(Settings)
+    }
 }
 
 /// The first of these environment variables that is set to something.
 pub(crate) fn variable(names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()))
+}
+
+pub(crate) fn flag_variable(names: &[&str]) -> Result<Option<bool>> {
+    match variable(names).map(|text| text.to_lowercase()).as_deref() {
+        None => Ok(None),
+        Some("1" | "t" | "true") => Ok(Some(true)),
+        Some("0" | "f" | "false") => Ok(Some(false)),
+        Some(_) => Err(invalid(&names.join(" or "), "must be true or false")),
+    }
+}
+
+/// The value is left out of the message, since it may be a secret.
+pub(crate) fn invalid(name: &str, problem: &str) -> Error {
+    Diagnostic::error("Invalid Value").detail(format!("The backend's setting {name} {problem}.")).into()
+}
+
+pub(crate) fn expand_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+}
+
+/// The contents of the file that a setting names.
+pub(crate) fn read_file(name: &str, path: &str) -> Result<String> {
+    fs::read_to_string(expand_home(path))
+        .map_err(|error| invalid(name, &format!("names a file that cannot be read: {error}")))
+}
+
+/// Adds a setting that `init` asks for if it is missing.
+pub(crate) fn required(block: Block, name: &str, description: &str) -> Block {
+    block.attribute(name, Attribute::required(Type::String).described(description))
 }
 
 /// Adds optional settings of one type, whose names are separated by white space.

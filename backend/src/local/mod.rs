@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cty::Type;
-use diag::{Diagnostic, Diagnostics};
+use diag::Diagnostic;
 use lang::schema::Block;
 use parking_lot::Mutex;
 use state::StateFile;
@@ -45,7 +45,7 @@ pub(crate) struct Local {
     pub trusts_empty: bool,
 }
 
-fn configure(settings: Settings<'_>, _: &mut Diagnostics) -> Result<Box<dyn Driver>> {
+fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     for (name, summary) in [("path", "Invalid local state file path"), ("workspace_dir", "Invalid local workspace directory path")] {
         if settings.value(name).is_some() && settings.text(name).is_none() {
             return Err(Diagnostic::error(summary).detail(format!("{name:?} is empty. Give a path, or leave it out.")).into());

@@ -1,0 +1,211 @@
+//! State in Google Cloud Storage, through its JSON API. A lock is an object, and its id is that object's generation.
+
+mod token;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cty::Type;
+use lang::schema::Block;
+use md5::Md5;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use self::token::Tokens;
+use crate::driver::{Driver, Error, Result, Slot};
+use crate::kinds::Kind;
+use crate::lock::LockInfo;
+use crate::settings::{Settings, expand_home, invalid, optional, read_file, required};
+use crate::web::{Reply, Web, WebOptions, parse_url, with_segments};
+
+pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure };
+
+fn schema() -> Block {
+    let texts = "prefix credentials access_token impersonate_service_account encryption_key kms_encryption_key
+                 storage_custom_endpoint";
+    let block = optional(required(Block::new(), "bucket", "The name of the bucket."), &Type::String, texts);
+    optional(block, &Type::list(Type::String), "impersonate_service_account_delegates")
+}
+
+struct Storage {
+    web: Web,
+    tokens: Tokens,
+    bucket: String,
+    /// Empty, or ending in a slash.
+    prefix: String,
+    objects: Url,
+    uploads: Url,
+    customer_key: Option<Vec<u8>>,
+    kms_key: Option<String>,
+}
+
+fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
+    let bucket = settings.required("bucket")?;
+    let prefix = settings.text("prefix").unwrap_or_default();
+    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
+    let endpoint = settings.text_or("storage_custom_endpoint", &variables);
+    let api = parse_url("storage_custom_endpoint", endpoint.as_deref().unwrap_or("https://storage.googleapis.com/storage/v1/"))?;
+    let mut uploads = api.clone();
+    uploads.set_path("/upload/storage/v1");
+    let kms_key = settings.text_or("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
+    let customer_key = settings.text_or("encryption_key", &["GOOGLE_ENCRYPTION_KEY"]).map(customer_key).transpose()?;
+    if kms_key.is_some() && customer_key.is_some() {
+        return Err(invalid("encryption_key", "cannot be used together with kms_encryption_key"));
+    }
+    let web = Web::new(WebOptions::default())?;
+    Ok(Box::new(Arc::new(Storage {
+        tokens: Tokens::new(settings, web.clone())?,
+        web,
+        prefix: prefix.split('/').filter(|part| !matches!(*part, "" | ".")).map(|part| format!("{part}/")).collect(),
+        objects: with_segments(&api, ["b", &bucket, "o"]),
+        uploads: with_segments(&uploads, ["b", &bucket, "o"]),
+        bucket,
+        customer_key,
+        kms_key,
+    })))
+}
+
+fn customer_key(setting: String) -> Result<Vec<u8>> {
+    let text = if expand_home(&setting).is_file() { read_file("encryption_key", &setting)? } else { setting };
+    let key = BASE64_STANDARD.decode(text.trim()).ok().filter(|key| key.len() == 32);
+    key.ok_or_else(|| invalid("encryption_key", "must be 32 bytes in base64, or a file that holds them"))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    #[serde(default)]
+    items: Vec<Metadata>,
+    next_page_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    name: String,
+    #[serde(default)]
+    generation: String,
+}
+
+impl Storage {
+    fn send(&self, request: RequestBuilder) -> Result<Reply> {
+        self.web.send(request.bearer_auth(self.tokens.get()?))
+    }
+
+    fn object(&self, method: Method, name: &str) -> RequestBuilder {
+        self.web.request(method, with_segments(&self.objects, [name]))
+    }
+
+    fn upload(&self, name: &str, body: &[u8]) -> RequestBuilder {
+        (self.web.request(Method::POST, self.uploads.clone()).query(&[("uploadType", "media"), ("name", name)]))
+            .header(CONTENT_TYPE, "application/json")
+            .header("x-goog-hash", format!("md5={}", BASE64_STANDARD.encode(Md5::digest(body))))
+            .body(body.to_vec())
+    }
+
+    fn with_key(&self, request: RequestBuilder) -> RequestBuilder {
+        let Some(key) = &self.customer_key else { return request };
+        (request.header("x-goog-encryption-algorithm", "AES256"))
+            .header("x-goog-encryption-key", BASE64_STANDARD.encode(key))
+            .header("x-goog-encryption-key-sha256", BASE64_STANDARD.encode(Sha256::digest(key)))
+    }
+}
+
+impl Driver for Arc<Storage> {
+    fn workspaces(&self) -> Result<Option<Vec<String>>> {
+        let (mut names, mut page) = (Vec::new(), None);
+        loop {
+            let query = [("prefix", Some(&*self.prefix)), ("delimiter", Some("/")), ("pageToken", page.as_deref())];
+            let request = self.web.request(Method::GET, self.objects.clone()).query(&query);
+            let listing: Listing = self.send(request)?.json(&format!("listing the bucket {}", self.bucket))?;
+            let found = listing.items.iter().filter_map(|item| item.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
+            names.extend(found.filter(|name| !name.contains('/')).map(String::from));
+            page = listing.next_page_token.filter(|token| !token.is_empty());
+            if page.is_none() {
+                return Ok(Some(names));
+            }
+        }
+    }
+
+    fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
+        let stem = format!("{}{workspace}", self.prefix);
+        Ok(Box::new(Objects { storage: Arc::clone(self), state: format!("{stem}.tfstate"), lock: format!("{stem}.tflock") }))
+    }
+}
+
+struct Objects {
+    storage: Arc<Storage>,
+    state: String,
+    lock: String,
+}
+
+impl Objects {
+    /// The lock's record as it was written, and its generation.
+    fn holder(&self) -> Result<Option<(LockInfo, String)>> {
+        let storage = &self.storage;
+        let reply = storage.send(storage.object(Method::GET, &self.lock))?;
+        if reply.is_missing() {
+            return Ok(None);
+        }
+        let Metadata { generation, .. } = reply.json("reading the lock")?;
+        let record = storage.send(storage.object(Method::GET, &self.lock).query(&[("alt", "media")]))?;
+        Ok(Some((LockInfo::parse(&record.body).unwrap_or_default(), generation)))
+    }
+}
+
+impl Slot for Objects {
+    fn location(&self) -> String {
+        format!("gs://{}/{} at {}", self.storage.bucket, self.state, self.storage.objects.authority())
+    }
+
+    fn get(&self) -> Result<Option<Vec<u8>>> {
+        let storage = &self.storage;
+        let reply = storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
+        if reply.is_missing() && !reply.mentions("bucket does not exist") {
+            return Ok(None);
+        }
+        Ok(Some(reply.success(&format!("reading {}", self.state))?.body.into()))
+    }
+
+    fn put(&self, document: &[u8]) -> Result<()> {
+        let storage = &self.storage;
+        let request = storage.upload(&self.state, document).query(&[("kmsKeyName", &storage.kms_key)]);
+        storage.send(storage.with_key(request))?.success(&format!("writing {}", self.state)).map(drop)
+    }
+
+    fn delete(&self) -> Result<()> {
+        let reply = self.storage.send(self.storage.object(Method::DELETE, &self.state))?;
+        if reply.is_missing() { Ok(()) } else { reply.success(&format!("deleting {}", self.state)).map(drop) }
+    }
+
+    fn lock(&self, mut info: LockInfo) -> Result<Option<String>> {
+        info.path = format!("gs://{}/{}", self.storage.bucket, self.lock);
+        let request = self.storage.upload(&self.lock, info.to_json().as_bytes()).query(&[("ifGenerationMatch", "0")]);
+        let reply = self.storage.send(request)?;
+        if reply.status != StatusCode::PRECONDITION_FAILED {
+            return Ok(Some(reply.json::<Metadata>(&format!("writing {}", info.path))?.generation));
+        }
+        match self.holder()? {
+            Some((holder, generation)) if holder.id == info.id => Ok(Some(generation)),
+            holder => Err(Error::held(format!("{} exists", info.path), holder.map(|(holder, id)| LockInfo { id, ..holder }))),
+        }
+    }
+
+    fn unlock(&self, id: &str) -> Result<()> {
+        if id.parse::<u64>().is_ok_and(|generation| generation > 0) {
+            let reply = self.storage.send(self.storage.object(Method::DELETE, &self.lock).query(&[("ifGenerationMatch", id)]))?;
+            if reply.status != StatusCode::PRECONDITION_FAILED && !reply.is_missing() {
+                return reply.success(&format!("deleting {}", self.lock)).map(drop);
+            }
+        }
+        Err(LockInfo::mismatch(id, self.holder()?.map(|(holder, id)| LockInfo { id, ..holder })))
+    }
+
+    /// The service takes one write a second to an object.
+    fn snapshot_interval(&self) -> Duration {
+        Duration::from_secs(1)
+    }
+}

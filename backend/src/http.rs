@@ -1,0 +1,171 @@
+//! State behind an HTTP server: one address for the state, and two more for its lock.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use cty::Type;
+use diag::Diagnostic;
+use lang::schema::Block;
+use md5::{Digest, Md5};
+use parking_lot::Mutex;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, StatusCode};
+use url::Url;
+
+use crate::DEFAULT_WORKSPACE;
+use crate::driver::{Driver, Error, Result, Slot};
+use crate::kinds::Kind;
+use crate::lock::LockInfo;
+use crate::settings::{Settings, invalid, optional};
+use crate::web::{Reply, Retries, Web, WebOptions, describe, parse_url};
+
+pub(crate) const KIND: Kind = Kind { name: "http", schema, configure };
+
+fn schema() -> Block {
+    let texts = "address update_method lock_address lock_method unlock_address unlock_method username password
+                 client_ca_certificate_pem client_certificate_pem client_private_key_pem";
+    let block = optional(Block::new(), &Type::String, texts);
+    optional(optional(block, &Type::Bool, "skip_cert_verification"), &Type::Number, "retry_max retry_wait_min retry_wait_max")
+}
+
+struct Server {
+    web: Web,
+    credentials: Option<(String, Option<String>)>,
+    update: Endpoint,
+    lock: Option<Endpoint>,
+    unlock: Option<Endpoint>,
+}
+
+#[derive(Clone)]
+struct Endpoint(Method, Url);
+
+fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
+    let variable = |name: &str| format!("TF_HTTP_{}", name.to_uppercase());
+    let text = |name: &str| settings.text_or(name, &[&variable(name)]);
+    let count = |name: &str, usual| settings.count(name, &[&variable(name)]).map(|count| count.unwrap_or(usual));
+    let endpoint = |address: &str, method: &str, usual: &str| -> Result<_> {
+        let Some(url) = text(address) else { return Ok(None) };
+        let verb = text(method).as_deref().unwrap_or(usual).parse().map_err(|_| invalid(method, "is not an HTTP method"))?;
+        Ok(Some(Endpoint(verb, parse_url(address, &url)?)))
+    };
+    let update = endpoint("address", "update_method", "POST")?.ok_or_else(|| {
+        Diagnostic::error("address argument is required")
+            .detail("Set \"address\" in the backend block or with -backend-config, or set TF_HTTP_ADDRESS.")
+    })?;
+    let identity = match (text("client_certificate_pem"), text("client_private_key_pem")) {
+        (Some(certificate), Some(key)) => Some((certificate, key)),
+        (None, None) => None,
+        _ => return Err(invalid("client_certificate_pem", "and client_private_key_pem must be set together")),
+    };
+    let web = Web::new(WebOptions {
+        accepts_any_certificate: settings.is_on("skip_cert_verification"),
+        authorities: text("client_ca_certificate_pem"),
+        identity,
+        retries: Retries {
+            count: count("retry_max", 2)?,
+            first_wait: Duration::from_secs(count("retry_wait_min", 1)?.into()),
+            longest_wait: Duration::from_secs(count("retry_wait_max", 30)?.into()),
+        },
+        ..WebOptions::default()
+    })?;
+    Ok(Box::new(Arc::new(Server {
+        web,
+        credentials: text("username").map(|name| (name, text("password"))),
+        update,
+        lock: endpoint("lock_address", "lock_method", "LOCK")?,
+        unlock: endpoint("unlock_address", "unlock_method", "UNLOCK")?,
+    })))
+}
+
+impl Server {
+    fn call(&self, Endpoint(method, url): Endpoint, body: &[u8]) -> Result<Reply> {
+        let place = describe(&url);
+        let mut request = self.web.request(method, url);
+        if let Some((name, password)) = &self.credentials {
+            request = request.basic_auth(name, password.as_ref());
+        }
+        if !body.is_empty() {
+            let checksum = BASE64_STANDARD.encode(Md5::digest(body));
+            request = request.header(CONTENT_TYPE, "application/json").header("Content-MD5", checksum).body(body.to_vec());
+        }
+        let reply = self.web.send(request)?;
+        let summary = match reply.status {
+            StatusCode::UNAUTHORIZED => "HTTP remote state endpoint requires auth",
+            StatusCode::FORBIDDEN => "HTTP remote state endpoint invalid auth",
+            _ => return Ok(reply),
+        };
+        let detail = format!("{place} answered {}. Check the username and password, or TF_HTTP_PASSWORD.", reply.status);
+        Err(Diagnostic::error(summary).detail(detail).into())
+    }
+}
+
+impl Driver for Arc<Server> {
+    fn workspaces(&self) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
+    fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
+        if workspace != DEFAULT_WORKSPACE {
+            return Err(Error::Failed(format!("workspaces not supported: the http backend cannot hold {workspace:?}")));
+        }
+        Ok(Box::new(Document { server: Arc::clone(self), held: Mutex::new(None) }))
+    }
+}
+
+struct Document {
+    server: Arc<Server>,
+    held: Mutex<Option<LockInfo>>,
+}
+
+impl Document {
+    fn address(&self, method: Method) -> Endpoint {
+        Endpoint(method, self.server.update.1.clone())
+    }
+}
+
+impl Slot for Document {
+    fn location(&self) -> String {
+        // A query may choose the state, and may as well hold a token.
+        let url = &self.server.update.1;
+        let query = url.query().map(|query| format!(" (query {})", hex::encode(&Md5::digest(query)[..4])));
+        describe(url) + &query.unwrap_or_default()
+    }
+
+    fn get(&self) -> Result<Option<Vec<u8>>> {
+        let reply = self.server.call(self.address(Method::GET), &[])?;
+        if reply.is_missing() { Ok(None) } else { Ok(Some(reply.success("reading the state")?.body.into())) }
+    }
+
+    fn put(&self, document: &[u8]) -> Result<()> {
+        let mut endpoint = self.server.update.clone();
+        if let Some(info) = &*self.held.lock() {
+            endpoint.1.query_pairs_mut().append_pair("ID", &info.id);
+        }
+        self.server.call(endpoint, document)?.success("writing the state").map(drop)
+    }
+
+    fn delete(&self) -> Result<()> {
+        self.server.call(self.address(Method::DELETE), &[])?.success("deleting the state").map(drop)
+    }
+
+    fn lock(&self, info: LockInfo) -> Result<Option<String>> {
+        let Some(endpoint) = self.server.lock.clone() else { return Ok(None) };
+        let reply = self.server.call(endpoint, info.to_json().as_bytes())?;
+        if matches!(reply.status, StatusCode::CONFLICT | StatusCode::LOCKED) {
+            info.claim("HTTP remote state already locked", LockInfo::parse(&reply.body))?;
+        } else {
+            reply.success("taking the lock")?;
+        }
+        Ok(Some(self.held.lock().insert(info).id.clone()))
+    }
+
+    fn unlock(&self, id: &str) -> Result<()> {
+        let held = self.held.lock().take();
+        let Some(endpoint) = self.server.unlock.clone() else {
+            return held.map(drop).ok_or_else(|| Error::Failed("The backend has no unlock_address.".into()));
+        };
+        let info = held.unwrap_or_else(|| LockInfo { id: id.into(), ..LockInfo::new("force-unlock") });
+        self.server.call(endpoint, info.to_json().as_bytes())?.success("releasing the lock").map(drop)
+    }
+}

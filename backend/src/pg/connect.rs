@@ -1,0 +1,199 @@
+//! Connection strings as libpq has them: a URL or `key=value` pairs, completed from the `PG*` variables.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use percent_encoding::percent_decode_str;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::{Client, Config};
+use url::Url;
+
+use super::tls::{self, Verification};
+use crate::driver::{Error, Result};
+use crate::settings::{expand_home, invalid, variable};
+use crate::web::block_on;
+
+const VARIABLES: &[(&str, &str)] = &[
+    ("host", "PGHOST"),
+    ("port", "PGPORT"),
+    ("dbname", "PGDATABASE"),
+    ("user", "PGUSER"),
+    ("password", "PGPASSWORD"),
+    ("options", "PGOPTIONS"),
+    ("application_name", "PGAPPNAME"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("sslmode", "PGSSLMODE"),
+    ("sslcert", "PGSSLCERT"),
+    ("sslkey", "PGSSLKEY"),
+    ("sslrootcert", "PGSSLROOTCERT"),
+    ("passfile", "PGPASSFILE"),
+    ("service", "PGSERVICE"),
+];
+
+#[derive(Debug)]
+pub(super) struct Parameters(BTreeMap<String, String>);
+
+impl Parameters {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let is_url = text.starts_with("postgres://") || text.starts_with("postgresql://");
+        let given = if is_url { from_url(text) } else { from_pairs(text) };
+        let mut map = given.ok_or_else(|| invalid("conn_str", "must be a postgres:// URL, or pairs such as host=db"))?;
+        map.retain(|_, value| !value.is_empty());
+        for (key, name) in VARIABLES {
+            if let Some(value) = variable(&[name]) {
+                map.entry((*key).into()).or_insert(value);
+            }
+        }
+        let user = variable(&["USER", "LOGNAME"]).unwrap_or_else(|| "postgres".into());
+        let user = map.entry("user".into()).or_insert(user).clone();
+        for (key, usual) in [("host", "localhost"), ("port", "5432"), ("dbname", &user)] {
+            map.entry(key.into()).or_insert_with(|| usual.into());
+        }
+        Ok(Self(map))
+    }
+
+    fn get(&self, key: &str) -> &str {
+        self.0.get(key).map_or("", String::as_str)
+    }
+
+    pub(super) fn describe(&self) -> String {
+        format!("{}:{}/{}", self.get("host"), self.get("port"), self.get("dbname"))
+    }
+
+    pub(super) fn connect(mut self) -> Result<Client> {
+        let server = self.describe();
+        if let Some(password) = self.filed_password() {
+            self.0.entry("password".into()).or_insert(password);
+        }
+        let (mode, verification) = match self.0.remove("sslmode").as_deref() {
+            Some("disable") => (SslMode::Disable, Verification::None),
+            _ if self.get("host").starts_with('/') => (SslMode::Disable, Verification::None),
+            Some("allow" | "prefer") => (SslMode::Prefer, Verification::None),
+            None | Some("require") if self.get("sslrootcert").is_empty() => (SslMode::Require, Verification::None),
+            None | Some("require" | "verify-ca") => (SslMode::Require, Verification::Authority),
+            Some("verify-full") => (SslMode::Require, Verification::AuthorityAndName),
+            Some(_) => return Err(invalid("conn_str", "has an unknown sslmode")),
+        };
+        let identity = self.0.remove("sslcert").zip(self.0.remove("sslkey"));
+        let connector = tls::connector(verification, self.0.remove("sslrootcert"), identity)?;
+        let mut config = self.config()?;
+        block_on(async {
+            let connected = config.ssl_mode(mode).connect(connector).await;
+            let (client, connection) = connected.map_err(|error| Error::caused(format!("connecting to {server}"), &error))?;
+            tokio::spawn(connection);
+            Ok(client)
+        })
+        .map_err(|error| error.diagnostic("Failed to connect to PostgreSQL").into())
+    }
+
+    fn config(self) -> Result<Config> {
+        let mut config = Config::new();
+        // The lock is lost with the connection, which is idle for as long as a slow resource takes.
+        config.keepalives_idle(Duration::from_secs(60)).connect_timeout(Duration::from_secs(30));
+        let mut options = Vec::new();
+        for (key, value) in self.0 {
+            let number = || value.parse::<u16>().map_err(|_| invalid("conn_str", &format!("needs a number for {key}")));
+            match key.as_str() {
+                "host" => config.host(&value),
+                "port" => config.port(number()?),
+                "dbname" => config.dbname(&value),
+                "user" => config.user(&value),
+                "password" => config.password(&value),
+                "application_name" | "fallback_application_name" => config.application_name(&value),
+                "connect_timeout" if number()? > 0 => config.connect_timeout(Duration::from_secs(number()?.into())),
+                "connect_timeout" | "passfile" => &mut config,
+                "options" => {
+                    options.push(value);
+                    &mut config
+                }
+                "service" | "sslinline" | "sslpassword" | "krbsrvname" | "krbspn" => {
+                    return Err(invalid("conn_str", &format!("uses {key}, which Tuff does not support")));
+                }
+                // Anything else is a setting of the server's, which refuses those that it does not know.
+                _ => {
+                    options.push(format!("-c {}", format!("{key}={value}").replace('\\', "\\\\").replace(' ', "\\ ")));
+                    &mut config
+                }
+            };
+        }
+        if !options.is_empty() {
+            config.options(options.join(" "));
+        }
+        Ok(config)
+    }
+
+    /// From the first line of `~/.pgpass` whose host, port, database and user match.
+    fn filed_password(&self) -> Option<String> {
+        let path = expand_home(self.0.get("passfile").map_or("~/.pgpass", String::as_str));
+        std::fs::read_to_string(path).ok()?.lines().find_map(|line| {
+            let mut rest = line.chars();
+            let mut field = || read_until(&mut rest, |c| c == ':').0;
+            let matches = ["host", "port", "dbname", "user"].iter().all(|key| ["*", self.get(key)].contains(&&*field()));
+            matches.then(field)
+        })
+    }
+}
+
+fn from_url(text: &str) -> Option<BTreeMap<String, String>> {
+    let url = Url::parse(text).ok()?;
+    let parts = [
+        ("user", url.username()),
+        ("password", url.password().unwrap_or_default()),
+        ("host", url.host_str().unwrap_or_default().trim_matches(['[', ']'])),
+        ("port", &url.port().map(|port| port.to_string()).unwrap_or_default()),
+        ("dbname", url.path().trim_start_matches('/')),
+    ];
+    let parts = parts.map(|(key, value)| (key.into(), percent_decode_str(value).decode_utf8_lossy().into()));
+    Some(parts.into_iter().chain(url.query_pairs().into_owned()).collect())
+}
+
+fn from_pairs(text: &str) -> Option<BTreeMap<String, String>> {
+    let mut map = BTreeMap::new();
+    let mut rest = text.trim();
+    while !rest.is_empty() {
+        let (key, after) = rest.split_once('=').filter(|(key, _)| !key.trim().contains(char::is_whitespace))?;
+        let quoted = after.trim_start().strip_prefix('\'');
+        let mut chars = quoted.unwrap_or(after.trim_start()).chars();
+        let (value, is_closed) = read_until(&mut chars, |c| if quoted.is_some() { c == '\'' } else { c.is_whitespace() });
+        if quoted.is_some() && !is_closed {
+            return None;
+        }
+        map.insert(key.trim().into(), value);
+        rest = chars.as_str().trim_start();
+    }
+    Some(map)
+}
+
+/// Reads up to an end that no backslash escapes, and says whether there was one.
+fn read_until(chars: &mut std::str::Chars<'_>, is_end: impl Fn(char) -> bool) -> (String, bool) {
+    let mut text = String::new();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => text.extend(chars.next()),
+            _ if is_end(c) => return (text, true),
+            _ => text.push(c),
+        }
+    }
+    (text, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_and_pairs_say_the_same() {
+        let mut url = from_url("postgres://me:p%40ss%20'w@[::1]:6000/db?sslmode=disable").unwrap();
+        let pairs = from_pairs(r"user=me password = 'p@ss \'w' host=::1 port=6000  dbname=db sslmode=disable").unwrap();
+        url.retain(|_, value| !value.is_empty());
+        assert_eq!(url, pairs);
+        assert_eq!(pairs["password"], "p@ss 'w");
+    }
+
+    #[test]
+    fn malformed_pairs_are_refused() {
+        for text in ["host", "password='open", "two words=x"] {
+            assert_eq!(from_pairs(text), None, "{text}");
+        }
+    }
+}

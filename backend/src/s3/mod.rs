@@ -1,0 +1,184 @@
+//! State in S3, locked by an object beside it, by an item in DynamoDB, or by both.
+
+mod bucket;
+mod identity;
+mod schema;
+mod service;
+mod sts;
+mod table;
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use md5::{Digest, Md5};
+use object_store::PutMode;
+
+use self::bucket::Objects;
+pub use self::bucket::{Bucket, BucketEntry};
+use self::service::Service;
+use self::table::Table;
+use crate::DEFAULT_WORKSPACE;
+use crate::driver::{Driver, Error, Result, Slot};
+use crate::kinds::Kind;
+use crate::lock::LockInfo;
+use crate::settings::{Settings, invalid};
+
+pub(crate) const KIND: Kind = Kind { name: "s3", schema: schema::schema, configure };
+
+const USUAL_PREFIX: &str = "env:";
+
+struct S3 {
+    objects: Objects,
+    key: String,
+    /// May be empty.
+    prefix: String,
+    uses_lock_object: bool,
+    table: Option<Table>,
+}
+
+fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
+    let key = settings.required("key")?;
+    let prefix = settings.value("workspace_key_prefix").and_then(cty::Value::as_str).unwrap_or(USUAL_PREFIX);
+    for (name, path) in [("key", &*key), ("workspace_key_prefix", prefix)] {
+        if !path.is_empty() && path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return Err(invalid(name, "must not start or end with a slash, or have an empty, \".\" or \"..\" part"));
+        }
+    }
+    let objects = Objects::new(settings)?;
+    let table = |name| -> Result<_> {
+        let service = Service::new("dynamodb", settings, &objects.service.web)?;
+        Ok(Table { name, service, identity: Arc::clone(&objects.identity) })
+    };
+    let table = settings.text("dynamodb_table").map(table).transpose()?;
+    Ok(Box::new(Arc::new(S3 { objects, key, prefix: prefix.into(), uses_lock_object: settings.is_on("use_lockfile"), table })))
+}
+
+impl S3 {
+    fn folder(&self) -> String {
+        if self.prefix.is_empty() { String::new() } else { format!("{}/", self.prefix) }
+    }
+}
+
+impl Driver for Arc<S3> {
+    fn workspaces(&self) -> Result<Option<Vec<String>>> {
+        let entries = match self.objects.list(&self.prefix) {
+            // Policies for teams that use no workspaces often allow only the state's own key.
+            Err(Error::Failed(cause)) if self.prefix == USUAL_PREFIX && cause.contains("AccessDenied") => Vec::new(),
+            entries => entries?,
+        };
+        let folder = self.folder();
+        let places = entries.iter().filter_map(|entry| entry.key.strip_prefix(&folder)?.split_once('/'));
+        Ok(Some(places.filter(|(_, key)| *key == self.key).map(|(name, _)| name.into()).collect()))
+    }
+
+    fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
+        let key = match workspace {
+            DEFAULT_WORKSPACE => self.key.clone(),
+            _ => format!("{}{workspace}/{}", self.folder(), self.key),
+        };
+        let path = format!("{}/{key}", self.objects.name);
+        Ok(Box::new(StateObject { s3: Arc::clone(self), lock_key: format!("{key}.tflock"), digest_id: format!("{path}-md5"), key, path }))
+    }
+}
+
+struct StateObject {
+    s3: Arc<S3>,
+    key: String,
+    /// The bucket and the key, which is also the id of the lock's item.
+    path: String,
+    lock_key: String,
+    digest_id: String,
+}
+
+impl StateObject {
+    fn object_holder(&self) -> Result<Option<LockInfo>> {
+        Ok(self.s3.objects.get(&self.lock_key)?.and_then(|record| LockInfo::parse(&record)))
+    }
+
+    fn item_holder(&self, table: &Table) -> Result<Option<LockInfo>> {
+        Ok(table.get(&self.path, "Info")?.and_then(|record| LockInfo::parse(record.as_bytes())))
+    }
+
+    fn lock_item(&self, table: &Table, info: &LockInfo) -> Result<()> {
+        if table.create(&self.path, "Info", &info.to_json())? {
+            return Ok(());
+        }
+        info.claim(&format!("The DynamoDB table {:?} has a lock for {}", table.name, self.path), self.item_holder(table)?)
+    }
+
+    fn forget_digest(&self) -> Result<()> {
+        self.s3.table.as_ref().map_or(Ok(()), |table| table.delete(&self.digest_id))
+    }
+}
+
+impl Slot for StateObject {
+    fn location(&self) -> String {
+        format!("s3://{} at {}", self.path, self.s3.objects.service.url.host_str().unwrap_or_default())
+    }
+
+    fn get(&self) -> Result<Option<Vec<u8>>> {
+        let Some(table) = &self.s3.table else { return self.s3.objects.get(&self.key) };
+        let mut waits = [1, 2, 3].into_iter();
+        loop {
+            let document = self.s3.objects.get(&self.key)?;
+            let actual = document.as_ref().map_or_else(|| "nothing".into(), |document| hex::encode(Md5::digest(document)));
+            let expected = table.get(&self.digest_id, "Digest")?;
+            let Some(expected) = expected.filter(|expected| !expected.is_empty() && *expected != actual) else {
+                return Ok(document);
+            };
+            let Some(seconds) = waits.next() else {
+                return Err(Error::Failed(format!(
+                    "The state data in S3 does not have the expected content.\n\n  Calculated checksum: {actual}\n  Stored \
+                     checksum:     {expected}\n\nThe object has been changed without its digest. If it is the right \
+                     state, correct or delete the item {:?} in the DynamoDB table {:?}.",
+                    self.digest_id, table.name,
+                )));
+            };
+            thread::sleep(Duration::from_secs(seconds));
+        }
+    }
+
+    fn put(&self, document: &[u8]) -> Result<()> {
+        // Both engines accept a missing digest and refuse a stale one, which a kill after the upload would leave.
+        self.forget_digest()?;
+        self.s3.objects.put(&self.key, document, PutMode::Overwrite)?;
+        let digest = |table: &Table| table.put(&self.digest_id, "Digest", &hex::encode(Md5::digest(document)));
+        self.s3.table.as_ref().map_or(Ok(()), digest)
+    }
+
+    fn delete(&self) -> Result<()> {
+        self.forget_digest()?;
+        self.s3.objects.delete(&self.key)
+    }
+
+    fn lock(&self, mut info: LockInfo) -> Result<Option<String>> {
+        let S3 { objects, uses_lock_object, table, .. } = &*self.s3;
+        info.path = self.path.clone();
+        if *uses_lock_object && !objects.put(&self.lock_key, info.to_json().as_bytes(), PutMode::Create)? {
+            info.claim(&format!("The object {}.tflock exists", self.path), self.object_holder()?)?;
+        }
+        if let Some(Err(refusal)) = table.as_ref().map(|table| self.lock_item(table, &info)) {
+            if *uses_lock_object && let Err(error) = objects.delete(&self.lock_key) {
+                return Err(Error::Failed(format!("{refusal}\n\nThe lock object, with the id {}, remains: {error}", info.id)));
+            }
+            return Err(refusal);
+        }
+        Ok((*uses_lock_object || table.is_some()).then_some(info.id))
+    }
+
+    /// A run that is killed between its two locks leaves only one, so either is enough.
+    fn unlock(&self, id: &str) -> Result<()> {
+        let S3 { objects, uses_lock_object, table, .. } = &*self.s3;
+        let object = if *uses_lock_object { self.object_holder()? } else { None };
+        let item = table.as_ref().map(|table| self.item_holder(table)).transpose()?.flatten();
+        let [has_object, has_item] = [&object, &item].map(|holder| holder.as_ref().is_some_and(|holder| holder.id == id));
+        if let Some(table) = table.as_ref().filter(|_| has_item) {
+            table.delete(&self.path)?;
+        }
+        if has_object {
+            objects.delete(&self.lock_key)?;
+        }
+        if has_object || has_item { Ok(()) } else { Err(LockInfo::mismatch(id, object.or(item))) }
+    }
+}
