@@ -58,7 +58,7 @@ pub(crate) fn open_saved(cx: &Context, kind: &str, config_json: &str) -> Result<
 }
 
 fn configure(cx: &Context, kind: &str, config: cty::Value) -> Result<Backend, Failure> {
-    Ok(cx.attempt(|diags| Backend::new(kind, config, diags))?.with_data_dir(&cx.data_dir))
+    Ok(Backend::new(kind, config)?.with_data_dir(&cx.data_dir))
 }
 
 /// Applies `-state`, `-state-out` and `-backup`.

@@ -1,7 +1,7 @@
 //! Reads other configurations' outputs for `terraform_remote_state`.
 
 use cty::{Path, Value};
-use diag::{Diagnostic, Diagnostics};
+use diag::Diagnostic;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
 
@@ -22,10 +22,8 @@ impl RemoteStateReader for RemoteStates {
         diags: &mut ProviderDiagnostics,
     ) -> Option<Vec<(String, Value)>> {
         let config = diags.report(fit(kind, config))?;
-        let mut problems = Diagnostics::new();
-        let backend = Backend::new(kind, config, &mut problems);
-        diags.extend(problems.into_iter().map(|problem| about("config", problem)));
-        let file = diags.report(backend?.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
+        let backend = diags.report(Backend::new(kind, config).map_err(|problem| about("config", problem)))?;
+        let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
         Some(file.state.outputs.into_iter().map(|(name, output)| (name, output.value)).collect())
     }
 }
