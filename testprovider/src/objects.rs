@@ -34,13 +34,14 @@ fn identity(schema: &Schema, object: &Value, call: &Call) -> Option<Identity> {
     encode(&Value::object([("id", id)]), &schema.identity.as_ref()?.ty).map(Identity::from)
 }
 
-/// Private data names the object, so that a mix-up or a loss by the engine is caught.
+/// Private data names the object, so that a mix-up by the engine is caught.
 fn private(object: &Value) -> Vec<u8> {
     if object.is_null() { Vec::new() } else { format!("{{\"of\":\"{}\"}}", text(object, "id")).into() }
 }
 
 fn check_private(given: &[u8], object: &Value) {
-    assert!(given.is_empty() || given == private(object), "the private data is another object's");
+    // The new half of a replacement is planned with the private data of the old.
+    assert!(object.is_null() || given.is_empty() || given == private(object), "the private data is another object's");
 }
 
 /// Replaces each computed attribute that is null, at any depth.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,6 +19,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         r#"\$PEERS"?/(?<peer>[\w/-]+)"#.into(),
         r"(?<reference>\breference (?:tf|step|terraform))".into(),
         r#"\$SCRIPTS/services"? (?<service>\w+)"#.into(),
+        r"(?<sshd>\$SCRIPTS/sshd)".into(),
         r"(?<testprovider>use_testprovider|\$TESTPROVIDER)".into(),
         r#"\bholds (?:["$<]|[\w./$-]+\.\w)"#.into(),
         format!(r"\b(?<program>{PROGRAMS}) "),
@@ -40,6 +42,9 @@ pub(crate) fn missing(source: &str, options: &Options) -> Vec<String> {
             (format!("the {name} service"), in_peers(&format!("services/{name}.installed")))
         } else if group("reference").is_some() {
             ("Terraform".into(), in_peers("bin/terraform"))
+        } else if group("sshd").is_some() {
+            let check = Command::new(options.scripts.join("sshd")).arg("--check").output();
+            ("openssh-server and libnss-wrapper".into(), check.is_ok_and(|check| check.status.success()))
         } else if group("testprovider").is_some() {
             ("testprovider (build with --workspace)".into(), options.testprovider.exists())
         } else {

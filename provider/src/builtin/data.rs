@@ -90,13 +90,17 @@ pub(super) fn import(target: ImportTarget<'_>) -> Value {
 /// Takes over a `null_resource`, from whichever registry its provider came.
 pub(super) fn take_over(request: MoveRequest<'_>) -> Result<Value, Diagnostic> {
     let MoveRequest { source_provider: provider, source_type, .. } = request;
-    let remedy = "Only a null_resource of the provider hashicorp/null can be moved to terraform_data.";
+    let unsupported = |what| {
+        Diagnostic::error(format!("Unsupported source {what} for move operation")).detail(format!(
+            "Only a null_resource of hashicorp/null can be moved to terraform_data, not a {source_type} of {}.",
+            provider.short()
+        ))
+    };
     if (&*provider.namespace, &*provider.type_name) != ("hashicorp", "null") {
-        let summary = format!("unsupported provider for move: {provider}");
-        return Err(Diagnostic::error(summary).detail(remedy));
+        return Err(unsupported("provider"));
     }
     if source_type != "null_resource" {
-        return Err(Diagnostic::error(format!("unsupported resource type for move: {source_type}")).detail(remedy));
+        return Err(unsupported("resource type"));
     }
     let source_shape = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
     let source = decode_as(request.source_state, &source_shape)?;
