@@ -3,6 +3,7 @@
 mod apply;
 mod apply_saved;
 mod force_unlock;
+mod graph;
 mod import;
 mod metadata;
 mod output;
@@ -24,6 +25,7 @@ static COMMANDS: &[&Command] = &[
     &apply::APPLY,
     &apply::DESTROY,
     &force_unlock::COMMAND,
+    &graph::COMMAND,
     &import::COMMAND,
     &metadata::COMMAND,
     &metadata::FUNCTIONS,

@@ -19,7 +19,11 @@ pub(crate) fn compare_block<'a>(pair: Pair<'a>, schema: &'a Block) -> Diff<'a> {
         for nested in blocks.iter_mut().filter(|nested| matches!(nested.diff.shape, Shape::Unknown(None))) {
             nested.diff.edit = edit;
         }
-        add_write_only(&pair, schema, edit, &mut attributes);
+        add_write_only(&pair, schema, edit, true, &mut attributes);
+        // An empty list of blocks draws nothing, yet keeps the braces on separate lines.
+        if attributes.is_empty() && schema.blocks.keys().all(|kind| pair.member(kind).is_blank()) {
+            return pair.diff(edit, Shape::EmptyBlock);
+        }
         pair.diff(edit, Shape::Block { attributes, blocks })
     })
 }
@@ -36,11 +40,19 @@ fn attributes<'a>(pair: &Pair<'a>, schema: &'a Block) -> Vec<(&'a str, Diff<'a>)
     stored.filter_map(|(name, schema)| attribute(pair, name, |child| compare_attribute(child, schema))).collect()
 }
 
-/// Nothing is known of a write-only attribute, so it is shown coming and going with its block.
-fn add_write_only<'a>(pair: &Pair<'a>, schema: &'a Block, edit: Edit, attributes: &mut Vec<(&'a str, Diff<'a>)>) {
+/// Nothing is known of a write-only attribute, so it is shown coming and going with its block or object.
+fn add_write_only<'a>(
+    pair: &Pair<'a>,
+    schema: &'a Block,
+    edit: Edit,
+    is_block: bool,
+    attributes: &mut Vec<(&'a str, Diff<'a>)>,
+) {
     let edit = if edit == Edit::Change { Edit::Keep } else { edit };
     for (name, _) in schema.attributes.iter().filter(|(_, schema)| schema.write_only) {
-        let diff = pair.diff(edit, Shape::WriteOnly { sensitive: pair.is_sensitive() });
+        // In a block, Terraform takes sensitivity and replacement from the block and not from the attribute.
+        let source = if is_block { pair.clone() } else { pair.member(name) };
+        let diff = source.diff(edit, Shape::WriteOnly { sensitive: source.is_sensitive() });
         attributes.insert(attributes.partition_point(|(other, _)| *other < &**name), (name, diff));
     }
 }
@@ -53,7 +65,12 @@ fn compare_attribute<'a>(pair: Pair<'a>, schema: &'a Attribute) -> Diff<'a> {
 }
 
 fn nested_attribute<'a>(pair: Pair<'a>, nested: &'a NestedType) -> Diff<'a> {
-    let object = |pair: Pair<'a>| mapping(&pair, Mapping::NestedObject, attributes(&pair, &nested.object));
+    let object = |pair: Pair<'a>| {
+        let mut attributes = attributes(&pair, &nested.object);
+        let edit = pair.edit_with(attributes.iter().map(|(_, diff)| diff.edit));
+        add_write_only(&pair, &nested.object, edit, false, &mut attributes);
+        mapping(&pair, Mapping::NestedObject, attributes)
+    };
     let element = |child: Pair<'a>| child.unless_hidden(false, &object);
     // The members of a set or map say that they force replacement, in place of the whole.
     let forces = pair.forces_replacement();

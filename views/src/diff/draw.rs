@@ -114,9 +114,7 @@ impl Canvas {
             Shape::Mapping(kind, entries) => self.mapping(diff, *kind, entries, options),
             Shape::Sequence { elements, .. } if elements.is_empty() => self.word(diff, "[]", options),
             Shape::Sequence { context, elements } => self.sequence(diff, *context, elements, options),
-            Shape::Block { attributes, blocks } if attributes.is_empty() && blocks.is_empty() => {
-                self.word(diff, "{}", options.bare());
-            }
+            Shape::EmptyBlock => self.word(diff, "{}", options.bare()),
             Shape::Block { attributes, blocks } => {
                 self.open(diff, "{");
                 self.attributes(attributes, options.deeper());

@@ -62,6 +62,7 @@ enum Shape<'a> {
         context: bool,
         elements: Vec<Diff<'a>>,
     },
+    EmptyBlock,
     Block {
         attributes: Vec<(&'a str, Diff<'a>)>,
         blocks: Vec<NestedDiff<'a>>,

@@ -181,7 +181,8 @@ impl<'a> Pair<'a> {
             Step::Key(key) => key.parse().ok() == before.or(after),
             _ => false,
         };
-        self.child(element(self.before, before), element(self.after, after), taken)
+        // Terraform forgets at each list or set what it has learnt of the schema.
+        Self { legacy: true, ..self.child(element(self.before, before), element(self.after, after), taken) }
     }
 
     fn child(&self, before: Option<&'a Value>, after: Option<&'a Value>, taken: impl Fn(&Step) -> bool) -> Self {

@@ -1,0 +1,67 @@
+//! `terraform graph`.
+
+use std::sync::Arc;
+
+use diag::Diagnostic;
+use engine::NoEvents;
+use state::State;
+
+use super::apply_saved;
+use crate::command::{Arity, Command, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::operation::plan_file;
+
+pub(super) static COMMAND: Command = Command {
+    name: "graph",
+    synopsis: "Print the dependencies as a Graphviz graph",
+    arity: Arity::between(0, 0),
+    description: "Prints the resources and their dependencies in the DOT language, which Graphviz can draw:\n\n  \
+                  terraform graph | dot -Tsvg >graph.svg",
+    flags: &[
+        flags::VARIABLES,
+        &[
+            Flag::text("plan", "FILE", "Print every object of the configuration in this saved plan."),
+            Flag::text(
+                "type",
+                "TYPE",
+                "Print every object, and not only resources. TYPE is plan, plan-refresh-only, plan-destroy or apply, \
+                 all of which walk the same graph.",
+            ),
+            // A cycle is an error that names its members, and Terraform too ignores the other two.
+            Flag::switch("draw-cycles", ""),
+            Flag::integer("module-depth", ""),
+            Flag::switch("verbose", ""),
+        ],
+    ],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let given = |name| args.text(name).filter(|text| !text.is_empty());
+    given("type").map(check_type).transpose()?;
+    let config = match given("plan") {
+        Some(path) => plan_file::configuration(cx, &apply_saved::read(path)?)?,
+        None => cx.load_config_alone(args)?,
+    };
+    let plugins = cx.plugins()?;
+    plugins.check_lock(&config)?;
+    plugins.check_available(&config, &State::default())?;
+    let engine = plugins.engine(config, cx.host(args, Arc::new(NoEvents))?);
+    let graph = cx.attempt(|diags| engine.graph(diags))?;
+    let in_full = given("type").or(given("plan")).is_some();
+    let print = if in_full { views::print_object_graph } else { views::print_resource_graph };
+    cx.print(|out| print(out, &graph));
+    Ok(SUCCESS)
+}
+
+fn check_type(name: &str) -> Result<(), Diagnostic> {
+    let summary = match name {
+        "plan" | "plan-refresh-only" | "plan-destroy" | "apply" => return Ok(()),
+        "eval" | "validate" => "Graph type no longer available",
+        _ => "Unsupported graph type",
+    };
+    Err(Diagnostic::error(summary)
+        .detail(format!("-type is {name:?}. Give plan, plan-refresh-only, plan-destroy or apply, or leave it out.")))
+}
