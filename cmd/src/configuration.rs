@@ -90,7 +90,7 @@ impl Context {
     pub(crate) fn load_config_alone(&self, args: &Args) -> Result<Arc<Config>, Failure> {
         let (config, inputs) = self.load_config(args)?;
         self.attempt(|diags| {
-            inputs.report_undeclared_flags(&config.module, diags);
+            inputs.check(&config.module, diags);
             Some(())
         })?;
         Ok(config)

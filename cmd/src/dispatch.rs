@@ -43,6 +43,11 @@ fn dispatch() -> Result<u8, String> {
         words.insert(0, "version".into());
     }
     let wants_help = take(&mut global, &["-h", "-help", "--help"]) | take(&mut words, &["-h", "-help", "--help"]);
+    if let Some(old_name) = words.first_mut().filter(|word| *word == "env") {
+        Stream::stderr()
+            .line("Warning: the \"terraform env\" family of commands is deprecated.\n\nUse \"workspace\".\n");
+        *old_name = "workspace".into();
+    }
     let Some(first) = words.first() else { return without_command(global, wants_help) };
     let command = commands::select(&words).ok_or_else(|| unknown_command(first))?;
     if wants_help {

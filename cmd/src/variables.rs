@@ -139,8 +139,9 @@ impl Inputs {
         Some(VariableValue { value, source })
     }
 
-    /// For a command that uses no variables but the `const` ones, and so has no word to say about files.
-    pub(crate) fn report_undeclared_flags(&self, module: &Module, diags: &mut Diagnostics) {
+    /// Reports the errors, but no warnings, for a command that has no use for the values.
+    pub(crate) fn check(&self, module: &Module, diags: &mut Diagnostics) {
+        module.variables.values().for_each(|variable| drop(self.value(variable, diags)));
         let is_flag = |name: &Name| matches!(self.0.get(name), Some(Input::Flag(_)));
         self.report_undeclared(|name| module.variables.contains_key(name) || !is_flag(name), module, diags);
     }

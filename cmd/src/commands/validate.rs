@@ -60,7 +60,7 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let mut root = Root::read(Files::Disk(".".into()), args.operands.first().map_or(".", String::as_str), diags);
     let inputs = Inputs::collect(args, diags);
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
-    inputs.report_undeclared_flags(&config.module, diags);
+    inputs.check(&config.module, diags);
     diags.report(backend::declared(&config.module));
     let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());

@@ -4,6 +4,7 @@ mod generated;
 pub(crate) mod plan_file;
 pub(crate) mod request;
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
@@ -67,7 +68,7 @@ impl<'a> Operation<'a> {
         let workspace = host.workspace.clone();
         // Providers take longer to start than anything else here, so they do that while the state is fetched.
         let resources = config.walk().flat_map(|config| config.module.resources.values());
-        let used: std::collections::BTreeSet<_> = resources.map(|resource| &resource.provider).collect();
+        let used: BTreeSet<_> = resources.map(|resource| &resource.provider).collect();
         used.into_iter().for_each(|provider| plugins.launcher.prestart(provider));
         let store = backend::lock(cx, args, &backend, &workspace, purpose)?;
         plugins.check_available(&config, store.state())?;

@@ -99,6 +99,9 @@ fn main() -> Result<ExitCode> {
     let options = Options::parse(arguments)?;
     let mut cases = find_cases(&options.testdata)?;
     cases.retain(|case| options.selects(&case.name));
+    if options.record {
+        cases.retain(|case| !fs::read_to_string(&case.path).is_ok_and(|text| text.contains(scenario::NO_ORACLE)));
+    }
     if options.only_skipped {
         cases.retain(|case| !case.missing(&options).is_empty());
     }

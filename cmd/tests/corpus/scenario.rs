@@ -9,16 +9,14 @@ use crate::sandbox::{Sandbox, read_text};
 use crate::{Result, mask};
 
 pub(crate) const EXPECTED: &str = "-- expected --\n";
+/// Marks a case that asserts a feature of our own, and so has nothing to record.
+pub(crate) const NO_ORACLE: &str = "# oracle: none";
 const END: &str = "end of case\n";
 
 pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
     let text = read_text(path)?;
     let (source, expected) = text.split_once(EXPECTED).unwrap_or((&text, ""));
     let (script, files) = unpack(source);
-    let asserted = script.contains("# oracle: none");
-    if asserted && options.record {
-        return Ok(());
-    }
     let sandbox = Sandbox::new(options, options.keep)?;
     if options.keep {
         println!("kept {}", sandbox.base.display());
@@ -38,7 +36,7 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
     let has_line = |prefix| actual.lines().any(|line| line.starts_with(prefix));
     if has_line("FAILED: ") {
         Err(actual.into())
-    } else if asserted {
+    } else if script.contains(NO_ORACLE) {
         if has_line("ok: ") { Ok(()) } else { Err("the case checked nothing".into()) }
     } else if options.record {
         Ok(fs::write(path, [source, EXPECTED, actual].concat())?)

@@ -1,11 +1,11 @@
 //! `terraform state mv`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use ::backend::Backend;
-use addrs::{AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance, Resource, Target};
+use addrs::{AbsResource, AbsResourceInstance, ModuleInstance, Resource, Target};
 use diag::Diagnostic;
 use state::State;
 
@@ -52,7 +52,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let mut destination = destination_store.as_ref().map(|store| store.state().clone());
     let moves = plan_moves(&source, destination.as_ref().unwrap_or(&source), &from, &to)?;
     let taken = take(&mut source, &moves);
-    put(destination.as_mut().unwrap_or(&mut source), taken, &moves);
+    put(destination.as_mut().unwrap_or(&mut source), taken, &from);
 
     let dry_run = args.switch("dry-run");
     if !dry_run {
@@ -144,7 +144,7 @@ fn module_moves(
 /// Removes what moves, and returns it under its new addresses.
 fn take(source: &mut State, moves: &Moves) -> State {
     let mut taken = State::default();
-    let mut modules = std::collections::BTreeMap::new();
+    let mut modules = BTreeMap::new();
     for step in moves {
         match step {
             (Target::Module(old), Target::Module(new)) => drop(modules.insert(old, new)),
@@ -166,7 +166,7 @@ fn take(source: &mut State, moves: &Moves) -> State {
     taken
 }
 
-fn put(destination: &mut State, taken: State, moves: &Moves) {
+fn put(destination: &mut State, taken: State, from: &Target) {
     for (address, resource) in taken.resources {
         match destination.resources.get_mut(&address) {
             Some(existing) => existing.instances.extend(resource.instances),
@@ -175,13 +175,12 @@ fn put(destination: &mut State, taken: State, moves: &Moves) {
     }
     // As in Terraform, a list that names what moved is dropped, for the next plan to work out afresh. Dependencies
     // have no instance keys, so they still hold after one instance of a module moves.
-    let is_stale = |dependency: &ConfigResource| {
-        let has_no_keys = |module: &ModuleInstance| module.steps().iter().all(|step| step.key.is_none());
-        moves.iter().any(|(old, _)| old.touches(dependency) && !matches!(old, Target::Module(old) if !has_no_keys(old)))
-    };
+    if matches!(from, Target::Module(module) if module.steps().iter().any(|step| !step.key.is_none())) {
+        return;
+    }
     let instances = destination.resources.values_mut().flat_map(|resource| resource.instances.values_mut());
     for object in instances.filter_map(|instance| instance.current.as_mut()) {
-        if object.dependencies.iter().any(is_stale) {
+        if object.dependencies.iter().any(|dependency| from.touches(dependency)) {
             Arc::make_mut(object).dependencies = Arc::default();
         }
     }

@@ -1,0 +1,194 @@
+//! The saved plan's format: it keeps everything, and refuses every damage with its cause.
+
+use std::io::{self, Cursor, Read, Write};
+use std::time::{Duration, UNIX_EPOCH};
+
+use addrs::{AbsProviderConfig, DeposedKey, Provider};
+use cty::{Marks, Number, Path, Step, Type, Value};
+use plan::{
+    Action, Attachments, Change, FileError, Importing, Mode, Origin, OutputChange, Plan, Reason, RelevantAttribute,
+    SavedPlan,
+};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use sha2::{Digest, Sha256};
+use state::{CheckKind, CheckResult, CheckStatus, Object, State};
+
+fn change(address: &str, action: Action, before: Value, after: Value) -> Change {
+    let provider = AbsProviderConfig::root_default(Provider::implied("test"));
+    Change::new(address.parse().unwrap(), provider, action, before, after)
+}
+
+/// Sets every field. The fixture of version 1 holds this, so add to a copy and leave it as it is.
+fn sample() -> SavedPlan {
+    let object = |size: Value| {
+        Value::object([
+            ("size", size),
+            ("secret", Value::string("hunter2").with_marks(&Marks::SENSITIVE)),
+            ("tags", Value::set(Type::String, [Value::string("é")])),
+            ("anything", Value::NULL),
+        ])
+    };
+    let before = object(Value::number(Number::parse("0.1").unwrap()));
+    let after = object(Value::unknown_not_null(Type::Number));
+    let replaced = Change {
+        previous_address: Some(Box::new("test_thing.old".parse().unwrap())),
+        reason: Some(Reason::ReplaceBecauseCannotUpdate),
+        before_identity: Some(Value::object([("id", Value::string("a"))])),
+        after_identity: Some(Value::object([("id", Value::string("b"))])),
+        replace_paths: vec![
+            Path::new().attr("size").key("k").index(2),
+            Path::new().attr("tags").join(Step::Element(Value::string("é"))),
+        ],
+        private: vec![0, 255],
+        importing: Some(Box::new(Importing::Id("a".into()))),
+        generated_config: Some("resource {}".into()),
+        ..change(r#"module.m["k"].test_thing.a[3]"#, Action::CreateThenDelete, before.clone(), after)
+    };
+    let deposed = Change {
+        deposed: Some(DeposedKey::from(7)),
+        importing: Some(Box::new(Importing::Identity(Value::object([("id", Value::string("c"))])))),
+        ..change(r#"test_thing.b["x"]"#, Action::Delete, before.clone(), Value::null(before.ty().clone()))
+    };
+    let mut prior_state = State::default();
+    prior_state.set_object(&replaced.address, None, &replaced.provider, Some(Object::default().into()));
+    let plan = Plan {
+        mode: Mode::Destroy,
+        variables: [("zones".into(), Value::tuple([Value::string("a"), Value::TRUE]))].into(),
+        apply_time_variables: ["token".into()].into(),
+        targets: vec!["module.m".parse().unwrap(), "test_thing.b[0]".parse().unwrap()],
+        prior_state,
+        relevant_attributes: vec![RelevantAttribute {
+            resource: replaced.address.clone(),
+            path: Path::new().attr("size"),
+        }],
+        changes: vec![replaced, deposed],
+        drift: vec![change("data.test_thing.c", Action::NoOp, before.clone(), before)],
+        outputs: vec![OutputChange {
+            name: "o".into(),
+            action: Action::Create,
+            before: Value::NULL,
+            after: Value::DYNAMIC,
+            sensitive: true,
+        }],
+        checks: vec![CheckResult {
+            kind: CheckKind::Output,
+            address: "output.o".into(),
+            status: CheckStatus::Unknown,
+            objects: Vec::new(),
+        }],
+        timestamp: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
+        errored: true,
+    };
+    let origin = Origin {
+        backend: "local".into(),
+        backend_config: "{}".into(),
+        workspace: "blue".into(),
+        lineage: "ours".into(),
+        serial: 4,
+    };
+    let attachments = Attachments {
+        configuration: [("../shared module/main.tf".into(), b"\xef\xbb\xbf# x\r\n".to_vec())].into(),
+        lock_file: "# none".into(),
+        schemas: [("example.test/a/b".into(), vec![1, 2, 3])].into(),
+    };
+    SavedPlan { plan, origin, attachments }
+}
+
+fn assert_same(read: &SavedPlan, written: &SavedPlan) {
+    assert_eq!(format!("{read:#?}"), format!("{written:#?}"));
+    // A value's debug form hides what is sensitive.
+    let values = |saved: &SavedPlan| -> Vec<Value> {
+        saved.plan.changes.iter().flat_map(|change| [change.before.clone(), change.after.clone()]).collect()
+    };
+    assert_eq!(values(read), values(written));
+}
+
+fn refusal(bytes: &[u8]) -> FileError {
+    SavedPlan::read(bytes).expect_err("it should be refused")
+}
+
+/// The sample with each entry edited, under a correct checksum.
+fn rebuilt(edit: impl Fn(&str, &mut Vec<u8>)) -> Vec<u8> {
+    let mut original = zip::ZipArchive::new(Cursor::new(sample().to_bytes().unwrap())).unwrap();
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for name in ["tuff-plan.json", "plan", "prior.tfstate", "attachments"] {
+        let mut content = Vec::new();
+        original.by_name(name).unwrap().read_to_end(&mut content).unwrap();
+        edit(name, &mut content);
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(&content).unwrap();
+    }
+    zip.set_raw_comment(original.comment().into()).unwrap();
+    let mut bytes = zip.finish().unwrap().into_inner();
+    bytes.truncate(bytes.len() - 64);
+    bytes.extend(hex::encode(Sha256::digest(&bytes)).into_bytes());
+    bytes
+}
+
+#[test]
+fn every_field_survives() {
+    assert_same(&SavedPlan::read(&*sample().to_bytes().unwrap()).unwrap(), &sample());
+}
+
+#[test]
+fn version_1_stays_readable() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/formats/plan-v1.tfplan");
+    assert_same(&SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap(), &sample());
+}
+
+#[test]
+fn every_cut_and_every_changed_byte_is_refused() {
+    let whole = sample().to_bytes().unwrap();
+    for at in 1..whole.len() {
+        assert!(matches!(refusal(&whole[..at]), FileError::Truncated(length) if length == at), "cut at {at}");
+        let mut altered = whole.clone();
+        altered[at] ^= 1;
+        let error = refusal(&altered);
+        assert!(matches!(error, FileError::Altered) || at < 4 || at >= whole.len() - 81, "byte {at}: {error}");
+    }
+    assert!(matches!(refusal(&[&whole[..], b"\n"].concat()), FileError::Altered));
+}
+
+#[test]
+fn other_input_is_named() {
+    assert!(matches!(refusal(b""), FileError::Empty));
+    assert!(matches!(refusal(b"Salted__12345678"), FileError::Encrypted("OpenSSL")));
+    assert!(matches!(refusal(b"{\n  \"version\": 4"), FileError::Json));
+    assert!(matches!(SavedPlan::read(io::repeat(b'y')), Err(FileError::Unrecognized)), "an endless stream");
+    let mut terraform = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    terraform.start_file("tfplan", zip::write::SimpleFileOptions::default()).unwrap();
+    assert!(matches!(refusal(terraform.finish().unwrap().get_ref()), FileError::Foreign));
+}
+
+#[test]
+fn a_later_version_is_named() {
+    let later = rebuilt(|name, content| {
+        if name == "tuff-plan.json" {
+            *content = br#"{"format_version": 2, "written_by": "9.0.0", "origin": []}"#.to_vec();
+        }
+    });
+    assert!(matches!(refusal(&later), FileError::Version { version: 2, .. }));
+}
+
+#[test]
+fn an_ephemeral_value_is_never_written() {
+    let mut saved = sample();
+    saved.plan.variables.insert("token".into(), Value::tuple([Value::string("x").with_marks(&Marks::EPHEMERAL)]));
+    assert!(matches!(saved.to_bytes(), Err(FileError::Unwritable(_))));
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn wrong_contents_under_a_right_checksum_are_read_or_called_invalid(at: usize, byte: u8) {
+        let bytes = rebuilt(|name, content| {
+            if name == "plan" {
+                let length = content.len();
+                content[at % length] = byte;
+            }
+        });
+        prop_assert!(matches!(SavedPlan::read(&*bytes), Ok(_) | Err(FileError::Malformed(_))));
+    }
+}
