@@ -33,11 +33,7 @@ impl Value {
             }
             _ if self.ty() != other.ty() => Some(false),
             (View::Set(a), View::Set(b)) => {
-                if a.iter().chain(b).any(Value::is_unknown) {
-                    return None;
-                }
-                // An element that holds an unknown is never found in the other set.
-                Some(self.is_wholly_known() && other.is_wholly_known() && same_elements(a, b))
+                (self.is_wholly_known() && other.is_wholly_known()).then(|| same_elements(a, b))
             }
             _ if self.len() != other.len() => Some(false),
             _ => {

@@ -125,7 +125,7 @@ impl Default for Value {
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_sensitive() || self.is_ephemeral() {
-            return write!(f, "{:?}({})", self.marks(), self.ty());
+            return self.marks().fmt(f);
         }
         match self.view() {
             View::Null => write!(f, "null({})", self.ty()),

@@ -13,6 +13,7 @@ mod float;
 mod format;
 mod function;
 mod glob;
+mod gzip;
 mod limits;
 mod network;
 mod number;

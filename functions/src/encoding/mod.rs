@@ -4,18 +4,16 @@ mod charset;
 mod code_pages;
 mod csv;
 
-use std::io::Write;
-
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use charset::Charset;
 use cty::{Type, Value, json};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::Error;
 use crate::call::{Call, Outcome};
 use crate::function::{Function, define};
 use crate::signature::{any, string};
+use crate::{Error, gzip};
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -27,11 +25,9 @@ pub(crate) fn functions() -> Vec<Function> {
     vec![
         unary("base64encode").about("Encodes a string in Base64.").body(|call| Ok(encode_base64(call.text(0)).into())),
         unary("base64decode").about("Decodes Base64 that holds UTF-8 text.").body(base64_to_text),
-        unary("base64gzip").about("Compresses a string with gzip and encodes that in Base64.").body(|call| {
-            let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-            let _ = encoder.write_all(call.text(0).as_bytes());
-            Ok(encode_base64(encoder.finish().unwrap_or_default()).into())
-        }),
+        unary("base64gzip")
+            .about("Compresses a string with gzip and encodes that in Base64.")
+            .body(|call| Ok(encode_base64(gzip::compress(call.text(0).as_bytes())).into())),
         unary("urlencode")
             .about("Escapes a string for the query of a URL.")
             .body(|call| Ok(utf8_percent_encode(call.text(0), QUERY).to_string().replace(' ', "+").into())),
