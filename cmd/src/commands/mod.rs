@@ -2,6 +2,7 @@
 
 mod apply;
 mod apply_saved;
+mod fmt;
 mod force_unlock;
 mod graph;
 mod import;
@@ -24,6 +25,7 @@ use crate::command::Command;
 static COMMANDS: &[&Command] = &[
     &apply::APPLY,
     &apply::DESTROY,
+    &fmt::COMMAND,
     &force_unlock::COMMAND,
     &graph::COMMAND,
     &import::COMMAND,

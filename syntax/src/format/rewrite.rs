@@ -56,12 +56,13 @@ impl<'a> Rewriter<'a> {
     }
 
     fn block(&mut self, block: &Block, is_variable: bool) {
-        if let (Some(first), Some(last)) = (block.labels.first(), block.labels.last()) {
+        if let Some(last) = block.labels.last() {
             let labels = block.labels.iter().flat_map(|label| {
                 let text = Word { bytes: Cow::Owned(escape(&label.text).into()), ..word(Kind::QuotedText, "") };
                 [word(Kind::OpenQuote, "\""), text, word(Kind::CloseQuote, "\"")]
             });
-            self.edits.push((self.range(&first.span.to(&last.span)), labels.collect()));
+            // Comments among the labels go too, as they do in Terraform.
+            self.edits.push((self.range(&block.kind.span).end..self.range(&last.span).end, labels.collect()));
         }
         for attribute in &block.body.attributes {
             if is_variable && &*attribute.name.text == "type" {
@@ -85,7 +86,11 @@ impl<'a> Rewriter<'a> {
         };
         let mut words = vec![word(Kind::Identifier, name)];
         if let Some(element) = element {
-            words.extend([word(Kind::OpenParenthesis, "("), word(Kind::Identifier, element), word(Kind::CloseParenthesis, ")")]);
+            words.extend([
+                word(Kind::OpenParenthesis, "("),
+                word(Kind::Identifier, element),
+                word(Kind::CloseParenthesis, ")"),
+            ]);
         }
         self.edits.push((self.range(&attribute.value.span), words));
     }
@@ -136,6 +141,7 @@ fn stands_alone(words: &[Word]) -> bool {
         depth += word.kind.nesting();
         depth > 0 || !word.ends_line()
     });
-    let heredoc_is_cut = words.windows(2).any(|pair| pair[0].kind == Kind::CloseHeredoc && pair[1].kind != Kind::Newline);
+    let heredoc_is_cut =
+        words.windows(2).any(|pair| pair[0].kind == Kind::CloseHeredoc && pair[1].kind != Kind::Newline);
     on_one_line && !heredoc_is_cut
 }

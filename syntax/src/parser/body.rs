@@ -115,7 +115,10 @@ impl Parser<'_> {
             Kind::Newline | Kind::End | Kind::CloseBrace => parser.body(Some(open)),
             _ => parser.one_line_body(open),
         });
-        self.end_line("Missing newline after block definition", "Nothing may follow a block's closing brace on its line.");
+        self.end_line(
+            "Missing newline after block definition",
+            "Nothing may follow a block's closing brace on its line.",
+        );
         Block { kind, labels, body, header }
     }
 
@@ -127,13 +130,7 @@ impl Parser<'_> {
             match token.kind {
                 Kind::OpenBrace => return Some(self.take()),
                 Kind::Identifier => labels.extend(self.take_name()),
-                Kind::OpenQuote => {
-                    let mark = self.diags.len();
-                    labels.push(self.plain_string());
-                    if self.diags.len() > mark {
-                        return None;
-                    }
-                }
+                Kind::OpenQuote => labels.push(self.plain_string()),
                 Kind::Assign => {
                     self.error(SUMMARY, "A block takes no = before its brace, and an argument takes no labels.", token);
                     return None;

@@ -22,7 +22,8 @@ impl Parser<'_> {
                 let detail = "The text ends before this bracket is closed.";
                 self.first_error("Unterminated tuple constructor expression", detail, open);
             } else {
-                let detail = "A comma or the closing bracket should come before this. In a list, a line break is no separator.";
+                let detail =
+                    "A comma or the closing bracket should come before this. In a list, a line break is no separator.";
                 self.first_error("Missing item separator", detail, self.peek());
             }
             self.skip_past(Kind::CloseBracket);
@@ -50,7 +51,12 @@ impl Parser<'_> {
             match self.peek().kind {
                 Kind::Assign | Kind::Colon => self.take(),
                 Kind::Newline | Kind::Comma => break ("Missing attribute value", "Follow the key with = and a value."),
-                _ => break ("Missing key/value separator", "An = should come here. Put a key that has spaces in quotes."),
+                _ => {
+                    break (
+                        "Missing key/value separator",
+                        "An = should come here. Put a key that has spaces in quotes.",
+                    );
+                }
             };
             items.push(ObjectItem { key, value: self.expression_within(Kind::CloseBrace)? });
             match self.peek().kind {
@@ -97,7 +103,11 @@ impl Parser<'_> {
                 self.error(BAD_FOR, "Grouping with ... needs keys, and so braces: {for ...}.", group);
             }
         } else if key.is_none() {
-            self.report(BAD_FOR, "An object needs KEY => VALUE. To build a list, use brackets: [for ...].", &value.span);
+            self.report(
+                BAD_FOR,
+                "An object needs KEY => VALUE. To build a list, use brackets: [for ...].",
+                &value.span,
+            );
         }
         Some(For { key_variable, value_variable, collection, key, value, condition, group: group.is_some() })
     }

@@ -141,7 +141,8 @@ impl Parser<'_> {
         let (name, open) = self.function_name(first)?;
         let open = self.span_of(open);
         let mut call = Call { name, arguments: Vec::new(), expand_last: false, close: open.clone(), open };
-        call.close = self.with_newlines(false, |parser| parser.arguments(&mut call)).map(|close| self.span_of(close))?;
+        call.close =
+            self.with_newlines(false, |parser| parser.arguments(&mut call)).map(|close| self.span_of(close))?;
         Some(call)
     }
 
@@ -151,7 +152,9 @@ impl Parser<'_> {
         let (summary, token) = loop {
             let token = self.take();
             match token.kind {
-                Kind::OpenParenthesis => return Some((Name { text: name.into(), span: self.span(first.start, end) }, token)),
+                Kind::OpenParenthesis => {
+                    return Some((Name { text: name.into(), span: self.span(first.start, end) }, token));
+                }
                 Kind::DoubleColon => {}
                 _ => break ("Missing open parenthesis", token),
             }

@@ -64,7 +64,9 @@ impl<'a> Parser<'a> {
         let mut index = self.next;
         loop {
             match self.tokens[index].kind {
-                Kind::Comment if self.newlines_count && self.text_of(self.tokens[index]).ends_with('\n') => return index,
+                Kind::Comment if self.newlines_count && self.text_of(self.tokens[index]).ends_with('\n') => {
+                    return index;
+                }
                 Kind::Comment => index += 1,
                 Kind::Newline if !self.newlines_count => index += 1,
                 _ => return index,
@@ -172,7 +174,7 @@ impl<'a> Parser<'a> {
     fn check_depth(&mut self) {
         if self.deepest > MAX_DEPTH && !self.abandoned {
             let span = self.span_of(self.peek());
-self.diags.push(too_deep(&span));
+            self.diags.push(too_deep(&span));
             self.abandoned = true;
             self.recovering = true;
             self.next = self.tokens.len() - 1;
@@ -212,14 +214,15 @@ self.diags.push(too_deep(&span));
         Some(expression)
     }
 
-    /// Skips past the token that closes the bracket the parser is in.
-    fn skip_past(&mut self, close: Kind) {
+    /// Skips past the token that closes the bracket the parser is in, and returns it.
+    fn skip_past(&mut self, close: Kind) -> Token {
         self.recovering = true;
         let mut inner = 0_usize;
         loop {
-            match self.take().kind {
-                Kind::End => return,
-                kind if kind == close && inner == 0 => return,
+            let token = self.take();
+            match token.kind {
+                Kind::End => return token,
+                kind if kind == close && inner == 0 => return token,
                 kind if kind == close => inner -= 1,
                 kind if kind.closer() == Some(close) => inner += 1,
                 _ => {}

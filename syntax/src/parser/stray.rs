@@ -17,7 +17,10 @@ impl Parser<'_> {
         for &token in self.tokens {
             match token.kind {
                 _ if self.diags.len() - mark == MAX_REPORTS => return,
-                Kind::BadEncoding if count("encoding") == 1 => { let span = self.span_of(token); self.diags.push(bad_encoding().at(&span)); }
+                Kind::BadEncoding if count("encoding") == 1 => {
+                    let span = self.span_of(token);
+                    self.diags.push(bad_encoding().at(&span));
+                }
                 Kind::QuotedNewline => self.error(
                     "Invalid multi-line string",
                     "A quoted string must end on the line where it starts. Add the missing quote, write \\n for a \
@@ -56,7 +59,9 @@ fn describe(character: &str) -> (&'static str, String) {
         "'" => invalid("Strings are written in double quotes (\"), not single ones."),
         "`" => invalid("Backticks do not make strings. Use double quotes, or a heredoc (<<EOT) for several lines."),
         ";" => invalid("Semicolons separate nothing here. Put each argument on its own line, and commas in lists."),
-        "“" | "”" => invalid("This is a typographic quote, as word processors insert. Replace it with a straight \"."),
+        "“" | "”" => {
+            invalid("This is a typographic quote, as word processors insert. Replace it with a straight \".")
+        }
         "\r" => invalid("This carriage return has no line feed after it. Save the file with LF or CRLF line endings."),
         "$" => invalid("${...} has a meaning only inside a quoted string. Here, write the expression by itself."),
         _ => {

@@ -83,7 +83,9 @@ impl Parser<'_> {
             }
             let piece = match token.kind {
                 kind if kind == close => break,
-                Kind::QuotedText | Kind::RawText if strip_next => Some(Piece::Text(self.decode(token).trim_start().into())),
+                Kind::QuotedText | Kind::RawText if strip_next => {
+                    Some(Piece::Text(self.decode(token).trim_start().into()))
+                }
                 Kind::QuotedText | Kind::RawText => Some(Piece::Text(self.decode(token))),
                 Kind::OpenInterpolation => Some(self.interpolation(first, close)),
                 Kind::OpenDirective => self.directive(),
@@ -138,7 +140,8 @@ impl Parser<'_> {
 
     fn directive(&mut self) -> Option<Piece> {
         const KEYWORDS: [&str; 5] = ["if", "else", "endif", "for", "endfor"];
-        const DETAIL: &str = "%{ starts a directive: if, else, endif, for or endfor. Write %%{ for the characters themselves.";
+        const DETAIL: &str =
+            "%{ starts a directive: if, else, endif, for or endfor. Write %%{ for the characters themselves.";
         let Some(token) = self.take_if(Kind::Identifier) else {
             return self.give_up("Invalid template directive", DETAIL, Kind::CloseSequence);
         };
@@ -191,13 +194,9 @@ impl Parser<'_> {
         }
         for open in pending.iter().rev() {
             let detail = format!("The directive at {} has no %{{ {} }}.", open.span, open.end_keyword());
-            self.error("Unexpected end of template", detail, self.token_before());
+            self.error("Unexpected end of template", detail, self.peek());
         }
         parts
-    }
-
-    fn token_before(&self) -> Token {
-        Token { kind: Kind::End, start: self.taken_end.saturating_sub(1), end: self.taken_end }
     }
 
     fn unexpected_directive(&mut self, keyword: &str, span: &Span, open: Option<Pending>) {
@@ -253,7 +252,8 @@ fn dedent(pieces: &mut [(Piece, Span)]) {
     let mut shared = usize::MAX;
     let mut at_line_start = true;
     for (piece, _) in pieces {
-        let starts_line = std::mem::replace(&mut at_line_start, matches!(piece, Piece::Text(text) if text.ends_with('\n')));
+        let starts_line =
+            std::mem::replace(&mut at_line_start, matches!(piece, Piece::Text(text) if text.ends_with('\n')));
         match piece {
             _ if !starts_line => {}
             Piece::Text(text) if at_line_start && text.trim_start().is_empty() => {}

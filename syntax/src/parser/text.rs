@@ -86,6 +86,8 @@ fn unescape(text: &str) -> Result<(char, usize), (String, usize)> {
     }
     match u32::from_str_radix(&text[2..length], 16).ok().and_then(char::from_u32) {
         Some(character) => Ok((character, length)),
-        None => Err((format!("{} is not a Unicode character. Above FFFF, write \\UXXXXXXXX.", &text[..length]), length)),
+        None => {
+            Err((format!("{} is not a Unicode character. Above FFFF, write \\UXXXXXXXX.", &text[..length]), length))
+        }
     }
 }

@@ -75,14 +75,17 @@ impl Parser<'_> {
         if self.take_if(Kind::Star).is_some() {
             return self.full_splat(start, source, open);
         }
-        let Some(key) = self.with_newlines(false, Self::index_key) else { return self.finish(start, ExprKind::Invalid) };
+        let Some(key) = self.with_newlines(false, Self::index_key) else {
+            return self.finish(start, ExprKind::Invalid);
+        };
         let brackets = self.span_from(open.start);
         let kind = match key.kind {
             ExprKind::Number(number) => StepKind::Number(number),
             ExprKind::String(text) => StepKind::String(text.into()),
             _ => {
                 self.push_down();
-                return self.finish(start, ExprKind::Index { collection: Box::new(source), key: Box::new(key), brackets });
+                return self
+                    .finish(start, ExprKind::Index { collection: Box::new(source), key: Box::new(key), brackets });
             }
         };
         self.add_step(start, source, Step { kind, span: brackets })
@@ -92,8 +95,9 @@ impl Parser<'_> {
         let key = self.expression_within(Kind::CloseBracket)?;
         let close = self.take();
         if close.kind != Kind::CloseBracket && !self.recovering {
-            self.error("Missing close bracket on index", "A closing bracket should follow the key.", close);
-            self.skip_past(Kind::CloseBracket);
+            let detail = format!("A closing bracket should follow the key, at {}.", self.span_of(close));
+            let reached = self.skip_past(Kind::CloseBracket);
+            self.error("Missing close bracket on index", detail, reached);
         }
         Some(key)
     }
