@@ -29,6 +29,7 @@ pub(super) static COMMAND: Command = Command {
         Flag::switch("check", "Change nothing, and exit with status 3 if a file needs changes."),
         Flag::switch("recursive", "Go into subdirectories too."),
     ]],
+    plain_usage: true,
     run,
     ..Command::DEFAULT
 };
