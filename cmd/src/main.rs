@@ -2,6 +2,7 @@
 
 mod address;
 mod backend;
+mod cli_config;
 mod command;
 mod commands;
 mod completion;
@@ -10,6 +11,7 @@ mod context;
 mod dispatch;
 mod flags;
 mod help;
+mod installation;
 mod logging;
 mod operation;
 mod plugins;
@@ -18,6 +20,7 @@ mod shell_words;
 mod signals;
 mod stored_state;
 mod streams;
+mod tree;
 mod variables;
 
 use std::{panic, process, thread};

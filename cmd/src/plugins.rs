@@ -7,12 +7,13 @@ use addrs::Provider;
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use engine::{Engine, EventSink, Host};
-use install::{CliConfig, LockFile};
+use install::LockFile;
 use provider::{Launcher, PluginLauncher, PluginOptions, PluginSource};
 use state::State;
 use views::Schemas;
 
 use crate::backend::RemoteStates;
+use crate::cli_config;
 use crate::command::Failure;
 use crate::context::{Context, path_setting, setting};
 use crate::flags::Args;
@@ -34,11 +35,11 @@ impl Plugins {
     /// Checks the installed packages against the lock file, and starts nothing yet. `None` comes with errors.
     pub(crate) fn find(cx: &Context, diags: &mut Diagnostics) -> Option<Self> {
         let before = diags.len();
-        let settings = CliConfig::load(&cx.original_dir, diags);
+        let settings = cli_config::load(cx);
         let lock = LockFile::read(diags);
         let mut sources = diags.report(reattached()).filter(|_| !diags.has_errors_since(before))?;
         let mut unlocked: BTreeSet<Provider> = sources.keys().cloned().collect();
-        for (provider, found) in diags.report(install::verified_providers(&cx.data_dir, &lock, &settings, &unlocked))? {
+        for (provider, found) in diags.report(install::verified_providers(&cx.data_dir, &lock, settings, &unlocked))? {
             sources.insert(provider, PluginSource::Executable { path: found.path, digest: found.digest });
         }
         unlocked.extend(settings.dev_overrides.keys().cloned());
@@ -100,8 +101,11 @@ impl Drop for Plugins {
 }
 
 pub(crate) fn needed_providers(config: &Config, state: &State) -> BTreeSet<Provider> {
-    let in_state = state.resources.values().map(|resource| resource.provider.provider.clone());
-    config.requirements().into_keys().chain(in_state).collect()
+    config.requirements().into_keys().chain(providers_in(state)).collect()
+}
+
+pub(crate) fn providers_in(state: &State) -> BTreeSet<Provider> {
+    state.resources.values().map(|resource| resource.provider.provider.clone()).collect()
 }
 
 /// The providers in `TF_REATTACH_PROVIDERS`.

@@ -4,11 +4,20 @@ mod apply;
 mod apply_saved;
 mod fmt;
 mod force_unlock;
+mod get;
 mod graph;
 mod import;
+mod init;
+mod login;
+mod logout;
 mod metadata;
+mod modules;
 mod output;
 mod plan;
+mod providers;
+mod providers_lock;
+mod providers_mirror;
+mod providers_schema;
 mod refresh;
 mod show;
 mod state;
@@ -28,11 +37,20 @@ static COMMANDS: &[&Command] = &[
     &fmt::COMMAND,
     &force_unlock::COMMAND,
     &graph::COMMAND,
+    &get::COMMAND,
     &import::COMMAND,
+    &init::COMMAND,
+    &login::COMMAND,
+    &logout::COMMAND,
     &metadata::COMMAND,
     &metadata::FUNCTIONS,
+    &modules::COMMAND,
     &output::COMMAND,
     &plan::COMMAND,
+    &providers::COMMAND,
+    &providers_lock::COMMAND,
+    &providers_mirror::COMMAND,
+    &providers_schema::COMMAND,
     &unsupported::QUERY,
     &refresh::COMMAND,
     &show::COMMAND,

@@ -1,0 +1,30 @@
+//! `terraform get`.
+
+use install::Network;
+
+use crate::cli_config;
+use crate::command::{Arity, Command, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::installation::install_modules;
+
+pub(super) static COMMAND: Command = Command {
+    name: "get",
+    synopsis: "Install or update the modules that the configuration calls",
+    arity: Arity::between(0, 0),
+    description: "Does the part of init that installs modules, and leaves providers and the backend alone.",
+    flags: &[
+        &[Flag::switch("update", "Fetch installed modules again, at the newest versions that fit.")],
+        flags::VARIABLES,
+        flags::TEST_DIRECTORY,
+    ],
+    narrates: true,
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let mut root = cx.load_root(".")?;
+    install_modules(cx, args, &Network::new(cli_config::load(cx)), &mut root, args.switch("update"))?;
+    Ok(SUCCESS)
+}

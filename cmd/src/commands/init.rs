@@ -1,0 +1,225 @@
+//! `terraform init`.
+
+use std::fs;
+use std::sync::Arc;
+
+use config::{Config, Constraints, Module, Requirements};
+use diag::{Diagnostic, Diagnostics};
+use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
+use views::Paint;
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::installation::{Reporter, install_modules};
+use crate::{backend, cli_config, plugins};
+
+pub(super) static COMMAND: Command = Command {
+    name: "init",
+    synopsis: "Prepare the working directory for the other commands",
+    arity: Arity::exactly(0, "Too many command line arguments. Did you mean to use -chdir?"),
+    description: "Installs the modules and providers that the configuration needs, records the providers' versions \
+                  and checksums in the lock file, and sets up the backend.\n\n\
+                  Run it in a new checkout, and after changing a module's source, a provider's version or the \
+                  backend. It is safe to run again.",
+    flags: &[
+        FLAGS,
+        backend::INIT_FLAGS,
+        flags::INPUT,
+        flags::LOCKING,
+        flags::VARIABLES,
+        flags::TEST_DIRECTORY,
+        flags::IGNORE_REMOTE_VERSION,
+    ],
+    streams_events: true,
+    narrates: true,
+    run,
+    ..Command::DEFAULT
+};
+
+const FLAGS: &[Flag] = &[
+    Flag::off_switch("backend", "Leave the backend as it was last set up."),
+    Flag::switch("cloud", ""),
+    Flag::text("from-module", "SOURCE", "First copy this module into the working directory, which must be empty."),
+    Flag::off_switch("get", "Do not install modules."),
+    Flag::switch("json", "Print events as JSON, one to a line."),
+    Flag::text("lockfile", "readonly", "Check providers against the lock file, and never change it."),
+    Flag::text("plugin-dir", "DIR", "Take providers only from this mirror folder. May be repeated."),
+    Flag::switch("upgrade", "Take the newest modules and providers that fit, whatever is installed or locked."),
+    Flag::switch("create-default-workspace", ""),
+    Flag::switch("enable-pluggable-state-storage-experiment", ""),
+];
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    check_options(args)?;
+    let network = Network::new(cli_config::load(cx));
+    let reporter = Reporter::new(cx);
+    let progress = |event: Event| reporter.report(event);
+    if let Some(source) = args.text("from-module") {
+        check_empty(cx)?;
+        ModuleInstaller::new(&network, &cx.data_dir, false, &progress)?.copy_root(source)?;
+    }
+    let Some(config) = load(cx, args, &network)? else {
+        let text = "Terraform initialized in an empty directory!\n\nWrite a .tf file here, then run init again.";
+        cx.announce("output_init_empty_message", Some(Paint::Bold), text);
+        return Ok(SUCCESS);
+    };
+
+    let mut diags = Diagnostics::new();
+    let previous = LockFile::read(&mut diags);
+    cx.check(diags)?;
+    let folders: Vec<_> = args.all("plugin-dir").map(|folder| Origin::Filesystem(folder.into())).collect();
+    let sources = Sources::new(&network, (!folders.is_empty()).then_some(folders), &progress);
+    let mut installer = ProviderInstaller::new(sources, &cx.data_dir, &previous, args.switch("upgrade"));
+    let heading = "Initializing provider plugins found in the configuration...";
+    cx.announce("initializing_provider_plugin_from_config_message", Some(Paint::Bold), heading);
+    cx.show(cli_config::load(cx).dev_override_warning().as_slice());
+    let required = config.requirements();
+    install_providers(cx, &mut installer, required.clone())?;
+
+    let mut remaining = set_up_backend(cx, args, &config.module)?;
+    remaining.retain(|provider, _| !required.contains_key(provider) && !provider.is_built_in());
+    if !remaining.is_empty() {
+        let heading = "\nInitializing provider plugins found in the state...";
+        cx.announce("initializing_provider_plugin_from_state_message", Some(Paint::Bold), heading);
+        install_providers(cx, &mut installer, remaining)?;
+    }
+    save_lock_file(cx, args, &previous, installer)?;
+
+    cx.announce(
+        "output_init_success_message",
+        Some(Paint::BoldGreen),
+        "\nTerraform has been successfully initialized!",
+    );
+    if !cx.in_automation() {
+        let advice = "\nRun \"terraform plan\" to see what the configuration would change. Run init again whenever \
+                      a module's source, a provider's version or the backend changes.";
+        cx.announce("output_init_success_cli_message", None, advice);
+    }
+    Ok(SUCCESS)
+}
+
+fn check_options(args: &Args) -> Result<(), Diagnostic> {
+    let refuse = |summary: &str, detail: &str| Err(Diagnostic::error(summary).detail(detail));
+    if args.boolean("backend").is_some() && args.boolean("cloud").is_some() {
+        refuse("Invalid init options", "-backend and -cloud are two names for one option. Give only one.")
+    } else if args.switch("migrate-state") && args.switch("reconfigure") {
+        refuse(
+            "Invalid init options",
+            "-migrate-state keeps the state and -reconfigure leaves it behind. Give only one.",
+        )
+    } else if args.switch("migrate-state") && args.switch("json") {
+        refuse("The -migrate-state and -json options are mutually-exclusive", "Migration may have to ask questions.")
+    } else if args.switch("upgrade") && args.text("lockfile") == Some("readonly") {
+        refuse("The -upgrade flag conflicts with -lockfile=readonly.", "An upgrade has to change the lock file.")
+    } else if args.switch("enable-pluggable-state-storage-experiment") {
+        let summary = "Cannot use -enable-pluggable-state-storage-experiment flag without experiments enabled";
+        refuse(summary, "Tuff has no state stores. Use a backend.")
+    } else if !args.enabled("create-default-workspace") {
+        let summary = "Cannot use -create-default-workspace flag without experiments enabled";
+        refuse(summary, "That option is for state stores, which Tuff does not have.")
+    } else {
+        Ok(())
+    }
+}
+
+/// Nothing of the user's may be overwritten, so every file counts.
+fn check_empty(cx: &Context) -> Result<(), Diagnostic> {
+    let entries = fs::read_dir(cx.root_dir()).map_err(|error| {
+        Diagnostic::error("Failed to read target directory")
+            .detail(format!("The working directory cannot be read: {error}."))
+    })?;
+    let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let is_configuration = |name: &String| name.ends_with(".tf") || name.ends_with(".tf.json");
+    match names.filter(|name| name != ".terraform").max_by_key(is_configuration) {
+        None => Ok(()),
+        Some(name) if is_configuration(&name) => Err(Diagnostic::error(
+            "The working directory already contains files. The -from-module option requires\nan empty directory.",
+        )),
+        Some(name) => Err(Diagnostic::error("Can't populate non-empty directory")
+            .detail(format!("-from-module needs an empty folder, and this one holds {name:?}."))),
+    }
+}
+
+/// `None` for a folder with no configuration.
+fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<Arc<Config>>, Failure> {
+    let mut root = cx.load_root(".").map_err(introduce)?;
+    if root.module.files.is_empty() {
+        return Ok(None);
+    }
+    backend::declared(&root.module).map_err(|problem| introduce(problem.into()))?;
+    if !args.enabled("get") {
+        return cx.load_tree(&mut root, &cx.inputs(args)?).map(Some).map_err(introduce);
+    }
+    match args.switch("upgrade") {
+        _ if root.module.calls.is_empty() => {}
+        true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
+        false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
+    }
+    install_modules(cx, args, network, &mut root, args.switch("upgrade")).map(|config| Some(config.into()))
+}
+
+/// Heads the mistakes in a configuration with Terraform's line about them.
+fn introduce(mut failure: Failure) -> Failure {
+    if let Failure::Diagnostics(diags) = &mut failure
+        && diags.iter().any(|problem| problem.is_error() && problem.summary != "Unsupported Terraform Core version")
+    {
+        let summary =
+            "Terraform encountered problems during initialisation, including problems\nwith the configuration.";
+        diags.insert(0, Diagnostic::error(summary).detail("Init cannot tell what to install until they are mended."));
+    }
+    failure
+}
+
+/// Leaves out the providers that run from somewhere else.
+fn install_providers(
+    cx: &Context,
+    installer: &mut ProviderInstaller,
+    mut required: Requirements,
+) -> Result<(), Failure> {
+    let (overridden, reattached) = (&cli_config::load(cx).dev_overrides, plugins::reattached()?);
+    let elsewhere =
+        required.extract_if(.., |provider, _| overridden.contains_key(provider) || reattached.contains_key(provider));
+    elsewhere.for_each(|(provider, _)| installer.keep(&provider));
+    let mut diags = Diagnostics::new();
+    installer.install(&required, &mut diags);
+    cx.check(diags)
+}
+
+/// Returns the providers that the state needs, which may have left the configuration.
+fn set_up_backend(cx: &Context, args: &Args, root: &Module) -> Result<Requirements, Failure> {
+    let backend = if args.enabled("backend") && args.enabled("cloud") {
+        cx.announce("initializing_backend_message", Some(Paint::Bold), "\nInitializing the backend...");
+        backend::initialize(cx, args, root)?
+    } else {
+        backend::open(cx, None)?
+    };
+    let file = backend::read(cx, &backend, &cx.workspace()?)?;
+    let providers = file.iter().flat_map(|file| plugins::providers_in(&file.state));
+    Ok(providers.map(|provider| (provider, Constraints::default())).collect())
+}
+
+fn save_lock_file(cx: &Context, args: &Args, previous: &LockFile, installer: ProviderInstaller) -> Result<(), Failure> {
+    let (lock, incomplete) = installer.finish();
+    if lock == *previous {
+        return Ok(());
+    }
+    if args.text("lockfile") == Some("readonly") {
+        let problem = if lock.providers.keys().eq(previous.providers.keys()) {
+            Diagnostic::warning("Provider lock file not updated")
+        } else {
+            Diagnostic::error("Provider dependency changes detected")
+        };
+        let detail = "The lock file needs changes, but is read-only. Run init without -lockfile=readonly to make them.";
+        return cx.check(problem.detail(detail).into());
+    }
+    lock.write()?;
+    let (code, done) = match previous.providers.is_empty() {
+        true => ("lock_info", "now records"),
+        false => ("dependencies_lock_changes_info", "has changed to record"),
+    };
+    let text = format!("\n{} {done} these providers. Commit it, so that every init chooses the same.", LockFile::NAME);
+    cx.announce(code, None, &text);
+    cx.show(incomplete.as_slice());
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! `terraform providers`.
+
+use config::Config;
+use diag::Diagnostic;
+
+use crate::command::{Arity, Command, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args};
+use crate::plugins::providers_in;
+use crate::tree::{self, Tree};
+
+pub(super) static COMMAND: Command = Command {
+    name: "providers",
+    synopsis: "Show the providers that the configuration needs",
+    arity: Arity::between(0, 0),
+    description: "Draws the tree of modules with the providers and versions that each asks for, and lists the \
+                  providers that the state needs.",
+    flags: &[flags::VARIABLES, flags::TEST_DIRECTORY],
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let (config, _) = cx.load_config(args)?;
+    if config.module.files.is_empty() {
+        return Err(Diagnostic::error("No configuration files").detail("This folder has no .tf files.").into());
+    }
+    let file = cx.read_state(args, &config.module)?;
+    cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(&branches(&config))));
+    let providers = file.map(|file| providers_in(&file.state)).unwrap_or_default();
+    if !providers.is_empty() {
+        cx.out.line("Providers required by state:\n");
+        providers.iter().for_each(|provider| cx.out.line(format_args!("    provider[{provider}]\n")));
+    }
+    Ok(SUCCESS)
+}
+
+fn branches(config: &Config) -> Vec<Tree> {
+    let providers = config.own_requirements().into_iter();
+    let providers =
+        providers.map(|(provider, constraints)| format!("provider[{provider}] {constraints}").trim_end().to_owned());
+    let modules =
+        config.children.iter().map(|(name, child)| Tree { label: format!("module.{name}"), children: branches(child) });
+    providers.map(Tree::leaf).chain(modules).collect()
+}

@@ -1,0 +1,115 @@
+//! What the commands that fetch providers and modules share: their reports of progress, and the module step.
+
+use std::cell::RefCell;
+
+use config::{Config, Manifest, ModuleRequest};
+use diag::Diagnostics;
+use indicatif::{ProgressBar, ProgressStyle};
+use install::{Event, ModuleInstaller, Network};
+use views::Paint;
+
+use crate::command::Failure;
+use crate::configuration::{Root, with_constants};
+use crate::context::Context;
+use crate::flags::Args;
+
+/// Prints what installers report, as lines or as `-json` events, with a bar for each download at a terminal.
+pub(crate) struct Reporter<'a> {
+    cx: &'a Context,
+    bar: RefCell<Option<ProgressBar>>,
+}
+
+impl<'a> Reporter<'a> {
+    pub(crate) fn new(cx: &'a Context) -> Self {
+        Self { cx, bar: RefCell::default() }
+    }
+
+    pub(crate) fn report(&self, event: Event) {
+        let line = match event {
+            Event::BuiltIn(provider) => format!("- {provider} is built in to Terraform"),
+            Event::Finding(provider, constraints) if constraints.is_empty() => {
+                format!("- Finding latest version of {}...", provider.short())
+            }
+            Event::Finding(provider, constraints) => {
+                format!("- Finding {} versions matching \"{constraints}\"...", provider.short())
+            }
+            Event::Reusing(provider) => {
+                format!("- Reusing previous version of {} from the dependency lock file", provider.short())
+            }
+            Event::AlreadyInstalled(release) => format!("- Using previously-installed {release}"),
+            Event::FromCache(release) => format!("- Using {release} from the shared cache directory"),
+            Event::Installing(release) => format!("- Installing {release}..."),
+            Event::Installed(release, trust) => format!("- Installed {release} ({trust})"),
+            Event::FetchingModule { key, source, version: None } => format!("Downloading {source} for {key}..."),
+            Event::FetchingModule { key, source, version: Some(version) } => {
+                format!("Downloading {source} {version} for {key}...")
+            }
+            Event::ModuleInstalled { key, directory } => format!("- {key} in {}", directory.display()),
+            Event::CopyingModule(source) => {
+                let text = format!("Copying configuration from {source:?}...");
+                return self.cx.announce("copying_configuration_message", Some(Paint::Bold), &text);
+            }
+            Event::Downloading { .. } | Event::DownloadEnded => return self.report_download(event),
+        };
+        match self.cx.events() {
+            Some(events) => events.log(line.trim_start_matches("- ")),
+            None => self.cx.out.line(line),
+        }
+        self.cx.send_events();
+    }
+
+    /// For commands that word their own lines.
+    pub(crate) fn report_download(&self, event: Event) {
+        let mut bar = self.bar.borrow_mut();
+        match event {
+            Event::Downloading { done, total } if bar.is_some() || (!self.cx.json && self.cx.err.is_terminal()) => {
+                bar.get_or_insert_with(|| new_bar(total)).set_position(done);
+            }
+            Event::DownloadEnded => bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            _ => {}
+        }
+    }
+}
+
+fn new_bar(total: Option<u64>) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(total) => (ProgressBar::new(total), "  {bar:30} {bytes} of {total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "  {bytes}"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+impl Context {
+    /// One of `init`'s messages, which has a code by which readers of `-json` know it.
+    pub(crate) fn announce(&self, code: &str, paint: Option<Paint>, text: &str) {
+        match (self.events(), paint) {
+            (Some(events), _) => events.emit("init_output", text.trim(), |json| json.key("message_code").string(code)),
+            (None, Some(paint)) => self.out.line(self.paint(paint, text)),
+            (None, None) => self.out.line(self.style().wrap(text)),
+        }
+        self.send_events();
+    }
+}
+
+/// Loads the configuration, fetching each module that is missing or, with `upgrade`, every one.
+pub(crate) fn install_modules(
+    cx: &Context,
+    args: &Args,
+    network: &Network,
+    root: &mut Root,
+    upgrade: bool,
+) -> Result<Config, Failure> {
+    let inputs = cx.inputs(args)?;
+    let variables = cx.attempt(|diags| Some(inputs.constants(&root.module, diags)))?;
+    let reporter = Reporter::new(cx);
+    let progress = |event: Event| reporter.report(event);
+    let mut installer = ModuleInstaller::new(network, &cx.data_dir, upgrade, &progress)?;
+    let mut diags = Diagnostics::new();
+    let mut resolve = |request: &ModuleRequest, diags: &mut Diagnostics| {
+        installer.resolve(&Manifest::key(request.path), request, diags)
+    };
+    let config =
+        with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
+    diags.report(installer.finish());
+    cx.check(diags).map(|()| config)
+}
