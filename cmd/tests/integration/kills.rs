@@ -1,0 +1,275 @@
+//! Kills applies and destroys at random points, and compares the recovered state with what the provider holds.
+//!
+//! `TUFF_TEST_KILLS` is the number of kills for each backend, and `TUFF_TEST_SEED` chooses them. The seed fixes the
+//! operations and how far each gets; the scheduler decides the rest, and the claims hold whatever it decides.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use parking_lot::Mutex;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const ENGINE: &str = env!("CARGO_BIN_EXE_terraform");
+const PARALLELISM: usize = 4;
+
+/// Each object's `name` is its address, without the type and the brackets.
+const CONFIGURATION: &str = r#"
+variable "size" { default = 0 }
+variable "value" { default = 0 }
+variable "generation" { default = 0 }
+
+resource "test_object" "a" {
+  count   = var.size
+  name    = "a${count.index}"
+  trigger = var.generation
+  lifecycle { create_before_destroy = true }
+}
+
+resource "test_object" "b" {
+  count = var.size
+  name  = "b${count.index}"
+  value = "${test_object.a[count.index].id}/${var.value}"
+}
+
+resource "test_object" "c" {
+  count   = var.size
+  name    = "c${count.index}"
+  trigger = test_object.b[count.index].result
+}
+"#;
+
+#[test]
+fn local_state_knows_every_finished_object_after_a_kill() {
+    kill_repeatedly(None);
+}
+
+#[test]
+fn remote_state_knows_every_finished_object_after_a_kill() {
+    kill_repeatedly(Some(Server::start()));
+}
+
+fn kill_repeatedly(server: Option<Arc<Server>>) {
+    let provider = Path::new(ENGINE).with_file_name("terraform-provider-test");
+    assert!(provider.exists(), "build the test provider first: cargo build --workspace");
+    let number = |name, usual| env::var(name).map_or(usual, |text: String| text.parse().unwrap());
+    let (wanted, seed) = (number("TUFF_TEST_KILLS", 6), number("TUFF_TEST_SEED", 1));
+    let mut random = StdRng::seed_from_u64(seed);
+    let world = World::new(&provider, server);
+    let (mut kills, mut replays, mut in_flight) = (0, 0, 0);
+    while kills < wanted {
+        let verb = if random.random_bool(0.25) { "destroy" } else { "apply" };
+        let variables = [("size", 8), ("value", 3), ("generation", 3)]
+            .map(|(name, most)| format!("-var={name}={}", random.random_range(1..=most)))
+            .join(" ");
+        // Slow changes let snapshots fall between them, and quick ones crowd the journal.
+        let delay = [0, 2, 10, 60][random.random_range(0..4)];
+        fs::write(
+            world.path("cloud/faults"),
+            ["create", "update", "delete"].map(|call| format!("{call} * sleep {delay}\n")).concat(),
+        )
+        .unwrap();
+        let (changes, pause) = (random.random_range(0..24), Duration::from_micros(random.random_range(0..3000)));
+        kills += u64::from(world.kill(&format!("{verb} {variables}"), changes, pause));
+
+        world.stored();
+        let report = world.run("plan -refresh=false");
+        let excused = named_in_flight(&report);
+        assert!(excused.len() <= PARALLELISM, "{report}");
+        world.compare(&excused, &format!("seed {seed}, kill {kills}, {verb} {variables}:\n{report}"));
+        replays += usize::from(report.contains("restored"));
+        in_flight += excused.len();
+    }
+    fs::remove_file(world.path("cloud/faults")).unwrap();
+    for command in ["apply -auto-approve -var=size=3", "destroy -auto-approve"] {
+        world.run(command);
+        world.compare(&[], command);
+    }
+    assert_eq!(world.held(), BTreeMap::new());
+    println!("{kills} kills, {replays} replays of the journal, {in_flight} changes named as in flight, none lost");
+}
+
+fn named_in_flight(report: &str) -> Vec<String> {
+    let lines = report
+        .lines()
+        .filter(|line| line.contains("being "))
+        .filter_map(|line| line.trim().strip_prefix("- test_object."));
+    lines.map(|line| line.split(' ').next().unwrap().replace(['[', ']'], "")).collect()
+}
+
+/// Objects by id, each with its name and value.
+type Objects = BTreeMap<String, (String, Value)>;
+
+fn summarize(object: &Value) -> (String, (String, Value)) {
+    let text = |name| object[name].as_str().unwrap().to_owned();
+    (text("id"), (text("name"), object["value"].clone()))
+}
+
+struct World {
+    folder: TempDir,
+    server: Option<Arc<Server>>,
+}
+
+impl World {
+    fn new(provider: &Path, server: Option<Arc<Server>>) -> Self {
+        let world = Self { folder: TempDir::new().unwrap(), server };
+        for folder in ["cloud/objects", "plugin"] {
+            fs::create_dir_all(world.path(folder)).unwrap();
+        }
+        std::os::unix::fs::symlink(provider, world.path("plugin/terraform-provider-test")).unwrap();
+        let overrides = format!(
+            "provider_installation {{\n dev_overrides {{\n \"hashicorp/test\" = {:?}\n }}\n}}\n",
+            world.path("plugin")
+        );
+        fs::write(world.path("cli.tfrc"), overrides).unwrap();
+        if let Some(Server { url, .. }) = world.server.as_deref() {
+            let settings =
+                ["address", "lock_address", "unlock_address"].map(|name| format!("{name} = {url:?}\n")).concat();
+            fs::write(world.path("backend.tf"), format!("terraform {{\n backend \"http\" {{\n{settings}}}\n}}\n"))
+                .unwrap();
+            world.run("init");
+        }
+        fs::write(world.path("main.tf"), CONFIGURATION).unwrap();
+        world
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The engine and its providers all inherit descriptor 9, so the output ends when the last of them has.
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", "exec \"$0\" \"$@\" -no-color -input=false 9>&1 2>&1", ENGINE]).args(arguments.split(' '));
+        command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).stdout(Stdio::piped());
+        command.envs(
+            [("HOME", ""), ("TMPDIR", ""), ("TF_CLI_CONFIG_FILE", "cli.tfrc"), ("TEST_PROVIDER_DIR", "cloud")]
+                .map(|(name, path)| (name, self.path(path))),
+        );
+        command.env("TF_DISABLE_PLUGIN_TLS", "1");
+        command
+    }
+
+    fn run(&self, arguments: &str) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        assert!(output.status.success(), "{arguments}:\n{text}");
+        text
+    }
+
+    /// Sends SIGKILL a moment after the provider has made so many changes. False if the run had ended by then.
+    fn kill(&self, arguments: &str, changes: usize, pause: Duration) -> bool {
+        let calls = self.path("cloud/calls");
+        fs::write(&calls, "").unwrap();
+        let mut child = self.command(&format!("{arguments} -auto-approve -parallelism={PARALLELISM}")).spawn().unwrap();
+        let mut stdout = child.stdout.take().unwrap();
+        let reader = thread::spawn(move || std::io::read_to_string(&mut stdout).unwrap_or_default());
+        let is_change = |line: &&str| ["create ", "update ", "delete "].iter().any(|call| line.starts_with(call));
+        while child.try_wait().unwrap().is_none()
+            && fs::read_to_string(&calls).unwrap().lines().filter(is_change).count() <= changes
+        {
+            thread::sleep(Duration::from_micros(500));
+        }
+        thread::sleep(pause);
+        child.kill().unwrap();
+        let (status, output) = (child.wait().unwrap(), reader.join().unwrap());
+        assert!(matches!(status.code(), None | Some(0)), "{arguments}:\n{output}");
+        if let Some(server) = &self.server {
+            server.break_lock();
+        }
+        status.code().is_none()
+    }
+
+    /// Also checks that the state, if there is one, is a whole document.
+    fn stored(&self) -> Objects {
+        let document = match &self.server {
+            Some(server) => server.contents.lock().state.clone(),
+            None => fs::read(self.path("terraform.tfstate")).ok(),
+        };
+        let state: Value = document.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default();
+        let instances = state["resources"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(|resource| resource["instances"].as_array().unwrap());
+        instances.map(|instance| summarize(&instance["attributes"])).collect()
+    }
+
+    fn held(&self) -> Objects {
+        let files =
+            fs::read_dir(self.path("cloud/objects")).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap());
+        files.filter_map(|bytes| serde_json::from_slice(&bytes).ok()).map(|object| summarize(&object)).collect()
+    }
+
+    /// State and provider may differ only in the objects that were named. Those are then put right, as a user would.
+    fn compare(&self, excused: &[String], context: &str) {
+        let (stored, held) = (self.stored(), self.held());
+        for (id, (name, _)) in stored.iter().chain(&held) {
+            assert!(stored.get(id) == held.get(id) || excused.contains(name), "{id}: {stored:?}\n{held:?}\n{context}");
+        }
+        for id in held.keys().filter(|id| !stored.contains_key(*id)) {
+            fs::remove_file(self.path(&format!("cloud/objects/{id}"))).unwrap();
+        }
+        if stored.iter().any(|(id, object)| held.get(id) != Some(object)) {
+            self.run("apply -refresh-only -auto-approve -var=size=0");
+        }
+    }
+}
+
+/// The `http` backend's server.
+struct Server {
+    url: String,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    state: Option<Vec<u8>>,
+    lock: Option<Vec<u8>>,
+}
+
+impl Server {
+    fn start() -> Arc<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server =
+            Arc::new(Self { url: format!("http://{}", listener.local_addr().unwrap()), contents: Mutex::default() });
+        let shared = Arc::clone(&server);
+        thread::spawn(move || listener.incoming().flatten().filter_map(|stream| shared.serve(&stream)).count());
+        server
+    }
+
+    /// Goes through the queue of connections, and so comes after whatever the dead run had sent.
+    fn break_lock(&self) {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.write_all(b"UNLOCK / HTTP/1.1\r\n\r\n").unwrap();
+        stream.read_to_end(&mut Vec::new()).unwrap();
+    }
+
+    fn serve(&self, mut stream: &TcpStream) -> Option<()> {
+        let mut reader = BufReader::new(stream);
+        let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let mut body = vec![0; length.unwrap_or(0)];
+        reader.read_exact(&mut body).ok()?;
+        let Contents { state, lock } = &mut *self.contents.lock();
+        let (status, reply) = match head.first()?.split(' ').next()? {
+            "GET" => (if state.is_some() { 200 } else { 404 }, state.clone()),
+            "POST" if !body.is_empty() => (200, state.replace(body).and(None)),
+            "LOCK" if lock.is_some() => (423, lock.clone()),
+            "LOCK" => (200, lock.replace(body)),
+            "UNLOCK" => (200, lock.take().and(None)),
+            _ => (400, None),
+        };
+        let reply = reply.unwrap_or_default();
+        write!(stream, "HTTP/1.1 {status} -\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", reply.len()).ok()?;
+        stream.write_all(&reply).ok()
+    }
+}

@@ -1,0 +1,20 @@
+//! Tests of the state file and of recovery from the journal.
+
+mod file;
+mod journal;
+
+use std::sync::Arc;
+
+use state::{Attributes, Instance, Object};
+
+fn instance(attributes: &str) -> Instance {
+    Arc::new(Object { attributes: Attributes::Json(attributes.as_bytes().into()), ..Object::default() }).into()
+}
+
+fn provider() -> addrs::AbsProviderConfig {
+    addrs::AbsProviderConfig::root_default(addrs::Provider::built_in())
+}
+
+fn fixture(name: &str) -> String {
+    format!("{}/../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"))
+}
