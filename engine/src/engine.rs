@@ -2,69 +2,104 @@
 
 use std::sync::Arc;
 
-use addrs::{AbsResourceInstance, ConfigResource};
+use addrs::AbsResourceInstance;
 use config::Config;
 use diag::Diagnostics;
 use plan::Plan;
 use provider::Launcher;
+use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
-use crate::{ApplyOptions, Host, Inspector, PlanOptions, Variables};
+use crate::blueprint::Blueprint;
+use crate::walk::Processes;
+use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables};
 
-/// One configuration, ready for any number of operations.
-pub struct Engine {}
-
-/// The configuration's objects and what each refers to, for `graph`.
-pub struct ObjectGraph {
-    /// Each node's label, and its address if it is a resource.
-    pub nodes: Vec<(String, Option<ConfigResource>)>,
-    /// Indices of a node and of one that it waits for.
-    pub edges: Vec<(usize, usize)>,
+/// One configuration, ready for any number of operations. Call them on a thread with a stack of 64 MB.
+pub struct Engine {
+    config: Arc<Config>,
+    launcher: Arc<dyn Launcher>,
+    host: Host,
 }
 
 impl Engine {
-    pub fn new(_config: Arc<Config>, _launcher: Arc<dyn Launcher>, _host: Host) -> Self {
-        todo!()
+    pub fn new(config: Arc<Config>, launcher: Arc<dyn Launcher>, host: Host) -> Self {
+        Self { config, launcher, host }
     }
 
-    pub fn validate(&self, _diags: &mut Diagnostics) {
-        todo!()
+    pub fn validate(&self, diags: &mut Diagnostics) {
+        self.prestart();
+        self.operate(&State::default(), diags, |blueprint, diags| {
+            crate::validate::validate(blueprint, &self.host, &self.processes(), diags);
+            crate::planning::check_import_targets(blueprint, false, diags);
+            Some(())
+        });
     }
 
     /// Validates first. A plan that comes with errors is `errored`: it can be shown but not applied.
-    pub fn plan(&self, _state: &State, _options: PlanOptions<'_>, _diags: &mut Diagnostics) -> Option<Plan> {
-        todo!()
+    pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
+        self.prestart();
+        self.operate(state, diags, |blueprint, diags| {
+            crate::planning::plan(blueprint, (&self.host, &*self.launcher), state, options, diags)
+        })
     }
 
     /// Returns the new state, also after errors. `None` means that nothing was done and the sink was never begun.
-    pub fn apply(
-        &self,
-        _plan: Plan,
-        _options: ApplyOptions<'_>,
-        _sink: &dyn Sink,
-        _diags: &mut Diagnostics,
-    ) -> Option<State> {
-        todo!()
+    pub fn apply(&self, plan: Plan, options: ApplyOptions<'_>, sink: &dyn Sink, diags: &mut Diagnostics) -> Option<State> {
+        self.operate(&plan.prior_state, diags, |blueprint, diags| {
+            crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
+        })
     }
 
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.
-    pub fn inspect(&self, _state: &State, _variables: Variables, _inspector: Inspector<'_>, _diags: &mut Diagnostics) {
-        todo!()
+    pub fn inspect(&self, state: &State, variables: Variables, inspector: Inspector<'_>, diags: &mut Diagnostics) {
+        self.operate(&State::default(), diags, |blueprint, diags| {
+            crate::inspect::inspect(blueprint, &self.host, &self.processes(), (state, &variables), inspector, diags);
+            Some(())
+        });
     }
 
     /// Returns the state with one more object in it.
     pub fn import(
         &self,
-        _state: &State,
-        _variables: Variables,
-        _address: &AbsResourceInstance,
-        _id: &str,
-        _diags: &mut Diagnostics,
+        state: &State,
+        variables: Variables,
+        address: &AbsResourceInstance,
+        id: &str,
+        diags: &mut Diagnostics,
     ) -> Option<State> {
-        todo!()
+        self.operate(&State::default(), diags, |blueprint, diags| {
+            crate::planning::import_one(blueprint, (&self.host, &self.processes()), (state, &variables), (address, id), diags)
+        })
     }
 
-    pub fn graph(&self, _diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        todo!()
+    pub fn graph(&self, diags: &mut Diagnostics) -> Option<ObjectGraph> {
+        self.operate(&State::default(), diags, |blueprint, _| Some(blueprint.export()))
+    }
+
+    fn operate<T>(
+        &self,
+        state: &State,
+        diags: &mut Diagnostics,
+        operation: impl FnOnce(&Blueprint<'_>, &mut Diagnostics) -> Option<T>,
+    ) -> Option<T> {
+        let mut found = Diagnostics::new();
+        let blueprint = Blueprint::build(&self.config, state, &*self.launcher, &mut found);
+        let result = blueprint.and_then(|blueprint| operation(&blueprint, &mut found));
+        // Validation, planning and each instance of a block may all say the same.
+        #[expect(clippy::mutable_key_type, reason = "a source file only caches where its lines start")]
+        let mut seen = FxHashSet::default();
+        diags.extend(found.iter().filter(|&diagnostic| seen.insert(diagnostic)).cloned());
+        result
+    }
+
+    fn processes(&self) -> Processes<'_> {
+        Processes::new(&*self.launcher, &self.host.stop, false)
+    }
+
+    /// Providers start side by side, and while the blueprint is being built.
+    fn prestart(&self) {
+        let resources = self.config.walk().flat_map(|config| config.module.resources.values());
+        let providers: FxHashSet<_> = resources.map(|resource| &resource.provider).collect();
+        providers.into_iter().for_each(|provider| self.launcher.prestart(provider));
     }
 }

@@ -2,12 +2,21 @@
 //!
 //! The engine never prints and never reads the environment: it is told of its host, and it emits events.
 
+mod applying;
+mod blueprint;
 mod engine;
 mod event;
+mod generate;
+mod inspect;
+mod moves;
 mod options;
+mod planning;
 mod stop;
+mod validate;
+mod walk;
 
-pub use engine::{Engine, ObjectGraph};
+pub use blueprint::ObjectGraph;
+pub use engine::Engine;
 pub use event::{EphemeralStep, Event, EventSink, NoEvents};
 pub use options::{ApplyOptions, Host, Inspector, PlanOptions, VariableSource, VariableValue, Variables};
 pub use stop::Stop;

@@ -8,8 +8,10 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use crate::remove::{open_directory, remove_tree};
 
@@ -19,6 +21,8 @@ const RANDOM_LENGTH: usize = 12;
 pub struct TempRoot {
     parent: PathBuf,
     root: Mutex<Option<Root>>,
+    /// By address, since a destroy provisioner may run before its module is expanded, or in one that is gone.
+    modules: Mutex<FxHashMap<ModuleInstance, String>>,
 }
 
 struct Root {
@@ -31,7 +35,17 @@ struct Root {
 impl TempRoot {
     /// Touches nothing yet.
     pub fn new(parent: PathBuf) -> Self {
-        Self { parent, root: Mutex::new(None) }
+        Self { parent, root: Mutex::new(None), modules: Mutex::default() }
+    }
+
+    pub(crate) fn directory_of(&self, module: &ModuleInstance) -> Result<String, Diagnostic> {
+        let mut modules = self.modules.lock();
+        if let Some(path) = modules.get(module) {
+            return Ok(path.clone());
+        }
+        let path = self.allocate()?;
+        modules.insert(module.clone(), path.clone());
+        Ok(path)
     }
 
     /// Makes a new, empty, private directory, and returns its absolute path.
@@ -56,6 +70,10 @@ impl TempRoot {
         DirBuilder::new().mode(0o700).create(&path)?;
         make_private(&path)?;
         path.into_os_string().into_string().map_err(|_| io::Error::other("its name is not UTF-8"))
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.root.lock().is_some()
     }
 
     /// Removes all the directories. Whatever stays is a warning.

@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::Dfs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(NodeIndex);
@@ -68,6 +69,14 @@ impl<N> Graph<N> {
         components.iter_mut().for_each(|component| component.sort());
         components.sort();
         components.into_iter().map(|component| component.into_iter().map(NodeId).collect()).collect()
+    }
+
+    /// Makes `last` wait for `node` and for everything that waits for it so far.
+    pub fn order_after_dependents(&mut self, node: NodeId, last: NodeId) {
+        let mut search = Dfs::new(&self.0, node.0);
+        let dependents = std::iter::from_fn(|| search.next(&self.0)).map(NodeId);
+        let ends: Vec<_> = dependents.filter(|&id| self.dependents(id).next().is_none()).collect();
+        ends.into_iter().for_each(|end| self.order(end, last));
     }
 
     /// Adds those of the edges, each `(before, after)`, that lie on no cycle once all have been added.

@@ -1,0 +1,195 @@
+//! Walks the schedule: expands resources, and starts each step once what it depends on is durable.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use addrs::DeposedKey;
+use diag::{Diagnostic, Diagnostics};
+use graph::NodeId;
+use plan::{Action, Change, Mode, Plan};
+use rustc_hash::FxHashMap;
+use state::Sequence;
+
+use super::ledger::Ledger;
+use super::needed;
+use super::order::{Schedule, Step, puts};
+use crate::blueprint::{Node, Resource, ResourceKind};
+use crate::walk::{Instance, Job, Phase, StoredResources, Walk, rules_of};
+
+pub(super) struct Applier<'w> {
+    pub walk: &'w Walk<'w>,
+    pub plan: &'w Plan,
+    pub ledger: &'w Ledger<'w>,
+    /// By change: where a `create_before_destroy` replacement has put the old object.
+    pub deposed: FxHashMap<usize, OnceLock<DeposedKey>>,
+    /// By resource.
+    pub dependencies: Vec<OnceLock<std::sync::Arc<[addrs::ConfigResource]>>>,
+    schedule: &'w Schedule,
+    stored: StoredResources<'w>,
+    needed: Vec<bool>,
+    /// By node: the latest result that it has recorded or depends on.
+    results: Vec<AtomicU64>,
+}
+
+/// One put or delete that is under way.
+pub(super) struct Work<'w> {
+    pub instance: Instance<'w>,
+    pub change: &'w Change,
+    pub number: usize,
+    results: &'w AtomicU64,
+}
+
+impl<'w> Applier<'w> {
+    pub(super) fn new(walk: &'w Walk<'w>, plan: &'w Plan, schedule: &'w Schedule, ledger: &'w Ledger<'w>, inspected: bool) -> Self {
+        let blueprint = walk.blueprint;
+        let has_work = |resource: &Resource<'_>| {
+            resource.is_ephemeral() || schedule.changes[resource.id].iter().any(|&number| puts(plan.changes[number].action))
+        };
+        let deposing = plan.changes.iter().enumerate().filter(|(_, change)| change.action == Action::CreateThenDelete);
+        Self {
+            walk,
+            plan,
+            ledger,
+            deposed: deposing.map(|(number, _)| (number, OnceLock::new())).collect(),
+            dependencies: blueprint.resources.iter().map(|_| OnceLock::new()).collect(),
+            schedule,
+            stored: StoredResources::new(blueprint, &plan.prior_state),
+            needed: needed(blueprint, roots(walk, plan, schedule, inspected), has_work),
+            results: schedule.graph.ids().map(|_| AtomicU64::new(0)).collect(),
+        }
+    }
+
+    /// The providers that the walk will configure.
+    pub(super) fn providers(&self) -> impl Iterator<Item = &addrs::Provider> {
+        self.walk.blueprint.providers.iter().filter(|it| self.needed[it.node.index()]).map(|it| &it.address.provider)
+    }
+
+    /// Expands a resource, and gives values to the instances that no put will.
+    fn expand<'j>(&'j self, resource: &'j Resource<'j>, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        if self.plan.mode != Mode::Normal {
+            return self.walk.load_resource(resource, &self.stored, diags);
+        }
+        let changes = self.schedule.changes[resource.id].iter().map(|&number| &self.plan.changes[number]);
+        let mut changes = changes.filter(|change| change.deposed.is_none()).peekable();
+        // Both are in the order of addresses.
+        for place @ (context, values) in self.walk.expand_resource(resource, diags) {
+            for position in values.expansion().positions() {
+                let key = values.expansion().key(position);
+                while changes.next_if(|it| (&it.address.module, &it.address.key) < (&context.address, &key)).is_some() {}
+                let change = changes.next_if(|it| (&it.address.module, &it.address.key) == (&context.address, &key));
+                if let Some(change) = change {
+                    self.walk.checks.expect(resource, &change.address);
+                }
+                let value = match change {
+                    Some(change) if puts(change.action) => continue,
+                    Some(change) if change.action == Action::NoOp => resource.with_deprecations(&change.after),
+                    _ => self.stored.value(resource, context, &key),
+                };
+                values.set(position, value.clone());
+                if resource.has_conditions() && value.is_known() && (change.is_some() || resource.kind == ResourceKind::Data) {
+                    jobs.push(Box::new(move |diags| {
+                        let instance = Instance::declared(self.walk, resource, place, position);
+                        _ = instance.check_preconditions(diags).and_then(|()| instance.check_postconditions(&value, diags));
+                    }));
+                }
+            }
+        }
+    }
+
+    fn start_put(&self, work: (NodeId, &'w Resource<'w>, usize), diags: &mut Diagnostics) -> Option<()> {
+        let (node, resource, number) = work;
+        let change = &self.plan.changes[number];
+        let context = self.walk.context_of(&change.address.module);
+        let place = context.and_then(|context| Some((context, context.resources[resource.slot].get()?)));
+        let position = place.and_then(|(_, values)| values.expansion().position(&change.address.key));
+        let Some((place, position)) = place.zip(position) else {
+            diags.push(Diagnostic::error("Instances changed since the plan").at(resource.config.map(|it| &it.span)).detail(format!(
+                "The plan has a change for {}, which count or for_each no longer gives. A file or a clock that they \
+                 read may have changed. Plan again.",
+                change.address,
+            )));
+            return None;
+        };
+        let instance = Instance::declared(self.walk, resource, place, position);
+        self.put(&Work { instance, change, number, results: &self.results[node.index()] }, diags)
+    }
+}
+
+/// The nodes that have to be evaluated for their own sake.
+fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> Vec<NodeId> {
+    let blueprint = walk.blueprint;
+    let mut roots = Vec::new();
+    for resource in &blueprint.resources {
+        let actions = || schedule.changes[resource.id].iter().map(|&number| plan.changes[number].action);
+        if actions().any(puts) {
+            roots.push(resource.node);
+        }
+        if actions().any(|action| action == Action::Delete || action.is_replace()) {
+            roots.push(blueprint.providers[resource.provider].node);
+            roots.extend(blueprint.destroy_time_files(resource).map(|(_, file)| file));
+        }
+    }
+    if plan.mode != Mode::Normal {
+        return roots;
+    }
+    let is_wanted = |&node: &NodeId| match (blueprint.graph[node], blueprint.resource_of(node)) {
+        _ if rules_of(blueprint, node).is_some_and(|(_, rules)| rules > 0) => true,
+        // Opening one can run a command, so leaving it out would show.
+        (_, Some(resource)) if resource.is_ephemeral() => !resource.is_extension(),
+        (Node::Output(crate::blueprint::ROOT, _), _) => true,
+        (Node::Provider(_), _) => false,
+        _ => inspected,
+    };
+    let wanted = blueprint.graph.ids().filter(is_wanted);
+    if plan.targets.is_empty() {
+        roots.extend(wanted);
+    } else {
+        let included = crate::planning::targeted(blueprint, &plan.targets);
+        roots.extend(wanted.filter(|node| included[node.index()]));
+    }
+    roots
+}
+
+impl Work<'_> {
+    /// Waits until the results that this step builds on would survive a crash.
+    pub(super) fn secure(&self, ledger: &Ledger<'_>, diags: &mut Diagnostics) -> Option<()> {
+        diags.report(ledger.secure(self.results.load(Ordering::Relaxed)))
+    }
+
+    pub(super) fn record(&self, ledger: &Ledger<'_>, diags: &mut Diagnostics, change: impl FnOnce(&mut state::Instance)) {
+        let recorded = ledger.update(&self.change.address, self.instance.provider_address(), change);
+        self.results.fetch_max(diags.report(recorded).unwrap_or(Sequence::MIN), Ordering::Relaxed);
+    }
+}
+
+impl Phase for Applier<'_> {
+    fn open<'j>(&'j self, node: NodeId, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        let (walk, graph, results) = (self.walk, &self.schedule.graph, &self.results[node.index()]);
+        let inherited = graph.dependencies(node).map(|other| self.results[other.index()].load(Ordering::Relaxed));
+        results.store(inherited.max().unwrap_or_default(), Ordering::Relaxed);
+        match graph[node] {
+            Step::Object if self.needed[node.index()] && walk.may_open(node, diags) => match walk.blueprint.resource_of(node) {
+                Some(resource) if !resource.is_ephemeral() => self.expand(resource, jobs, diags),
+                _ => walk.open(node, jobs, diags),
+            },
+            Step::Put(id, number) => {
+                jobs.push(Box::new(move |diags| _ = self.start_put((node, &walk.blueprint.resources[id], number), diags)));
+            }
+            Step::Delete(id, number) => jobs.push(Box::new(move |diags| {
+                let change = &self.plan.changes[number];
+                let deposed = change.deposed.as_ref().or_else(|| self.deposed.get(&number)?.get()).cloned();
+                let instance = Instance::stored(walk, &walk.blueprint.resources[id], change.address.clone(), deposed);
+                self.delete(&Work { instance, change, number, results }, diags);
+            })),
+            Step::Object | Step::Gate => {}
+        }
+    }
+
+    fn owner(&self, node: NodeId) -> Option<NodeId> {
+        match self.schedule.graph[node] {
+            Step::Object => Some(node),
+            Step::Put(id, _) | Step::Delete(id, _) => Some(self.walk.blueprint.resources[id].node),
+            Step::Gate => None,
+        }
+    }
+}

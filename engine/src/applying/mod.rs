@@ -1,0 +1,121 @@
+//! The apply phase.
+
+mod applier;
+mod delete;
+mod ledger;
+mod needed;
+mod order;
+mod provision;
+mod put;
+
+use std::collections::BTreeMap;
+
+use addrs::ResourceMode;
+use cty::Value;
+use diag::{Diagnostic, Diagnostics};
+use plan::{Action, Mode, Plan};
+use provider::Launcher;
+use state::{Sink, State};
+
+pub(crate) use needed::needed;
+pub(crate) use order::check_order;
+
+use self::applier::Applier;
+use self::ledger::Ledger;
+use self::order::Schedule;
+use crate::blueprint::{Blueprint, ROOT};
+use crate::walk::{Processes, Settings, Stage, Walk};
+use crate::{ApplyOptions, Event, Host, Variables};
+
+pub(crate) fn apply(
+    blueprint: &Blueprint<'_>,
+    (host, launcher): (&Host, &dyn Launcher),
+    plan: &Plan,
+    options: ApplyOptions<'_>,
+    sink: &dyn Sink,
+    diags: &mut Diagnostics,
+) -> Option<State> {
+    if plan.errored {
+        let detail = "Planning failed, so this plan does not have all the changes. Mend the errors and plan again.";
+        diags.push(Diagnostic::error("Cannot apply incomplete plan").detail(detail));
+        return None;
+    }
+    let variables = diags.report(variables(blueprint, plan, options.variables))?;
+    let schedule = diags.report(Schedule::new(blueprint, plan))?;
+    let ledger = diags.report(Ledger::begin(sink, &plan.prior_state))?;
+    // Neither of these asks anything of a provider.
+    for change in &plan.changes {
+        let emit = |event| host.events.emit(&change.address, change.deposed.as_ref(), event);
+        if let Some(importing) = &change.importing {
+            emit(Event::Imported { importing });
+        } else if change.action == Action::Forget {
+            diags.report(ledger.update(&change.address, &change.provider, |it| _ = it.set_object(change.deposed.as_ref(), None)));
+            emit(Event::Forgotten);
+        }
+    }
+
+    let processes = Processes::new(launcher, &host.stop, false);
+    let settings = Settings {
+        timestamp: Some(plan.timestamp),
+        lenient: plan.mode != Mode::Normal,
+        ..Settings::new(Stage::Apply, &variables)
+    };
+    let walk = Walk::new(blueprint, host, &processes, settings);
+    let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
+    applier.providers().for_each(|provider| launcher.prestart(provider));
+    let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);
+    drop(applier);
+
+    let mut state = ledger.into_state();
+    finish_outputs(&walk, plan, succeeded, &mut state);
+    state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
+    if plan.mode == Mode::Destroy && succeeded {
+        let is_targeted = |address: &addrs::AbsResource| plan.targets.iter().any(|it| it.contains(&address.instance(Default::default())));
+        state.resources.retain(|address, _| {
+            address.resource.mode == ResourceMode::Managed || !(plan.targets.is_empty() || is_targeted(address))
+        });
+    }
+    if !plan.targets.is_empty() {
+        diags.push(Diagnostic::warning("Applied changes may be incomplete").detail(
+            "The plan was made with -target, so other changes and some outputs may have been left out. A plan without \
+             -target shows what remains.",
+        ));
+    }
+    Some(state)
+}
+
+/// The plan's variables, with the ephemeral ones given anew.
+fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Result<Variables, Diagnostics> {
+    let declared = &blueprint.modules[ROOT].config.module.variables;
+    given.retain(|name, _| declared.get(name).is_some_and(|variable| variable.ephemeral));
+    let missing = plan.apply_time_variables.iter().filter(|name| given.get(*name).is_none_or(|it| it.value.is_null()));
+    let errors: Diagnostics = missing
+        .map(|name| {
+            let detail = format!("var.{name} was set for the plan, and is ephemeral, so the plan does not hold it. Set it again.");
+            Diagnostic::error("No value for required variable").detail(detail)
+        })
+        .collect();
+    given.extend(plan.variables.iter().map(|(name, value)| (name.clone(), value.clone().into())));
+    if errors.is_empty() { Ok(given) } else { Err(errors) }
+}
+
+fn finish_outputs(walk: &Walk<'_>, plan: &Plan, succeeded: bool, state: &mut State) {
+    for change in plan.outputs.iter().filter(|change| change.action == Action::Delete) {
+        if succeeded || plan.mode != Mode::Destroy {
+            state.outputs.remove(&*change.name);
+        }
+    }
+    for (output, slot) in walk.blueprint.root_outputs().filter(|_| plan.mode == Mode::Normal) {
+        if let Some(value) = walk.root().outputs[slot.index].get() {
+            set_output(&mut state.outputs, output, &value.unmarked_deep().unknown_as_null());
+        }
+    }
+}
+
+/// State holds no null outputs.
+pub(crate) fn set_output(outputs: &mut BTreeMap<String, state::Output>, output: &config::Output, value: &Value) {
+    match value.is_null() {
+        true => outputs.remove(&*output.name),
+        false => outputs.insert(output.name.to_string(), state::Output { value: value.clone(), sensitive: output.sensitive }),
+    };
+}

@@ -1,0 +1,192 @@
+//! Makes the edges, from the references in each object.
+
+use addrs::{InstanceKey, Name};
+use config::{Condition, Repetition, When};
+use diag::{Diagnostic, Diagnostics};
+use graph::NodeId;
+use lang::{Expr, Reference, Subject};
+
+use super::{Blueprint, ModuleId, Need, Node, ROOT, Resource, Wait};
+
+impl Blueprint<'_> {
+    pub(super) fn link(&mut self) {
+        for node in self.graph.ids() {
+            let mut links = Links { blueprint: self, node, waits: Vec::new(), problems: Diagnostics::new() };
+            let module = links.collect();
+            let Links { mut waits, problems, .. } = links;
+            self.note(node, problems);
+            if let Some(module) = module.map(|module| &self.modules[module]) {
+                waits.push(Wait { node: module.start, key: InstanceKey::None, need: Need::Always });
+                let need = if matches!(self.graph[node], Node::Output(..)) { Need::Always } else { Need::Never };
+                self.waits[module.end.index()].push(Wait { node, key: InstanceKey::None, need });
+            }
+            self.waits[node.index()].extend(waits);
+        }
+        for (node, waits) in self.graph.ids().zip(&mut self.waits) {
+            waits.sort_by(|a, b| (a.node, &a.key, a.need as u8).cmp(&(b.node, &b.key, b.need as u8)));
+            waits.dedup_by(|a, b| a.node == b.node && a.key == b.key);
+            waits.chunk_by(|a, b| a.node == b.node).for_each(|same| self.graph.order(same[0].node, node));
+        }
+    }
+
+    /// The node that gives a reference its value. Evaluating reports those that have none.
+    pub(crate) fn referent(&self, module: ModuleId, subject: &Subject) -> Option<NodeId> {
+        let module = &self.modules[module];
+        match subject {
+            Subject::Variable(name) => module.variables.get(name).map(|slot| slot.node),
+            Subject::Local(name) => module.locals.get(name).map(|slot| slot.node),
+            Subject::Resource { resource, .. } => module.resources.get(resource).map(|&id| self.resources[id].node),
+            Subject::Module { call, key, output } => {
+                let child = &self.modules[*module.children.get(call)?];
+                let is_single = matches!(child.call.as_ref()?.config.repetition, Repetition::Single);
+                // In `module.each.name`, the name is a key.
+                let output = output.as_ref().filter(|_| is_single == key.is_none());
+                Some(output.and_then(|name| child.outputs.get(name)).map_or(child.end, |slot| slot.node))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The edges into one node.
+struct Links<'b, 'c> {
+    blueprint: &'b Blueprint<'c>,
+    node: NodeId,
+    waits: Vec<Wait>,
+    problems: Diagnostics,
+}
+
+fn in_conditions(conditions: &[Condition]) -> impl Iterator<Item = &Reference> {
+    conditions.iter().flat_map(|rule| rule.condition.references().chain(rule.error_message.references()))
+}
+
+fn in_repetition(repetition: &Repetition) -> impl Iterator<Item = &Reference> {
+    repetition.expr().into_iter().flat_map(Expr::references)
+}
+
+impl<'b> Links<'b, '_> {
+    /// Returns the module between whose start and end the node belongs.
+    fn collect(&mut self) -> Option<ModuleId> {
+        let blueprint = self.blueprint;
+        match blueprint.graph[self.node] {
+            Node::ModuleStart(module) => {
+                let call = blueprint.modules[module].call.as_ref()?;
+                self.wait(blueprint.modules[call.parent].start, Need::Always);
+                self.refer(call.parent, in_repetition(&call.config.repetition), Need::Always);
+                self.depend_on(call.parent, &call.config.depends_on, Need::Always);
+                None
+            }
+            Node::ModuleEnd(module) => {
+                self.wait(blueprint.modules[module].start, Need::Always);
+                blueprint.modules[module].call.as_ref().map(|call| call.parent)
+            }
+            Node::Variable(module, variable) => {
+                if let Some(call) = &blueprint.modules[module].call
+                    && let Some(argument) = call.arguments.get(&variable.name)
+                {
+                    self.refer(call.parent, argument.expr.references(), Need::Always);
+                }
+                self.refer(module, in_conditions(&variable.validations), Need::Always);
+                Some(module)
+            }
+            Node::Local(module, local) => {
+                self.refuse_itself(module, local.expr.references(), "Self-referencing local value");
+                self.refer(module, local.expr.references(), Need::Always);
+                Some(module)
+            }
+            Node::Output(module, output) => {
+                self.refer(module, output.expr.references().chain(in_conditions(&output.preconditions)), Need::Always);
+                self.depend_on(module, &output.depends_on, Need::Always);
+                Some(module)
+            }
+            Node::Check(module, check) => {
+                self.refer(module, in_conditions(&check.asserts), Need::Always);
+                let data = check.data.as_ref().and_then(|data| blueprint.modules[module].resources.get(data));
+                data.into_iter().for_each(|&id| self.wait(blueprint.resources[id].node, Need::Always));
+                self.wait(blueprint.modules[module].start, Need::Always);
+                // Checks run last, so nothing may wait for them by way of their module.
+                None
+            }
+            Node::Resource(id) => self.resource(&blueprint.resources[id]),
+            Node::Provider(id) => {
+                let provider = &blueprint.providers[id];
+                self.refer(provider.module, provider.body.iter().flat_map(|body| body.references()), Need::Always);
+                self.wait(blueprint.modules[provider.module].start, Need::Always);
+                None
+            }
+            Node::Close(_) => None,
+        }
+    }
+
+    fn resource(&mut self, resource: &'b Resource<'_>) -> Option<ModuleId> {
+        let module = resource.module;
+        self.wait(self.blueprint.providers[resource.provider].node, Need::ForInstances);
+        for import in &resource.imports {
+            let exprs = || import.to.keys().chain(&import.for_each).chain([import.identifier.expr()]);
+            self.refuse_itself(ROOT, exprs().flat_map(Expr::references), "Invalid import id argument");
+            self.refer(ROOT, exprs().flat_map(Expr::references), Need::Never);
+        }
+        let Some(config) = resource.config else {
+            self.wait(self.blueprint.modules[ROOT].start, Need::Always);
+            return None;
+        };
+        let arguments = resource.body.iter().flat_map(|body| body.references());
+        let arguments: Vec<_> = arguments.collect();
+        let before_it_exists = arguments.iter().copied().chain(in_repetition(&config.repetition));
+        self.refuse_itself(module, before_it_exists.chain(in_conditions(&config.preconditions)), "Self-referential block");
+
+        self.refer(module, in_repetition(&config.repetition), Need::Always);
+        self.refer(module, in_conditions(&config.preconditions).chain(in_conditions(&config.postconditions)), Need::Always);
+        self.refer(module, arguments, Need::ForInstances);
+        self.refer(module, resource.provisioners_at(When::Create).flat_map(|it| it.references()), Need::ForInstances);
+        self.refer(module, config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()), Need::Never);
+        self.depend_on(module, &config.depends_on, Need::ForInstances);
+        if resource.is_in_check() {
+            self.wait(self.blueprint.modules[module].start, Need::Always);
+            return None;
+        }
+        Some(module)
+    }
+
+    fn wait(&mut self, node: NodeId, need: Need) {
+        self.waits.push(Wait { node, key: InstanceKey::None, need });
+    }
+
+    fn refer<'r>(&mut self, module: ModuleId, references: impl IntoIterator<Item = &'r Reference>, need: Need) {
+        for reference in references {
+            let Some(node) = self.blueprint.referent(module, &reference.subject) else { continue };
+            if let Some(check) = self.check_of(node).filter(|&check| Some(check) != self.check_of(self.node)) {
+                let detail = format!("{} belongs to the check block {check:?}, and only that can use it.", reference.subject);
+                self.problems.push(Diagnostic::error("Reference to scoped resource").detail(detail).at(&reference.span));
+            } else if node != self.node {
+                let key = match &reference.subject {
+                    Subject::Resource { key, .. } => key.clone(),
+                    _ => InstanceKey::None,
+                };
+                self.waits.push(Wait { node, key, need });
+            }
+        }
+    }
+
+    fn depend_on(&mut self, module: ModuleId, references: &[Reference], need: Need) {
+        for reference in references.iter().filter(|reference| !reference.remaining.is_empty()) {
+            let detail = format!("depends_on takes whole objects, not their attributes. Write {}.", reference.subject);
+            self.problems.push(Diagnostic::error("Invalid depends_on reference").detail(detail).at(&reference.span));
+        }
+        self.refer(module, references, need);
+    }
+
+    fn refuse_itself<'r>(&mut self, module: ModuleId, references: impl Iterator<Item = &'r Reference>, summary: &str) {
+        for reference in references.filter(|it| self.blueprint.referent(module, &it.subject) == Some(self.node)) {
+            let detail = format!("{} cannot be worked out from itself.", reference.subject);
+            self.problems.push(Diagnostic::error(summary).detail(detail).at(&reference.span));
+        }
+    }
+
+    fn check_of(&self, node: NodeId) -> Option<&'b Name> {
+        match self.blueprint.graph[node] {
+            Node::Check(_, check) => Some(&check.name),
+            _ => self.blueprint.resource_of(node)?.config?.check.as_ref(),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The object graph: a node for each declared object in each module, whatever its number of instances.
+//!
+//! It is built before any evaluation, and every operation walks it or an extension of it.
+
+mod ancestry;
+mod declare;
+mod export;
+mod link;
+mod providers;
+mod resource;
+
+use std::sync::{Arc, OnceLock};
+
+use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name};
+use config::Config;
+use diag::{Diagnostic, Diagnostics};
+use evalctx::Shape;
+use graph::{Graph, NodeId};
+use lang::BoundBody;
+use provider::{Launcher, ProviderSchema};
+use rustc_hash::FxHashMap;
+use state::State;
+
+pub use export::ObjectGraph;
+pub(crate) use export::qualified;
+pub(crate) use resource::{Provisioner, Resource, ResourceKind};
+
+pub(crate) type ModuleId = usize;
+pub(crate) type ResourceId = usize;
+pub(crate) type ProviderId = usize;
+
+pub(crate) const ROOT: ModuleId = 0;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Node<'c> {
+    /// Expands the call. Everything in the module waits for it.
+    ModuleStart(ModuleId),
+    /// Waits for everything in the module. A module is not one node, because two calls may feed each other.
+    ModuleEnd(ModuleId),
+    Variable(ModuleId, &'c config::Variable),
+    Local(ModuleId, &'c config::Local),
+    Output(ModuleId, &'c config::Output),
+    Check(ModuleId, &'c config::Check),
+    Resource(ResourceId),
+    Provider(ProviderId),
+    /// Closes an ephemeral resource, after all that could use it.
+    Close(ResourceId),
+}
+
+/// One reason for a node to wait for another.
+pub(crate) struct Wait {
+    pub node: NodeId,
+    /// The constant key, where a reference names one instance of a resource.
+    pub key: InstanceKey,
+    pub need: Need,
+}
+
+/// When the node that is waited for has to be evaluated, and not merely passed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Need {
+    /// Whenever the waiting node is.
+    Always,
+    /// When an instance of the waiting resource is worked on.
+    ForInstances,
+    Never,
+}
+
+/// Where a named value is kept in its module's contexts, and the node that puts it there.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub index: usize,
+    pub node: NodeId,
+}
+
+pub(crate) struct Module<'c> {
+    pub config: &'c Config,
+    /// Absent for the root.
+    pub call: Option<Call<'c>>,
+    pub start: NodeId,
+    pub end: NodeId,
+    pub variables: FxHashMap<Name, Slot>,
+    pub locals: FxHashMap<Name, Slot>,
+    pub outputs: FxHashMap<Name, Slot>,
+    pub resources: FxHashMap<addrs::Resource, ResourceId>,
+    pub children: FxHashMap<Name, ModuleId>,
+    pub shape: Shape,
+    pub reports_deprecations: bool,
+}
+
+pub(crate) struct Call<'c> {
+    pub config: &'c config::ModuleCall,
+    pub parent: ModuleId,
+    /// Its place among the parent's calls.
+    pub slot: usize,
+    pub arguments: FxHashMap<Name, lang::Attribute>,
+}
+
+/// A provider configuration that some resource uses.
+pub(crate) struct ProviderConfig<'c> {
+    pub address: AbsProviderConfig,
+    pub node: NodeId,
+    pub module: ModuleId,
+    /// Absent for the empty configuration that the root module implies.
+    pub config: Option<&'c config::ProviderConfig>,
+    pub body: Option<BoundBody>,
+    pub schema: Arc<ProviderSchema>,
+}
+
+#[derive(Default)]
+pub(crate) struct Blueprint<'c> {
+    pub graph: Graph<Node<'c>>,
+    /// By node: the graph's edges, with their reasons.
+    pub waits: Vec<Vec<Wait>>,
+    pub modules: Vec<Module<'c>>,
+    /// Those that are declared, and those that only the state or an import has.
+    pub resources: Vec<Resource<'c>>,
+    pub providers: Vec<ProviderConfig<'c>>,
+    /// Mistakes found without evaluating. Each is reported when its node is reached, as any other would be.
+    pub problems: FxHashMap<NodeId, Diagnostics>,
+    resource_ids: FxHashMap<ConfigResource, ResourceId>,
+    provider_ids: FxHashMap<AbsProviderConfig, ProviderId>,
+    /// Each node after those that it waits for, without the `Close` nodes.
+    order: Vec<NodeId>,
+    ancestry: OnceLock<Vec<Arc<[ResourceId]>>>,
+}
+
+impl<'c> Blueprint<'c> {
+    pub(crate) fn build(
+        config: &'c Config,
+        state: &State,
+        launcher: &dyn Launcher,
+        diags: &mut Diagnostics,
+    ) -> Option<Self> {
+        let before = diags.len();
+        let mut blueprint = Self::default();
+        blueprint.declare(config, state, launcher, diags);
+        if diags.has_errors_since(before) {
+            return None;
+        }
+        blueprint.link();
+        let order = blueprint.graph.sorted().map_err(|cycles| cycle_errors(&cycles, |node| blueprint.label(node)));
+        blueprint.order = diags.report(order)?;
+        blueprint.spread_create_before_destroy();
+        blueprint.refuse_late_temp_files();
+        blueprint.add_closers();
+        Some(blueprint)
+    }
+
+    pub(crate) fn resource_at(&self, address: &ConfigResource) -> Option<&Resource<'c>> {
+        self.resource_ids.get(address).map(|&id| &self.resources[id])
+    }
+
+    pub(crate) fn resource_of(&self, node: NodeId) -> Option<&Resource<'c>> {
+        match self.graph[node] {
+            Node::Resource(id) => Some(&self.resources[id]),
+            _ => None,
+        }
+    }
+
+    /// The root module's outputs, by name.
+    pub(crate) fn root_outputs(&self) -> impl Iterator<Item = (&'c config::Output, Slot)> {
+        let root = &self.modules[ROOT];
+        root.config.module.outputs.values().map(|output| (output, root.outputs[&output.name]))
+    }
+
+    fn add(&mut self, node: Node<'c>) -> NodeId {
+        self.waits.push(Vec::new());
+        self.graph.add(node)
+    }
+
+    fn note(&mut self, node: NodeId, problems: impl Into<Diagnostics>) {
+        let problems = problems.into();
+        if !problems.is_empty() {
+            self.problems.entry(node).or_default().extend(problems);
+        }
+    }
+
+    fn add_closers(&mut self) {
+        let ephemeral = self.order.iter().rev().filter_map(|&node| self.resource_of(node));
+        let ephemeral: Vec<_> = ephemeral.filter(|resource| resource.kind == ResourceKind::Ephemeral).collect();
+        for (id, node) in ephemeral.iter().map(|resource| (resource.id, resource.node)).collect::<Vec<_>>() {
+            let closer = self.add(Node::Close(id));
+            self.graph.order_after_dependents(node, closer);
+        }
+    }
+}
+
+pub(crate) fn cycle_errors(cycles: &[Vec<NodeId>], label: impl Fn(NodeId) -> String) -> Diagnostics {
+    let error = |cycle: &Vec<NodeId>| {
+        let members: Vec<_> = cycle.iter().map(|&node| label(node)).filter(|label| !label.is_empty()).collect();
+        Diagnostic::error(format!("Cycle: {}", members.join(", ")))
+            .detail("Each of these waits for another of them. Remove a reference or a depends_on entry between them.")
+    };
+    cycles.iter().map(error).collect()
+}

@@ -1,0 +1,47 @@
+//! The phase behind `console`: the configuration's values, with resources as the state has them.
+
+use cty::{Marks, Value};
+use diag::Diagnostics;
+use evalctx::ResourceValues;
+use graph::NodeId;
+use state::State;
+
+use crate::blueprint::{Blueprint, Node};
+use crate::walk::{Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::{Host, Inspector, Variables};
+
+pub(crate) fn inspect(
+    blueprint: &Blueprint<'_>,
+    host: &Host,
+    processes: &Processes<'_>,
+    (state, variables): (&State, &Variables),
+    inspector: Inspector<'_>,
+    diags: &mut Diagnostics,
+) {
+    let walk = Walk::new(blueprint, host, processes, Settings::new(Stage::Inspect, variables));
+    let phase = Inspect { walk: &walk, stored: StoredResources::new(blueprint, state) };
+    walk.run(&blueprint.graph, &phase, Some(inspector), diags);
+}
+
+struct Inspect<'w> {
+    walk: &'w Walk<'w>,
+    stored: StoredResources<'w>,
+}
+
+impl Phase for Inspect<'_> {
+    fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
+        let walk = self.walk;
+        match (walk.blueprint.graph[node], walk.blueprint.resource_of(node)) {
+            (Node::Provider(_) | Node::Check(..), _) => {}
+            (_, Some(resource)) if resource.is_ephemeral() => {
+                for member in walk.members(resource.module) {
+                    let unopened = ResourceValues::opaque(Value::DYNAMIC.with_marks(&Marks::EPHEMERAL));
+                    _ = member.context.resources[resource.slot].set(unopened);
+                }
+            }
+            (_, Some(resource)) => walk.load_resource(resource, &self.stored, diags),
+            _ if walk.may_open(node, diags) => walk.open(node, jobs, diags),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Moves objects in the state.
+
+use std::collections::BTreeSet;
+
+use addrs::{AbsResource, AbsResourceInstance, InstanceKey};
+use config::Repetition;
+use diag::{Diagnostic, Diagnostics};
+use provider::{MoveRequest, ProviderDiagnostics};
+use rustc_hash::FxHashSet;
+use state::State;
+
+use super::{Moved, Statement, Statements};
+use crate::blueprint::{Blueprint, Resource};
+use crate::walk::{Processes, Record, encode, mark_sensitive, raw_state};
+
+struct Mover<'a> {
+    blueprint: &'a Blueprint<'a>,
+    processes: &'a Processes<'a>,
+    moved: Moved,
+    /// The moves whose destination was taken.
+    blocked: BTreeSet<String>,
+}
+
+impl Statements<'_> {
+    pub(crate) fn apply(&self, blueprint: &Blueprint<'_>, state: &State, processes: &Processes<'_>, diags: &mut Diagnostics) -> Option<Moved> {
+        let mut mover = Mover { blueprint, processes, moved: Moved::unmoved(state.clone()), blocked: BTreeSet::new() };
+        for statement in &self.0 {
+            mover.execute(statement, diags)?;
+        }
+        let named = self.0.iter().flat_map(|it| [&it.from, &it.to]).filter(|end| end.key().is_some());
+        mover.follow_count(&named.filter_map(|end| end.config_resource()).collect());
+        if !mover.blocked.is_empty() {
+            diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
+                "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
+                 will be destroyed. To keep it, sort out the addresses with \"terraform state mv\" or \"terraform state rm\".",
+                mover.blocked.iter().map(|line| format!("\n  - {line}")).collect::<String>(),
+            )));
+        }
+        Some(mover.moved)
+    }
+}
+
+impl Mover<'_> {
+    fn execute(&mut self, Statement { from, to, .. }: &Statement<'_>, diags: &mut Diagnostics) -> Option<()> {
+        let resources = &self.moved.state.resources;
+        let sources: Vec<_> = match from.exact_module().zip(from.resource.as_ref()) {
+            Some((module, (resource, _))) => resources.get_key_value(&AbsResource { module, resource: resource.clone() }).into_iter().collect(),
+            None => resources.iter().filter(|(address, _)| from.matches(address)).collect(),
+        };
+        let is_module = from.resource.is_none();
+        let occupied: FxHashSet<_> = resources.keys().filter(|_| is_module && !sources.is_empty()).map(|it| &it.module).collect();
+        let mut moves = Vec::new();
+        for (address, stored) in sources {
+            let keys: Vec<_> = match from.key() {
+                Some(key) => stored.instances.get_key_value(key).map(|(key, _)| key).into_iter().collect(),
+                None => stored.instances.keys().collect(),
+            };
+            for source in keys.into_iter().map(|key| address.instance(key.clone())) {
+                let destination = to.destination(from, &source);
+                // A module or a resource moves whole, or not at all.
+                let is_taken = match (is_module, from.key()) {
+                    (true, _) => occupied.contains(&destination.module),
+                    (false, None) => resources.contains_key(&destination.containing()),
+                    (false, Some(_)) => self.moved.state.instance(&destination).is_some(),
+                };
+                moves.push((source, destination, is_taken));
+            }
+        }
+        for (source, destination, is_taken) in moves {
+            if is_taken {
+                self.blocked.insert(format!("{source} to {destination}"));
+            } else {
+                self.convert(&source, &destination, diags)?;
+                self.relocate(source, destination);
+            }
+        }
+        Some(())
+    }
+
+    fn relocate(&mut self, source: AbsResourceInstance, destination: AbsResourceInstance) {
+        if self.moved.state.move_instance(&source, &destination) {
+            let origin = self.moved.origins.remove(&source).unwrap_or(source);
+            self.moved.origins.insert(destination, origin);
+        }
+    }
+
+    /// A resource that gains `count` keeps its object as instance 0, and the reverse, unless a block says otherwise.
+    fn follow_count(&mut self, named: &FxHashSet<addrs::ConfigResource>) {
+        let mut moves = Vec::new();
+        for (address, stored) in &self.moved.state.resources {
+            let block = address.config();
+            let config = self.blueprint.resource_at(&block).and_then(|resource| resource.config);
+            let (from, to) = match config.map(|config| &config.repetition) {
+                Some(Repetition::Count(_)) => (InstanceKey::None, InstanceKey::Int(0)),
+                Some(Repetition::Single) => (InstanceKey::Int(0), InstanceKey::None),
+                _ => continue,
+            };
+            if stored.instances.contains_key(&from) && !named.contains(&block) {
+                moves.push((address.instance(from), address.instance(to)));
+            }
+        }
+        for (source, destination) in moves {
+            match self.moved.state.instance(&destination) {
+                Some(_) => _ = self.blocked.insert(format!("{source} to {destination}")),
+                None => self.relocate(source, destination),
+            }
+        }
+    }
+
+    /// Has the destination's provider translate the objects, where they move to another type or provider.
+    fn convert(&mut self, source: &AbsResourceInstance, destination: &AbsResourceInstance, diags: &mut Diagnostics) -> Option<()> {
+        let stored = self.moved.state.resources.get(&source.containing())?;
+        let changes_type = source.resource.type_name != destination.resource.type_name;
+        let Some(resource) = self.blueprint.resource_at(&destination.config()).filter(|it| it.config.is_some()) else {
+            let detail = format!("{source} can change its type only by moving to a declared resource, and {destination} is not one.");
+            return diags.report(if changes_type { Err(Diagnostic::error("Invalid move target").detail(detail)) } else { Ok(()) });
+        };
+        let provider = &self.blueprint.providers[resource.provider].address;
+        if !changes_type && stored.provider.provider == provider.provider {
+            return Some(());
+        }
+        let mut converted = state::Instance::default();
+        for (deposed, object) in stored.instances.get(&source.key)?.objects() {
+            let record = self.translate((source, &stored.provider.provider), object, resource, diags)?;
+            converted.set_object(deposed, diags.report(encode(resource, &record))?);
+        }
+        self.moved.state.remove_instance(source);
+        self.moved.state.set_instance(destination, provider, converted);
+        let origin = self.moved.origins.remove(source).unwrap_or_else(|| source.clone());
+        self.moved.origins.insert(destination.clone(), origin);
+        Some(())
+    }
+
+    fn translate(
+        &self,
+        (source, source_provider): (&AbsResourceInstance, &addrs::Provider),
+        stored: &state::Object,
+        resource: &Resource<'_>,
+        diags: &mut Diagnostics,
+    ) -> Option<Record> {
+        let provider = &self.blueprint.providers[resource.provider];
+        let name = provider.address.provider.short();
+        if !provider.schema.capabilities.move_resource_state {
+            let detail = format!("The provider {name} cannot take over {source}. Remove that from state and import it instead.");
+            diags.push(Diagnostic::error("Unsupported `moved` across resource types").detail(detail));
+            return None;
+        }
+        let request = MoveRequest {
+            source_provider,
+            source_type: &source.resource.type_name,
+            source_version: stored.schema_version,
+            source_state: raw_state(stored),
+            source_private: &stored.private,
+            source_identity: stored.identity.as_deref(),
+            source_identity_version: stored.identity_schema_version,
+            target_type: resource.type_name(),
+        };
+        let mut reported = ProviderDiagnostics::new();
+        let object = diags.report(self.processes.any(&provider.address.provider))?.move_state(request, &mut reported);
+        let object = object.filter(|_| !reported.has_errors());
+        diags.extend(reported.into_iter().map(|reported| reported.diagnostic));
+        let mut object = object?;
+        if object.value.is_null() || !object.value.is_wholly_known() {
+            let detail = format!("The provider {name} turned {source} into a null or unknown object. This is a bug in the provider.");
+            diags.push(Diagnostic::error("Provider returned invalid value").detail(detail));
+            return None;
+        }
+        object.value = mark_sensitive(&resource.schema.block, &object.value, &[]);
+        Some(Record::like(stored, object))
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads a data source while planning, or puts that off until apply.
+
+use addrs::ModuleInstance;
+use diag::Diagnostics;
+use lang::Reference;
+use plan::{Action, Change, Mode, Reason};
+use provider::Object;
+
+use super::planner::Planner;
+use super::volatile;
+use crate::blueprint::{Resource, ResourceId, ResourceKind};
+use crate::walk::{Instance, Record};
+
+impl Planner<'_> {
+    /// The managed resources whose pending changes would make it too early to read this one.
+    pub(super) fn awaited_by(&self, resource: &Resource<'_>) -> Vec<ResourceId> {
+        let blueprint = self.walk.blueprint;
+        let Some(config) = resource.config.filter(|_| matches!(resource.kind, ResourceKind::Data | ResourceKind::EphemeralData)) else {
+            return Vec::new();
+        };
+        let mut awaited = Vec::new();
+        let referent = |module, reference: &Reference| blueprint.referent(module, &reference.subject);
+        let mut depend_on = |module, references: &[Reference]| {
+            for node in references.iter().filter_map(|reference| referent(module, reference)) {
+                match blueprint.resource_of(node) {
+                    Some(resource) => awaited.push(resource.id),
+                    None => awaited.extend(blueprint.ancestors(node)),
+                }
+            }
+        };
+        depend_on(resource.module, &config.depends_on);
+        let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| blueprint.modules[call.parent].call.as_ref());
+        calls.for_each(|call| depend_on(call.parent, &call.config.depends_on));
+        // A resource that is named directly counts as if it were in depends_on; one behind a local value does not.
+        awaited.extend(blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)));
+        if resource.has_conditions() {
+            awaited.extend(blueprint.ancestors(resource.node));
+        }
+        awaited.retain(|&id| blueprint.resources[id].kind == ResourceKind::Managed);
+        awaited
+    }
+
+    pub(super) fn must_wait(&self, resource: &Resource<'_>, awaited: &[ResourceId], module: &ModuleInstance) -> bool {
+        awaited.iter().map(|&id| &self.walk.blueprint.resources[id]).any(|other| {
+            !self.pending(other, (other.module == resource.module).then_some(module)).is_empty()
+        })
+    }
+
+    pub(super) fn plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) {
+        self.try_plan_data(instance, must_wait, diags);
+        self.walk.checks.excuse(instance.resource, &instance.address.module, diags);
+    }
+
+    fn try_plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
+        instance.check_preconditions(diags)?;
+        let config = instance.evaluate(diags)?;
+        let read_later = |reason, after| {
+            if self.scheme.mode != Mode::RefreshOnly {
+                let change = self.new_change(instance, Action::Read, instance.null(), after);
+                self.add(instance, Change { reason: Some(reason), ..change });
+            }
+        };
+        if must_wait || !config.is_wholly_known() {
+            let value = instance.unread(&config);
+            if self.scheme.mode == Mode::Normal {
+                volatile::explain_arguments(instance, &config, diags);
+            }
+            instance.publish(&volatile::trace(&config, &value, true));
+            read_later(if config.is_wholly_known() { Reason::ReadBecauseDependencyPending } else { Reason::ReadBecauseConfigUnknown }, value);
+            return self.store(instance, None, diags);
+        }
+        let value = instance.read(&config, diags);
+        if instance.resource.is_in_check() {
+            read_later(Reason::ReadBecauseCheckNested, value.clone().unwrap_or_else(|| instance.unread(&config)));
+        }
+        let value = value?;
+        instance.publish(&value);
+        self.store(instance, Some(&Record::new(Object::new(value.clone()))), diags)?;
+        instance.check_postconditions(&value, diags)
+    }
+}

@@ -1,0 +1,148 @@
+//! The second half of a destroy plan: a delete for each object that the refresh has left.
+
+use std::collections::BTreeSet;
+
+use addrs::{AbsResourceInstance, ModuleInstance, ResourceMode};
+use cty::Value;
+use diag::Diagnostics;
+use graph::NodeId;
+use parking_lot::Mutex;
+use plan::{Action, Change, OutputChange, Plan};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::planner::sort;
+use crate::blueprint::{Blueprint, Resource, ResourceId};
+use crate::moves::Moved;
+use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::{Host, Variables};
+
+pub(super) fn plan_deletes(
+    blueprint: &Blueprint<'_>,
+    (host, processes): (&Host, &Processes<'_>),
+    variables: &Variables,
+    moved: &Moved,
+    plan: &mut Plan,
+    diags: &mut Diagnostics,
+) {
+    let doomed = doomed(blueprint, plan);
+    let providers = doomed.keys().map(|&id| blueprint.providers[blueprint.resources[id].provider].node);
+    let settings = Settings { timestamp: Some(plan.timestamp), lenient: true, ..Settings::new(Stage::Plan, variables) };
+    let walk = Walk::new(blueprint, host, processes, settings);
+    let phase = Destroy {
+        walk: &walk,
+        plan,
+        moved,
+        stored: StoredResources::new(blueprint, &plan.prior_state),
+        needed: crate::applying::needed(blueprint, providers, |resource| resource.is_ephemeral()),
+        doomed: &doomed,
+        changes: Mutex::default(),
+    };
+    walk.run(&blueprint.graph, &phase, None, diags);
+    plan.changes = phase.changes.into_inner();
+    sort(&mut plan.changes);
+    plan.checks = crate::walk::Checks::default().results(blueprint);
+    plan.relevant_attributes.clear();
+
+    let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
+    let goes = |name: &str| {
+        let slot = blueprint.modules[crate::blueprint::ROOT].outputs.get(name);
+        let mut sources = slot.into_iter().flat_map(|slot| blueprint.ancestors(slot.node)).filter(|id| is_managed(id)).peekable();
+        plan.targets.is_empty() || (sources.peek().is_some() && sources.all(|id| doomed.contains_key(id)))
+    };
+    let outputs = plan.prior_state.outputs.iter().filter(|(name, _)| goes(name));
+    plan.outputs = outputs
+        .map(|(name, output)| OutputChange {
+            name: name.as_str().into(),
+            action: Action::Delete,
+            before: output.value.clone(),
+            after: Value::NULL,
+            sensitive: output.sensitive,
+        })
+        .collect();
+}
+
+/// The managed instances to destroy: those that are targeted, and all that depend on them.
+fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTreeSet<AbsResourceInstance>> {
+    let managed = plan.prior_state.instances().filter(|(address, ..)| address.resource.mode == ResourceMode::Managed);
+    let mut spared: Vec<_> = managed.filter_map(|(address, _, objects)| Some((blueprint.resource_at(&address.config())?, address, objects))).collect();
+    let mut doomed = FxHashMap::<_, BTreeSet<_>>::default();
+    let mut modules = FxHashMap::<_, FxHashSet<ModuleInstance>>::default();
+    loop {
+        let before = spared.len();
+        spared.retain(|(resource, address, objects)| {
+            // Instances of one module do not depend on each other.
+            let is_doomed = |dependency: &addrs::ConfigResource| {
+                modules.get(dependency).is_some_and(|it| dependency.module != resource.address.module || it.contains(&address.module))
+            };
+            let goes = plan.targets.is_empty()
+                || plan.targets.iter().any(|target| target.contains(address))
+                || objects.objects().any(|(_, object)| object.dependencies.iter().any(is_doomed))
+                || blueprint.ancestors(resource.node).iter().any(|&id| is_doomed(&blueprint.resources[id].address));
+            if goes {
+                modules.entry(&resource.address).or_default().insert(address.module.clone());
+                doomed.entry(resource.id).or_default().insert(address.clone());
+            }
+            !goes
+        });
+        if spared.len() == before {
+            return doomed;
+        }
+    }
+}
+
+struct Destroy<'w> {
+    walk: &'w Walk<'w>,
+    plan: &'w Plan,
+    moved: &'w Moved,
+    stored: StoredResources<'w>,
+    /// By node: whether a provider's configuration needs its value.
+    needed: Vec<bool>,
+    doomed: &'w FxHashMap<ResourceId, BTreeSet<AbsResourceInstance>>,
+    changes: Mutex<Vec<Change>>,
+}
+
+impl Phase for Destroy<'_> {
+    fn open<'j>(&'j self, node: NodeId, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        let (walk, is_needed) = (self.walk, self.needed[node.index()]);
+        match walk.blueprint.resource_of(node).filter(|resource| !resource.is_ephemeral()) {
+            Some(resource) => {
+                if is_needed {
+                    walk.load_resource(resource, &self.stored, diags);
+                }
+                self.open_deletes(resource, jobs);
+            }
+            None if is_needed => walk.open(node, jobs, diags),
+            None => {}
+        }
+    }
+}
+
+impl Destroy<'_> {
+    fn open_deletes<'j>(&'j self, resource: &'j Resource<'j>, jobs: &mut Vec<Job<'j>>) {
+        for address in self.doomed.get(&resource.id).into_iter().flatten() {
+            for (deposed, object) in self.plan.prior_state.instance(address).into_iter().flat_map(|it| it.objects()) {
+                jobs.push(Box::new(move |diags| {
+                    let instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned());
+                    let change = self.plan_delete(&instance, object, diags);
+                    self.changes.lock().extend(change);
+                }));
+            }
+        }
+    }
+
+    fn plan_delete(&self, instance: &Instance<'_>, stored: &state::Object, diags: &mut Diagnostics) -> Option<Change> {
+        let object = instance.upgrade(stored, diags)?.object;
+        // A removed block that says to leave an object in place holds for a destroy too.
+        let action = if instance.resource.forget { Action::Forget } else { Action::Delete };
+        let (address, provider) = (instance.address.clone(), instance.provider_address().clone());
+        let mut change = Change {
+            previous_address: self.moved.origin(&address),
+            deposed: instance.deposed.clone(),
+            ..Change::new(address, provider, action, object.value.clone(), instance.null())
+        };
+        if action == Action::Delete {
+            instance.plan_delete(&object, &mut change, diags)?;
+        }
+        Some(change)
+    }
+}

@@ -1,0 +1,120 @@
+//! Plans a declared instance of a managed resource.
+
+use std::sync::Arc;
+
+use addrs::{ConfigResource, ModuleInstance};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::Expansion;
+use plan::{Action, Change, Importing, Mode, Reason};
+
+use super::change::Prior;
+use super::planner::Planner;
+use super::volatile;
+use crate::blueprint::Resource;
+use crate::walk::{Instance, Record};
+
+impl Planner<'_> {
+    pub(super) fn plan_managed(&self, instance: &Instance<'_>, import: Option<&Importing>, diags: &mut Diagnostics) -> Option<()> {
+        let import = import.filter(|_| self.moved.state.object(&instance.address, None).is_none());
+        let record = match import {
+            Some(import) => instance.import(import, diags)?,
+            None if self.scheme.import.is_some() => {
+                let stored = self.moved.state.object(&instance.address, None);
+                let value = stored.and_then(|stored| crate::walk::decode(instance.resource, stored));
+                instance.publish(&value.unwrap_or_else(|| cty::Value::unknown(instance.resource.schema.ty.clone())));
+                return Some(());
+            }
+            None => self.load(instance, diags)?,
+        };
+        self.plan_from(instance, record, import, diags)
+    }
+
+    pub(super) fn plan_from(
+        &self,
+        instance: &Instance<'_>,
+        mut record: Record,
+        import: Option<&Importing>,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
+        let change = match self.scheme.mode {
+            Mode::RefreshOnly => None,
+            _ => self.plan_change(instance, &record, diags),
+        };
+        // Until a change is made, the object may still depend on what it used to.
+        let dependencies = self.dependencies(instance.resource);
+        record.dependencies = match &change {
+            Some(change) if change.action == Action::NoOp => dependencies.clone(),
+            _ => union(&record.dependencies, dependencies),
+        };
+        record.create_before_destroy = instance.resource.create_before_destroy;
+        self.store(instance, Some(&record), diags)?;
+        if self.scheme.mode == Mode::RefreshOnly {
+            let value = &record.object.value;
+            let value = if value.is_null() { &cty::Value::unknown(value.ty().clone()) } else { value };
+            instance.publish(value);
+            instance.check_preconditions(diags)?;
+            return instance.check_postconditions(value, diags);
+        }
+        let change = Change { importing: import.cloned().map(Box::new), ..change? };
+        let (after, action) = (change.after.clone(), change.action);
+        self.add(instance, change);
+        if action.is_replace() && self.scheme.mode == Mode::Normal {
+            diags.report(instance.check_may_destroy())?;
+        }
+        instance.check_postconditions(&after, diags)
+    }
+
+    fn plan_change(&self, instance: &Instance<'_>, record: &Record, diags: &mut Diagnostics) -> Option<Change> {
+        let forced = match self.is_triggered(instance, diags)? {
+            true => Some(Reason::ReplaceByTriggers),
+            false => self.scheme.replace.contains(&instance.address).then_some(Reason::ReplaceByRequest),
+        };
+        instance.check_preconditions(diags)?;
+        let config = instance.evaluate(diags)?;
+        let proposal = instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
+        if self.scheme.mode == Mode::Normal {
+            volatile::explain_arguments(instance, &proposal.config, diags);
+        }
+        // An unchanged object is held once, not twice.
+        let after = if proposal.action == Action::NoOp { record.object.value.clone() } else { proposal.planned.value };
+        instance.publish(&volatile::trace(&proposal.config, &after, proposal.action != Action::Create));
+        Some(Change {
+            reason: proposal.reason,
+            before_identity: record.object.identity.clone(),
+            after_identity: proposal.planned.identity,
+            replace_paths: proposal.replace_paths,
+            private: proposal.planned.private,
+            ..self.new_change(instance, proposal.action, record.object.value.clone(), after)
+        })
+    }
+
+    pub(super) fn warn_of_keyless_replace(&self, resource: &Resource<'_>, module: &ModuleInstance, expansion: &Expansion, diags: &mut Diagnostics) {
+        let is_meant = |it: &&addrs::AbsResourceInstance| it.key.is_none() && it.resource == resource.address.resource && it.module == *module;
+        if let Some(address) = self.scheme.replace.iter().find(is_meant).filter(|_| !matches!(expansion, Expansion::Single)) {
+            let remedy = match expansion.positions().next() {
+                Some(first) => format!("Name each instance, as in -replace='{address}{}'.", expansion.key(first)),
+                None => "It has no instances at present.".to_owned(),
+            };
+            let detail = format!("-replace={address} replaces nothing, because that resource's instances have keys. {remedy}");
+            diags.push(Diagnostic::warning("Incompletely-matched force-replace resource instance").detail(detail));
+        }
+    }
+}
+
+impl Instance<'_> {
+    pub(super) fn check_may_destroy(&self) -> Result<(), Diagnostic> {
+        let Some(config) = self.resource.config.filter(|config| config.lifecycle.prevent_destroy) else { return Ok(()) };
+        Err(Diagnostic::error("Instance cannot be destroyed").at(&config.span).detail(format!(
+            "This plan would destroy {}, which has prevent_destroy set. Turn that off, or leave the resource out with -target.",
+            self.address,
+        )))
+    }
+}
+
+fn union(stored: &Arc<[ConfigResource]>, configured: &Arc<[ConfigResource]>) -> Arc<[ConfigResource]> {
+    let mut extra = stored.iter().filter(|address| configured.binary_search(address).is_err()).peekable();
+    match extra.peek() {
+        None => configured.clone(),
+        Some(_) => extra.chain(configured.iter()).cloned().collect(),
+    }
+}

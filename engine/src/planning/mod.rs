@@ -1,0 +1,138 @@
+//! The plan phase.
+
+mod change;
+mod data;
+mod destroy;
+mod ignore;
+mod import;
+mod managed;
+mod orphan;
+mod outputs;
+mod planner;
+mod refresh;
+mod relevant;
+mod targeting;
+mod triggers;
+mod volatile;
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use addrs::AbsResourceInstance;
+use diag::{Diagnostic, Diagnostics};
+use plan::{Action, Mode, Plan};
+use provider::Launcher;
+use state::State;
+
+pub(crate) use change::Prior;
+pub(crate) use ignore::path_of;
+pub(crate) use import::{check_targets as check_import_targets, import_one};
+pub(crate) use targeting::targeted;
+
+use self::planner::{Planner, Scheme};
+use crate::blueprint::{Blueprint, ROOT};
+use crate::walk::{Processes, Settings, Stage, Walk};
+use crate::{Host, PlanOptions, moves};
+
+pub(crate) fn plan(
+    blueprint: &Blueprint<'_>,
+    (host, launcher): (&Host, &dyn Launcher),
+    state: &State,
+    mut options: PlanOptions<'_>,
+    diags: &mut Diagnostics,
+) -> Option<Plan> {
+    let mode = options.mode;
+    let processes = Processes::new(launcher, &host.stop, options.apply_follows || mode == Mode::Destroy);
+    let before = diags.len();
+    crate::validate::validate(blueprint, host, &processes, diags);
+    import::check_targets(blueprint, options.generate_config, diags);
+    if diags.has_errors_since(before) {
+        return None;
+    }
+    diags.report(check_options(&options))?;
+    if !options.targets.is_empty() {
+        diags.push(targeting::warning());
+    }
+    let statements = diags.report(moves::Statements::new(blueprint))?;
+    let moved = statements.apply(blueprint, state, &processes, diags)?;
+    diags.report(targeting::check_moves(&options.targets, &moved))?;
+
+    let mut plan = empty_plan(blueprint, &options);
+    let inspector = options.inspector.take();
+    let scheme = Scheme::new(&options);
+    // A destroy starts with an ordinary plan, for the sake of its refresh.
+    if mode != Mode::Destroy || !(options.skip_refresh || moved.state.resources.is_empty()) {
+        let settings = Settings {
+            timestamp: Some(plan.timestamp),
+            conditions_warn: mode != Mode::Normal,
+            ..Settings::new(Stage::Plan, &options.variables)
+        };
+        let walk = Walk::new(blueprint, host, &processes, settings);
+        let planner = Planner::new(&walk, &scheme, &moved);
+        if walk.run(&blueprint.graph, &planner, inspector, diags) {
+            statements.check_sources_are_gone(&walk, diags);
+        }
+        planner.finish(&mut plan, diags);
+    } else {
+        plan.prior_state = moved.state.clone();
+    }
+    drop(processes);
+    if mode == Mode::Destroy {
+        (plan.changes, plan.outputs) = Default::default();
+        if !diags.has_errors_since(before) {
+            let processes = Processes::new(launcher, &host.stop, options.apply_follows);
+            destroy::plan_deletes(blueprint, (host, &processes), &options.variables, &moved, &mut plan, diags);
+        }
+    }
+    diags.extend(forgetting(&plan));
+    plan.errored = diags.has_errors_since(before);
+    if !plan.errored {
+        // A cycle must never be first found after approval.
+        plan.errored = diags.report(crate::applying::check_order(blueprint, &plan)).is_none();
+    }
+    Some(plan)
+}
+
+fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
+    if options.mode == Mode::RefreshOnly && options.skip_refresh {
+        Err(Diagnostic::error("Incompatible plan options").detail("A refresh-only plan cannot skip the refresh."))
+    } else if options.mode != Mode::Normal && !options.replace.is_empty() {
+        Err(Diagnostic::error("Unsupported plan mode").detail("-replace cannot be combined with -destroy or -refresh-only."))
+    } else {
+        Ok(())
+    }
+}
+
+fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
+    let declared = &blueprint.modules[ROOT].config.module.variables;
+    let given = options.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));
+    let (ephemeral, lasting): (Vec<_>, Vec<_>) = given.partition(|(variable, _)| variable.ephemeral);
+    Plan {
+        mode: options.mode,
+        variables: lasting.into_iter().map(|(variable, value)| (variable.name.clone(), value)).collect::<BTreeMap<_, _>>(),
+        apply_time_variables: ephemeral.into_iter().filter(|it| !it.1.is_null()).map(|it| it.0.name.clone()).collect(),
+        targets: options.targets.clone(),
+        prior_state: State::default(),
+        changes: Vec::new(),
+        drift: Vec::new(),
+        outputs: Vec::new(),
+        relevant_attributes: Vec::new(),
+        checks: Vec::new(),
+        timestamp: SystemTime::now(),
+        errored: false,
+    }
+}
+
+fn forgetting(plan: &Plan) -> Option<Diagnostic> {
+    let forgotten = plan.changes.iter().filter(|change| change.action == Action::Forget);
+    let list = listed(forgotten.map(|change| &change.address));
+    (!list.is_empty()).then(|| {
+        Diagnostic::warning("Some objects will no longer be managed by Terraform")
+            .detail(format!("This plan drops these from the state and leaves them in place:{list}\n\nTo manage one again, import it."))
+    })
+}
+
+/// One address a line, each after a line break.
+fn listed<'a>(addresses: impl IntoIterator<Item = &'a AbsResourceInstance>) -> String {
+    addresses.into_iter().map(|address| format!("\n  - {address}")).collect()
+}

@@ -1,0 +1,93 @@
+//! Plans the end of objects that the configuration no longer asks for, deposed ones among them.
+
+use addrs::InstanceKey;
+use config::Repetition;
+use diag::{Diagnostic, Diagnostics};
+use plan::{Action, Change, Mode, Reason};
+use provider::{Object, PlanRequest};
+
+use super::planner::Planner;
+use crate::blueprint::ResourceKind;
+use crate::walk::Instance;
+
+impl Planner<'_> {
+    pub(super) fn plan_orphan(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<()> {
+        if instance.resource.kind != ResourceKind::Managed {
+            return self.store(instance, None, diags);
+        }
+        let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
+            // What is only to be forgotten need not be reachable any more.
+            Some(stored) if instance.resource.forget && self.scheme.mode == Mode::Normal => (instance.upgrade(stored, diags)?, true),
+            _ => (self.load(instance, diags)?, false),
+        };
+        self.store(instance, Some(&object), diags)?;
+        if self.scheme.mode != Mode::Normal {
+            return Some(());
+        }
+        let object = object.object;
+        let action = match (object.value.is_null(), forget) {
+            (true, _) => Action::NoOp,
+            (false, true) => Action::Forget,
+            (false, false) => Action::Delete,
+        };
+        let mut change = self.new_change(instance, action, object.value.clone(), instance.null());
+        if action == Action::Delete {
+            instance.plan_delete(&object, &mut change, diags)?;
+            diags.report(self.check_files_remain(instance))?;
+        }
+        if action != Action::NoOp && instance.deposed.is_none() {
+            change.reason = self.reason_to_delete(instance, &change);
+        }
+        self.add(instance, change);
+        Some(())
+    }
+
+    fn reason_to_delete(&self, instance: &Instance<'_>, change: &Change) -> Option<Reason> {
+        let Some(config) = instance.resource.config else {
+            return Some(match change.previous_address {
+                Some(_) => Reason::DeleteBecauseNoMoveTarget,
+                None => Reason::DeleteBecauseNoResourceConfig,
+            });
+        };
+        Some(match (&config.repetition, &instance.address.key) {
+            _ if self.walk.context_of(&instance.address.module).is_none() => Reason::DeleteBecauseNoModule,
+            (Repetition::Count(_), InstanceKey::Int(_)) => Reason::DeleteBecauseCountIndex,
+            (Repetition::ForEach(_), InstanceKey::Str(_)) => Reason::DeleteBecauseEachKey,
+            _ => Reason::DeleteBecauseWrongRepetition,
+        })
+    }
+
+    /// A module instance that is gone has no variables to build a temporary file from.
+    fn check_files_remain(&self, instance: &Instance<'_>) -> Result<(), Diagnostic> {
+        let module = &instance.address.module;
+        match self.walk.blueprint.destroy_time_files(instance.resource).next() {
+            Some((reference, _)) if instance.deposed.is_none() && self.walk.context_of(module).is_none() => {
+                Err(Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
+                    "{module} has left the configuration, and this file with it. Put the module instance back, run \
+                     destroy with -target='{module}', and then remove it."
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// Lets the provider and `prevent_destroy` object.
+    pub(super) fn plan_delete(&self, prior: &Object, change: &mut Change, diags: &mut Diagnostics) -> Option<()> {
+        let (null, provider_meta) = (&self.null(), self.resource.provider_meta.as_ref());
+        let planned = self.call(diags, |provider, type_name, reported| {
+            provider.plan(PlanRequest { type_name, prior, proposed: null, config: null, provider_meta }, reported)
+        })?;
+        if !planned.object.value.is_null() {
+            diags.push(self.provider_fault("Provider produced invalid plan", "planned to keep an object that is to be destroyed"));
+            return None;
+        }
+        change.private = planned.object.private;
+        change.before_identity = prior.identity.clone();
+        if self.deposed.is_none() {
+            diags.report(self.check_may_destroy())?;
+        }
+        Some(())
+    }
+}

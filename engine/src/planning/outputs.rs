@@ -1,0 +1,38 @@
+//! Plans the changes to the root module's outputs.
+
+use cty::Value;
+use diag::Diagnostics;
+use plan::{Action, Mode, OutputChange, Plan};
+
+use super::targeting::Selection;
+use crate::blueprint::ROOT;
+use crate::walk::Walk;
+
+pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mut Plan, diags: &mut Diagnostics) {
+    let stored = &mut plan.prior_state.outputs;
+    for (output, slot) in walk.blueprint.root_outputs() {
+        let Some(value) = walk.root().outputs[slot.index].get() else { continue };
+        if plan.mode == Mode::Normal && !walk.settings.lenient {
+            diags.extend(super::volatile::explain_output(output, value));
+        }
+        let (old, after) = (stored.get(&*output.name), value.unmarked_deep());
+        let action = match old {
+            None if after.is_null() => Action::NoOp,
+            None => Action::Create,
+            Some(old) if old.sensitive == output.sensitive && old.value.known_equals(&after) == Some(true) => Action::NoOp,
+            Some(_) => Action::Update,
+        };
+        let before = old.map_or(Value::NULL, |old| old.value.clone());
+        let sensitive = output.sensitive || old.is_some_and(|old| old.sensitive);
+        if after.is_wholly_known() {
+            crate::applying::set_output(stored, output, &after);
+        }
+        plan.outputs.push(OutputChange { name: output.name.clone(), action, before, after, sensitive });
+    }
+    let declared = &walk.blueprint.modules[ROOT].outputs;
+    for (name, old) in stored.iter().filter(|(name, _)| selection.is_everything() && !declared.contains_key(name.as_str())) {
+        let (name, before) = (name.as_str().into(), old.value.clone());
+        plan.outputs.push(OutputChange { name, action: Action::Delete, before, after: Value::NULL, sensitive: old.sensitive });
+    }
+    plan.outputs.sort_by(|a, b| a.name.cmp(&b.name));
+}

@@ -1,0 +1,233 @@
+//! Finds the instances of each resource, declared or left over, and gathers what is planned for them.
+
+use std::sync::{Arc, OnceLock};
+
+use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Target};
+use cty::Value;
+use diag::Diagnostics;
+use graph::NodeId;
+use parking_lot::Mutex;
+use plan::{Action, Change, Mode, Plan};
+use state::State;
+
+use super::import::Imports;
+use super::targeting::Selection;
+use crate::PlanOptions;
+use crate::blueprint::{Resource, ResourceKind};
+use crate::moves::Moved;
+use crate::walk::{Instance, Job, Phase, Record, StoredResources, Walk, encode};
+
+/// What kind of plan is wanted.
+#[derive(Default)]
+pub(super) struct Scheme<'a> {
+    pub mode: Mode,
+    pub targets: &'a [Target],
+    pub replace: &'a [AbsResourceInstance],
+    pub skip_refresh: bool,
+    /// The object that the `import` command asks for.
+    pub import: Option<(&'a AbsResourceInstance, &'a str)>,
+}
+
+impl<'a> Scheme<'a> {
+    pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
+        let PlanOptions { mode, targets, replace, skip_refresh, .. } = options;
+        Self { mode: *mode, targets, replace, skip_refresh: *skip_refresh, import: None }
+    }
+}
+
+pub(super) struct Planner<'w> {
+    pub walk: &'w Walk<'w>,
+    pub scheme: &'w Scheme<'w>,
+    /// The state of the previous run, after moves.
+    pub moved: &'w Moved,
+    /// That state, as it is being refreshed.
+    pub prior: Mutex<State>,
+    pub drift: Mutex<Vec<Change>>,
+    stored: StoredResources<'w>,
+    selection: Selection<'w>,
+    /// By resource.
+    outcomes: Vec<Outcomes>,
+}
+
+#[derive(Default)]
+struct Outcomes {
+    changes: Mutex<Vec<Change>>,
+    dependencies: OnceLock<Arc<[ConfigResource]>>,
+    /// Once the resource is done: those of its changes that do something, in order.
+    pending: OnceLock<Vec<Pending>>,
+}
+
+/// As much of a change as other resources' plans depend on.
+pub(super) struct Pending {
+    pub address: AbsResourceInstance,
+    pub is_deposed: bool,
+    pub action: Action,
+    pub before: Value,
+    pub after: Value,
+}
+
+impl<'w> Planner<'w> {
+    pub(super) fn new(walk: &'w Walk<'w>, scheme: &'w Scheme<'w>, moved: &'w Moved) -> Self {
+        let blueprint = walk.blueprint;
+        let selection = Selection::new(blueprint, scheme.targets);
+        let mut prior = moved.state.clone();
+        // Data sources that have left the configuration.
+        prior.resources.retain(|address, _| {
+            address.resource.mode == ResourceMode::Managed
+                || blueprint.resource_at(&address.config()).is_some()
+                || !selection.names(&address.instance(addrs::InstanceKey::None))
+        });
+        Self {
+            walk,
+            scheme,
+            moved,
+            prior: Mutex::new(prior),
+            drift: Mutex::default(),
+            stored: StoredResources::new(blueprint, &moved.state),
+            selection,
+            outcomes: blueprint.resources.iter().map(|_| Outcomes::default()).collect(),
+        }
+    }
+
+    fn open_resource<'j>(&'j self, resource: &'j Resource<'j>, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        let walk = self.walk;
+        let places = walk.expand_resource(resource, diags);
+        let mut imports = Imports::evaluate(self, resource, diags);
+        if diags.has_errors() {
+            return;
+        }
+        let selected = self.selection.of(resource);
+        let awaited = self.awaited_by(resource);
+        for (context, values) in places {
+            let must_wait = self.must_wait(resource, &awaited, &context.address);
+            self.warn_of_keyless_replace(resource, &context.address, values.expansion(), diags);
+            for position in values.expansion().positions() {
+                let instance = Instance::declared(walk, resource, (context, values), position);
+                let import = imports.take(&instance.address);
+                if !selected(&instance.address) {
+                    values.set(position, self.stored.value(resource, context, &instance.address.key));
+                    continue;
+                }
+                walk.checks.expect(resource, &instance.address);
+                jobs.push(Box::new(move |diags| {
+                    let instance = Instance::declared(walk, resource, (context, values), position);
+                    match resource.kind {
+                        ResourceKind::Managed => _ = self.plan_managed(&instance, import.as_deref(), diags),
+                        _ => self.plan_data(&instance, must_wait, diags),
+                    }
+                }));
+            }
+        }
+        let generated = imports.open_undeclared(self, resource, jobs, diags);
+        for (address, stored) in self.stored.of(resource) {
+            let expansion = walk.values_of(resource, &address.module).map(|values| values.expansion());
+            for (key, objects) in &stored.instances {
+                let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
+                for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
+                    let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
+                    if selected(&instance.address) && self.scheme.import.is_none() && !generated.contains(&instance.address) {
+                        jobs.push(Box::new(move |diags| _ = self.plan_orphan(&instance, diags)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn dependencies(&self, resource: &Resource<'_>) -> &Arc<[ConfigResource]> {
+        self.outcomes[resource.id].dependencies.get_or_init(|| self.walk.blueprint.dependencies(resource))
+    }
+
+    /// Puts an object in the prior state, or takes it out.
+    pub(super) fn store(&self, instance: &Instance<'_>, record: Option<&Record>, diags: &mut Diagnostics) -> Option<()> {
+        let (address, deposed) = (&instance.address, instance.deposed.as_ref());
+        let object = record.map_or(Some(None), |record| diags.report(encode(instance.resource, record)))?;
+        let old = self.moved.state.object(address, deposed);
+        if object.is_some() || old.is_some() {
+            // Most objects have not changed, and need not be held twice.
+            let object = if object.as_ref() == old { old.cloned() } else { object };
+            self.prior.lock().set_object(address, deposed, instance.provider_address(), object);
+        }
+        Some(())
+    }
+
+    pub(super) fn new_change(&self, instance: &Instance<'_>, action: Action, before: Value, after: Value) -> Change {
+        Change {
+            previous_address: self.moved.origin(&instance.address),
+            deposed: instance.deposed.clone(),
+            ..Change::new(instance.address.clone(), instance.provider_address().clone(), action, before, after)
+        }
+    }
+
+    pub(super) fn add(&self, instance: &Instance<'_>, change: Change) {
+        self.outcomes[instance.resource.id].changes.lock().push(change);
+    }
+
+    /// Gives the instance's change, or failing that the stand-in, the block that was generated for it.
+    pub(super) fn attach_generated(&self, instance: &Instance<'_>, text: String, stand_in: Change) {
+        let mut changes = self.outcomes[instance.resource.id].changes.lock();
+        match changes.iter_mut().find(|change| change.address == instance.address && change.deposed.is_none()) {
+            Some(change) => change.generated_config = Some(text),
+            None => changes.push(Change { generated_config: Some(text), ..stand_in }),
+        }
+    }
+
+    /// What is to happen to a resource that the current node has waited for, in one module instance or in all.
+    pub(super) fn pending(&self, resource: &Resource<'_>, module: Option<&ModuleInstance>) -> &[Pending] {
+        let outcomes = &self.outcomes[resource.id];
+        let all = outcomes.pending.get_or_init(|| {
+            let changes = outcomes.changes.lock();
+            let mut pending: Vec<_> = changes.iter().filter(|change| change.action != Action::NoOp).collect();
+            pending.sort_by_key(|change| (&change.address, &change.deposed));
+            pending.into_iter().map(Pending::of).collect()
+        });
+        let Some(module) = module else { return all };
+        &all[all.partition_point(|it| it.address.module < *module)..all.partition_point(|it| it.address.module <= *module)]
+    }
+
+    pub(super) fn finish(self, plan: &mut Plan, diags: &mut Diagnostics) {
+        let walk = self.walk;
+        plan.prior_state = self.prior.into_inner();
+        plan.drift = self.drift.into_inner();
+        let mut changes: Vec<_> = self.outcomes.into_iter().map(|outcomes| outcomes.changes.into_inner()).collect();
+        let largest = changes.iter_mut().max_by_key(|changes| changes.len());
+        plan.changes = largest.map(std::mem::take).unwrap_or_default();
+        plan.changes.extend(changes.into_iter().flatten());
+        [&mut plan.changes, &mut plan.drift].into_iter().for_each(|changes| sort(changes));
+        plan.checks = walk.checks.results(walk.blueprint);
+        if plan.mode != Mode::RefreshOnly && self.scheme.import.is_none() {
+            plan.prior_state.checks.clone_from(&plan.checks);
+        }
+        super::outputs::plan_outputs(walk, &self.selection, plan, diags);
+        if !diags.has_errors() {
+            plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
+        }
+    }
+}
+
+pub(super) fn sort(changes: &mut [Change]) {
+    changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
+}
+
+impl Pending {
+    fn of(change: &Change) -> Self {
+        let Change { address, action, before, after, .. } = change;
+        Self { address: address.clone(), is_deposed: change.deposed.is_some(), action: *action, before: before.clone(), after: after.clone() }
+    }
+}
+
+impl Phase for Planner<'_> {
+    fn open<'j>(&'j self, node: NodeId, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        let walk = self.walk;
+        if !self.selection.includes(node) || !walk.may_open(node, diags) {
+            return;
+        }
+        match walk.blueprint.resource_of(node) {
+            Some(resource) if resource.is_ephemeral() => {
+                let awaited = self.awaited_by(resource);
+                walk.open_ephemeral(resource, &|context| self.must_wait(resource, &awaited, &context.address), jobs, diags);
+            }
+            Some(resource) => self.open_resource(resource, jobs, diags),
+            None => walk.open(node, jobs, diags),
+        }
+    }
+}

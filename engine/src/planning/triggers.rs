@@ -1,0 +1,50 @@
+//! `replace_triggered_by`.
+
+use addrs::InstanceKey;
+use config::ReplaceTrigger;
+use cty::Value;
+use diag::{Diagnostic, Diagnostics};
+use plan::Action;
+
+use super::path_of;
+use super::planner::{Pending, Planner};
+use crate::walk::Instance;
+
+impl Planner<'_> {
+    pub(super) fn is_triggered(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<bool> {
+        let triggers = instance.resource.config.map_or(&[][..], |config| &config.lifecycle.replace_triggered_by);
+        triggers.iter().try_fold(false, |fired, trigger| Some(fired || self.fires(instance, trigger, diags)?))
+    }
+
+    fn fires(&self, instance: &Instance<'_>, trigger: &ReplaceTrigger, diags: &mut Diagnostics) -> Option<bool> {
+        let (blueprint, module) = (self.walk.blueprint, &instance.address.module);
+        let source = &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
+        let pending = self.pending(source, Some(module));
+        // A new object is no change to one that existed.
+        let counts = |change: &&Pending| !change.is_deposed && (change.action == Action::Update || change.action.is_replace());
+        if trigger.key.is_none() && trigger.path.is_empty() {
+            return Some(pending.iter().any(|change| counts(&change)));
+        }
+        let key = match &trigger.key {
+            Some(expr) => instance_key(&instance.scope().evaluate(expr, diags)?),
+            None => Some(InstanceKey::None),
+        };
+        let exists = |key: &InstanceKey| self.walk.values_of(source, module).is_some_and(|it| it.expansion().position(key).is_some());
+        let from = |key: &InstanceKey| pending[pending.partition_point(|it| it.address.key < *key)..].first().filter(|it| it.address.key == *key);
+        let Some(key) = key.filter(|key| exists(key) || from(key).is_some()) else {
+            let detail = format!("{} has no such instance.", trigger.resource);
+            diags.push(Diagnostic::error("Invalid replace_triggered_by expression").detail(detail).at(trigger.expr.span()));
+            return None;
+        };
+        let path = path_of(&trigger.path);
+        Some(from(&key).filter(counts).is_some_and(|change| match (path.apply(&change.before), path.apply(&change.after)) {
+            _ if path.is_empty() => true,
+            (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
+            (before, after) => before.is_some() != after.is_some(),
+        }))
+    }
+}
+
+pub(super) fn instance_key(value: &Value) -> Option<InstanceKey> {
+    value.as_i64().map(InstanceKey::Int).or_else(|| value.as_shared_str().cloned().map(InstanceKey::Str))
+}

@@ -1,0 +1,85 @@
+//! The validate phase: each block once, with unknown values for all that comes from outside.
+
+use addrs::InstanceKey;
+use cty::{Marks, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::ResourceValues;
+use graph::NodeId;
+
+use crate::Host;
+use crate::blueprint::{Blueprint, Resource};
+use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, Walk};
+
+/// Returns whether the configuration is valid.
+pub(crate) fn validate(blueprint: &Blueprint<'_>, host: &Host, processes: &Processes<'_>, diags: &mut Diagnostics) -> bool {
+    let variables = crate::Variables::new();
+    let walk = Walk::new(blueprint, host, processes, Settings::new(Stage::Validate, &variables));
+    walk.run(&blueprint.graph, &Validate(&walk), None, diags)
+}
+
+struct Validate<'w>(&'w Walk<'w>);
+
+impl Phase for Validate<'_> {
+    fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
+        let walk = self.0;
+        walk.may_open(node, diags);
+        match walk.blueprint.resource_of(node) {
+            // The provider is not asked about a block that does not even fit its schema.
+            Some(resource) if diags.has_errors() => self.resource(resource, false, diags),
+            Some(resource) => jobs.push(Box::new(move |diags| self.resource(resource, true, diags))),
+            None => walk.open(node, jobs, diags),
+        }
+    }
+}
+
+impl Validate<'_> {
+    fn resource(&self, resource: &Resource<'_>, ask_provider: bool, diags: &mut Diagnostics) {
+        let walk = self.0;
+        let (Some(config), Some(_), [member]) = (resource.config, &resource.body, walk.members(resource.module)) else { return };
+        let context = &*member.context;
+        let repetition = walk.placeholder(&config.repetition, &walk.scope(resource.module, context), diags);
+        let address = addrs::AbsResource { module: context.address.clone(), resource: config.address.clone() };
+        let instance = Instance::new(walk, resource, address.instance(InstanceKey::None), context, repetition);
+        let (scope, value) = (instance.scope(), any_object(resource));
+        let whole = match config.repetition.expr() {
+            Some(_) => Value::DYNAMIC.with_marks(value.marks()),
+            None => value.clone(),
+        };
+        _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
+
+        scope.check_declared(&config.depends_on, diags);
+        scope.check_declared(config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()), diags);
+        check_ignore_changes(resource, &config.lifecycle, diags);
+        if let Some(arguments) = instance.evaluate(diags).filter(|_| ask_provider) {
+            instance.validate(&arguments, diags);
+        }
+        instance.check_preconditions(diags);
+        instance.check_postconditions(&value, diags);
+        let scope = scope.with_self(&value);
+        for provisioner in &resource.provisioners {
+            if let Some((arguments, connection)) = provisioner.evaluate(&scope, diags).filter(|_| ask_provider) {
+                let problems = provisioner.kind.validate(&arguments, connection.as_ref());
+                diags.extend(problems.into_iter().map(|problem| problem.at(&provisioner.config.span)));
+            }
+        }
+    }
+}
+
+/// An object of unknown attributes, which can carry the marks that an unknown object could not.
+fn any_object(resource: &Resource<'_>) -> Value {
+    let attributes = resource.schema.ty.as_object().into_iter().flat_map(|ty| ty.iter());
+    let value = Value::object(attributes.map(|(name, ty)| (name.clone(), Value::unknown(ty.clone()))));
+    resource.with_deprecations(&value).with_marks(&if resource.is_ephemeral() { Marks::EPHEMERAL } else { Marks::NONE })
+}
+
+fn check_ignore_changes(resource: &Resource<'_>, lifecycle: &config::Lifecycle, diags: &mut Diagnostics) {
+    let block = &resource.schema.block;
+    for steps in &lifecycle.ignore_changes {
+        let attribute = block.attribute_at(&crate::planning::path_of(steps));
+        if diags.report(block.validate_traversal(steps)).is_some() && attribute.is_some_and(|it| !it.optional && !it.required) {
+            let detail = "Only the provider sets this attribute, so no change to it can be ignored. Remove it from the list.";
+            let block = resource.config.map(|config| &config.type_span);
+            diags.push(Diagnostic::warning("Redundant ignore_changes element").detail(detail).at(block));
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Validations, preconditions, postconditions and assertions.
+
+use config::{Check, Condition};
+use cty::{Marks, Type};
+use diag::{Diagnostic, Diagnostics, Severity, Span};
+use graph::NodeId;
+use state::CheckStatus;
+
+use super::{Member, Scope, Stage, Walk};
+use crate::blueprint::{ModuleId, qualified};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Rule<'a> {
+    /// With the place where the variable was given its value.
+    Validation(&'a Span),
+    OutputPrecondition,
+    Precondition,
+    Postcondition,
+    Assertion,
+}
+
+impl Rule<'_> {
+    fn summary(self) -> &'static str {
+        match self {
+            Rule::Validation(_) => "Invalid value for variable",
+            Rule::OutputPrecondition => "Module output value precondition failed",
+            Rule::Precondition => "Resource precondition failed",
+            Rule::Postcondition => "Resource postcondition failed",
+            Rule::Assertion => "Check block assertion failed",
+        }
+    }
+}
+
+impl Walk<'_> {
+    /// Checks and records one object's conditions of one kind. Returns whether work on the object may go on.
+    pub(crate) fn check_conditions(
+        &self,
+        node: NodeId,
+        address: &dyn Fn() -> String,
+        rule: Rule<'_>,
+        conditions: &[Condition],
+        scope: &Scope<'_>,
+        diags: &mut Diagnostics,
+    ) -> bool {
+        let is_validation = matches!(rule, Rule::Validation(_));
+        if conditions.is_empty() || (self.settings.lenient && !is_validation) {
+            return true;
+        }
+        let before = diags.len();
+        let address = address();
+        for condition in conditions {
+            let (status, message) = self.judge(rule, condition, scope, diags);
+            if status == CheckStatus::Fail && (is_validation || self.settings.stage != Stage::Validate) {
+                let mut failure = self.failure(rule, condition, message.as_deref(), scope);
+                failure.failed_check = Some(address.clone());
+                diags.push(failure);
+            }
+            if status == CheckStatus::Unknown && matches!(rule, Rule::Assertion) && self.settings.stage == Stage::Plan {
+                let mut warning = Diagnostic::warning("Check block assertion known after apply")
+                    .detail("This condition depends on values that are not known yet, so it is checked after the apply.")
+                    .at(condition.condition.span());
+                warning.failed_check = Some(address.clone());
+                diags.push(explained(warning, condition, scope));
+            }
+            self.checks.record(node, &address, status, message);
+        }
+        !diags.has_errors_since(before)
+    }
+
+    fn judge(&self, rule: Rule<'_>, condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> (CheckStatus, Option<String>) {
+        let result = scope.evaluate(&condition.condition, diags);
+        // A message often assumes what its condition has ruled out, so it has to work only when it is shown.
+        if self.settings.stage == Stage::Validate && !matches!(rule, Rule::Validation(_)) {
+            message(condition, scope, diags);
+        }
+        let Some(result) = result else { return (CheckStatus::Error, None) };
+        let result = match cty::convert(&result, &Type::Bool) {
+            Ok(result) if !result.is_null() => result,
+            _ => {
+                let summary = match rule {
+                    Rule::Validation(_) => "Invalid variable validation result",
+                    _ => "Invalid condition result",
+                };
+                let error = Diagnostic::error(summary).detail("A condition must give true or false.");
+                diags.push(explained(error.at(condition.condition.span()), condition, scope));
+                return (CheckStatus::Error, None);
+            }
+        };
+        match result.as_bool() {
+            Some(true) => (CheckStatus::Pass, None),
+            Some(false) => (CheckStatus::Fail, message(condition, scope, diags)),
+            None => (CheckStatus::Unknown, None),
+        }
+    }
+
+    fn failure(&self, rule: Rule<'_>, condition: &Condition, message: Option<&str>, scope: &Scope<'_>) -> Diagnostic {
+        let message = message.unwrap_or("The condition is false, and its error_message cannot be shown.");
+        let severity = match rule {
+            Rule::Validation(_) => Severity::Error,
+            Rule::Assertion => Severity::Warning,
+            _ if self.settings.conditions_warn => Severity::Warning,
+            _ => Severity::Error,
+        };
+        let failure = Diagnostic::new(severity, rule.summary());
+        let failure = match rule {
+            Rule::Validation(given) => failure.detail(format!("{message}\n\nThe rule is at {}.", condition.span)).at(given),
+            _ => failure.detail(message).at(condition.condition.span()),
+        };
+        explained(failure, condition, scope)
+    }
+
+    pub(super) fn run_check(&self, node: NodeId, module: ModuleId, check: &Check, diags: &mut Diagnostics) {
+        let resources = &self.blueprint.modules[module].resources;
+        let data = check.data.as_ref().and_then(|data| resources.get(data)).map(|&id| &self.blueprint.resources[id]);
+        for Member { context, .. } in self.members(module) {
+            let address = || qualified(&context.address, "check", &check.name);
+            if data.is_some_and(|data| self.checks.read_has_failed(data.node, &context.address)) {
+                continue;
+            }
+            self.check_conditions(node, &address, Rule::Assertion, &check.asserts, &self.scope(module, context), diags);
+        }
+        self.checks.expanded(node, &check.asserts);
+    }
+}
+
+fn explained(mut diagnostic: Diagnostic, condition: &Condition, scope: &Scope<'_>) -> Diagnostic {
+    diagnostic.values = condition.condition.value_notes(scope);
+    diagnostic
+}
+
+fn message(condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<String> {
+    let span = condition.error_message.span();
+    let value = scope.evaluate(&condition.error_message, diags)?;
+    let Some(text) = cty::convert(&value, &Type::String).ok().filter(|text| !text.is_null()) else {
+        diags.push(Diagnostic::error("Invalid error message").detail("error_message must be a string.").at(span));
+        return None;
+    };
+    if text.is_known() && text.contains_mark(&Marks::SECRET) {
+        let kind = if text.is_sensitive() { "sensitive" } else { "ephemeral" };
+        let warning = Diagnostic::warning(format!("Error message refers to {kind} values"));
+        diags.push(warning.detail(format!("The message is not shown. Take the {kind} values out of it.")).at(span));
+        return None;
+    }
+    text.as_str().map(|text| text.trim().to_owned())
+}

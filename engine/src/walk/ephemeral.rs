@@ -1,0 +1,160 @@
+//! Opens, renews and closes ephemeral resources.
+
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use addrs::AbsResourceInstance;
+use cty::{Marks, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::EvalContext;
+use parking_lot::Mutex;
+use provider::builtin::TempFile;
+use provider::{Lease, Provider, ProviderDiagnostics};
+use rustc_hash::FxHashMap;
+
+use super::providers::locate;
+use super::{Instance, Job, Walk};
+use crate::blueprint::{Resource, ResourceId, ResourceKind};
+use crate::{EphemeralStep, Event, EventSink};
+
+#[derive(Default)]
+pub(super) struct Leases(Mutex<FxHashMap<ResourceId, Vec<Held>>>);
+
+enum Held {
+    Plain(Open),
+    /// A thread renews it until the sender is dropped.
+    Renewing(mpsc::Sender<()>, JoinHandle<Open>),
+}
+
+struct Open {
+    address: AbsResourceInstance,
+    provider: Arc<dyn Provider>,
+    events: Arc<dyn EventSink>,
+    lease: Lease,
+    reported: ProviderDiagnostics,
+}
+
+impl Open {
+    fn step(&mut self, step: EphemeralStep, call: impl FnOnce(&mut Self)) {
+        self.events.emit(&self.address, None, Event::EphemeralStart { step });
+        let before = self.reported.len();
+        call(self);
+        let event = match self.reported[before..].iter().any(|reported| reported.diagnostic.is_error()) {
+            true => Event::EphemeralErrored { step },
+            false => Event::EphemeralComplete { step },
+        };
+        self.events.emit(&self.address, None, event);
+    }
+
+    fn renew_until(mut self, closing: &mpsc::Receiver<()>) -> Self {
+        while let Some(due) = self.lease.renew_at.take() {
+            let wait = due.duration_since(SystemTime::now()).unwrap_or_default();
+            if closing.recv_timeout(wait) != Err(mpsc::RecvTimeoutError::Timeout) {
+                break;
+            }
+            self.step(EphemeralStep::Renew, |open| {
+                let renewed = open.provider.renew_ephemeral(&open.address.resource.type_name, &open.lease.private, &mut open.reported);
+                open.lease = renewed.unwrap_or_else(|| open.lease.clone());
+            });
+        }
+        self
+    }
+}
+
+impl Walk<'_> {
+    /// `must_wait` says whether, in a module instance, it has to wait for changes that are still to be made.
+    pub(crate) fn open_ephemeral<'w>(
+        &'w self,
+        resource: &'w Resource<'w>,
+        must_wait: &dyn Fn(&EvalContext) -> bool,
+        jobs: &mut Vec<Job<'w>>,
+        diags: &mut Diagnostics,
+    ) {
+        for place in self.expand_resource(resource, diags) {
+            let must_wait = must_wait(place.0);
+            jobs.extend(place.1.expansion().positions().map(|position| -> Job<'w> {
+                Box::new(move |diags| _ = Instance::declared(self, resource, place, position).open(must_wait, diags))
+            }));
+        }
+    }
+
+    pub(super) fn close_ephemeral(&self, resource: &Resource<'_>) -> Diagnostics {
+        let held = self.leases.0.lock().remove(&resource.id).unwrap_or_default();
+        let mut diags = Diagnostics::new();
+        for held in held {
+            let mut open = match held {
+                Held::Plain(open) => open,
+                Held::Renewing(closing, thread) => {
+                    drop(closing);
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
+            };
+            open.step(EphemeralStep::Close, |open| {
+                open.provider.close_ephemeral(resource.type_name(), &open.lease.private, &mut open.reported);
+            });
+            diags.extend(locate(open.reported, resource.body.as_ref(), None).map(|it| it.address(&open.address)));
+        }
+        diags
+    }
+}
+
+impl Instance<'_> {
+    fn open(&self, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
+        self.walk.checks.expect(self.resource, &self.address);
+        self.check_preconditions(diags)?;
+        let config = self.evaluate(diags)?;
+        if must_wait || !config.is_wholly_known() {
+            self.emit(Event::EphemeralDeferred);
+            let provenance = config.deep_marks().without(&Marks::SENSITIVE);
+            self.publish(&self.unread(&config).with_marks(&(provenance | Marks::EPHEMERAL)));
+            return Some(());
+        }
+        self.validate(&config, diags)?;
+        let step = EphemeralStep::Open;
+        self.emit(Event::EphemeralStart { step });
+        let value = match self.resource.kind {
+            ResourceKind::EphemeralData => self.ask_data_source(&config, diags),
+            ResourceKind::TempFile => self.write_temp_file(&config, diags),
+            _ => self.take_lease(&config, diags),
+        };
+        self.emit(if value.is_some() { Event::EphemeralComplete { step } } else { Event::EphemeralErrored { step } });
+        let value = value?.with_marks(&Marks::EPHEMERAL);
+        self.publish(&value);
+        self.check_postconditions(&value, diags)
+    }
+
+    fn take_lease(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        let provider = diags.report(self.provider())?;
+        let opened = self.call(diags, |provider, type_name, reported| provider.open_ephemeral(type_name, config, reported))?;
+        let (address, events) = (self.address.clone(), self.walk.host.events.clone());
+        let open = Open { address, provider, events, lease: opened.lease, reported: ProviderDiagnostics::new() };
+        let held = if open.lease.renew_at.is_some() {
+            let (sender, closing) = mpsc::channel();
+            Held::Renewing(sender, thread::spawn(move || open.renew_until(&closing)))
+        } else {
+            Held::Plain(open)
+        };
+        self.walk.leases.0.lock().entry(self.resource.id).or_default().push(held);
+        self.accept_result(&opened.value, config, diags)
+    }
+
+    fn write_temp_file(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        let file = self.call(diags, |_, _, reported| reported.report(TempFile::from_config(config)))?;
+        let block = self.resource.config.map(|config| &config.span);
+        let path = format!("{}/{}", diags.report(self.walk.temp.allocate().map_err(|error| error.at(block)))?, file.name);
+        diags.report(write_new(&path, &file).map_err(|error| {
+            Diagnostic::error("Failed to write temporary file").detail(format!("{path}: {error}.")).at(block)
+        }))?;
+        self.accept_result(&file.value(&config.unmarked_deep(), &path), config, diags)
+    }
+}
+
+fn write_new(path: &str, file: &TempFile) -> io::Result<()> {
+    let mut handle = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+    handle.write_all(&file.content)?;
+    handle.set_permissions(fs::Permissions::from_mode(file.mode))
+}

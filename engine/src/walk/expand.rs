@@ -1,0 +1,108 @@
+//! Evaluates `count` and `for_each`, of modules and of resources.
+
+use std::sync::{Arc, OnceLock};
+
+use addrs::ModuleInstance;
+use cty::{Marks, Type, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Repetition, ResourceValues};
+
+use super::{Member, Scope, Stage, Walk};
+use crate::blueprint::{ModuleId, ROOT, Resource};
+
+impl Walk<'_> {
+    /// `None` where the instances are wrong or not known. `total` counts them over all instances of the module.
+    fn expand(&self, repetition: &config::Repetition, scope: &Scope<'_>, total: &mut usize, diags: &mut Diagnostics) -> Option<Expansion> {
+        let Some(expr) = repetition.expr() else { return Some(Expansion::Single) };
+        let value = scope.evaluate(expr, diags)?;
+        let (name, checked) = match repetition {
+            config::Repetition::Count(_) => ("count", Expansion::of_count(&value, expr.span())),
+            _ => ("for_each", Expansion::of_for_each(&value, expr.span())),
+        };
+        let expansion = diags.report(checked)?;
+        if expansion.is_none() && !self.settings.lenient && self.settings.stage != Stage::Validate {
+            diags.push(not_known(name, &value).at(expr.span()));
+        }
+        *total += expansion.as_ref()?.positions().len();
+        if *total > MAX_INSTANCES {
+            diags.push(Expansion::too_many(expr.span()));
+            return None;
+        }
+        expansion
+    }
+
+    /// Checks the argument, and gives what `count` and `each` mean in an instance that stands for all.
+    pub(crate) fn placeholder(&self, repetition: &config::Repetition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Repetition {
+        self.expand(repetition, scope, &mut 0, diags);
+        match repetition {
+            config::Repetition::Single => Repetition::None,
+            config::Repetition::Count(_) => Repetition::Count { index: Value::unknown(Type::Number) },
+            config::Repetition::ForEach(_) => Repetition::Each { key: Value::unknown(Type::String), value: Some(Value::DYNAMIC) },
+        }
+    }
+
+    pub(super) fn expand_module(&self, id: ModuleId, diags: &mut Diagnostics) {
+        let module = &self.blueprint.modules[id];
+        let Some(call) = &module.call else { return };
+        let (mut members, mut total) = (Vec::new(), 0);
+        for Member { context: caller, .. } in self.members(call.parent) {
+            let scope = self.scope(call.parent, caller);
+            let mut add = |key, repetition| {
+                let context = Arc::new(EvalContext::new(caller.address.child(call.config.name.clone(), key), module.shape));
+                members.push(Member { context: context.clone(), caller: Some((caller.clone(), repetition)) });
+                context
+            };
+            if self.settings.stage == Stage::Validate {
+                scope.check_declared(&call.config.depends_on, diags);
+                add(addrs::InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
+            } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
+                let instances = expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
+                _ = caller.calls[call.slot].set(CallValues { expansion, instances, whole: OnceLock::new() });
+            }
+        }
+        _ = self.members[id].set(members);
+    }
+
+    /// Makes room for the resource's values in each instance of its module.
+    pub(crate) fn expand_resource(&self, resource: &Resource<'_>, diags: &mut Diagnostics) -> Vec<(&EvalContext, &ResourceValues)> {
+        let Some(config) = resource.config else { return Vec::new() };
+        let (mut expanded, mut total) = (Vec::new(), 0);
+        for Member { context, .. } in self.members(resource.module) {
+            if let Some(expansion) = self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags) {
+                expanded.push((&**context, context.resources[resource.slot].get_or_init(|| ResourceValues::new(expansion))));
+            }
+        }
+        if resource.has_conditions() && !diags.has_errors() && expanded.iter().all(|(_, it)| it.expansion().positions().is_empty()) {
+            self.checks.expanded(resource.node, &config.preconditions);
+            self.checks.expanded(resource.node, &config.postconditions);
+        }
+        expanded
+    }
+
+    /// The context of a module instance, if the configuration declares it and the walk has expanded it.
+    pub(crate) fn context_of(&self, address: &ModuleInstance) -> Option<&EvalContext> {
+        let (mut module, mut context) = (&self.blueprint.modules[ROOT], self.root());
+        for step in address.steps() {
+            module = &self.blueprint.modules[*module.children.get(&step.name)?];
+            let values = context.calls[module.call.as_ref()?.slot].get()?;
+            context = &values.instances[values.expansion.position(&step.key)?];
+        }
+        Some(context)
+    }
+
+    /// The values of a declared resource in one module instance, once it has been expanded there.
+    pub(crate) fn values_of(&self, resource: &Resource<'_>, module: &ModuleInstance) -> Option<&ResourceValues> {
+        resource.config.and(self.context_of(module))?.resources[resource.slot].get()
+    }
+}
+
+fn not_known(name: &str, value: &Value) -> Diagnostic {
+    let cause = if value.contains_mark(&Marks::TEMP) {
+        "It depends on path.temp, which is not known until apply. Put the path in the instances' arguments instead."
+    } else {
+        "It depends on values that are not known until apply. Use values from the configuration for the keys or the \
+         number, or first apply what it depends on with -target."
+    };
+    Diagnostic::error(format!("Invalid {name} argument"))
+        .detail(format!("The instances of a block must be known when planning, and this {name} is not. {cause}"))
+}

@@ -1,0 +1,235 @@
+//! One resource instance that is being worked on, and the steps that every phase takes with one.
+
+use std::sync::Arc;
+
+use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
+use cty::{Deprecation, Marks, Path, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::{EvalContext, Repetition, ResourceValues};
+use lang::BoundBody;
+use lang::schema::Block;
+use plan::Action;
+use provider::contract::Violation;
+use provider::{Provider, ProviderDiagnostics};
+
+use super::providers::locate;
+use super::{Rule, Scope, Walk, mark_sensitive};
+use crate::Event;
+use crate::blueprint::{Resource, ResourceKind};
+
+pub(crate) struct Instance<'w> {
+    pub walk: &'w Walk<'w>,
+    pub resource: &'w Resource<'w>,
+    pub address: AbsResourceInstance,
+    pub deposed: Option<DeposedKey>,
+    pub body: Option<&'w BoundBody>,
+    context: &'w EvalContext,
+    repetition: Repetition,
+    /// Where its value goes, if the configuration declares it.
+    slot: Option<(&'w ResourceValues, usize)>,
+}
+
+impl<'w> Instance<'w> {
+    pub(crate) fn declared(
+        walk: &'w Walk<'w>,
+        resource: &'w Resource<'w>,
+        (context, values): (&'w EvalContext, &'w ResourceValues),
+        position: usize,
+    ) -> Self {
+        let address = AbsResourceInstance {
+            module: context.address.clone(),
+            resource: resource.address.resource.clone(),
+            key: values.expansion().key(position),
+        };
+        let repetition = values.expansion().repetition(position);
+        Self { slot: Some((values, position)), ..Self::new(walk, resource, address, context, repetition) }
+    }
+
+    /// An object that is known from state alone.
+    pub(crate) fn stored(walk: &'w Walk<'w>, resource: &'w Resource<'w>, address: AbsResourceInstance, deposed: Option<DeposedKey>) -> Self {
+        let repetition = Repetition::of_key(&address.key);
+        Self { deposed, body: None, ..Self::new(walk, resource, address, walk.root(), repetition) }
+    }
+
+    pub(crate) fn new(
+        walk: &'w Walk<'w>,
+        resource: &'w Resource<'w>,
+        address: AbsResourceInstance,
+        context: &'w EvalContext,
+        repetition: Repetition,
+    ) -> Self {
+        Self { walk, resource, address, deposed: None, body: resource.body.as_ref(), context, repetition, slot: None }
+    }
+
+    pub(crate) fn with_body(self, body: &'w BoundBody) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        self.scope_in(self.context)
+    }
+
+    pub(crate) fn scope_in<'s>(&'s self, context: &'s EvalContext) -> Scope<'s> {
+        self.walk.scope(self.resource.module, context).repeated(&self.repetition)
+    }
+
+    pub(crate) fn block(&self) -> &'w Block {
+        &self.resource.schema.block
+    }
+
+    pub(crate) fn null(&self) -> Value {
+        Value::null(self.resource.schema.ty.clone())
+    }
+
+    pub(crate) fn provider_address(&self) -> &'w AbsProviderConfig {
+        &self.walk.blueprint.providers[self.resource.provider].address
+    }
+
+    pub(crate) fn provider(&self) -> Result<Arc<dyn Provider>, Diagnostic> {
+        self.walk.provider(self.resource.provider)
+    }
+
+    pub(crate) fn emit(&self, event: Event<'_>) {
+        self.walk.host.events.emit(&self.address, self.deposed.as_ref(), event);
+    }
+
+    /// Makes a provider call. The result may come together with errors.
+    pub(crate) fn call_regardless<T>(
+        &self,
+        diags: &mut Diagnostics,
+        call: impl FnOnce(&dyn Provider, &str, &mut ProviderDiagnostics) -> Option<T>,
+    ) -> Option<T> {
+        let mut reported = ProviderDiagnostics::new();
+        let result = call(&*diags.report(self.provider())?, self.resource.type_name(), &mut reported);
+        diags.extend(locate(reported, self.body, None).map(|diagnostic| diagnostic.address(&self.address)));
+        result
+    }
+
+    /// Makes a provider call, and gives its result if there was no error.
+    pub(crate) fn call<T>(
+        &self,
+        diags: &mut Diagnostics,
+        call: impl FnOnce(&dyn Provider, &str, &mut ProviderDiagnostics) -> Option<T>,
+    ) -> Option<T> {
+        let before = diags.len();
+        self.call_regardless(diags, call).filter(|_| !diags.has_errors_since(before))
+    }
+
+    /// An error for something that the provider should not have done.
+    pub(crate) fn provider_fault(&self, summary: &str, fault: impl std::fmt::Display) -> Diagnostic {
+        let provider = self.provider_address().provider.short();
+        Diagnostic::error(summary).detail(format!(
+            "For {}, the provider {provider} {fault}.\n\nThis is a bug in the provider, to report to its maintainers.",
+            self.address,
+        ))
+    }
+
+    /// Reports each broken rule, and gives `Some` if there is none.
+    pub(crate) fn refuse(&self, summary: &str, violations: Vec<Violation>, diags: &mut Diagnostics) -> Option<()> {
+        diags.extend(violations.iter().map(|it| self.provider_fault(summary, format_args!("broke a rule: {it}"))));
+        violations.is_empty().then_some(())
+    }
+
+    /// Evaluates the body. The result keeps its marks, and is ephemeral only where that may be.
+    pub(crate) fn evaluate(&self, diags: &mut Diagnostics) -> Option<Value> {
+        let body = self.body?;
+        let config = self.scope().evaluate_body(body, diags)?;
+        if self.resource.is_ephemeral() || !config.contains_mark(&Marks::EPHEMERAL) {
+            return Some(config);
+        }
+        let write_only = self.block().write_only_paths(&config);
+        let mut stored = config.paths_with_mark(&Marks::EPHEMERAL);
+        stored.retain(|path| !write_only.iter().any(|allowed| path.starts_with(allowed)));
+        diags.extend(stored.iter().map(|path| {
+            let detail = format!("{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.", argument(path));
+            Diagnostic::error("Invalid use of ephemeral value").detail(detail).at(&body.span_for(path)).address(&self.address)
+        }));
+        stored.is_empty().then(|| config.without_marks_deep(&Marks::EPHEMERAL))
+    }
+
+    /// Has the provider check the arguments.
+    pub(crate) fn validate(&self, config: &Value, diags: &mut Diagnostics) -> Option<()> {
+        self.call(diags, |provider, type_name, reported| {
+            match self.resource.kind {
+                ResourceKind::Managed => provider.validate_resource(type_name, config, reported),
+                ResourceKind::Data | ResourceKind::EphemeralData => provider.validate_data_source(type_name, config, reported),
+                ResourceKind::Ephemeral | ResourceKind::TempFile => provider.validate_ephemeral(type_name, config, reported),
+            }
+            Some(())
+        })
+    }
+
+    pub(crate) fn check_preconditions(&self, diags: &mut Diagnostics) -> Option<()> {
+        let conditions = self.resource.config.map_or(&[][..], |config| &config.preconditions);
+        let address = || self.address.to_string();
+        self.walk.check_conditions(self.resource.node, &address, Rule::Precondition, conditions, &self.scope(), diags).then_some(())
+    }
+
+    pub(crate) fn check_postconditions(&self, value: &Value, diags: &mut Diagnostics) -> Option<()> {
+        let conditions = self.resource.config.map_or(&[][..], |config| &config.postconditions);
+        let (address, scope) = (|| self.address.to_string(), self.scope().with_self(value));
+        self.walk.check_conditions(self.resource.node, &address, Rule::Postcondition, conditions, &scope, diags).then_some(())
+    }
+
+    /// Makes the value the one that references see.
+    pub(crate) fn publish(&self, value: &Value) {
+        if let Some((values, position)) = self.slot {
+            values.set(position, self.resource.with_deprecations(value));
+        }
+    }
+
+    /// Asks a data source, which may be one that is opened as ephemeral. The result is marked as `config` is.
+    pub(crate) fn ask_data_source(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        let meta = self.resource.provider_meta.as_ref();
+        let value = self.call(diags, |provider, type_name, reported| provider.read_data_source(type_name, config, meta, reported))?;
+        self.accept_result(&value, config, diags)
+    }
+
+    /// Checks that what a provider has read or opened is all there.
+    pub(super) fn accept_result(&self, value: &Value, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        if value.is_null() {
+            diags.push(self.provider_fault("Provider produced null object", "gave no result"));
+        } else if !value.is_wholly_known() {
+            diags.push(self.provider_fault("Provider produced invalid object", "left part of its result unknown"));
+        } else {
+            return Some(mark_sensitive(self.block(), value, &config.paths_with_mark(&Marks::SENSITIVE)));
+        }
+        None
+    }
+
+    /// Validates and reads a data source, with its events.
+    pub(crate) fn read(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        self.validate(config, diags)?;
+        self.emit(Event::ApplyStart { action: Action::Read, value: &self.null() });
+        let result = self.ask_data_source(config, diags);
+        self.emit(match &result {
+            Some(value) => Event::ApplyComplete { action: Action::Read, value },
+            None => Event::ApplyErrored { action: Action::Read },
+        });
+        result
+    }
+
+    /// What is known of a data source or an ephemeral resource before it is read.
+    pub(crate) fn unread(&self, config: &Value) -> Value {
+        let value = provider::contract::planned_data_source(self.block(), &config.unmarked_deep());
+        mark_sensitive(self.block(), &value, &config.paths_with_mark(&Marks::SENSITIVE))
+    }
+}
+
+impl Resource<'_> {
+    pub(crate) fn with_deprecations(&self, value: &Value) -> Value {
+        if !self.schema.block.has_deprecated() {
+            return value.clone();
+        }
+        let mark = |(path, message): (Path, &str)| {
+            let origin = format!("{}{path}", self.address).into();
+            (path, Marks::deprecated(Deprecation { message: message.into(), origin }))
+        };
+        value.mark_with_paths(&self.schema.block.deprecated_paths(value).into_iter().map(mark).collect::<Vec<_>>())
+    }
+}
+
+/// The name of the argument at a path.
+pub(crate) fn argument(path: &Path) -> String {
+    format!("\"{}\"", path.to_string().trim_start_matches('.'))
+}

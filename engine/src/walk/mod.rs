@@ -1,0 +1,258 @@
+//! What every operation does alike: variables, locals, outputs, expansion, conditions and provider configurations.
+//!
+//! An operation is a [`Phase`], which says what a resource does and hands every other node back to the [`Walk`].
+
+mod checks;
+mod conditions;
+mod deprecation;
+mod ephemeral;
+mod expand;
+mod instance;
+mod providers;
+mod scope;
+mod stored;
+mod values;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use addrs::ModuleInstance;
+use diag::{Diagnostic, Diagnostics};
+use evalctx::{EvalContext, Repetition, TempRoot};
+use graph::{Graph, NodeId, Outcome};
+use parking_lot::Mutex;
+use provider::Provider;
+
+pub(crate) use checks::{Checks, rules_of};
+pub(crate) use conditions::Rule;
+pub(crate) use instance::{Instance, argument};
+pub(crate) use providers::Processes;
+pub(crate) use scope::Scope;
+pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state};
+
+use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
+use crate::{Host, Inspector, Variables};
+
+/// What expressions can know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Each block has one placeholder instance, and all that comes from outside is unknown.
+    Validate,
+    Plan,
+    Apply,
+    /// Resources are as the state has them.
+    Inspect,
+}
+
+/// A resource operation, which counts towards the parallelism. It has failed if it leaves an error.
+pub(crate) type Job<'w> = Box<dyn FnOnce(&mut Diagnostics) + Send + 'w>;
+
+pub(crate) trait Phase: Sync {
+    /// Starts a node, which has failed if this leaves an error.
+    fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics);
+
+    /// The node of the blueprint that this one is, or works for.
+    fn owner(&self, node: NodeId) -> Option<NodeId> {
+        Some(node)
+    }
+
+    /// Called when all of a node's jobs have ended, or in their stead.
+    fn close(&self, _node: NodeId) {}
+}
+
+/// How one walk differs from another, apart from its phase.
+pub(crate) struct Settings<'a> {
+    pub stage: Stage,
+    pub variables: &'a Variables,
+    /// The result of `plantimestamp`.
+    pub timestamp: Option<SystemTime>,
+    /// Values that are not known may stand where instance keys are needed, and conditions are not checked.
+    pub lenient: bool,
+    /// A failed condition of a resource or output is only a warning.
+    pub conditions_warn: bool,
+}
+
+impl<'a> Settings<'a> {
+    pub(crate) fn new(stage: Stage, variables: &'a Variables) -> Self {
+        Self { stage, variables, timestamp: None, lenient: stage == Stage::Inspect, conditions_warn: false }
+    }
+}
+
+/// One instance of a module.
+pub(crate) struct Member {
+    pub context: Arc<EvalContext>,
+    /// The instance that calls it, and what `count` and `each` mean in that call.
+    caller: Option<(Arc<EvalContext>, Repetition)>,
+}
+
+pub(crate) struct Walk<'a> {
+    pub blueprint: &'a Blueprint<'a>,
+    pub host: &'a Host,
+    pub settings: Settings<'a>,
+    pub checks: Checks,
+    processes: &'a Processes<'a>,
+    functions: functions::Context<'a>,
+    temp: TempRoot,
+    /// By module.
+    members: Vec<OnceLock<Vec<Member>>>,
+    /// By provider configuration.
+    configured: Vec<OnceLock<Arc<dyn Provider>>>,
+    leases: ephemeral::Leases,
+    diags: Mutex<Diagnostics>,
+    interrupted: AtomicBool,
+}
+
+impl<'a> Walk<'a> {
+    pub(crate) fn new(
+        blueprint: &'a Blueprint<'a>,
+        host: &'a Host,
+        processes: &'a Processes<'a>,
+        settings: Settings<'a>,
+    ) -> Self {
+        let members: Vec<_> = blueprint.modules.iter().map(|_| OnceLock::new()).collect();
+        let context = Arc::new(EvalContext::new(ModuleInstance::root(), blueprint.modules[ROOT].shape));
+        _ = members[ROOT].set(vec![Member { context, caller: None }]);
+        Self {
+            blueprint,
+            host,
+            functions: functions::Context {
+                base_directory: Path::new(&host.working_directory),
+                home: host.home.as_deref(),
+                impure_unknown: matches!(settings.stage, Stage::Validate | Stage::Plan),
+                plan_timestamp: settings.timestamp,
+            },
+            settings,
+            checks: Checks::default(),
+            processes,
+            temp: TempRoot::new(host.temp_directory.clone()),
+            members,
+            configured: blueprint.providers.iter().map(|_| OnceLock::new()).collect(),
+            leases: ephemeral::Leases::default(),
+            diags: Mutex::default(),
+            interrupted: AtomicBool::new(false),
+        }
+    }
+
+    /// Walks a graph that starts with the blueprint's nodes, then cleans up. Returns whether all of it succeeded.
+    pub(crate) fn run<N: Sync>(
+        &self,
+        graph: &Graph<N>,
+        phase: &dyn Phase,
+        inspector: Option<Inspector<'_>>,
+        diags: &mut Diagnostics,
+    ) -> bool {
+        let before = diags.len();
+        if matches!(self.settings.stage, Stage::Plan | Stage::Apply) {
+            diags.extend(self.temp.sweep());
+        }
+        graph::walk(graph, self.host.parallelism, &Driver { walk: self, phase });
+        diags.append(&mut self.diags.lock());
+        if self.interrupted.load(Ordering::Relaxed) {
+            let detail = "The operation was asked to stop. What it had finished is kept, and the rest was not started.";
+            diags.push(Diagnostic::error("Operation cancelled").detail(detail));
+        }
+        if let Some(inspector) = inspector {
+            inspector(&self.scope(ROOT, self.root()));
+        }
+        // A provider may still hold files there.
+        if self.temp.is_in_use() {
+            self.processes.shut_down();
+        }
+        diags.extend(self.temp.remove());
+        !diags.has_errors_since(before)
+    }
+
+    /// Opens any node but a managed resource or a data source.
+    pub(crate) fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
+        match self.blueprint.graph[node] {
+            Node::ModuleStart(module) => self.expand_module(module, diags),
+            Node::Variable(module, variable) => self.set_variable(node, module, variable, diags),
+            Node::Local(module, local) => self.set_local(module, local, diags),
+            Node::Output(module, output) => self.set_output(node, module, output, diags),
+            Node::Check(module, check) => self.run_check(node, module, check, diags),
+            Node::Provider(id) => jobs.push(Box::new(move |diags| self.configure_provider(id, diags))),
+            Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], &|_| false, jobs, diags),
+            Node::ModuleEnd(_) | Node::Close(_) => {}
+        }
+    }
+
+    /// The instances of a module; none before it is expanded.
+    pub(crate) fn members(&self, module: usize) -> &[Member] {
+        self.members[module].get().map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn root(&self) -> &EvalContext {
+        &self.members(ROOT)[0].context
+    }
+
+    /// Reports the node's static mistakes. Validation goes on regardless, to find the others.
+    pub(crate) fn may_open(&self, node: NodeId, diags: &mut Diagnostics) -> bool {
+        let Some(problems) = self.blueprint.problems.get(&node) else { return true };
+        diags.extend(problems.clone());
+        !problems.has_errors() || self.settings.stage == Stage::Validate
+    }
+}
+
+struct Driver<'w> {
+    walk: &'w Walk<'w>,
+    phase: &'w dyn Phase,
+}
+
+impl Driver<'_> {
+    /// Runs one piece of work unless the operation is stopping, and returns whether it succeeded.
+    fn attempt(&self, work: impl FnOnce(&mut Diagnostics)) -> bool {
+        if self.walk.host.stop.is_requested() {
+            self.walk.interrupted.store(true, Ordering::Relaxed);
+            return false;
+        }
+        let mut diags = Diagnostics::new();
+        work(&mut diags);
+        let succeeded = !diags.has_errors();
+        if !diags.is_empty() {
+            self.walk.diags.lock().append(&mut diags);
+        }
+        succeeded
+    }
+
+    fn owner(&self, node: NodeId) -> Option<Node<'_>> {
+        self.phase.owner(node).map(|owner| self.walk.blueprint.graph[owner])
+    }
+}
+
+impl<'w> graph::Visitor for Driver<'w> {
+    type Job = Job<'w>;
+
+    fn open(&self, node: NodeId) -> Option<Vec<Job<'w>>> {
+        let mut jobs = Vec::new();
+        self.attempt(|diags| self.phase.open(node, &mut jobs, diags)).then_some(jobs)
+    }
+
+    fn run(&self, _: NodeId, job: Job<'w>) -> bool {
+        self.attempt(job)
+    }
+
+    fn waits(&self, node: NodeId) -> bool {
+        let blueprint = self.walk.blueprint;
+        let is_plugin = |id: usize| !blueprint.providers[id].address.provider.is_built_in();
+        match self.owner(node) {
+            Some(Node::Provider(id)) => is_plugin(id),
+            Some(Node::Resource(id)) => {
+                let resource = &blueprint.resources[id];
+                let provisions = self.walk.settings.stage == Stage::Apply && !resource.provisioners.is_empty();
+                provisions || resource.kind != ResourceKind::Managed || is_plugin(resource.provider)
+            }
+            _ => false,
+        }
+    }
+
+    fn close(&self, node: NodeId, _: Outcome) {
+        // Whatever has failed, what was opened is closed.
+        if let Some(Node::Close(id)) = self.owner(node) {
+            let mut diags = self.walk.close_ephemeral(&self.walk.blueprint.resources[id]);
+            self.walk.diags.lock().append(&mut diags);
+        }
+        self.phase.close(node);
+    }
+}

@@ -1,0 +1,200 @@
+//! What references mean in one module instance.
+
+use std::sync::Arc;
+
+use addrs::{InstanceKey, Name, ResourceMode};
+use cty::{Marks, Type, Value};
+use diag::{Diagnostic, did_you_mean};
+use evalctx::{EvalContext, Repetition};
+use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reference, Resolved, StepKind, Subject};
+use rustc_hash::FxHashMap;
+
+use super::{Stage, Walk};
+use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'w> {
+    pub(super) walk: &'w Walk<'w>,
+    pub(super) module: &'w Module<'w>,
+    context: &'w EvalContext,
+    repetition: &'w Repetition,
+    this: Option<&'w Value>,
+    /// The variable that is being validated.
+    variable: Option<(&'w Name, &'w Value)>,
+}
+
+impl Walk<'_> {
+    pub(crate) fn scope<'w>(&'w self, module: ModuleId, context: &'w EvalContext) -> Scope<'w> {
+        let module = &self.blueprint.modules[module];
+        Scope { walk: self, module, context, repetition: &Repetition::None, this: None, variable: None }
+    }
+}
+
+impl<'w> Scope<'w> {
+    pub(crate) fn repeated(self, repetition: &'w Repetition) -> Self {
+        Self { repetition, ..self }
+    }
+
+    pub(crate) fn with_self(self, value: &'w Value) -> Self {
+        Self { this: Some(value), ..self }
+    }
+
+    pub(super) fn with_variable(self, name: &'w Name, value: &'w Value) -> Self {
+        Self { variable: Some((name, value)), ..self }
+    }
+
+    fn stage(&self) -> Stage {
+        self.walk.settings.stage
+    }
+
+    fn variable(&self, name: &Name) -> Result<Value, Diagnostic> {
+        let slot = find(&self.module.variables, name, "input variable")?;
+        match self.variable {
+            Some((own, value)) if own == name => Ok(value.clone()),
+            _ => Ok(filled(&self.context.variables, slot)),
+        }
+    }
+
+    fn resource(&self, address: &addrs::Resource, key: &InstanceKey, reference: &Reference) -> Result<Resolved, Diagnostic> {
+        let Some(&id) = self.module.resources.get(address) else { return Err(self.undeclared_resource(address)) };
+        let resource = &self.walk.blueprint.resources[id];
+        if matches!(self.stage(), Stage::Validate | Stage::Inspect) {
+            check_steps(resource, key, reference)?;
+        }
+        let Some(values) = self.context.resources.get(resource.slot).and_then(|slot| slot.get()) else {
+            return Ok(Resolved::Whole(Value::DYNAMIC));
+        };
+        Ok(match values.instance(key).filter(|_| !key.is_none()) {
+            Some(instance) => Resolved::Instance(instance.clone()),
+            None => Resolved::Whole(values.whole()),
+        })
+    }
+
+    fn undeclared_resource(&self, address: &addrs::Resource) -> Diagnostic {
+        let modes = [ResourceMode::Managed, ResourceMode::Data, ResourceMode::Ephemeral];
+        let mut alike = modes.into_iter().map(|mode| addrs::Resource { mode, ..address.clone() });
+        let remedy = match alike.find(|other| self.module.resources.contains_key(other)) {
+            Some(other) => format!(" Did you mean {other}?"),
+            None => did_you_mean(&address.to_string(), self.module.resources.keys().map(ToString::to_string)),
+        };
+        Diagnostic::error("Reference to undeclared resource").detail(format!("This module declares no {address}.{remedy}"))
+    }
+
+    fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Result<Resolved, Diagnostic> {
+        let child = &self.walk.blueprint.modules[find(&self.module.children, name, "module")?];
+        if self.stage() == Stage::Validate {
+            return Ok(Resolved::Whole(super::values::placeholder_outputs(child)));
+        }
+        let values = child.call.as_ref().and_then(|call| self.context.calls.get(call.slot)?.get());
+        let Some(values) = values else { return Ok(Resolved::Whole(Value::DYNAMIC)) };
+        let instance = values.expansion.position(key).map(|position| &values.instances[position]);
+        if let Some((instance, &slot)) = instance.zip(output.and_then(|name| child.outputs.get(name))) {
+            return Ok(Resolved::Output(filled(&instance.outputs, slot)));
+        }
+        let outputs = |instance: &Arc<EvalContext>| {
+            let values = instance.outputs.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC));
+            Value::object(child.config.module.outputs.keys().cloned().zip(values))
+        };
+        let build = || values.expansion.collect(values.instances.iter().map(outputs));
+        // A reference with a key that does not exist gets here having waited for one output only.
+        let is_complete = || values.instances.iter().flat_map(|it| &it.outputs).all(|slot| slot.get().is_some());
+        Ok(Resolved::Whole(match values.whole.get().is_some() || is_complete() {
+            true => values.whole.get_or_init(build).clone(),
+            false => build(),
+        }))
+    }
+
+    fn path(&self, kind: PathKind) -> Result<Value, Diagnostic> {
+        Ok(match kind {
+            PathKind::Module => Value::string(self.module.config.directory.as_str()),
+            PathKind::Root => Value::string(self.walk.blueprint.modules[ROOT].config.directory.as_str()),
+            PathKind::Cwd => Value::string(&*self.walk.host.original_directory.to_string_lossy()),
+            PathKind::Temp if self.stage() == Stage::Apply => self.context.temp(&self.walk.temp)?,
+            PathKind::Temp => Value::unknown_not_null(Type::String).with_marks(&Marks::TEMP),
+        })
+    }
+
+    fn simple(&self, subject: &Subject) -> Result<Value, Diagnostic> {
+        let error = |summary, detail| Err(Diagnostic::error(summary).detail(detail));
+        match (subject, self.repetition) {
+            (Subject::Variable(name), _) => self.variable(name),
+            (Subject::Local(name), _) => Ok(filled(&self.context.locals, find(&self.module.locals, name, "local value")?)),
+            (Subject::Path(kind), _) => self.path(*kind),
+            (Subject::Workspace, _) => Ok(Value::string(self.walk.host.workspace.as_str())),
+            (Subject::Applying, _) => Ok(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
+            (Subject::CountIndex, Repetition::Count { index: value })
+            | (Subject::EachKey, Repetition::Each { key: value, .. })
+            | (Subject::EachValue, Repetition::Each { value: Some(value), .. }) => Ok(value.clone()),
+            (Subject::CountIndex, _) => {
+                error("Reference to \"count\" in non-counted context", "count.index exists only in a block that sets count.")
+            }
+            (Subject::EachValue, Repetition::Each { .. }) => {
+                error("each.value cannot be used in this context", "Only each.key is known here. Use self for the rest.")
+            }
+            (Subject::EachKey | Subject::EachValue, _) => {
+                error("Reference to \"each\" in context without for_each", "each exists only in a block that sets for_each.")
+            }
+            _ => self.this.cloned().map_or_else(
+                || error("Invalid \"self\" reference", "self exists only in provisioners, connections and postconditions."),
+                Ok,
+            ),
+        }
+    }
+}
+
+impl lang::Scope for Scope<'_> {
+    fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic> {
+        let resolved = match &reference.subject {
+            Subject::Resource { resource, key } => self.resource(resource, key, reference),
+            Subject::Module { call, key, output } => self.call(call, key, output.as_ref()),
+            other => self.simple(other).map(Resolved::Whole),
+        };
+        resolved.map_err(|error| if error.subject.is_some() { error } else { error.at(&reference.span) })
+    }
+
+    fn functions(&self) -> functions::Context<'_> {
+        self.walk.functions
+    }
+
+    fn provider_function(&self, provider: &str, name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
+        let required = self.module.config.module.required_providers.get(provider).ok_or(MissingFunction::Provider)?;
+        self.walk.processes.function(&required.provider, name)
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        // Beside `self`, an expression may name its own resource, whose value is still growing.
+        (self.this.is_none() && !matches!(self.repetition, Repetition::None)).then_some(&self.context.memo)
+    }
+}
+
+fn find<T: Copy>(declared: &FxHashMap<Name, T>, name: &Name, kind: &str) -> Result<T, Diagnostic> {
+    declared.get(name).copied().ok_or_else(|| {
+        let remedy = did_you_mean(name, declared.keys());
+        Diagnostic::error(format!("Reference to undeclared {kind}"))
+            .detail(format!("This module declares no {kind} named {name:?}.{remedy}"))
+    })
+}
+
+/// A value that the walk has not worked out, because it failed or was not needed, is unknown.
+fn filled(slots: &[std::sync::OnceLock<Value>], slot: Slot) -> Value {
+    slots.get(slot.index).and_then(|slot| slot.get()).cloned().unwrap_or(Value::DYNAMIC)
+}
+
+/// Refuses a reference that fits no instance of the resource, even where no instance is known.
+fn check_steps(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference) -> Result<(), Diagnostic> {
+    let address = &resource.address.resource;
+    let is_repeated = resource.repetition().expr().is_some();
+    let takes_attribute = matches!(reference.remaining.first().map(|step| &step.kind), Some(StepKind::Attribute(_)));
+    if !is_repeated && !key.is_none() {
+        let detail = format!("{address} has neither count nor for_each, so leave out the key.");
+        return Err(Diagnostic::error("Unexpected resource instance key").detail(detail));
+    }
+    if is_repeated && key.is_none() && takes_attribute {
+        let detail = format!("{address} has several instances. Choose one with a key in brackets, or all with a splat or a for.");
+        return Err(Diagnostic::error("Missing resource instance key").detail(detail));
+    }
+    match resource.body {
+        Some(_) if !is_repeated || !key.is_none() => resource.schema.block.validate_traversal(&reference.remaining),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,146 @@
+//! Objects as state holds them, and as values.
+
+use std::sync::Arc;
+
+use addrs::{AbsResource, ConfigResource, InstanceKey};
+use config::Repetition;
+use cty::{Marks, Path, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::{EvalContext, ResourceValues};
+use lang::schema::Block;
+use provider::RawState;
+use state::{Attributes, State};
+
+use super::Walk;
+use crate::blueprint::{Blueprint, Resource};
+
+/// An object with all that state records about it.
+#[derive(Clone)]
+pub(crate) struct Record {
+    /// Its value has its sensitive marks.
+    pub object: provider::Object,
+    pub tainted: bool,
+    pub dependencies: Arc<[ConfigResource]>,
+    pub create_before_destroy: bool,
+}
+
+impl Record {
+    pub(crate) fn new(object: provider::Object) -> Self {
+        Self { object, tainted: false, dependencies: Arc::default(), create_before_destroy: false }
+    }
+
+    /// A new description of a stored object.
+    pub(crate) fn like(stored: &state::Object, object: provider::Object) -> Self {
+        let (dependencies, create_before_destroy) = (stored.dependencies.clone(), stored.create_before_destroy);
+        Self { object, tainted: stored.tainted, dependencies, create_before_destroy }
+    }
+}
+
+/// Marks what the schema calls sensitive, and the given places.
+pub(crate) fn mark_sensitive(block: &Block, value: &Value, paths: &[Path]) -> Value {
+    value.mark_paths(paths, &Marks::SENSITIVE).mark_paths(&block.sensitive_paths(value), &Marks::SENSITIVE)
+}
+
+/// Gives `None` for a null object, which state does not hold.
+pub(crate) fn encode(resource: &Resource<'_>, record: &Record) -> Result<Option<Arc<state::Object>>, Diagnostic> {
+    let (schema, object) = (&resource.schema, &record.object);
+    if object.value.is_null() {
+        return Ok(None);
+    }
+    let json = |value: &Value, ty| {
+        cty::json::encode(&value.unmarked_deep(), ty).map(Arc::from).map_err(|error| {
+            let detail = format!("An object of {} cannot be written to state: {}.", resource.address, error.with_path());
+            Diagnostic::error("Failed to encode state").detail(detail)
+        })
+    };
+    let identity = object.identity.as_ref().zip(schema.identity.as_ref());
+    Ok(Some(Arc::new(state::Object {
+        tainted: record.tainted,
+        schema_version: schema.version,
+        attributes: Attributes::Json(json(&object.value, &schema.ty)?),
+        sensitive_paths: object.value.paths_with_mark(&Marks::SENSITIVE),
+        private: object.private.clone(),
+        dependencies: record.dependencies.clone(),
+        create_before_destroy: record.create_before_destroy,
+        identity: identity.map(|(value, schema)| json(value, &schema.ty)).transpose()?,
+        identity_schema_version: schema.identity.as_ref().map_or(0, |identity| identity.version),
+    })))
+}
+
+pub(crate) fn raw_state(object: &state::Object) -> RawState<'_> {
+    match &object.attributes {
+        Attributes::Json(json) => RawState::Json(json),
+        Attributes::Flat(flat) => RawState::Flat(flat),
+    }
+}
+
+/// Reads an object without its provider's help, which is possible unless its schema has changed.
+pub(crate) fn decode(resource: &Resource<'_>, object: &state::Object) -> Option<Value> {
+    let Attributes::Json(json) = &object.attributes else { return None };
+    let value = cty::json::decode_lenient(json, &resource.schema.ty).ok()?;
+    Some(mark_sensitive(&resource.schema.block, &value, &object.sensitive_paths))
+}
+
+/// A state's resources, by the block that they belong to.
+pub(crate) struct StoredResources<'s> {
+    by_block: Vec<Vec<(&'s AbsResource, &'s state::Resource)>>,
+}
+
+impl<'s> StoredResources<'s> {
+    pub(crate) fn new(blueprint: &Blueprint<'_>, state: &'s State) -> Self {
+        let mut by_block = vec![Vec::new(); blueprint.resources.len()];
+        for (address, stored) in &state.resources {
+            if let Some(resource) = blueprint.resource_at(&address.config()) {
+                by_block[resource.id].push((address, stored));
+            }
+        }
+        Self { by_block }
+    }
+
+    /// In the order of their modules.
+    pub(crate) fn of(&self, resource: &Resource<'_>) -> &[(&'s AbsResource, &'s state::Resource)] {
+        &self.by_block[resource.id]
+    }
+
+    pub(crate) fn in_module(&self, resource: &Resource<'_>, context: &EvalContext) -> Option<&'s state::Resource> {
+        let all = self.of(resource);
+        all.binary_search_by(|(address, _)| address.module.cmp(&context.address)).ok().map(|at| all[at].1)
+    }
+
+    /// The value of an instance that the walk does not work on.
+    pub(crate) fn value(&self, resource: &Resource<'_>, context: &EvalContext, key: &InstanceKey) -> Value {
+        let object = self.in_module(resource, context).and_then(|stored| stored.instances.get(key)?.current.as_ref());
+        let value = object.and_then(|object| decode(resource, object));
+        value.map_or_else(|| Value::unknown(resource.schema.ty.clone()), |value| resource.with_deprecations(&value))
+    }
+}
+
+impl Walk<'_> {
+    /// Gives a resource the instances that the state has, and failing those the declared ones, unknown.
+    pub(crate) fn load_resource(&self, resource: &Resource<'_>, stored: &StoredResources<'_>, diags: &mut Diagnostics) {
+        for member in resource.config.iter().flat_map(|_| self.members(resource.module)) {
+            let context = &*member.context;
+            let Some(instances) = stored.in_module(resource, context).map(|stored| &stored.instances) else { continue };
+            let value = |key: &InstanceKey| stored.value(resource, context, key);
+            let whole = match resource.repetition() {
+                Repetition::Single => value(&InstanceKey::None),
+                Repetition::Count(_) => {
+                    let index = |key: &InstanceKey| if let InstanceKey::Int(index) = key { Some(*index) } else { None };
+                    let last = instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();
+                    let Some(last) = last else { continue };
+                    Value::tuple((0..=last).map(|index| value(&InstanceKey::Int(index))))
+                }
+                Repetition::ForEach(_) => Value::object(instances.keys().filter_map(|key| match key {
+                    InstanceKey::Str(name) => Some((name.clone(), value(key))),
+                    _ => None,
+                })),
+            };
+            _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
+        }
+        // Where the state has nothing, it still matters whether there could be anything.
+        for (context, values) in self.expand_resource(resource, diags) {
+            let expansion = values.expansion();
+            expansion.positions().for_each(|at| values.set(at, stored.value(resource, context, &expansion.key(at))));
+        }
+    }
+}

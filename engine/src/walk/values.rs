@@ -1,0 +1,179 @@
+//! Variables, locals and outputs.
+
+use config::{Local, Output, Repetition, Variable, VariableError};
+use cty::{Deprecation, Marks, Type, Value};
+use diag::{Diagnostic, Diagnostics, Span};
+use graph::NodeId;
+
+use super::{Member, Rule, Scope, Stage, Walk};
+use crate::VariableSource;
+use crate::blueprint::{Module, ModuleId, ROOT, qualified};
+
+/// A value for a variable, and where to point if it is wrong.
+struct Given<'a> {
+    value: Option<Value>,
+    span: &'a Span,
+    origin: &'static str,
+}
+
+impl Walk<'_> {
+    pub(super) fn set_variable(&self, node: NodeId, module: ModuleId, variable: &Variable, diags: &mut Diagnostics) {
+        let slot = self.blueprint.modules[module].variables[&variable.name];
+        for member in self.members(module) {
+            let Some(given) = self.given(module, member, variable, diags) else { continue };
+            let Some(value) = diags.report(self.variable_value(variable, &given)) else { continue };
+            let address = || qualified(&member.context.address, "var", &variable.name);
+            let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
+            self.check_conditions(node, &address, Rule::Validation(given.span), &variable.validations, &scope, diags);
+            // A module is validated for any caller's values.
+            let value = if self.settings.stage == Stage::Validate { any_value_of(variable) } else { value };
+            _ = member.context.variables[slot.index].set(value);
+        }
+        self.checks.expanded(node, &variable.validations);
+    }
+
+    fn given<'w>(&'w self, module: ModuleId, member: &Member, variable: &'w Variable, diags: &mut Diagnostics) -> Option<Given<'w>> {
+        let mut given = Given { value: None, span: &variable.span, origin: "" };
+        let mut deprecated_at = variable.deprecated.as_ref().map(|deprecated| &deprecated.span);
+        if let Some((call, (caller, repetition))) = self.blueprint.modules[module].call.as_ref().zip(member.caller.as_ref()) {
+            let Some(argument) = call.arguments.get(&variable.name) else { return Some(given) };
+            given.value = Some(self.scope(call.parent, caller).repeated(repetition).evaluate(&argument.expr, diags)?);
+            given.span = argument.expr.span();
+            deprecated_at = deprecated_at.and(Some(given.span)).filter(|_| self.blueprint.modules[call.parent].reports_deprecations);
+        } else if let Some(input) = self.settings.variables.get(&variable.name) {
+            given.value = Some(input.value.clone());
+            match &input.source {
+                VariableSource::File(span) => given.span = span,
+                VariableSource::Flag => given.origin = " with -var",
+                VariableSource::Environment => given.origin = " in the environment",
+                VariableSource::Prompt | VariableSource::Caller => {}
+            }
+        } else if self.settings.stage == Stage::Validate || (self.settings.lenient && variable.default.is_none()) {
+            return Some(Given { value: Some(any_value_of(variable)), ..given });
+        }
+        if let Some((deprecated, span)) = variable.deprecated.as_ref().zip(deprecated_at)
+            && given.value.as_ref().is_some_and(|value| !value.is_null())
+        {
+            diags.push(Diagnostic::warning("Deprecated variable got a value").detail(&*deprecated.message).at(span));
+        }
+        Some(given)
+    }
+
+    fn variable_value(&self, variable: &Variable, given: &Given<'_>) -> Result<Value, Diagnostic> {
+        let (name, origin) = (&variable.name, given.origin);
+        let error = |summary, detail: String| Diagnostic::error(summary).detail(detail).at(given.span);
+        let value = variable.final_value(given.value.as_ref()).map_err(|failure| match failure {
+            VariableError::Missing => {
+                error("No value for required variable", format!("var.{name} has no default. Set it with -var or -var-file."))
+            }
+            VariableError::Null => error("Required variable not set", format!("var.{name} cannot be null, and has no default.")),
+            VariableError::Unsuitable(cause) => {
+                let is_secret = variable.sensitive || variable.ephemeral;
+                let detail = format!("The value given{origin} does not fit var.{name}, declared at {}", variable.span);
+                match given.span == &variable.span || !is_secret {
+                    true => error("Invalid value for input variable", format!("{detail}: {}.", cause.with_path())),
+                    // A source line would show the secret.
+                    false => error("Invalid value for input variable", format!("{detail}: {cause} ({}).", given.span)).at(&variable.span),
+                }
+            }
+        })?;
+        if !variable.ephemeral && value.contains_mark(&Marks::EPHEMERAL) {
+            let detail = format!("This value is ephemeral, and var.{name} is not. Declare it with \"ephemeral = true\".");
+            return Err(error("Ephemeral value not allowed", detail));
+        }
+        Ok(value.with_marks(&declared_marks(variable.sensitive, variable.ephemeral)))
+    }
+
+    pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
+        let slot = self.blueprint.modules[module].locals[&local.name];
+        for Member { context, .. } in self.members(module) {
+            if let Some(value) = self.scope(module, context).evaluate(&local.expr, diags) {
+                _ = context.locals[slot.index].set(value);
+            }
+        }
+    }
+
+    pub(super) fn set_output(&self, node: NodeId, module: ModuleId, output: &Output, diags: &mut Diagnostics) {
+        let declaring = &self.blueprint.modules[module];
+        for Member { context, .. } in self.members(module) {
+            let scope = self.scope(module, context);
+            let address = || qualified(&context.address, "output", &output.name);
+            if self.settings.stage == Stage::Validate {
+                scope.check_declared(&output.depends_on, diags);
+            }
+            if !self.check_conditions(node, &address, Rule::OutputPrecondition, &output.preconditions, &scope, diags) {
+                continue;
+            }
+            // A deprecated output may pass on what is deprecated.
+            let mut own = Diagnostics::new();
+            let value = scope.evaluate(&output.expr, &mut own);
+            diags.extend(own.into_iter().filter(|diagnostic| diagnostic.is_error() || output.deprecated.is_none()));
+            if let Some(value) = value.and_then(|value| diags.report(self.output_value(module, output, value))) {
+                _ = context.outputs[declaring.outputs[&output.name].index].set(value.with_marks(&output_marks(declaring, output)));
+            }
+        }
+        self.checks.expanded(node, &output.preconditions);
+    }
+
+    fn output_value(&self, module: ModuleId, output: &Output, value: Value) -> Result<Value, Diagnostic> {
+        let error = |summary, detail: &str, span| Err(Diagnostic::error(summary).detail(detail).at(span));
+        let value = match output.constraint.as_ref().map(|constraint| constraint.convert(&value)) {
+            Some(Err(cause)) => {
+                let detail = format!("The value does not fit the output's type: {}.", cause.with_path());
+                return error("Invalid output value", &detail, output.expr.span());
+            }
+            Some(Ok(converted)) => converted,
+            None => value,
+        };
+        if module == ROOT && output.ephemeral {
+            let detail = "The root module's outputs are stored in state, so they cannot be ephemeral.";
+            error("Ephemeral output not allowed", detail, &output.span)
+        } else if !output.ephemeral && value.contains_mark(&Marks::EPHEMERAL) {
+            let detail = "Only an output with \"ephemeral = true\", in a child module, can give an ephemeral value.";
+            error("Ephemeral value not allowed", detail, output.expr.span())
+        } else if module == ROOT && !output.sensitive && value.contains_mark(&Marks::SENSITIVE) && !self.settings.lenient {
+            let detail = "To export a sensitive value from the root module, add \"sensitive = true\" to this output.";
+            error("Output refers to sensitive values", detail, &output.span)
+        } else {
+            Ok(value)
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// Reports the references to nothing, for those that are never evaluated.
+    pub(crate) fn check_declared<'r>(&self, references: impl IntoIterator<Item = &'r lang::Reference>, diags: &mut Diagnostics) {
+        diags.extend(references.into_iter().filter_map(|reference| lang::Scope::resolve(self, reference).err()));
+    }
+}
+
+fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
+    let when = |condition, marks| if condition { marks } else { Marks::NONE };
+    when(sensitive, Marks::SENSITIVE) | when(ephemeral, Marks::EPHEMERAL)
+}
+
+fn any_value_of(variable: &Variable) -> Value {
+    Value::unknown(variable.constraint.ty.without_optional()).with_marks(&declared_marks(variable.sensitive, variable.ephemeral))
+}
+
+fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
+    let deprecation = output.deprecated.as_ref().map(|deprecated| {
+        let origin = format!("{}.{}", module.config.path, output.name).into();
+        Marks::deprecated(Deprecation { message: deprecated.message.clone(), origin })
+    });
+    declared_marks(output.sensitive, output.ephemeral) | deprecation.unwrap_or(Marks::NONE)
+}
+
+/// What validation knows of a call: the names of its outputs, and how each is declared.
+pub(super) fn placeholder_outputs(module: &Module<'_>) -> Value {
+    let outputs = module.config.module.outputs.values();
+    let instance = Value::object(outputs.map(|output| {
+        let ty = output.constraint.as_ref().map_or(Type::Dynamic, |constraint| constraint.ty.without_optional());
+        (output.name.clone(), Value::unknown(ty).with_marks(&output_marks(module, output).without(&Marks::SENSITIVE)))
+    }));
+    match module.call.as_ref().map(|call| &call.config.repetition) {
+        Some(Repetition::Count(_)) => Value::unknown(Type::list(instance.ty().clone())),
+        Some(Repetition::ForEach(_)) => Value::unknown(Type::map(instance.ty().clone())),
+        _ => instance,
+    }
+}
