@@ -44,7 +44,13 @@ impl Engine {
     }
 
     /// Returns the new state, also after errors. `None` means that nothing was done and the sink was never begun.
-    pub fn apply(&self, plan: Plan, options: ApplyOptions<'_>, sink: &dyn Sink, diags: &mut Diagnostics) -> Option<State> {
+    pub fn apply(
+        &self,
+        plan: Plan,
+        options: ApplyOptions<'_>,
+        sink: &dyn Sink,
+        diags: &mut Diagnostics,
+    ) -> Option<State> {
         self.operate(&plan.prior_state, diags, |blueprint, diags| {
             crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
         })
@@ -68,7 +74,13 @@ impl Engine {
         diags: &mut Diagnostics,
     ) -> Option<State> {
         self.operate(&State::default(), diags, |blueprint, diags| {
-            crate::planning::import_one(blueprint, (&self.host, &self.processes()), (state, &variables), (address, id), diags)
+            crate::planning::import_one(
+                blueprint,
+                (&self.host, &self.processes()),
+                (state, &variables),
+                (address, id),
+                diags,
+            )
         })
     }
 

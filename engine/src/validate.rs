@@ -11,7 +11,12 @@ use crate::blueprint::{Blueprint, Resource};
 use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, Walk};
 
 /// Returns whether the configuration is valid.
-pub(crate) fn validate(blueprint: &Blueprint<'_>, host: &Host, processes: &Processes<'_>, diags: &mut Diagnostics) -> bool {
+pub(crate) fn validate(
+    blueprint: &Blueprint<'_>,
+    host: &Host,
+    processes: &Processes<'_>,
+    diags: &mut Diagnostics,
+) -> bool {
     let variables = crate::Variables::new();
     let walk = Walk::new(blueprint, host, processes, Settings::new(Stage::Validate, &variables));
     walk.run(&blueprint.graph, &Validate(&walk), None, diags)
@@ -35,7 +40,9 @@ impl Phase for Validate<'_> {
 impl Validate<'_> {
     fn resource(&self, resource: &Resource<'_>, ask_provider: bool, diags: &mut Diagnostics) {
         let walk = self.0;
-        let (Some(config), Some(_), [member]) = (resource.config, &resource.body, walk.members(resource.module)) else { return };
+        let (Some(config), Some(_), [member]) = (resource.config, &resource.body, walk.members(resource.module)) else {
+            return;
+        };
         let context = &*member.context;
         let repetition = walk.placeholder(&config.repetition, &walk.scope(resource.module, context), diags);
         let address = addrs::AbsResource { module: context.address.clone(), resource: config.address.clone() };
@@ -76,8 +83,11 @@ fn check_ignore_changes(resource: &Resource<'_>, lifecycle: &config::Lifecycle, 
     let block = &resource.schema.block;
     for steps in &lifecycle.ignore_changes {
         let attribute = block.attribute_at(&crate::planning::path_of(steps));
-        if diags.report(block.validate_traversal(steps)).is_some() && attribute.is_some_and(|it| !it.optional && !it.required) {
-            let detail = "Only the provider sets this attribute, so no change to it can be ignored. Remove it from the list.";
+        if diags.report(block.validate_traversal(steps)).is_some()
+            && attribute.is_some_and(|it| !it.optional && !it.required)
+        {
+            let detail =
+                "Only the provider sets this attribute, so no change to it can be ignored. Remove it from the list.";
             let block = resource.config.map(|config| &config.type_span);
             diags.push(Diagnostic::warning("Redundant ignore_changes element").detail(detail).at(block));
         }

@@ -39,9 +39,8 @@ impl ResourceValues {
 
     /// An instance that has no value yet, as when a provisioner names its own resource, is unknown.
     pub fn whole(&self) -> Value {
-        let build = || {
-            self.expansion.collect(self.instances.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC)))
-        };
+        let build =
+            || self.expansion.collect(self.instances.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC)));
         if self.whole.get().is_some() || self.instances.iter().all(|slot| slot.get().is_some()) {
             self.whole.get_or_init(build).clone()
         } else {

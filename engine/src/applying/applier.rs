@@ -40,10 +40,17 @@ pub(super) struct Work<'w> {
 }
 
 impl<'w> Applier<'w> {
-    pub(super) fn new(walk: &'w Walk<'w>, plan: &'w Plan, schedule: &'w Schedule, ledger: &'w Ledger<'w>, inspected: bool) -> Self {
+    pub(super) fn new(
+        walk: &'w Walk<'w>,
+        plan: &'w Plan,
+        schedule: &'w Schedule,
+        ledger: &'w Ledger<'w>,
+        inspected: bool,
+    ) -> Self {
         let blueprint = walk.blueprint;
         let has_work = |resource: &Resource<'_>| {
-            resource.is_ephemeral() || schedule.changes[resource.id].iter().any(|&number| puts(plan.changes[number].action))
+            resource.is_ephemeral()
+                || schedule.changes[resource.id].iter().any(|&number| puts(plan.changes[number].action))
         };
         let deposing = plan.changes.iter().enumerate().filter(|(_, change)| change.action == Action::CreateThenDelete);
         Self {
@@ -75,7 +82,8 @@ impl<'w> Applier<'w> {
         for place @ (context, values) in self.walk.expand_resource(resource, diags) {
             for position in values.expansion().positions() {
                 let key = values.expansion().key(position);
-                while changes.next_if(|it| (&it.address.module, &it.address.key) < (&context.address, &key)).is_some() {}
+                while changes.next_if(|it| (&it.address.module, &it.address.key) < (&context.address, &key)).is_some() {
+                }
                 let change = changes.next_if(|it| (&it.address.module, &it.address.key) == (&context.address, &key));
                 if let Some(change) = change {
                     self.walk.checks.expect(resource, &change.address);
@@ -86,10 +94,15 @@ impl<'w> Applier<'w> {
                     _ => self.stored.value(resource, context, &key),
                 };
                 values.set(position, value.clone());
-                if resource.has_conditions() && value.is_known() && (change.is_some() || resource.kind == ResourceKind::Data) {
+                if resource.has_conditions()
+                    && value.is_known()
+                    && (change.is_some() || resource.kind == ResourceKind::Data)
+                {
                     jobs.push(Box::new(move |diags| {
                         let instance = Instance::declared(self.walk, resource, place, position);
-                        _ = instance.check_preconditions(diags).and_then(|()| instance.check_postconditions(&value, diags));
+                        _ = instance
+                            .check_preconditions(diags)
+                            .and_then(|()| instance.check_postconditions(&value, diags));
                     }));
                 }
             }
@@ -156,7 +169,12 @@ impl Work<'_> {
         diags.report(ledger.secure(self.results.load(Ordering::Relaxed)))
     }
 
-    pub(super) fn record(&self, ledger: &Ledger<'_>, diags: &mut Diagnostics, change: impl FnOnce(&mut state::Instance)) {
+    pub(super) fn record(
+        &self,
+        ledger: &Ledger<'_>,
+        diags: &mut Diagnostics,
+        change: impl FnOnce(&mut state::Instance),
+    ) {
         let recorded = ledger.update(&self.change.address, self.instance.provider_address(), change);
         self.results.fetch_max(diags.report(recorded).unwrap_or(Sequence::MIN), Ordering::Relaxed);
     }
@@ -168,12 +186,16 @@ impl Phase for Applier<'_> {
         let inherited = graph.dependencies(node).map(|other| self.results[other.index()].load(Ordering::Relaxed));
         results.store(inherited.max().unwrap_or_default(), Ordering::Relaxed);
         match graph[node] {
-            Step::Object if self.needed[node.index()] && walk.may_open(node, diags) => match walk.blueprint.resource_of(node) {
-                Some(resource) if !resource.is_ephemeral() => self.expand(resource, jobs, diags),
-                _ => walk.open(node, jobs, diags),
-            },
+            Step::Object if self.needed[node.index()] && walk.may_open(node, diags) => {
+                match walk.blueprint.resource_of(node) {
+                    Some(resource) if !resource.is_ephemeral() => self.expand(resource, jobs, diags),
+                    _ => walk.open(node, jobs, diags),
+                }
+            }
             Step::Put(id, number) => {
-                jobs.push(Box::new(move |diags| _ = self.start_put((node, &walk.blueprint.resources[id], number), diags)));
+                jobs.push(Box::new(move |diags| {
+                    _ = self.start_put((node, &walk.blueprint.resources[id], number), diags)
+                }));
             }
             Step::Delete(id, number) => jobs.push(Box::new(move |diags| {
                 let change = &self.plan.changes[number];

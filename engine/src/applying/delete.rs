@@ -21,7 +21,8 @@ impl Applier<'_> {
         let stored = self.plan.prior_state.object(&change.address, change.deposed.as_ref())?;
         work.secure(self.ledger, diags)?;
         instance.emit(Event::ApplyStart { action: Action::Delete, value: &change.before });
-        let outcome = self.run_destroy_provisioners(work, stored, diags).and_then(|()| self.delete_object(work, stored, diags));
+        let outcome =
+            self.run_destroy_provisioners(work, stored, diags).and_then(|()| self.delete_object(work, stored, diags));
         let value = &instance.null();
         instance.emit(match outcome {
             Some(()) => Event::ApplyComplete { action: Action::Delete, value },
@@ -46,13 +47,20 @@ impl Applier<'_> {
         let (instance, change) = (&work.instance, work.change);
         diags.report(self.ledger.intend(&instance.address, instance.deposed.as_ref(), state::Action::Delete))?;
         let (config, provider_meta) = (&instance.null(), instance.resource.provider_meta.as_ref());
-        let planned = &Object { value: instance.null(), private: change.private.clone(), identity: change.before_identity.clone() };
+        let planned = &Object {
+            value: instance.null(),
+            private: change.private.clone(),
+            identity: change.before_identity.clone(),
+        };
         let applied = instance.call_regardless(diags, |provider, type_name, reported| {
             provider.apply(ApplyRequest { type_name, prior: &change.before, planned, config, provider_meta }, reported)
         });
         let remains = applied.map(|applied| applied.object).filter(|object| !object.value.is_null());
         if remains.is_some() && !diags.has_errors() {
-            diags.push(instance.provider_fault("Provider returned invalid result object after apply", "reported a delete, but returned an object"));
+            diags.push(instance.provider_fault(
+                "Provider returned invalid result object after apply",
+                "reported a delete, but returned an object",
+            ));
         }
         let is_gone = !diags.has_errors();
         // After a failure the object is taken to be there still, as the provider describes it or else as it was.

@@ -14,7 +14,8 @@ pub(super) struct Ledger<'a> {
 }
 
 fn not_saved(cause: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error("Failed to save state").detail(format!("{cause}\n\nNo further change is started while state cannot be saved."))
+    Diagnostic::error("Failed to save state")
+        .detail(format!("{cause}\n\nNo further change is started while state cannot be saved."))
 }
 
 impl<'a> Ledger<'a> {
@@ -40,7 +41,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Must be answered by an `update`, whatever comes of the change.
-    pub(super) fn intend(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, action: state::Action) -> Result<(), Diagnostic> {
+    pub(super) fn intend(
+        &self,
+        address: &AbsResourceInstance,
+        deposed: Option<&DeposedKey>,
+        action: state::Action,
+    ) -> Result<(), Diagnostic> {
         self.note(self.sink.intent(address, deposed, action))
     }
 

@@ -49,7 +49,9 @@ pub(crate) fn apply(
         if let Some(importing) = &change.importing {
             emit(Event::Imported { importing });
         } else if change.action == Action::Forget {
-            diags.report(ledger.update(&change.address, &change.provider, |it| _ = it.set_object(change.deposed.as_ref(), None)));
+            diags.report(
+                ledger.update(&change.address, &change.provider, |it| _ = it.set_object(change.deposed.as_ref(), None)),
+            );
             emit(Event::Forgotten);
         }
     }
@@ -70,7 +72,9 @@ pub(crate) fn apply(
     finish_outputs(&walk, plan, succeeded, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
     if plan.mode == Mode::Destroy && succeeded {
-        let is_targeted = |address: &addrs::AbsResource| plan.targets.iter().any(|it| it.contains(&address.instance(Default::default())));
+        let is_targeted = |address: &addrs::AbsResource| {
+            plan.targets.iter().any(|it| it.contains(&address.instance(Default::default())))
+        };
         state.resources.retain(|address, _| {
             address.resource.mode == ResourceMode::Managed || !(plan.targets.is_empty() || is_targeted(address))
         });
@@ -91,7 +95,9 @@ fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Re
     let missing = plan.apply_time_variables.iter().filter(|name| given.get(*name).is_none_or(|it| it.value.is_null()));
     let errors: Diagnostics = missing
         .map(|name| {
-            let detail = format!("var.{name} was set for the plan, and is ephemeral, so the plan does not hold it. Set it again.");
+            let detail = format!(
+                "var.{name} was set for the plan, and is ephemeral, so the plan does not hold it. Set it again."
+            );
             Diagnostic::error("No value for required variable").detail(detail)
         })
         .collect();
@@ -116,6 +122,8 @@ fn finish_outputs(walk: &Walk<'_>, plan: &Plan, succeeded: bool, state: &mut Sta
 pub(crate) fn set_output(outputs: &mut BTreeMap<String, state::Output>, output: &config::Output, value: &Value) {
     match value.is_null() {
         true => outputs.remove(&*output.name),
-        false => outputs.insert(output.name.to_string(), state::Output { value: value.clone(), sensitive: output.sensitive }),
+        false => {
+            outputs.insert(output.name.to_string(), state::Output { value: value.clone(), sensitive: output.sensitive })
+        }
     };
 }

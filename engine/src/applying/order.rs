@@ -48,7 +48,10 @@ impl Schedule {
     pub(super) fn new(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
         let mut changes = vec![Vec::new(); blueprint.resources.len()];
         let mut number = 0;
-        for run in plan.changes.chunk_by(|a, b| a.address.resource == b.address.resource && a.address.module == b.address.module) {
+        for run in plan
+            .changes
+            .chunk_by(|a, b| a.address.resource == b.address.resource && a.address.module == b.address.module)
+        {
             let resource = blueprint.resource_at(&run[0].address.config());
             let resource = resource.filter(|it| it.body.is_some() || !run.iter().any(|change| puts(change.action)));
             match resource {
@@ -58,7 +61,9 @@ impl Schedule {
             }
             number += run.len();
         }
-        let graph = Builder::new(blueprint, plan, &changes).build(false).or_else(|_| Builder::new(blueprint, plan, &changes).build(true))?;
+        let graph = Builder::new(blueprint, plan, &changes)
+            .build(false)
+            .or_else(|_| Builder::new(blueprint, plan, &changes).build(true))?;
         Ok(Self { graph, changes })
     }
 }
@@ -173,12 +178,16 @@ impl<'a> Builder<'a> {
                     Action::Delete => change.deposed.is_some() || stored.is_some_and(|it| it.create_before_destroy),
                     replace => replace == Action::CreateThenDelete,
                 };
-                let delete = add(self, Step::Delete(resource.id, number), if is_late { Kind::Late } else { Kind::Early });
+                let delete =
+                    add(self, Step::Delete(resource.id, number), if is_late { Kind::Late } else { Kind::Early });
                 self.graph.order(blueprint.providers[resource.provider].node, delete);
                 blueprint.destroy_time_files(resource).for_each(|(_, file)| self.graph.order(file, delete));
                 // A deposed object's change follows that of its instance's current object.
-                let last_put = added.last().filter(|_| plan.changes[number.saturating_sub(1)].address == change.address);
-                match put.or(last_put.filter(|it| change.deposed.is_some() && *it.0 == change.address.key).map(|it| it.1)) {
+                let last_put =
+                    added.last().filter(|_| plan.changes[number.saturating_sub(1)].address == change.address);
+                match put
+                    .or(last_put.filter(|it| change.deposed.is_some() && *it.0 == change.address.key).map(|it| it.1))
+                {
                     Some(put) if is_late => self.graph.order(put, delete),
                     Some(put) => self.graph.order(delete, put),
                     None => {}
@@ -189,14 +198,28 @@ impl<'a> Builder<'a> {
         added
     }
 
-    fn add_step(&mut self, first_group: usize, like: (&'a Resource<'a>, &'a ModuleInstance, Kind, &Arc<[ConfigResource]>), step: Step) -> NodeId {
+    fn add_step(
+        &mut self,
+        first_group: usize,
+        like: (&'a Resource<'a>, &'a ModuleInstance, Kind, &Arc<[ConfigResource]>),
+        step: Step,
+    ) -> NodeId {
         let (resource, module, kind, dependencies) = like;
         let node = self.graph.add(step);
         // Changes come by module instance, so only the latest groups can match.
         let mut recent = self.groups[first_group..].iter_mut().rev().take_while(|group| group.module == module).take(8);
-        match recent.find(|it| it.kind == kind && (Arc::ptr_eq(&it.dependencies, dependencies) || it.dependencies == *dependencies)) {
+        match recent.find(|it| {
+            it.kind == kind && (Arc::ptr_eq(&it.dependencies, dependencies) || it.dependencies == *dependencies)
+        }) {
             Some(group) => group.steps.push(node),
-            None => self.groups.push(Group { resource, module, kind, dependencies: dependencies.clone(), steps: vec![node], gates: [None; 2] }),
+            None => self.groups.push(Group {
+                resource,
+                module,
+                kind,
+                dependencies: dependencies.clone(),
+                steps: vec![node],
+                gates: [None; 2],
+            }),
         }
         node
     }
@@ -206,9 +229,12 @@ impl<'a> Builder<'a> {
     fn reconcile_timing(&mut self) {
         let (graph, plan) = (&self.graph, self.plan);
         let is_free = |group: &Group<'_>| {
-            group.steps.iter().all(|&step| matches!(graph[step], Step::Delete(_, number) if plan.changes[number].action == Action::Delete))
+            group.steps.iter().all(
+                |&step| matches!(graph[step], Step::Delete(_, number) if plan.changes[number].action == Action::Delete),
+            )
         };
-        let (free, fixed): (Vec<_>, Vec<_>) = self.groups.iter_mut().filter(|it| it.kind != Kind::Put).partition(|it| is_free(it));
+        let (free, fixed): (Vec<_>, Vec<_>) =
+            self.groups.iter_mut().filter(|it| it.kind != Kind::Put).partition(|it| is_free(it));
         for group in free {
             if fixed.iter().any(|it| it.kind == Kind::Early && group.dependencies.contains(&it.resource.address)) {
                 group.kind = Kind::Early;
@@ -226,7 +252,8 @@ impl<'a> Builder<'a> {
                 self.graph.order(wait.node, node);
                 let Some(resource) = blueprint.resource_of(wait.node) else { continue };
                 let all = &puts[resource.id];
-                let keyed = &all[all.partition_point(|it| *it.0 < wait.key)..all.partition_point(|it| *it.0 <= wait.key)];
+                let keyed =
+                    &all[all.partition_point(|it| *it.0 < wait.key)..all.partition_point(|it| *it.0 <= wait.key)];
                 // A constant key waits for its instance alone, if that has a change.
                 if !wait.key.is_none() && !keyed.is_empty() {
                     keyed.iter().for_each(|&(_, put)| self.graph.order(put, node));
@@ -243,7 +270,8 @@ impl<'a> Builder<'a> {
             let Some(other) = self.blueprint.resource_at(address) else { continue };
             // Two instances of one module have nothing to do with each other.
             let within = (other.address.module == resource.address.module).then_some(module);
-            let may_give_way = self.blueprint.providers[other.provider].address != self.blueprint.providers[resource.provider].address;
+            let may_give_way =
+                self.blueprint.providers[other.provider].address != self.blueprint.providers[resource.provider].address;
             let relations: &[(Kind, Side)] = match kind {
                 Kind::Put => &[(Kind::Early, Side::After), (Kind::Late, Side::Before)],
                 Kind::Early => &[(Kind::Early, Side::Before), (Kind::Late, Side::Before), (Kind::Put, Side::Before)],
@@ -251,7 +279,11 @@ impl<'a> Builder<'a> {
             };
             for &(other_kind, side) in relations {
                 let class = (other_kind, other.id, within);
-                if reconcile && kind != Kind::Put && other_kind != Kind::Put && self.is_newly_reversed(resource, other, class) {
+                if reconcile
+                    && kind != Kind::Put
+                    && other_kind != Kind::Put
+                    && self.is_newly_reversed(resource, other, class)
+                {
                     continue;
                 }
                 let Some(theirs) = self.gate(class, side) else { continue };
@@ -276,7 +308,10 @@ impl<'a> Builder<'a> {
     fn keep_provider_sources(&mut self) {
         let blueprint = self.blueprint;
         for (id, provider) in blueprint.providers.iter().enumerate() {
-            let sources = blueprint.ancestors(provider.node).iter().flat_map(|&id| [(Kind::Early, id, None), (Kind::Late, id, None)]);
+            let sources = blueprint
+                .ancestors(provider.node)
+                .iter()
+                .flat_map(|&id| [(Kind::Early, id, None), (Kind::Late, id, None)]);
             let sources: Vec<_> = sources.filter_map(|class| self.gate(class, Side::Before)).collect();
             if sources.is_empty() {
                 continue;
@@ -327,7 +362,9 @@ impl<'a> Builder<'a> {
 
     fn label(&self, node: NodeId) -> String {
         match self.graph[node] {
-            Step::Object if self.blueprint.resource_of(node).is_some() => format!("{} (expand)", self.blueprint.label(node)),
+            Step::Object if self.blueprint.resource_of(node).is_some() => {
+                format!("{} (expand)", self.blueprint.label(node))
+            }
             Step::Object => self.blueprint.label(node),
             Step::Put(_, number) => self.plan.changes[number].address.to_string(),
             Step::Delete(_, number) => format!("{} (destroy)", self.plan.changes[number].address),

@@ -18,7 +18,13 @@ impl Provisioner<'_> {
 }
 
 impl Instance<'_> {
-    pub(super) fn provision(&self, when: When, scope: &Scope<'_>, object: &Value, diags: &mut Diagnostics) -> Option<()> {
+    pub(super) fn provision(
+        &self,
+        when: When,
+        scope: &Scope<'_>,
+        object: &Value,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
         let scope = scope.with_self(object);
         for provisioner in self.resource.provisioners_at(when) {
             let (arguments, connection) = provisioner.evaluate(&scope, diags)?;
@@ -49,7 +55,9 @@ impl Instance<'_> {
             connection,
             working_directory: Some(&host.working_directory),
             cancellation: host.stop.provisioners(),
-            output: &mut |line| self.emit(Event::ProvisionOutput { provisioner: name, line: substitute.unwrap_or(line) }),
+            output: &mut |line| {
+                self.emit(Event::ProvisionOutput { provisioner: name, line: substitute.unwrap_or(line) })
+            },
         });
         self.emit(match outcome {
             Ok(()) => Event::ProvisionComplete { provisioner: name },

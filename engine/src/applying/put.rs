@@ -20,7 +20,8 @@ impl Applier<'_> {
             return Some(());
         }
         instance.check_preconditions(diags)?;
-        let stored = self.plan.prior_state.object(&instance.address, None).filter(|_| work.change.action == Action::Update);
+        let stored =
+            self.plan.prior_state.object(&instance.address, None).filter(|_| work.change.action == Action::Update);
         let prior = match stored {
             Some(stored) => Object {
                 value: work.change.before.clone(),
@@ -29,7 +30,11 @@ impl Applier<'_> {
             },
             None => Object::new(instance.null()),
         };
-        let proposal = instance.propose(Prior { object: &prior, tainted: false, forced: None }, &instance.evaluate(diags)?, diags)?;
+        let proposal = instance.propose(
+            Prior { object: &prior, tainted: false, forced: None },
+            &instance.evaluate(diags)?,
+            diags,
+        )?;
         check_against_plan(work, proposal.action, &proposal.planned.value, diags)?;
 
         let value = if stored.is_some() && proposal.planned.value.known_equals(&prior.value) == Some(true) {
@@ -44,10 +49,18 @@ impl Applier<'_> {
         instance.check_postconditions(&value, diags)
     }
 
-    fn change_object(&self, work: &Work<'_>, prior: &Value, planned: &Object, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+    fn change_object(
+        &self,
+        work: &Work<'_>,
+        prior: &Value,
+        planned: &Object,
+        config: &Value,
+        diags: &mut Diagnostics,
+    ) -> Option<Value> {
         let instance = &work.instance;
         let is_new = prior.is_null();
-        let (action, intent) = if is_new { (Action::Create, state::Action::Create) } else { (Action::Update, state::Action::Update) };
+        let (action, intent) =
+            if is_new { (Action::Create, state::Action::Create) } else { (Action::Update, state::Action::Update) };
         work.secure(self.ledger, diags)?;
         diags.report(self.ledger.intend(&instance.address, None, intent))?;
         instance.emit(Event::ApplyStart { action, value: prior });
@@ -62,7 +75,11 @@ impl Applier<'_> {
         self.save(work, object.as_ref(), is_new && (provisions || diags.has_errors()), diags);
         if let Some(object) = object.as_ref().filter(|_| provisions && !diags.has_errors()) {
             instance.publish(&object.value);
-            if work.secure(self.ledger, diags).and_then(|()| instance.provision(When::Create, &instance.scope(), &object.value, diags)).is_some() {
+            if work
+                .secure(self.ledger, diags)
+                .and_then(|()| instance.provision(When::Create, &instance.scope(), &object.value, diags))
+                .is_some()
+            {
                 self.save(work, Some(object), false, diags);
             }
         }
@@ -78,8 +95,14 @@ impl Applier<'_> {
     fn save(&self, work: &Work<'_>, object: Option<&Object>, tainted: bool, diags: &mut Diagnostics) {
         let resource = work.instance.resource;
         let encoded = object.and_then(|object| {
-            let dependencies = self.dependencies[resource.id].get_or_init(|| self.walk.blueprint.dependencies(resource)).clone();
-            let record = Record { object: object.clone(), tainted, dependencies, create_before_destroy: resource.create_before_destroy };
+            let dependencies =
+                self.dependencies[resource.id].get_or_init(|| self.walk.blueprint.dependencies(resource)).clone();
+            let record = Record {
+                object: object.clone(),
+                tainted,
+                dependencies,
+                create_before_destroy: resource.create_before_destroy,
+            };
             diags.report(encode(resource, &record))?
         });
         work.record(self.ledger, diags, |instance| {
@@ -115,7 +138,8 @@ fn check_against_plan(work: &Work<'_>, action: Action, value: &Value, diags: &mu
         diags.push(instance.provider_fault(SUMMARY, "planned an update, and now wants a replacement"));
         return None;
     }
-    let violations = contract::check_compatible(instance.block(), &work.change.after.unmarked_deep(), &value.unmarked_deep());
+    let violations =
+        contract::check_compatible(instance.block(), &work.change.after.unmarked_deep(), &value.unmarked_deep());
     instance.refuse(SUMMARY, violations, diags)
 }
 
@@ -127,7 +151,10 @@ impl Instance<'_> {
         let mut value = applied.object.value;
         if !value.is_wholly_known() {
             value = value.unknown_as_null();
-            diags.push(self.provider_fault("Provider returned invalid result object after apply", "left values unknown, which are stored as null"));
+            diags.push(self.provider_fault(
+                "Provider returned invalid result object after apply",
+                "left values unknown, which are stored as null",
+            ));
         }
         if self.refuse("Provider produced invalid object", contract::check_write_only(block, &value), diags).is_none() {
             value = block.without_write_only(&value);
@@ -142,7 +169,9 @@ impl Instance<'_> {
         if !diags.has_errors() {
             let violations = contract::check_compatible(block, &planned.unmarked_deep(), &value);
             if applied.legacy_type_system {
-                violations.iter().for_each(|it| tracing::warn!("tolerating the legacy SDK's result for {}: {it}", self.address));
+                violations
+                    .iter()
+                    .for_each(|it| tracing::warn!("tolerating the legacy SDK's result for {}: {it}", self.address));
             } else {
                 self.refuse(INCONSISTENT, violations, diags);
             }

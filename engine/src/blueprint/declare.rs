@@ -11,7 +11,13 @@ use state::State;
 use super::{Blueprint, Call, Module, ModuleId, Node, ProviderId, ROOT, Resource, ResourceId, Slot};
 
 impl<'c> Blueprint<'c> {
-    pub(super) fn declare(&mut self, root: &'c Config, state: &State, launcher: &dyn Launcher, diags: &mut Diagnostics) {
+    pub(super) fn declare(
+        &mut self,
+        root: &'c Config,
+        state: &State,
+        launcher: &dyn Launcher,
+        diags: &mut Diagnostics,
+    ) {
         self.declare_module(root, None);
         for module in 0..self.modules.len() {
             let config = self.modules[module].config;
@@ -35,8 +41,9 @@ impl<'c> Blueprint<'c> {
         let id = self.modules.len();
         let declared = &*config.module;
         let (start, end) = (self.add(Node::ModuleStart(id)), self.add(Node::ModuleEnd(id)));
-        let reports_deprecations = call
-            .is_none_or(|(parent, _, call)| self.modules[parent].reports_deprecations && !call.ignore_nested_deprecations);
+        let reports_deprecations = call.is_none_or(|(parent, _, call)| {
+            self.modules[parent].reports_deprecations && !call.ignore_nested_deprecations
+        });
         let call = call.map(|(parent, slot, call)| {
             let mut problems = Diagnostics::new();
             let arguments = config.arguments(call, &mut problems);
@@ -169,7 +176,10 @@ impl<'c> Blueprint<'c> {
                     }
                 };
                 if let Some(span) = still_declared {
-                    let detail = format!("The removed block at {} says that this {kind} is gone. Delete one of the two blocks.", removed.span);
+                    let detail = format!(
+                        "The removed block at {} says that this {kind} is gone. Delete one of the two blocks.",
+                        removed.span
+                    );
                     diags.push(Diagnostic::error(format!("Removed {kind} still exists")).detail(detail).at(span));
                     continue;
                 }

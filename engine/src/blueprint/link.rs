@@ -133,13 +133,25 @@ impl<'b> Links<'b, '_> {
         let arguments = resource.body.iter().flat_map(|body| body.references());
         let arguments: Vec<_> = arguments.collect();
         let before_it_exists = arguments.iter().copied().chain(in_repetition(&config.repetition));
-        self.refuse_itself(module, before_it_exists.chain(in_conditions(&config.preconditions)), "Self-referential block");
+        self.refuse_itself(
+            module,
+            before_it_exists.chain(in_conditions(&config.preconditions)),
+            "Self-referential block",
+        );
 
         self.refer(module, in_repetition(&config.repetition), Need::Always);
-        self.refer(module, in_conditions(&config.preconditions).chain(in_conditions(&config.postconditions)), Need::Always);
+        self.refer(
+            module,
+            in_conditions(&config.preconditions).chain(in_conditions(&config.postconditions)),
+            Need::Always,
+        );
         self.refer(module, arguments, Need::ForInstances);
         self.refer(module, resource.provisioners_at(When::Create).flat_map(|it| it.references()), Need::ForInstances);
-        self.refer(module, config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()), Need::Never);
+        self.refer(
+            module,
+            config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()),
+            Need::Never,
+        );
         self.depend_on(module, &config.depends_on, Need::ForInstances);
         if resource.is_in_check() {
             self.wait(self.blueprint.modules[module].start, Need::Always);
@@ -156,8 +168,10 @@ impl<'b> Links<'b, '_> {
         for reference in references {
             let Some(node) = self.blueprint.referent(module, &reference.subject) else { continue };
             if let Some(check) = self.check_of(node).filter(|&check| Some(check) != self.check_of(self.node)) {
-                let detail = format!("{} belongs to the check block {check:?}, and only that can use it.", reference.subject);
-                self.problems.push(Diagnostic::error("Reference to scoped resource").detail(detail).at(&reference.span));
+                let detail =
+                    format!("{} belongs to the check block {check:?}, and only that can use it.", reference.subject);
+                self.problems
+                    .push(Diagnostic::error("Reference to scoped resource").detail(detail).at(&reference.span));
             } else if node != self.node {
                 let key = match &reference.subject {
                     Subject::Resource { key, .. } => key.clone(),

@@ -38,7 +38,8 @@ impl Blueprint<'_> {
             return Ok(id);
         }
         let module = self.module_at(&address.module);
-        let config = module.and_then(|id| self.modules[id].config.module.provider_config(&address.provider, address.alias.as_deref()));
+        let config = module
+            .and_then(|id| self.modules[id].config.module.provider_config(&address.provider, address.alias.as_deref()));
         let Some(module) = module.filter(|&id| config.is_some() || (id == ROOT && address.alias.is_none())) else {
             return Err(Diagnostic::error("Provider configuration not present").detail(format!(
                 "{user} belongs to {address}, which the configuration does not have. Add that provider block; if \

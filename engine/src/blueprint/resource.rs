@@ -98,7 +98,12 @@ impl<'c> Resource<'c> {
         }
     }
 
-    pub(super) fn read_provider_meta(&mut self, module: &config::Module, provider: &ProviderConfig<'_>, diags: &mut Diagnostics) {
+    pub(super) fn read_provider_meta(
+        &mut self,
+        module: &config::Module,
+        provider: &ProviderConfig<'_>,
+        diags: &mut Diagnostics,
+    ) {
         let address = &provider.address.provider;
         let Some(meta) = module.provider_meta(address) else { return };
         let Some(schema) = &provider.schema.provider_meta else {
@@ -151,7 +156,9 @@ struct Constants;
 
 impl lang::Scope for Constants {
     fn resolve(&self, reference: &Reference) -> Result<lang::Resolved, Diagnostic> {
-        Err(Diagnostic::error("Variables not allowed").detail("provider_meta takes only constants.").at(&reference.span))
+        Err(Diagnostic::error("Variables not allowed")
+            .detail("provider_meta takes only constants.")
+            .at(&reference.span))
     }
 
     fn functions(&self) -> functions::Context<'_> {
@@ -159,7 +166,10 @@ impl lang::Scope for Constants {
     }
 }
 
-fn find_schema<'a>(address: &addrs::Resource, provider: &'a ProviderConfig<'_>) -> (ResourceKind, Option<&'a Arc<Schema>>) {
+fn find_schema<'a>(
+    address: &addrs::Resource,
+    provider: &'a ProviderConfig<'_>,
+) -> (ResourceKind, Option<&'a Arc<Schema>>) {
     let get = |kind| provider.schema.get(kind, &address.type_name);
     match address.mode {
         ResourceMode::Managed => (ResourceKind::Managed, get(Kind::Resource)),
@@ -196,7 +206,8 @@ fn bind_provisioners<'c>(
     diags: &mut Diagnostics,
 ) -> Vec<Provisioner<'c>> {
     let bind = |config: &'c config::Provisioner| {
-        let kind = diags.report(provision::Provisioner::named(&config.type_name).map_err(|error| error.at(&config.span)))?;
+        let kind =
+            diags.report(provision::Provisioner::named(&config.type_name).map_err(|error| error.at(&config.span)))?;
         let bodies = shared.into_iter().chain(&config.connection).map(|connection| connection.body.clone());
         let connection = bodies.reduce(|shared, own| shared.overridden_by(&own));
         let connection = connection.map(|body| body.bind(provision::connection_schema(), diags));

@@ -16,12 +16,21 @@ pub(super) fn check_unambiguous(statements: &[Statement<'_>]) -> Result<(), Diag
         let same_source: &Statement<'_> = by_source.entry(from).or_insert(statement);
         let same_destination: &Statement<'_> = by_destination.entry(to).or_insert(statement);
         if from == to {
-            diags.push(error("Redundant move statement", format!("This moves {from} to where it is. Remove the block.")));
+            diags.push(error(
+                "Redundant move statement",
+                format!("This moves {from} to where it is. Remove the block."),
+            ));
         } else if same_source.to != *to {
-            let detail = format!("The block at {} moves {from} to {}. An object can have only one destination.", same_source.span, same_source.to);
+            let detail = format!(
+                "The block at {} moves {from} to {}. An object can have only one destination.",
+                same_source.span, same_source.to
+            );
             diags.push(error("Ambiguous move statements", detail));
         } else if same_destination.from != *from {
-            let detail = format!("The block at {} moves {} to {to}. An address can take only one object.", same_destination.span, same_destination.from);
+            let detail = format!(
+                "The block at {} moves {} to {to}. An address can take only one object.",
+                same_destination.span, same_destination.from
+            );
             diags.push(error("Ambiguous move statements", detail));
         }
     }
@@ -32,7 +41,9 @@ impl Statements<'_> {
     /// Only a finished walk knows which instances are declared.
     pub(crate) fn check_sources_are_gone(&self, walk: &Walk<'_>, diags: &mut Diagnostics) {
         for Statement { from, to, span } in self.0.iter().filter(|statement| is_declared(walk, &statement.from)) {
-            let detail = format!("This block moves {from} to {to}, but the configuration still declares {from}. Rename or remove that.");
+            let detail = format!(
+                "This block moves {from} to {to}, but the configuration still declares {from}. Rename or remove that."
+            );
             diags.push(Diagnostic::error("Moved object still exists").detail(detail).at(*span));
         }
     }
@@ -42,7 +53,9 @@ fn is_declared(walk: &Walk<'_>, pattern: &Pattern) -> bool {
     let Some(module) = walk.blueprint.module_at(&pattern.path()) else { return false };
     let mut members = walk.members(module).iter().filter(|member| pattern.matches_module(&member.context.address));
     let Some(address) = pattern.config_resource() else { return members.next().is_some() };
-    let Some(resource) = walk.blueprint.resource_at(&address).filter(|resource| resource.config.is_some()) else { return false };
+    let Some(resource) = walk.blueprint.resource_at(&address).filter(|resource| resource.config.is_some()) else {
+        return false;
+    };
     let mut values = members.filter_map(|member| member.context.resources[resource.slot].get());
     values.any(|values| pattern.key().is_none_or(|key| values.expansion().position(key).is_some()))
 }

@@ -22,7 +22,13 @@ struct Mover<'a> {
 }
 
 impl Statements<'_> {
-    pub(crate) fn apply(&self, blueprint: &Blueprint<'_>, state: &State, processes: &Processes<'_>, diags: &mut Diagnostics) -> Option<Moved> {
+    pub(crate) fn apply(
+        &self,
+        blueprint: &Blueprint<'_>,
+        state: &State,
+        processes: &Processes<'_>,
+        diags: &mut Diagnostics,
+    ) -> Option<Moved> {
         let mut mover = Mover { blueprint, processes, moved: Moved::unmoved(state.clone()), blocked: BTreeSet::new() };
         for statement in &self.0 {
             mover.execute(statement, diags)?;
@@ -44,11 +50,14 @@ impl Mover<'_> {
     fn execute(&mut self, Statement { from, to, .. }: &Statement<'_>, diags: &mut Diagnostics) -> Option<()> {
         let resources = &self.moved.state.resources;
         let sources: Vec<_> = match from.exact_module().zip(from.resource.as_ref()) {
-            Some((module, (resource, _))) => resources.get_key_value(&AbsResource { module, resource: resource.clone() }).into_iter().collect(),
+            Some((module, (resource, _))) => {
+                resources.get_key_value(&AbsResource { module, resource: resource.clone() }).into_iter().collect()
+            }
             None => resources.iter().filter(|(address, _)| from.matches(address)).collect(),
         };
         let is_module = from.resource.is_none();
-        let occupied: FxHashSet<_> = resources.keys().filter(|_| is_module && !sources.is_empty()).map(|it| &it.module).collect();
+        let occupied: FxHashSet<_> =
+            resources.keys().filter(|_| is_module && !sources.is_empty()).map(|it| &it.module).collect();
         let mut moves = Vec::new();
         for (address, stored) in sources {
             let keys: Vec<_> = match from.key() {
@@ -108,12 +117,23 @@ impl Mover<'_> {
     }
 
     /// Has the destination's provider translate the objects, where they move to another type or provider.
-    fn convert(&mut self, source: &AbsResourceInstance, destination: &AbsResourceInstance, diags: &mut Diagnostics) -> Option<()> {
+    fn convert(
+        &mut self,
+        source: &AbsResourceInstance,
+        destination: &AbsResourceInstance,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
         let stored = self.moved.state.resources.get(&source.containing())?;
         let changes_type = source.resource.type_name != destination.resource.type_name;
         let Some(resource) = self.blueprint.resource_at(&destination.config()).filter(|it| it.config.is_some()) else {
-            let detail = format!("{source} can change its type only by moving to a declared resource, and {destination} is not one.");
-            return diags.report(if changes_type { Err(Diagnostic::error("Invalid move target").detail(detail)) } else { Ok(()) });
+            let detail = format!(
+                "{source} can change its type only by moving to a declared resource, and {destination} is not one."
+            );
+            return diags.report(if changes_type {
+                Err(Diagnostic::error("Invalid move target").detail(detail))
+            } else {
+                Ok(())
+            });
         };
         let provider = &self.blueprint.providers[resource.provider].address;
         if !changes_type && stored.provider.provider == provider.provider {
@@ -141,7 +161,8 @@ impl Mover<'_> {
         let provider = &self.blueprint.providers[resource.provider];
         let name = provider.address.provider.short();
         if !provider.schema.capabilities.move_resource_state {
-            let detail = format!("The provider {name} cannot take over {source}. Remove that from state and import it instead.");
+            let detail =
+                format!("The provider {name} cannot take over {source}. Remove that from state and import it instead.");
             diags.push(Diagnostic::error("Unsupported `moved` across resource types").detail(detail));
             return None;
         }
@@ -161,7 +182,9 @@ impl Mover<'_> {
         diags.extend(reported.into_iter().map(|reported| reported.diagnostic));
         let mut object = object?;
         if object.value.is_null() || !object.value.is_wholly_known() {
-            let detail = format!("The provider {name} turned {source} into a null or unknown object. This is a bug in the provider.");
+            let detail = format!(
+                "The provider {name} turned {source} into a null or unknown object. This is a bug in the provider."
+            );
             diags.push(Diagnostic::error("Provider returned invalid value").detail(detail));
             return None;
         }

@@ -41,7 +41,8 @@ pub(crate) struct Statements<'c>(Vec<Statement<'c>>);
 
 impl<'c> Statements<'c> {
     pub(crate) fn new(blueprint: &Blueprint<'c>) -> Result<Self, Diagnostics> {
-        let blocks = blueprint.modules.iter().flat_map(|it| it.config.module.moved.iter().map(|moved| (&it.config.path, moved)));
+        let blocks =
+            blueprint.modules.iter().flat_map(|it| it.config.module.moved.iter().map(|moved| (&it.config.path, moved)));
         let statement = |(module, moved): (&ModulePath, &'c config::Moved)| {
             let (from, to) = Pattern::pair(module, &moved.from, &moved.to);
             Statement { from, to, span: &moved.span }
@@ -81,7 +82,8 @@ fn order(statements: &[Statement<'_>]) -> Result<Vec<usize>, Diagnostics> {
     let cycle = |cycle: Vec<graph::NodeId>| {
         let members = cycle.into_iter().map(|node| graph[node]);
         let list: String = members.map(|it| format!("\n  - {} to {}, at {}", it.from, it.to, it.span)).collect();
-        Diagnostic::error("Cyclic dependency in move statements").detail(format!("These moves lead in a circle, so remove one:{list}"))
+        Diagnostic::error("Cyclic dependency in move statements")
+            .detail(format!("These moves lead in a circle, so remove one:{list}"))
     };
     match graph.sorted() {
         Ok(order) => Ok(order.into_iter().map(|node| node.index()).collect()),

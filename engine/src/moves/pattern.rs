@@ -49,9 +49,11 @@ impl Pattern {
     pub(super) fn matches_module(&self, module: &ModuleInstance) -> bool {
         let steps = module.steps();
         (steps.len() == self.calls.len() || (steps.len() > self.calls.len() && self.resource.is_none()))
-            && self.calls.iter().zip(steps).all(|((name, key), step)| {
-                *name == step.name && key.as_ref().is_none_or(|key| *key == step.key)
-            })
+            && self
+                .calls
+                .iter()
+                .zip(steps)
+                .all(|((name, key), step)| *name == step.name && key.as_ref().is_none_or(|key| *key == step.key))
     }
 
     pub(super) fn matches(&self, address: &AbsResource) -> bool {
@@ -66,7 +68,8 @@ impl Pattern {
     /// The module instance that one matched by `from` becomes.
     pub(super) fn destination_module(&self, from: &Pattern, module: &ModuleInstance) -> ModuleInstance {
         let (matched, below) = module.steps().split_at(from.calls.len());
-        let mut carried = from.calls.iter().zip(matched).filter(|((_, key), _)| key.is_none()).map(|(_, step)| &step.key);
+        let mut carried =
+            from.calls.iter().zip(matched).filter(|((_, key), _)| key.is_none()).map(|(_, step)| &step.key);
         let steps = self.calls.iter().map(|(name, key)| ModuleStep {
             name: name.clone(),
             key: key.as_ref().or_else(|| carried.next()).cloned().unwrap_or_default(),

@@ -32,7 +32,8 @@ impl Instance<'_> {
     pub(crate) fn propose(&self, prior: Prior<'_>, config: &Value, diags: &mut Diagnostics) -> Option<Proposal> {
         self.validate(config, diags)?;
         let absent = || Object { private: prior.object.private.clone(), ..Object::new(self.null()) };
-        let replace = if self.resource.create_before_destroy { Action::CreateThenDelete } else { Action::DeleteThenCreate };
+        let replace =
+            if self.resource.create_before_destroy { Action::CreateThenDelete } else { Action::DeleteThenCreate };
         let before = &prior.object.value;
         if before.is_null() || prior.tainted {
             let planned = self.ask_for_plan(&Object::new(self.null()), config, diags)?.object;
@@ -44,7 +45,8 @@ impl Instance<'_> {
         }
 
         let lifecycle = self.lifecycle();
-        let kept = lifecycle.map_or_else(|| config.clone(), |it| ignore_changes(it, Some(self.block()), before, config));
+        let kept =
+            lifecycle.map_or_else(|| config.clone(), |it| ignore_changes(it, Some(self.block()), before, config));
         let Planned { object: planned, requires_replace, .. } = self.ask_for_plan(prior.object, &kept, diags)?;
         let replace_paths = self.changed_paths(requires_replace, before, &planned.value, diags)?;
         let reason = prior.forced.or((!replace_paths.is_empty()).then_some(Reason::ReplaceBecauseCannotUpdate));
@@ -78,7 +80,9 @@ impl Instance<'_> {
         self.refuse("Provider produced invalid plan", contract::check_write_only(block, value), diags)?;
         let violations = contract::check_plan(block, before, config, value);
         if planned.legacy_type_system {
-            violations.iter().for_each(|it| tracing::warn!("tolerating the legacy SDK's plan for {}: {it}", self.address));
+            violations
+                .iter()
+                .for_each(|it| tracing::warn!("tolerating the legacy SDK's plan for {}: {it}", self.address));
             // That SDK may normalise what was to be ignored.
             if let Some(lifecycle) = self.lifecycle() {
                 *value = ignore_changes(lifecycle, None, before, value);
@@ -91,7 +95,13 @@ impl Instance<'_> {
     }
 
     /// Those of the paths at which the value really changes. Providers name more.
-    fn changed_paths(&self, paths: Vec<Path>, before: &Value, after: &Value, diags: &mut Diagnostics) -> Option<Vec<Path>> {
+    fn changed_paths(
+        &self,
+        paths: Vec<Path>,
+        before: &Value,
+        after: &Value,
+        diags: &mut Diagnostics,
+    ) -> Option<Vec<Path>> {
         let mut changed = Vec::new();
         for path in paths {
             let differs = match (path.apply(before), path.apply(after)) {

@@ -15,7 +15,9 @@ impl Planner<'_> {
     /// The managed resources whose pending changes would make it too early to read this one.
     pub(super) fn awaited_by(&self, resource: &Resource<'_>) -> Vec<ResourceId> {
         let blueprint = self.walk.blueprint;
-        let Some(config) = resource.config.filter(|_| matches!(resource.kind, ResourceKind::Data | ResourceKind::EphemeralData)) else {
+        let Some(config) =
+            resource.config.filter(|_| matches!(resource.kind, ResourceKind::Data | ResourceKind::EphemeralData))
+        else {
             return Vec::new();
         };
         let mut awaited = Vec::new();
@@ -29,10 +31,14 @@ impl Planner<'_> {
             }
         };
         depend_on(resource.module, &config.depends_on);
-        let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| blueprint.modules[call.parent].call.as_ref());
+        let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| {
+            blueprint.modules[call.parent].call.as_ref()
+        });
         calls.for_each(|call| depend_on(call.parent, &call.config.depends_on));
         // A resource that is named directly counts as if it were in depends_on; one behind a local value does not.
-        awaited.extend(blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)));
+        awaited.extend(
+            blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)),
+        );
         if resource.has_conditions() {
             awaited.extend(blueprint.ancestors(resource.node));
         }
@@ -41,9 +47,10 @@ impl Planner<'_> {
     }
 
     pub(super) fn must_wait(&self, resource: &Resource<'_>, awaited: &[ResourceId], module: &ModuleInstance) -> bool {
-        awaited.iter().map(|&id| &self.walk.blueprint.resources[id]).any(|other| {
-            !self.pending(other, (other.module == resource.module).then_some(module)).is_empty()
-        })
+        awaited
+            .iter()
+            .map(|&id| &self.walk.blueprint.resources[id])
+            .any(|other| !self.pending(other, (other.module == resource.module).then_some(module)).is_empty())
     }
 
     pub(super) fn plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) {
@@ -66,7 +73,14 @@ impl Planner<'_> {
                 volatile::explain_arguments(instance, &config, diags);
             }
             instance.publish(&volatile::trace(&config, &value, true));
-            read_later(if config.is_wholly_known() { Reason::ReadBecauseDependencyPending } else { Reason::ReadBecauseConfigUnknown }, value);
+            read_later(
+                if config.is_wholly_known() {
+                    Reason::ReadBecauseDependencyPending
+                } else {
+                    Reason::ReadBecauseConfigUnknown
+                },
+                value,
+            );
             return self.store(instance, None, diags);
         }
         let value = instance.read(&config, diags);

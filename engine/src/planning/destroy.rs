@@ -46,7 +46,8 @@ pub(super) fn plan_deletes(
     let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
     let goes = |name: &str| {
         let slot = blueprint.modules[crate::blueprint::ROOT].outputs.get(name);
-        let mut sources = slot.into_iter().flat_map(|slot| blueprint.ancestors(slot.node)).filter(|id| is_managed(id)).peekable();
+        let mut sources =
+            slot.into_iter().flat_map(|slot| blueprint.ancestors(slot.node)).filter(|id| is_managed(id)).peekable();
         plan.targets.is_empty() || (sources.peek().is_some() && sources.all(|id| doomed.contains_key(id)))
     };
     let outputs = plan.prior_state.outputs.iter().filter(|(name, _)| goes(name));
@@ -64,7 +65,9 @@ pub(super) fn plan_deletes(
 /// The managed instances to destroy: those that are targeted, and all that depend on them.
 fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTreeSet<AbsResourceInstance>> {
     let managed = plan.prior_state.instances().filter(|(address, ..)| address.resource.mode == ResourceMode::Managed);
-    let mut spared: Vec<_> = managed.filter_map(|(address, _, objects)| Some((blueprint.resource_at(&address.config())?, address, objects))).collect();
+    let mut spared: Vec<_> = managed
+        .filter_map(|(address, _, objects)| Some((blueprint.resource_at(&address.config())?, address, objects)))
+        .collect();
     let mut doomed = FxHashMap::<_, BTreeSet<_>>::default();
     let mut modules = FxHashMap::<_, FxHashSet<ModuleInstance>>::default();
     loop {
@@ -72,7 +75,9 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
         spared.retain(|(resource, address, objects)| {
             // Instances of one module do not depend on each other.
             let is_doomed = |dependency: &addrs::ConfigResource| {
-                modules.get(dependency).is_some_and(|it| dependency.module != resource.address.module || it.contains(&address.module))
+                modules
+                    .get(dependency)
+                    .is_some_and(|it| dependency.module != resource.address.module || it.contains(&address.module))
             };
             let goes = plan.targets.is_empty()
                 || plan.targets.iter().any(|target| target.contains(address))

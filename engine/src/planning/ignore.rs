@@ -22,7 +22,9 @@ pub(super) fn ignore_changes(lifecycle: &Lifecycle, block: Option<&Block>, prior
     if lifecycle.ignore_all_changes {
         let Some(block) = block else { return prior.clone() };
         return prior.transform(|path, value| match block.attribute_at(path) {
-            Some(attribute) if attribute.computed && !attribute.optional && matches!(path.last(), Some(Step::Attr(_))) => {
+            Some(attribute)
+                if attribute.computed && !attribute.optional && matches!(path.last(), Some(Step::Attr(_))) =>
+            {
                 Value::null(value.ty().clone())
             }
             _ => value,
@@ -56,7 +58,8 @@ fn restore_key(key: &cty::Str, prior: &Value, config: &Value) -> Option<Value> {
         return None;
     }
     let others = config.entries().filter(|(other, _)| *other != key);
-    let entries: Vec<_> = others.chain(old.map(|old| (key, old))).map(|(key, value)| (key.clone(), value.clone())).collect();
+    let entries: Vec<_> =
+        others.chain(old.map(|old| (key, old))).map(|(key, value)| (key.clone(), value.clone())).collect();
     if entries.is_empty() && prior.is_null() {
         return Some(prior.clone());
     }

@@ -28,7 +28,8 @@ fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
 pub(crate) fn check_targets(blueprint: &Blueprint<'_>, generate: bool, diags: &mut Diagnostics) {
     for resource in blueprint.resources.iter().filter(|resource| resource.config.is_none()) {
         for import in &resource.imports {
-            let can_generate = resource.address.module.is_root() && import.to.key.is_none() && import.for_each.is_none();
+            let can_generate =
+                resource.address.module.is_root() && import.to.key.is_none() && import.for_each.is_none();
             let remedy = match can_generate {
                 true if generate => continue,
                 true => "Add a resource block, or have one written with -generate-config-out=FILE.",
@@ -53,7 +54,11 @@ impl Imports {
         for import in resource.imports.iter().filter(|_| planner.scheme.mode == Mode::Normal) {
             for repetition in repetitions(import, &root, diags).unwrap_or_default() {
                 let scope = root.repeated(&repetition);
-                let Some((address, importing)) = address(import, &scope, diags).zip(identify(import, resource, &scope, diags)) else { continue };
+                let Some((address, importing)) =
+                    address(import, &scope, diags).zip(identify(import, resource, &scope, diags))
+                else {
+                    continue;
+                };
                 if imports.0.insert(address.clone(), Box::new(importing)).is_some() {
                     let error = Diagnostic::error(format!("Duplicate import configuration for \"{address}\""));
                     diags.push(error.detail("An instance can be imported only once.").at(&import.to.span));
@@ -96,7 +101,12 @@ fn repetitions(import: &Import, scope: &Scope<'_>, diags: &mut Diagnostics) -> O
         diags.push(Diagnostic::error("Invalid for_each argument").detail(detail).at(expr.span()));
         return None;
     }
-    Some(value.children().map(|(step, value)| Repetition::Each { key: step.to_value(), value: Some(value.clone()) }).collect())
+    Some(
+        value
+            .children()
+            .map(|(step, value)| Repetition::Each { key: step.to_value(), value: Some(value.clone()) })
+            .collect(),
+    )
 }
 
 fn address(import: &Import, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<AbsResourceInstance> {
@@ -110,7 +120,8 @@ fn address(import: &Import, scope: &Scope<'_>, diags: &mut Diagnostics) -> Optio
     };
     let to = &import.to;
     let steps = to.resource.module.names().iter().zip(&to.module_keys);
-    let module = steps.map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? })).collect::<Option<_>>()?;
+    let module =
+        steps.map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? })).collect::<Option<_>>()?;
     Some(AbsResourceInstance { module, resource: to.resource.resource.clone(), key: key(&to.key)? })
 }
 
@@ -137,7 +148,9 @@ fn identify(import: &Import, resource: &Resource<'_>, scope: &Scope<'_>, diags: 
         Err(format!("{} has no identity, so import it by id", resource.type_name()))
     };
     diags.report(importing.map_err(|cause| {
-        Diagnostic::error(format!("Invalid import {name} argument")).detail(format!("This {name} cannot be used: {cause}.")).at(expr.span())
+        Diagnostic::error(format!("Invalid import {name} argument"))
+            .detail(format!("This {name} cannot be used: {cause}."))
+            .at(expr.span())
     }))
 }
 
@@ -150,18 +163,27 @@ impl Instance<'_> {
         };
         self.emit(Event::ImportStart { importing });
         let mut reported = Diagnostics::new();
-        let found = self.call(&mut reported, |provider, type_name, reported| provider.import(type_name, target, reported));
+        let found =
+            self.call(&mut reported, |provider, type_name, reported| provider.import(type_name, target, reported));
         // The fault is not in the resource's block.
         diags.extend(reported.into_iter().map(|diagnostic| diagnostic.at(None)));
-        let (ours, others): (Vec<_>, Vec<_>) = found?.into_iter().partition(|it| it.type_name == self.resource.type_name());
+        let (ours, others): (Vec<_>, Vec<_>) =
+            found?.into_iter().partition(|it| it.type_name == self.resource.type_name());
         if ours.len() > 1 || !others.is_empty() {
-            let detail = format!("The provider found several objects for {}, and only the first is imported. Import each of the others by itself.", self.address);
+            let detail = format!(
+                "The provider found several objects for {}, and only the first is imported. Import each of the others by itself.",
+                self.address
+            );
             diags.push(Diagnostic::warning("Multiple import states not supported").detail(detail));
         }
         self.emit(Event::ImportComplete { importing });
         let found = ours.into_iter().next().map(|imported| imported.object).filter(|object| !object.value.is_null());
         if let Some(found) = found {
-            self.refuse("Provider produced invalid object", contract::check_write_only(self.block(), &found.value), diags)?;
+            self.refuse(
+                "Provider produced invalid object",
+                contract::check_write_only(self.block(), &found.value),
+                diags,
+            )?;
             let object = self.refresh(&found, diags)?;
             if !object.value.is_null() {
                 return Some(Record::new(object));
@@ -181,20 +203,24 @@ impl Planner<'_> {
         let is_new = self.moved.state.object(&instance.address, None).is_none();
         let record = if is_new { instance.import(import, diags)? } else { self.load(&instance, diags)? };
         let (resource, value) = (instance.resource, &record.object.value);
-        let value = match self.walk.blueprint.providers[resource.provider].schema.capabilities.generate_resource_config {
-            true => instance.call(diags, |provider, type_name, reported| provider.generate_config(type_name, value, reported))?,
+        let value = match self.walk.blueprint.providers[resource.provider].schema.capabilities.generate_resource_config
+        {
+            true => instance
+                .call(diags, |provider, type_name, reported| provider.generate_config(type_name, value, reported))?,
             false => crate::generate::config_from_state(instance.block(), value),
         };
         let reference = resource.imports.iter().find_map(|import| import.provider_reference.as_ref());
         let provider = reference.map(|reference| reference.address.to_string());
-        let text = crate::generate::resource_block(&resource.address.resource, provider.as_deref(), instance.block(), &value);
+        let text =
+            crate::generate::resource_block(&resource.address.resource, provider.as_deref(), instance.block(), &value);
 
         let file = syntax::parse_native(&resource.address.to_string(), text.as_bytes(), diags);
         let blocks = lang::Body::native(file).untyped_content(diags).blocks;
         let meta_arguments = lang::BodySchema { required: &[], optional: &["provider"], blocks: &[] };
         let body = blocks.first()?.body.partial_content(&meta_arguments, diags).1.bind(&resource.schema.block, diags);
         let instance = instance.with_body(&body);
-        let unplanned = self.new_change(&instance, plan::Action::NoOp, record.object.value.clone(), record.object.value.clone());
+        let unplanned =
+            self.new_change(&instance, plan::Action::NoOp, record.object.value.clone(), record.object.value.clone());
         if !diags.has_errors() {
             self.plan_from(&instance, record, is_new.then_some(import), diags);
         }
@@ -217,12 +243,16 @@ pub(crate) fn import_one(
         return None;
     }
     if state.object(address, None).is_some() {
-        let detail = format!("{address} already has an object. To import another, first remove that one with \"terraform state rm\".");
+        let detail = format!(
+            "{address} already has an object. To import another, first remove that one with \"terraform state rm\"."
+        );
         diags.push(Diagnostic::error("Resource already managed by Terraform").detail(detail));
         return None;
     }
-    let scheme = Scheme { mode: Mode::RefreshOnly, skip_refresh: true, import: Some((address, id)), ..Scheme::default() };
-    let walk = Walk::new(blueprint, host, processes, Settings { lenient: true, ..Settings::new(Stage::Plan, variables) });
+    let scheme =
+        Scheme { mode: Mode::RefreshOnly, skip_refresh: true, import: Some((address, id)), ..Scheme::default() };
+    let walk =
+        Walk::new(blueprint, host, processes, Settings { lenient: true, ..Settings::new(Stage::Plan, variables) });
     let moved = Moved::unmoved(state.clone());
     let planner = Planner::new(&walk, &scheme, &moved);
     walk.run(&blueprint.graph, &planner, None, diags).then_some(())?;

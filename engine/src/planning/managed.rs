@@ -14,7 +14,12 @@ use crate::blueprint::Resource;
 use crate::walk::{Instance, Record};
 
 impl Planner<'_> {
-    pub(super) fn plan_managed(&self, instance: &Instance<'_>, import: Option<&Importing>, diags: &mut Diagnostics) -> Option<()> {
+    pub(super) fn plan_managed(
+        &self,
+        instance: &Instance<'_>,
+        import: Option<&Importing>,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
         let import = import.filter(|_| self.moved.state.object(&instance.address, None).is_none());
         let record = match import {
             Some(import) => instance.import(import, diags)?,
@@ -71,7 +76,8 @@ impl Planner<'_> {
         };
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
-        let proposal = instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
+        let proposal =
+            instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
         if self.scheme.mode == Mode::Normal {
             volatile::explain_arguments(instance, &proposal.config, diags);
         }
@@ -88,14 +94,25 @@ impl Planner<'_> {
         })
     }
 
-    pub(super) fn warn_of_keyless_replace(&self, resource: &Resource<'_>, module: &ModuleInstance, expansion: &Expansion, diags: &mut Diagnostics) {
-        let is_meant = |it: &&addrs::AbsResourceInstance| it.key.is_none() && it.resource == resource.address.resource && it.module == *module;
-        if let Some(address) = self.scheme.replace.iter().find(is_meant).filter(|_| !matches!(expansion, Expansion::Single)) {
+    pub(super) fn warn_of_keyless_replace(
+        &self,
+        resource: &Resource<'_>,
+        module: &ModuleInstance,
+        expansion: &Expansion,
+        diags: &mut Diagnostics,
+    ) {
+        let is_meant = |it: &&addrs::AbsResourceInstance| {
+            it.key.is_none() && it.resource == resource.address.resource && it.module == *module
+        };
+        if let Some(address) =
+            self.scheme.replace.iter().find(is_meant).filter(|_| !matches!(expansion, Expansion::Single))
+        {
             let remedy = match expansion.positions().next() {
                 Some(first) => format!("Name each instance, as in -replace='{address}{}'.", expansion.key(first)),
                 None => "It has no instances at present.".to_owned(),
             };
-            let detail = format!("-replace={address} replaces nothing, because that resource's instances have keys. {remedy}");
+            let detail =
+                format!("-replace={address} replaces nothing, because that resource's instances have keys. {remedy}");
             diags.push(Diagnostic::warning("Incompletely-matched force-replace resource instance").detail(detail));
         }
     }
@@ -103,7 +120,9 @@ impl Planner<'_> {
 
 impl Instance<'_> {
     pub(super) fn check_may_destroy(&self) -> Result<(), Diagnostic> {
-        let Some(config) = self.resource.config.filter(|config| config.lifecycle.prevent_destroy) else { return Ok(()) };
+        let Some(config) = self.resource.config.filter(|config| config.lifecycle.prevent_destroy) else {
+            return Ok(());
+        };
         Err(Diagnostic::error("Instance cannot be destroyed").at(&config.span).detail(format!(
             "This plan would destroy {}, which has prevent_destroy set. Turn that off, or leave the resource out with -target.",
             self.address,

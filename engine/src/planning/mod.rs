@@ -97,7 +97,8 @@ fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
     if options.mode == Mode::RefreshOnly && options.skip_refresh {
         Err(Diagnostic::error("Incompatible plan options").detail("A refresh-only plan cannot skip the refresh."))
     } else if options.mode != Mode::Normal && !options.replace.is_empty() {
-        Err(Diagnostic::error("Unsupported plan mode").detail("-replace cannot be combined with -destroy or -refresh-only."))
+        Err(Diagnostic::error("Unsupported plan mode")
+            .detail("-replace cannot be combined with -destroy or -refresh-only."))
     } else {
         Ok(())
     }
@@ -105,11 +106,15 @@ fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
 
 fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
     let declared = &blueprint.modules[ROOT].config.module.variables;
-    let given = options.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));
+    let given =
+        options.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));
     let (ephemeral, lasting): (Vec<_>, Vec<_>) = given.partition(|(variable, _)| variable.ephemeral);
     Plan {
         mode: options.mode,
-        variables: lasting.into_iter().map(|(variable, value)| (variable.name.clone(), value)).collect::<BTreeMap<_, _>>(),
+        variables: lasting
+            .into_iter()
+            .map(|(variable, value)| (variable.name.clone(), value))
+            .collect::<BTreeMap<_, _>>(),
         apply_time_variables: ephemeral.into_iter().filter(|it| !it.1.is_null()).map(|it| it.0.name.clone()).collect(),
         targets: options.targets.clone(),
         prior_state: State::default(),
@@ -127,8 +132,9 @@ fn forgetting(plan: &Plan) -> Option<Diagnostic> {
     let forgotten = plan.changes.iter().filter(|change| change.action == Action::Forget);
     let list = listed(forgotten.map(|change| &change.address));
     (!list.is_empty()).then(|| {
-        Diagnostic::warning("Some objects will no longer be managed by Terraform")
-            .detail(format!("This plan drops these from the state and leaves them in place:{list}\n\nTo manage one again, import it."))
+        Diagnostic::warning("Some objects will no longer be managed by Terraform").detail(format!(
+            "This plan drops these from the state and leaves them in place:{list}\n\nTo manage one again, import it."
+        ))
     })
 }
 

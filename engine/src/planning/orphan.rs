@@ -17,7 +17,9 @@ impl Planner<'_> {
         }
         let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
             // What is only to be forgotten need not be reachable any more.
-            Some(stored) if instance.resource.forget && self.scheme.mode == Mode::Normal => (instance.upgrade(stored, diags)?, true),
+            Some(stored) if instance.resource.forget && self.scheme.mode == Mode::Normal => {
+                (instance.upgrade(stored, diags)?, true)
+            }
             _ => (self.load(instance, diags)?, false),
         };
         self.store(instance, Some(&object), diags)?;
@@ -61,12 +63,12 @@ impl Planner<'_> {
     fn check_files_remain(&self, instance: &Instance<'_>) -> Result<(), Diagnostic> {
         let module = &instance.address.module;
         match self.walk.blueprint.destroy_time_files(instance.resource).next() {
-            Some((reference, _)) if instance.deposed.is_none() && self.walk.context_of(module).is_none() => {
-                Err(Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
+            Some((reference, _)) if instance.deposed.is_none() && self.walk.context_of(module).is_none() => Err(
+                Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
                     "{module} has left the configuration, and this file with it. Put the module instance back, run \
                      destroy with -target='{module}', and then remove it."
-                )))
-            }
+                )),
+            ),
             _ => Ok(()),
         }
     }
@@ -80,7 +82,12 @@ impl Instance<'_> {
             provider.plan(PlanRequest { type_name, prior, proposed: null, config: null, provider_meta }, reported)
         })?;
         if !planned.object.value.is_null() {
-            diags.push(self.provider_fault("Provider produced invalid plan", "planned to keep an object that is to be destroyed"));
+            diags.push(
+                self.provider_fault(
+                    "Provider produced invalid plan",
+                    "planned to keep an object that is to be destroyed",
+                ),
+            );
             return None;
         }
         change.private = planned.object.private;

@@ -19,7 +19,9 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mu
         let action = match old {
             None if after.is_null() => Action::NoOp,
             None => Action::Create,
-            Some(old) if old.sensitive == output.sensitive && old.value.known_equals(&after) == Some(true) => Action::NoOp,
+            Some(old) if old.sensitive == output.sensitive && old.value.known_equals(&after) == Some(true) => {
+                Action::NoOp
+            }
             Some(_) => Action::Update,
         };
         let before = old.map_or(Value::NULL, |old| old.value.clone());
@@ -30,9 +32,17 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mu
         plan.outputs.push(OutputChange { name: output.name.clone(), action, before, after, sensitive });
     }
     let declared = &walk.blueprint.modules[ROOT].outputs;
-    for (name, old) in stored.iter().filter(|(name, _)| selection.is_everything() && !declared.contains_key(name.as_str())) {
+    for (name, old) in
+        stored.iter().filter(|(name, _)| selection.is_everything() && !declared.contains_key(name.as_str()))
+    {
         let (name, before) = (name.as_str().into(), old.value.clone());
-        plan.outputs.push(OutputChange { name, action: Action::Delete, before, after: Value::NULL, sensitive: old.sensitive });
+        plan.outputs.push(OutputChange {
+            name,
+            action: Action::Delete,
+            before,
+            after: Value::NULL,
+            sensitive: old.sensitive,
+        });
     }
     plan.outputs.sort_by(|a, b| a.name.cmp(&b.name));
 }

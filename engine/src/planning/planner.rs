@@ -125,7 +125,10 @@ impl<'w> Planner<'w> {
                 let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
                 for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
                     let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
-                    if selected(&instance.address) && self.scheme.import.is_none() && !generated.contains(&instance.address) {
+                    if selected(&instance.address)
+                        && self.scheme.import.is_none()
+                        && !generated.contains(&instance.address)
+                    {
                         jobs.push(Box::new(move |diags| _ = self.plan_orphan(&instance, diags)));
                     }
                 }
@@ -138,7 +141,12 @@ impl<'w> Planner<'w> {
     }
 
     /// Puts an object in the prior state, or takes it out.
-    pub(super) fn store(&self, instance: &Instance<'_>, record: Option<&Record>, diags: &mut Diagnostics) -> Option<()> {
+    pub(super) fn store(
+        &self,
+        instance: &Instance<'_>,
+        record: Option<&Record>,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
         let (address, deposed) = (&instance.address, instance.deposed.as_ref());
         let object = record.map_or(Some(None), |record| diags.report(encode(instance.resource, record)))?;
         let old = self.moved.state.object(address, deposed);
@@ -181,7 +189,8 @@ impl<'w> Planner<'w> {
             pending.into_iter().map(Pending::of).collect()
         });
         let Some(module) = module else { return all };
-        &all[all.partition_point(|it| it.address.module < *module)..all.partition_point(|it| it.address.module <= *module)]
+        &all[all.partition_point(|it| it.address.module < *module)
+            ..all.partition_point(|it| it.address.module <= *module)]
     }
 
     pub(super) fn finish(self, plan: &mut Plan, diags: &mut Diagnostics) {
@@ -211,7 +220,13 @@ pub(super) fn sort(changes: &mut [Change]) {
 impl Pending {
     fn of(change: &Change) -> Self {
         let Change { address, action, before, after, .. } = change;
-        Self { address: address.clone(), is_deposed: change.deposed.is_some(), action: *action, before: before.clone(), after: after.clone() }
+        Self {
+            address: address.clone(),
+            is_deposed: change.deposed.is_some(),
+            action: *action,
+            before: before.clone(),
+            after: after.clone(),
+        }
     }
 }
 
@@ -224,7 +239,12 @@ impl Phase for Planner<'_> {
         match walk.blueprint.resource_of(node) {
             Some(resource) if resource.is_ephemeral() => {
                 let awaited = self.awaited_by(resource);
-                walk.open_ephemeral(resource, &|context| self.must_wait(resource, &awaited, &context.address), jobs, diags);
+                walk.open_ephemeral(
+                    resource,
+                    &|context| self.must_wait(resource, &awaited, &context.address),
+                    jobs,
+                    diags,
+                );
             }
             Some(resource) => self.open_resource(resource, jobs, diags),
             None => walk.open(node, jobs, diags),

@@ -18,9 +18,13 @@ impl Instance<'_> {
             return None;
         }
         let raw = raw_state(stored);
-        let value = self.call(diags, |provider, type_name, reported| provider.upgrade_state(type_name, version, raw, reported))?;
+        let value = self
+            .call(diags, |provider, type_name, reported| provider.upgrade_state(type_name, version, raw, reported))?;
         if value.is_null() || !value.is_wholly_known() {
-            diags.push(self.provider_fault("Invalid resource state upgrade", "turned the stored object into a null or unknown one"));
+            diags.push(self.provider_fault(
+                "Invalid resource state upgrade",
+                "turned the stored object into a null or unknown one",
+            ));
             return None;
         }
         self.refuse("Invalid resource state upgrade", contract::check_write_only(self.block(), &value), diags)?;
@@ -30,20 +34,29 @@ impl Instance<'_> {
     }
 
     fn upgrade_identity(&self, stored: &state::Object, diags: &mut Diagnostics) -> Option<Option<Value>> {
-        let Some((json, schema)) = stored.identity.as_ref().zip(self.resource.schema.identity.as_ref()) else { return Some(None) };
+        let Some((json, schema)) = stored.identity.as_ref().zip(self.resource.schema.identity.as_ref()) else {
+            return Some(None);
+        };
         let version = stored.identity_schema_version;
         if version > schema.version {
             diags.push(self.too_new());
             return None;
         }
         let current = cty::json::decode(json, &schema.ty).ok().filter(|_| version == schema.version);
-        let upgrade = || self.call(diags, |provider, type_name, reported| provider.upgrade_identity(type_name, version, json, reported));
+        let upgrade = || {
+            self.call(diags, |provider, type_name, reported| {
+                provider.upgrade_identity(type_name, version, json, reported)
+            })
+        };
         current.or_else(upgrade).map(|identity| (!identity.is_null()).then_some(identity))
     }
 
     fn too_new(&self) -> Diagnostic {
         let provider = self.provider_address().provider.short();
-        let detail = format!("{} was stored by a newer version of {provider} than the one in use. Upgrade the provider.", self.address);
+        let detail = format!(
+            "{} was stored by a newer version of {provider} than the one in use. Upgrade the provider.",
+            self.address
+        );
         Diagnostic::error("Resource instance managed by newer provider version").detail(detail)
     }
 
@@ -51,9 +64,12 @@ impl Instance<'_> {
     pub(super) fn refresh(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
         self.emit(Event::RefreshStart { value: &current.value });
         let meta = self.resource.provider_meta.as_ref();
-        let read = self.call(diags, |provider, type_name, reported| provider.read(type_name, current, meta, reported))?;
+        let read =
+            self.call(diags, |provider, type_name, reported| provider.read(type_name, current, meta, reported))?;
         if !read.value.is_wholly_known() {
-            diags.push(self.provider_fault("Provider produced invalid object", "left part of the refreshed object unknown"));
+            diags.push(
+                self.provider_fault("Provider produced invalid object", "left part of the refreshed object unknown"),
+            );
             return None;
         }
         self.refuse("Provider produced invalid object", contract::check_write_only(self.block(), &read.value), diags)?;
@@ -71,7 +87,11 @@ impl Planner<'_> {
             return Some(Record::new(Object::new(instance.null())));
         };
         let previous = instance.upgrade(stored, diags)?;
-        let object = if self.scheme.skip_refresh { previous.object.clone() } else { instance.refresh(&previous.object, diags)? };
+        let object = if self.scheme.skip_refresh {
+            previous.object.clone()
+        } else {
+            instance.refresh(&previous.object, diags)?
+        };
         let action = match &object.value {
             value if value.is_null() => Action::Delete,
             value if value.eq_ignoring_marks(&previous.object.value) => Action::NoOp,

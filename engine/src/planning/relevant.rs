@@ -18,8 +18,12 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
     let changes = plan.changes.iter().filter(|change| change.action != Action::NoOp);
     let mut previous = None;
     for address in changes.map(|change| &change.address) {
-        let is_new = previous.replace((&address.module, &address.resource)) != Some((&address.module, &address.resource));
-        if is_new && let Some((resource, context)) = walk.blueprint.resource_at(&address.config()).zip(walk.context_of(&address.module)) {
+        let is_new =
+            previous.replace((&address.module, &address.resource)) != Some((&address.module, &address.resource));
+        if is_new
+            && let Some((resource, context)) =
+                walk.blueprint.resource_at(&address.config()).zip(walk.context_of(&address.module))
+        {
             search.follow_resource(resource, context, None);
         }
     }
@@ -64,7 +68,8 @@ impl<'w> Search<'w> {
             Subject::Module { call, key, output } => {
                 let child = *module.children.get(call)?;
                 let values = context.calls[blueprint.modules[child].call.as_ref()?.slot].get()?;
-                let instances = values.expansion.position(key).map_or(&values.instances[..], |at| &values.instances[at..=at]);
+                let instances =
+                    values.expansion.position(key).map_or(&values.instances[..], |at| &values.instances[at..=at]);
                 let outputs = blueprint.modules[child].config.module.outputs.values();
                 for declared in outputs.filter(|declared| output.as_ref().is_none_or(|name| *name == declared.name)) {
                     instances.iter().for_each(|instance| self.add(child, instance, declared.expr.references()));
@@ -73,7 +78,11 @@ impl<'w> Search<'w> {
             Subject::Resource { resource, key } => {
                 let path = path_of(&reference.remaining);
                 self.follow_resource(&blueprint.resources[*module.resources.get(resource)?], context, path.first());
-                let resource = AbsResourceInstance { module: context.address.clone(), resource: resource.clone(), key: key.clone() };
+                let resource = AbsResourceInstance {
+                    module: context.address.clone(),
+                    resource: resource.clone(),
+                    key: key.clone(),
+                };
                 self.found.insert(RelevantAttribute { resource, path });
             }
             _ => {}
@@ -85,7 +94,8 @@ impl<'w> Search<'w> {
     fn follow_resource(&mut self, resource: &'w Resource<'w>, context: &'w EvalContext, step: Option<&Step>) {
         let Some(body) = &resource.body else { return };
         let is_meant = |name: &str| !matches!(step, Some(Step::Attr(wanted) | Step::Key(wanted)) if **wanted != *name);
-        let arguments = body.attributes().filter(|argument| is_meant(&argument.name.text)).flat_map(|it| it.expr.references());
+        let arguments =
+            body.attributes().filter(|argument| is_meant(&argument.name.text)).flat_map(|it| it.expr.references());
         let mut references: Vec<_> = arguments.collect();
         if body.blocks().any(|block| is_meant(&block.kind)) {
             references = body.references();

@@ -59,7 +59,8 @@ pub(super) fn warning() -> Diagnostic {
 /// Moves are made all together, so a plan that leaves one out would make it unseen.
 pub(super) fn check_moves(targets: &[Target], moved: &Moved) -> Result<(), Diagnostic> {
     let ends = moved.origins.iter().flat_map(|(to, from)| [from, to]);
-    let mut missing: Vec<_> = ends.filter(|end| !targets.is_empty() && !targets.iter().any(|it| it.contains(end))).collect();
+    let mut missing: Vec<_> =
+        ends.filter(|end| !targets.is_empty() && !targets.iter().any(|it| it.contains(end))).collect();
     missing.sort();
     if missing.is_empty() {
         return Ok(());

@@ -18,10 +18,12 @@ impl Planner<'_> {
 
     fn fires(&self, instance: &Instance<'_>, trigger: &ReplaceTrigger, diags: &mut Diagnostics) -> Option<bool> {
         let (blueprint, module) = (self.walk.blueprint, &instance.address.module);
-        let source = &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
+        let source =
+            &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
         let pending = self.pending(source, Some(module));
         // A new object is no change to one that existed.
-        let counts = |change: &&Pending| !change.is_deposed && (change.action == Action::Update || change.action.is_replace());
+        let counts =
+            |change: &&Pending| !change.is_deposed && (change.action == Action::Update || change.action.is_replace());
         if trigger.key.is_none() && trigger.path.is_empty() {
             return Some(pending.iter().any(|change| counts(&change)));
         }
@@ -29,18 +31,26 @@ impl Planner<'_> {
             Some(expr) => instance_key(&instance.scope().evaluate(expr, diags)?),
             None => Some(InstanceKey::None),
         };
-        let exists = |key: &InstanceKey| self.walk.values_of(source, module).is_some_and(|it| it.expansion().position(key).is_some());
-        let from = |key: &InstanceKey| pending[pending.partition_point(|it| it.address.key < *key)..].first().filter(|it| it.address.key == *key);
+        let exists = |key: &InstanceKey| {
+            self.walk.values_of(source, module).is_some_and(|it| it.expansion().position(key).is_some())
+        };
+        let from = |key: &InstanceKey| {
+            pending[pending.partition_point(|it| it.address.key < *key)..].first().filter(|it| it.address.key == *key)
+        };
         let Some(key) = key.filter(|key| exists(key) || from(key).is_some()) else {
             let detail = format!("{} has no such instance.", trigger.resource);
-            diags.push(Diagnostic::error("Invalid replace_triggered_by expression").detail(detail).at(trigger.expr.span()));
+            diags.push(
+                Diagnostic::error("Invalid replace_triggered_by expression").detail(detail).at(trigger.expr.span()),
+            );
             return None;
         };
         let path = path_of(&trigger.path);
-        Some(from(&key).filter(counts).is_some_and(|change| match (path.apply(&change.before), path.apply(&change.after)) {
-            _ if path.is_empty() => true,
-            (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
-            (before, after) => before.is_some() != after.is_some(),
+        Some(from(&key).filter(counts).is_some_and(|change| {
+            match (path.apply(&change.before), path.apply(&change.after)) {
+                _ if path.is_empty() => true,
+                (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
+                (before, after) => before.is_some() != after.is_some(),
+            }
         }))
     }
 }

@@ -21,7 +21,9 @@ pub(super) fn explain_arguments(instance: &Instance<'_>, config: &Value, diags: 
             ResourceKind::Managed => {
                 "Use the path in a provisioner or a write-only argument instead, or list this argument in ignore_changes."
             }
-            _ => "Declare the data source with an \"ephemeral\" block instead: it is then read only when something uses it.",
+            _ => {
+                "Declare the data source with an \"ephemeral\" block instead: it is then read only when something uses it."
+            }
         };
         let detail = format!(
             "{} of {} depends on path.temp, which is a new directory in each apply, so no plan will be empty. {remedy}",

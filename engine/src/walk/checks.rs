@@ -67,8 +67,11 @@ impl Checks {
         let mut tallies = self.tallies.lock();
         let result = |node: NodeId| {
             let (kind, rules) = rules_of(blueprint, node).filter(|&(_, rules)| rules > 0)?;
-            let objects = tallies.remove(&node).map(|objects| objects.into_iter().map(|it| object(it, rules)).collect::<Vec<_>>());
-            let worst = |objects: &Vec<CheckObject>| objects.iter().map(|it| it.status).max().unwrap_or(CheckStatus::Pass);
+            let objects = tallies
+                .remove(&node)
+                .map(|objects| objects.into_iter().map(|it| object(it, rules)).collect::<Vec<_>>());
+            let worst =
+                |objects: &Vec<CheckObject>| objects.iter().map(|it| it.status).max().unwrap_or(CheckStatus::Pass);
             let status = objects.as_ref().map_or(CheckStatus::Unknown, worst);
             Some(CheckResult { kind, address: blueprint.label(node), status, objects: objects.unwrap_or_default() })
         };

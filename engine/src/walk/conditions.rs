@@ -57,7 +57,9 @@ impl Walk<'_> {
             }
             if status == CheckStatus::Unknown && matches!(rule, Rule::Assertion) && self.settings.stage == Stage::Plan {
                 let mut warning = Diagnostic::warning("Check block assertion known after apply")
-                    .detail("This condition depends on values that are not known yet, so it is checked after the apply.")
+                    .detail(
+                        "This condition depends on values that are not known yet, so it is checked after the apply.",
+                    )
                     .at(condition.condition.span());
                 warning.failed_check = Some(address.clone());
                 diags.push(explained(warning, condition, scope));
@@ -67,7 +69,13 @@ impl Walk<'_> {
         !diags.has_errors_since(before)
     }
 
-    fn judge(&self, rule: Rule<'_>, condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> (CheckStatus, Option<String>) {
+    fn judge(
+        &self,
+        rule: Rule<'_>,
+        condition: &Condition,
+        scope: &Scope<'_>,
+        diags: &mut Diagnostics,
+    ) -> (CheckStatus, Option<String>) {
         let result = scope.evaluate(&condition.condition, diags);
         // A message often assumes what its condition has ruled out, so it has to work only when it is shown.
         if self.settings.stage == Stage::Validate && !matches!(rule, Rule::Validation(_)) {
@@ -103,7 +111,9 @@ impl Walk<'_> {
         };
         let failure = Diagnostic::new(severity, rule.summary());
         let failure = match rule {
-            Rule::Validation(given) => failure.detail(format!("{message}\n\nThe rule is at {}.", condition.span)).at(given),
+            Rule::Validation(given) => {
+                failure.detail(format!("{message}\n\nThe rule is at {}.", condition.span)).at(given)
+            }
             _ => failure.detail(message).at(condition.condition.span()),
         };
         explained(failure, condition, scope)

@@ -57,7 +57,11 @@ impl Open {
                 break;
             }
             self.step(EphemeralStep::Renew, |open| {
-                let renewed = open.provider.renew_ephemeral(&open.address.resource.type_name, &open.lease.private, &mut open.reported);
+                let renewed = open.provider.renew_ephemeral(
+                    &open.address.resource.type_name,
+                    &open.lease.private,
+                    &mut open.reported,
+                );
                 open.lease = renewed.unwrap_or_else(|| open.lease.clone());
             });
         }
@@ -129,7 +133,8 @@ impl Instance<'_> {
 
     fn take_lease(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         let provider = diags.report(self.provider())?;
-        let opened = self.call(diags, |provider, type_name, reported| provider.open_ephemeral(type_name, config, reported))?;
+        let opened =
+            self.call(diags, |provider, type_name, reported| provider.open_ephemeral(type_name, config, reported))?;
         let (address, events) = (self.address.clone(), self.walk.host.events.clone());
         let open = Open { address, provider, events, lease: opened.lease, reported: ProviderDiagnostics::new() };
         let held = if open.lease.renew_at.is_some() {
@@ -145,7 +150,8 @@ impl Instance<'_> {
     fn write_temp_file(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         let file = self.call(diags, |_, _, reported| reported.report(TempFile::from_config(config)))?;
         let block = self.resource.config.map(|config| &config.span);
-        let path = format!("{}/{}", diags.report(self.walk.temp.allocate().map_err(|error| error.at(block)))?, file.name);
+        let path =
+            format!("{}/{}", diags.report(self.walk.temp.allocate().map_err(|error| error.at(block)))?, file.name);
         diags.report(write_new(&path, &file).map_err(|error| {
             Diagnostic::error("Failed to write temporary file").detail(format!("{path}: {error}.")).at(block)
         }))?;

@@ -12,7 +12,13 @@ use crate::blueprint::{ModuleId, ROOT, Resource};
 
 impl Walk<'_> {
     /// `None` where the instances are wrong or not known. `total` counts them over all instances of the module.
-    fn expand(&self, repetition: &config::Repetition, scope: &Scope<'_>, total: &mut usize, diags: &mut Diagnostics) -> Option<Expansion> {
+    fn expand(
+        &self,
+        repetition: &config::Repetition,
+        scope: &Scope<'_>,
+        total: &mut usize,
+        diags: &mut Diagnostics,
+    ) -> Option<Expansion> {
         let Some(expr) = repetition.expr() else { return Some(Expansion::Single) };
         let value = scope.evaluate(expr, diags)?;
         let (name, checked) = match repetition {
@@ -32,12 +38,19 @@ impl Walk<'_> {
     }
 
     /// Checks the argument, and gives what `count` and `each` mean in an instance that stands for all.
-    pub(crate) fn placeholder(&self, repetition: &config::Repetition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Repetition {
+    pub(crate) fn placeholder(
+        &self,
+        repetition: &config::Repetition,
+        scope: &Scope<'_>,
+        diags: &mut Diagnostics,
+    ) -> Repetition {
         self.expand(repetition, scope, &mut 0, diags);
         match repetition {
             config::Repetition::Single => Repetition::None,
             config::Repetition::Count(_) => Repetition::Count { index: Value::unknown(Type::Number) },
-            config::Repetition::ForEach(_) => Repetition::Each { key: Value::unknown(Type::String), value: Some(Value::DYNAMIC) },
+            config::Repetition::ForEach(_) => {
+                Repetition::Each { key: Value::unknown(Type::String), value: Some(Value::DYNAMIC) }
+            }
         }
     }
 
@@ -48,7 +61,8 @@ impl Walk<'_> {
         for Member { context: caller, .. } in self.members(call.parent) {
             let scope = self.scope(call.parent, caller);
             let mut add = |key, repetition| {
-                let context = Arc::new(EvalContext::new(caller.address.child(call.config.name.clone(), key), module.shape));
+                let context =
+                    Arc::new(EvalContext::new(caller.address.child(call.config.name.clone(), key), module.shape));
                 members.push(Member { context: context.clone(), caller: Some((caller.clone(), repetition)) });
                 context
             };
@@ -56,7 +70,8 @@ impl Walk<'_> {
                 scope.check_declared(&call.config.depends_on, diags);
                 add(addrs::InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
             } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
-                let instances = expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
+                let instances =
+                    expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
                 _ = caller.calls[call.slot].set(CallValues { expansion, instances, whole: OnceLock::new() });
             }
         }
@@ -64,15 +79,27 @@ impl Walk<'_> {
     }
 
     /// Makes room for the resource's values in each instance of its module.
-    pub(crate) fn expand_resource(&self, resource: &Resource<'_>, diags: &mut Diagnostics) -> Vec<(&EvalContext, &ResourceValues)> {
+    pub(crate) fn expand_resource(
+        &self,
+        resource: &Resource<'_>,
+        diags: &mut Diagnostics,
+    ) -> Vec<(&EvalContext, &ResourceValues)> {
         let Some(config) = resource.config else { return Vec::new() };
         let (mut expanded, mut total) = (Vec::new(), 0);
         for Member { context, .. } in self.members(resource.module) {
-            if let Some(expansion) = self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags) {
-                expanded.push((&**context, context.resources[resource.slot].get_or_init(|| ResourceValues::new(expansion))));
+            if let Some(expansion) =
+                self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags)
+            {
+                expanded.push((
+                    &**context,
+                    context.resources[resource.slot].get_or_init(|| ResourceValues::new(expansion)),
+                ));
             }
         }
-        if resource.has_conditions() && !diags.has_errors() && expanded.iter().all(|(_, it)| it.expansion().positions().is_empty()) {
+        if resource.has_conditions()
+            && !diags.has_errors()
+            && expanded.iter().all(|(_, it)| it.expansion().positions().is_empty())
+        {
             self.checks.expanded(resource.node, &config.preconditions);
             self.checks.expanded(resource.node, &config.postconditions);
         }

@@ -46,7 +46,12 @@ impl<'w> Instance<'w> {
     }
 
     /// An object that is known from state alone.
-    pub(crate) fn stored(walk: &'w Walk<'w>, resource: &'w Resource<'w>, address: AbsResourceInstance, deposed: Option<DeposedKey>) -> Self {
+    pub(crate) fn stored(
+        walk: &'w Walk<'w>,
+        resource: &'w Resource<'w>,
+        address: AbsResourceInstance,
+        deposed: Option<DeposedKey>,
+    ) -> Self {
         let repetition = Repetition::of_key(&address.key);
         Self { deposed, body: None, ..Self::new(walk, resource, address, walk.root(), repetition) }
     }
@@ -141,8 +146,14 @@ impl<'w> Instance<'w> {
         let mut stored = config.paths_with_mark(&Marks::EPHEMERAL);
         stored.retain(|path| !write_only.iter().any(|allowed| path.starts_with(allowed)));
         diags.extend(stored.iter().map(|path| {
-            let detail = format!("{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.", argument(path));
-            Diagnostic::error("Invalid use of ephemeral value").detail(detail).at(&body.span_for(path)).address(&self.address)
+            let detail = format!(
+                "{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.",
+                argument(path)
+            );
+            Diagnostic::error("Invalid use of ephemeral value")
+                .detail(detail)
+                .at(&body.span_for(path))
+                .address(&self.address)
         }));
         stored.is_empty().then(|| config.without_marks_deep(&Marks::EPHEMERAL))
     }
@@ -152,8 +163,12 @@ impl<'w> Instance<'w> {
         self.call(diags, |provider, type_name, reported| {
             match self.resource.kind {
                 ResourceKind::Managed => provider.validate_resource(type_name, config, reported),
-                ResourceKind::Data | ResourceKind::EphemeralData => provider.validate_data_source(type_name, config, reported),
-                ResourceKind::Ephemeral | ResourceKind::TempFile => provider.validate_ephemeral(type_name, config, reported),
+                ResourceKind::Data | ResourceKind::EphemeralData => {
+                    provider.validate_data_source(type_name, config, reported)
+                }
+                ResourceKind::Ephemeral | ResourceKind::TempFile => {
+                    provider.validate_ephemeral(type_name, config, reported)
+                }
             }
             Some(())
         })
@@ -162,13 +177,17 @@ impl<'w> Instance<'w> {
     pub(crate) fn check_preconditions(&self, diags: &mut Diagnostics) -> Option<()> {
         let conditions = self.resource.config.map_or(&[][..], |config| &config.preconditions);
         let address = || self.address.to_string();
-        self.walk.check_conditions(self.resource.node, &address, Rule::Precondition, conditions, &self.scope(), diags).then_some(())
+        self.walk
+            .check_conditions(self.resource.node, &address, Rule::Precondition, conditions, &self.scope(), diags)
+            .then_some(())
     }
 
     pub(crate) fn check_postconditions(&self, value: &Value, diags: &mut Diagnostics) -> Option<()> {
         let conditions = self.resource.config.map_or(&[][..], |config| &config.postconditions);
         let (address, scope) = (|| self.address.to_string(), self.scope().with_self(value));
-        self.walk.check_conditions(self.resource.node, &address, Rule::Postcondition, conditions, &scope, diags).then_some(())
+        self.walk
+            .check_conditions(self.resource.node, &address, Rule::Postcondition, conditions, &scope, diags)
+            .then_some(())
     }
 
     /// Makes the value the one that references see.
@@ -181,7 +200,9 @@ impl<'w> Instance<'w> {
     /// Asks a data source, which may be one that is opened as ephemeral. The result is marked as `config` is.
     pub(crate) fn ask_data_source(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         let meta = self.resource.provider_meta.as_ref();
-        let value = self.call(diags, |provider, type_name, reported| provider.read_data_source(type_name, config, meta, reported))?;
+        let value = self.call(diags, |provider, type_name, reported| {
+            provider.read_data_source(type_name, config, meta, reported)
+        })?;
         self.accept_result(&value, config, diags)
     }
 

@@ -65,7 +65,11 @@ impl<'a> Processes<'a> {
         self.launcher.shut_down();
     }
 
-    pub(super) fn function(&self, provider: &addrs::Provider, name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
+    pub(super) fn function(
+        &self,
+        provider: &addrs::Provider,
+        name: &str,
+    ) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
         let schema = self.launcher.schema(provider).map_err(MissingFunction::Failed)?;
         let names = || MissingFunction::Function(schema.functions().map(|(name, _)| name.to_owned()).collect());
         let signature = signature(schema.function(name).ok_or_else(names)?);
@@ -160,8 +164,9 @@ impl Walk<'_> {
 
 fn needs_block(provider: &ProviderConfig<'_>) -> Diagnostic {
     let source = provider.address.provider.short();
-    Diagnostic::error("Invalid provider configuration")
-        .detail(format!("The provider {source} does not work without settings. Add a provider block to the root module."))
+    Diagnostic::error("Invalid provider configuration").detail(format!(
+        "The provider {source} does not work without settings. Add a provider block to the root module."
+    ))
 }
 
 /// Places a provider's diagnostics at the arguments that they concern.

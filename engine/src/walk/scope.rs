@@ -55,7 +55,12 @@ impl<'w> Scope<'w> {
         }
     }
 
-    fn resource(&self, address: &addrs::Resource, key: &InstanceKey, reference: &Reference) -> Result<Resolved, Diagnostic> {
+    fn resource(
+        &self,
+        address: &addrs::Resource,
+        key: &InstanceKey,
+        reference: &Reference,
+    ) -> Result<Resolved, Diagnostic> {
         let Some(&id) = self.module.resources.get(address) else { return Err(self.undeclared_resource(address)) };
         let resource = &self.walk.blueprint.resources[id];
         if matches!(self.stage(), Stage::Validate | Stage::Inspect) {
@@ -77,7 +82,8 @@ impl<'w> Scope<'w> {
             Some(other) => format!(" Did you mean {other}?"),
             None => did_you_mean(&address.to_string(), self.module.resources.keys().map(ToString::to_string)),
         };
-        Diagnostic::error("Reference to undeclared resource").detail(format!("This module declares no {address}.{remedy}"))
+        Diagnostic::error("Reference to undeclared resource")
+            .detail(format!("This module declares no {address}.{remedy}"))
     }
 
     fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Result<Resolved, Diagnostic> {
@@ -118,24 +124,34 @@ impl<'w> Scope<'w> {
         let error = |summary, detail| Err(Diagnostic::error(summary).detail(detail));
         match (subject, self.repetition) {
             (Subject::Variable(name), _) => self.variable(name),
-            (Subject::Local(name), _) => Ok(filled(&self.context.locals, find(&self.module.locals, name, "local value")?)),
+            (Subject::Local(name), _) => {
+                Ok(filled(&self.context.locals, find(&self.module.locals, name, "local value")?))
+            }
             (Subject::Path(kind), _) => self.path(*kind),
             (Subject::Workspace, _) => Ok(Value::string(self.walk.host.workspace.as_str())),
             (Subject::Applying, _) => Ok(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
             (Subject::CountIndex, Repetition::Count { index: value })
             | (Subject::EachKey, Repetition::Each { key: value, .. })
             | (Subject::EachValue, Repetition::Each { value: Some(value), .. }) => Ok(value.clone()),
-            (Subject::CountIndex, _) => {
-                error("Reference to \"count\" in non-counted context", "count.index exists only in a block that sets count.")
-            }
-            (Subject::EachValue, Repetition::Each { .. }) => {
-                error("each.value cannot be used in this context", "Only each.key is known here. Use self for the rest.")
-            }
-            (Subject::EachKey | Subject::EachValue, _) => {
-                error("Reference to \"each\" in context without for_each", "each exists only in a block that sets for_each.")
-            }
+            (Subject::CountIndex, _) => error(
+                "Reference to \"count\" in non-counted context",
+                "count.index exists only in a block that sets count.",
+            ),
+            (Subject::EachValue, Repetition::Each { .. }) => error(
+                "each.value cannot be used in this context",
+                "Only each.key is known here. Use self for the rest.",
+            ),
+            (Subject::EachKey | Subject::EachValue, _) => error(
+                "Reference to \"each\" in context without for_each",
+                "each exists only in a block that sets for_each.",
+            ),
             _ => self.this.cloned().map_or_else(
-                || error("Invalid \"self\" reference", "self exists only in provisioners, connections and postconditions."),
+                || {
+                    error(
+                        "Invalid \"self\" reference",
+                        "self exists only in provisioners, connections and postconditions.",
+                    )
+                },
                 Ok,
             ),
         }
@@ -190,7 +206,9 @@ fn check_steps(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference
         return Err(Diagnostic::error("Unexpected resource instance key").detail(detail));
     }
     if is_repeated && key.is_none() && takes_attribute {
-        let detail = format!("{address} has several instances. Choose one with a key in brackets, or all with a splat or a for.");
+        let detail = format!(
+            "{address} has several instances. Choose one with a key in brackets, or all with a splat or a for."
+        );
         return Err(Diagnostic::error("Missing resource instance key").detail(detail));
     }
     match resource.body {

@@ -49,7 +49,8 @@ pub(crate) fn encode(resource: &Resource<'_>, record: &Record) -> Result<Option<
     }
     let json = |value: &Value, ty| {
         cty::json::encode(&value.unmarked_deep(), ty).map(Arc::from).map_err(|error| {
-            let detail = format!("An object of {} cannot be written to state: {}.", resource.address, error.with_path());
+            let detail =
+                format!("An object of {} cannot be written to state: {}.", resource.address, error.with_path());
             Diagnostic::error("Failed to encode state").detail(detail)
         })
     };
@@ -126,7 +127,8 @@ impl Walk<'_> {
                 Repetition::Single => value(&InstanceKey::None),
                 Repetition::Count(_) => {
                     let index = |key: &InstanceKey| if let InstanceKey::Int(index) = key { Some(*index) } else { None };
-                    let last = instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();
+                    let last =
+                        instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();
                     let Some(last) = last else { continue };
                     Value::tuple((0..=last).map(|index| value(&InstanceKey::Int(index))))
                 }

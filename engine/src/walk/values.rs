@@ -32,14 +32,24 @@ impl Walk<'_> {
         self.checks.expanded(node, &variable.validations);
     }
 
-    fn given<'w>(&'w self, module: ModuleId, member: &Member, variable: &'w Variable, diags: &mut Diagnostics) -> Option<Given<'w>> {
+    fn given<'w>(
+        &'w self,
+        module: ModuleId,
+        member: &Member,
+        variable: &'w Variable,
+        diags: &mut Diagnostics,
+    ) -> Option<Given<'w>> {
         let mut given = Given { value: None, span: &variable.span, origin: "" };
         let mut deprecated_at = variable.deprecated.as_ref().map(|deprecated| &deprecated.span);
-        if let Some((call, (caller, repetition))) = self.blueprint.modules[module].call.as_ref().zip(member.caller.as_ref()) {
+        if let Some((call, (caller, repetition))) =
+            self.blueprint.modules[module].call.as_ref().zip(member.caller.as_ref())
+        {
             let Some(argument) = call.arguments.get(&variable.name) else { return Some(given) };
             given.value = Some(self.scope(call.parent, caller).repeated(repetition).evaluate(&argument.expr, diags)?);
             given.span = argument.expr.span();
-            deprecated_at = deprecated_at.and(Some(given.span)).filter(|_| self.blueprint.modules[call.parent].reports_deprecations);
+            deprecated_at = deprecated_at
+                .and(Some(given.span))
+                .filter(|_| self.blueprint.modules[call.parent].reports_deprecations);
         } else if let Some(input) = self.settings.variables.get(&variable.name) {
             given.value = Some(input.value.clone());
             match &input.source {
@@ -63,22 +73,27 @@ impl Walk<'_> {
         let (name, origin) = (&variable.name, given.origin);
         let error = |summary, detail: String| Diagnostic::error(summary).detail(detail).at(given.span);
         let value = variable.final_value(given.value.as_ref()).map_err(|failure| match failure {
-            VariableError::Missing => {
-                error("No value for required variable", format!("var.{name} has no default. Set it with -var or -var-file."))
+            VariableError::Missing => error(
+                "No value for required variable",
+                format!("var.{name} has no default. Set it with -var or -var-file."),
+            ),
+            VariableError::Null => {
+                error("Required variable not set", format!("var.{name} cannot be null, and has no default."))
             }
-            VariableError::Null => error("Required variable not set", format!("var.{name} cannot be null, and has no default.")),
             VariableError::Unsuitable(cause) => {
                 let is_secret = variable.sensitive || variable.ephemeral;
                 let detail = format!("The value given{origin} does not fit var.{name}, declared at {}", variable.span);
                 match given.span == &variable.span || !is_secret {
                     true => error("Invalid value for input variable", format!("{detail}: {}.", cause.with_path())),
                     // A source line would show the secret.
-                    false => error("Invalid value for input variable", format!("{detail}: {cause} ({}).", given.span)).at(&variable.span),
+                    false => error("Invalid value for input variable", format!("{detail}: {cause} ({}).", given.span))
+                        .at(&variable.span),
                 }
             }
         })?;
         if !variable.ephemeral && value.contains_mark(&Marks::EPHEMERAL) {
-            let detail = format!("This value is ephemeral, and var.{name} is not. Declare it with \"ephemeral = true\".");
+            let detail =
+                format!("This value is ephemeral, and var.{name} is not. Declare it with \"ephemeral = true\".");
             return Err(error("Ephemeral value not allowed", detail));
         }
         Ok(value.with_marks(&declared_marks(variable.sensitive, variable.ephemeral)))
@@ -109,7 +124,8 @@ impl Walk<'_> {
             let value = scope.evaluate(&output.expr, &mut own);
             diags.extend(own.into_iter().filter(|diagnostic| diagnostic.is_error() || output.deprecated.is_none()));
             if let Some(value) = value.and_then(|value| diags.report(self.output_value(module, output, value))) {
-                _ = context.outputs[declaring.outputs[&output.name].index].set(value.with_marks(&output_marks(declaring, output)));
+                _ = context.outputs[declaring.outputs[&output.name].index]
+                    .set(value.with_marks(&output_marks(declaring, output)));
             }
         }
         self.checks.expanded(node, &output.preconditions);
@@ -131,7 +147,11 @@ impl Walk<'_> {
         } else if !output.ephemeral && value.contains_mark(&Marks::EPHEMERAL) {
             let detail = "Only an output with \"ephemeral = true\", in a child module, can give an ephemeral value.";
             error("Ephemeral value not allowed", detail, output.expr.span())
-        } else if module == ROOT && !output.sensitive && value.contains_mark(&Marks::SENSITIVE) && !self.settings.lenient {
+        } else if module == ROOT
+            && !output.sensitive
+            && value.contains_mark(&Marks::SENSITIVE)
+            && !self.settings.lenient
+        {
             let detail = "To export a sensitive value from the root module, add \"sensitive = true\" to this output.";
             error("Output refers to sensitive values", detail, &output.span)
         } else {
@@ -142,7 +162,11 @@ impl Walk<'_> {
 
 impl Scope<'_> {
     /// Reports the references to nothing, for those that are never evaluated.
-    pub(crate) fn check_declared<'r>(&self, references: impl IntoIterator<Item = &'r lang::Reference>, diags: &mut Diagnostics) {
+    pub(crate) fn check_declared<'r>(
+        &self,
+        references: impl IntoIterator<Item = &'r lang::Reference>,
+        diags: &mut Diagnostics,
+    ) {
         diags.extend(references.into_iter().filter_map(|reference| lang::Scope::resolve(self, reference).err()));
     }
 }
@@ -153,7 +177,8 @@ fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
 }
 
 fn any_value_of(variable: &Variable) -> Value {
-    Value::unknown(variable.constraint.ty.without_optional()).with_marks(&declared_marks(variable.sensitive, variable.ephemeral))
+    Value::unknown(variable.constraint.ty.without_optional())
+        .with_marks(&declared_marks(variable.sensitive, variable.ephemeral))
 }
 
 fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
