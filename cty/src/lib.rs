@@ -37,5 +37,6 @@ pub use value::Value;
 /// A shared string: the text of a string value, a map key or an attribute name.
 pub type Str = std::sync::Arc<str>;
 
-/// How deeply a decoded value or type may nest.
-pub const MAX_DEPTH: usize = 1000;
+/// How deeply decoded text may nest. A type takes two levels of JSON for each of its own, and the deepest value that a
+/// configuration can spell out must still read back from state.
+pub const MAX_DEPTH: usize = 6000;
