@@ -2,7 +2,7 @@
 
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Change};
+use plan::{Action, Change, Mode};
 use provider::{Object, contract};
 
 use super::planner::Planner;
@@ -97,7 +97,8 @@ impl Planner<'_> {
             value if value.eq_ignoring_marks(&previous.object.value) => Action::NoOp,
             _ => Action::Update,
         };
-        if instance.deposed.is_none() && (action != Action::NoOp || self.moved.origin(&instance.address).is_some()) {
+        let shows_move = self.scheme.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
+        if instance.deposed.is_none() && (action != Action::NoOp || shows_move) {
             let drift = self.new_change(instance, action, previous.object.value.clone(), object.value.clone());
             let (before_identity, after_identity) = (previous.object.identity.clone(), object.identity.clone());
             self.drift.lock().push(Change { before_identity, after_identity, ..drift });
