@@ -27,7 +27,8 @@ impl Backend {
     /// `config` fits the kind's [`crate::schema`], and is wholly known.
     pub fn new(kind: &str, config: Value) -> Result<Self, Diagnostic> {
         let kind = kinds::find(kind)?;
-        let driver = (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
+        let driver =
+            (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
         Ok(Self { kind: kind.name, config, driver, data_dir: None })
     }
 

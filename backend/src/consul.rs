@@ -31,7 +31,8 @@ const RENEWAL: Duration = Duration::from_secs(5);
 
 fn schema() -> Block {
     let block = required(Block::new(), "path", "The key under which Consul keeps the state.");
-    let block = optional(block, &Type::String, "access_token address scheme datacenter http_auth ca_file cert_file key_file");
+    let block =
+        optional(block, &Type::String, "access_token address scheme datacenter http_auth ca_file cert_file key_file");
     optional(block, &Type::Bool, "gzip lock")
 }
 
@@ -65,7 +66,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         (None, None) => None,
         _ => return Err(invalid("cert_file", "and key_file must be set together")),
     };
-    let token = match (settings.text_or("access_token", &["CONSUL_HTTP_TOKEN"]), variable(&["CONSUL_HTTP_TOKEN_FILE"])) {
+    let token = match (settings.text_or("access_token", &["CONSUL_HTTP_TOKEN"]), variable(&["CONSUL_HTTP_TOKEN_FILE"]))
+    {
         (None, Some(path)) => Some(read_file("CONSUL_HTTP_TOKEN_FILE", &path)?.trim().into()),
         (token, _) => token,
     };
@@ -90,7 +92,9 @@ struct Pair {
 
 impl Pair {
     fn bytes(&self) -> Result<Vec<u8>> {
-        BASE64_STANDARD.decode(self.value.as_deref().unwrap_or_default()).map_err(|error| Error::caused("reading a key", &error))
+        BASE64_STANDARD
+            .decode(self.value.as_deref().unwrap_or_default())
+            .map_err(|error| Error::caused("reading a key", &error))
     }
 }
 
@@ -144,7 +148,8 @@ impl Driver for Arc<Consul> {
     }
 
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
-        let key = if workspace == DEFAULT_WORKSPACE { self.path.clone() } else { format!("{}-env:{workspace}", self.path) };
+        let key =
+            if workspace == DEFAULT_WORKSPACE { self.path.clone() } else { format!("{}-env:{workspace}", self.path) };
         Ok(Box::new(Key { consul: Arc::clone(self), key, known: Mutex::new(None), renewal: Mutex::new(None) }))
     }
 }
@@ -203,7 +208,9 @@ impl Key {
         let (consul, path) = (Arc::clone(&self.consul), format!("session/renew/{session}"));
         let renew = move || {
             while stop.recv_timeout(RENEWAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                if let Err(error) = consul.call(Method::PUT, &path, &[], &[]).and_then(|reply| reply.success("renewing")) {
+                if let Err(error) =
+                    consul.call(Method::PUT, &path, &[], &[]).and_then(|reply| reply.success("renewing"))
+                {
                     tracing::warn!("the state lock may be lost: {error}");
                 }
             }
@@ -227,7 +234,10 @@ impl Slot for Key {
         if let Some(index) = &index {
             payload.clear();
             for key in &index.chunks {
-                let chunk = self.consul.get(key)?.ok_or_else(|| Error::Failed(format!("The state's part {key} is missing.")))?;
+                let chunk = self
+                    .consul
+                    .get(key)?
+                    .ok_or_else(|| Error::Failed(format!("The state's part {key} is missing.")))?;
                 payload.extend(chunk.bytes()?);
             }
         }
@@ -245,7 +255,10 @@ impl Slot for Key {
     fn put(&self, document: &[u8]) -> Result<()> {
         let payload = if self.consul.compresses {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-            encoder.write_all(document).and_then(|()| encoder.finish()).map_err(|error| Error::caused("compressing", &error))?
+            encoder
+                .write_all(document)
+                .and_then(|()| encoder.finish())
+                .map_err(|error| Error::caused("compressing", &error))?
         } else {
             document.to_vec()
         };

@@ -26,7 +26,11 @@ fn schema() -> Block {
     let texts = "address update_method lock_address lock_method unlock_address unlock_method username password
                  client_ca_certificate_pem client_certificate_pem client_private_key_pem";
     let block = optional(Block::new(), &Type::String, texts);
-    optional(optional(block, &Type::Bool, "skip_cert_verification"), &Type::Number, "retry_max retry_wait_min retry_wait_max")
+    optional(
+        optional(block, &Type::Bool, "skip_cert_verification"),
+        &Type::Number,
+        "retry_max retry_wait_min retry_wait_max",
+    )
 }
 
 struct Server {
@@ -46,7 +50,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let count = |name: &str, usual| settings.count(name, &[&variable(name)]).map(|count| count.unwrap_or(usual));
     let endpoint = |address: &str, method: &str, usual: &str| -> Result<_> {
         let Some(url) = text(address) else { return Ok(None) };
-        let verb = text(method).as_deref().unwrap_or(usual).parse().map_err(|_| invalid(method, "is not an HTTP method"))?;
+        let verb =
+            text(method).as_deref().unwrap_or(usual).parse().map_err(|_| invalid(method, "is not an HTTP method"))?;
         Ok(Some(Endpoint(verb, parse_url(address, &url)?)))
     };
     let update = endpoint("address", "update_method", "POST")?.ok_or_else(|| {
@@ -87,7 +92,8 @@ impl Server {
         }
         if !body.is_empty() {
             let checksum = BASE64_STANDARD.encode(Md5::digest(body));
-            request = request.header(CONTENT_TYPE, "application/json").header("Content-MD5", checksum).body(body.to_vec());
+            request =
+                request.header(CONTENT_TYPE, "application/json").header("Content-MD5", checksum).body(body.to_vec());
         }
         let reply = self.web.send(request)?;
         let summary = match reply.status {
@@ -95,7 +101,8 @@ impl Server {
             StatusCode::FORBIDDEN => "HTTP remote state endpoint invalid auth",
             _ => return Ok(reply),
         };
-        let detail = format!("{place} answered {}. Check the username and password, or TF_HTTP_PASSWORD.", reply.status);
+        let detail =
+            format!("{place} answered {}. Check the username and password, or TF_HTTP_PASSWORD.", reply.status);
         Err(Diagnostic::error(summary).detail(detail).into())
     }
 }

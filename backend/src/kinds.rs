@@ -4,8 +4,8 @@ use diag::Diagnostic;
 use lang::schema::Block;
 
 use crate::driver::{Driver, Result};
-use crate::{consul, gcs, http, local, pg, s3};
 use crate::settings::Settings;
+use crate::{consul, gcs, http, local, pg, s3};
 
 pub(crate) struct Kind {
     pub name: &'static str,
@@ -26,11 +26,14 @@ pub fn schema(name: &str) -> Result<Block, Diagnostic> {
 pub(crate) fn find(name: &str) -> Result<&'static Kind, Diagnostic> {
     KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
         let problem = if NOT_BUILT.contains(&name) {
-            format!("Tuff does not have Terraform's {name:?} backend. Use Terraform here, or have it migrate the state.")
+            format!(
+                "Tuff does not have Terraform's {name:?} backend. Use Terraform here, or have it migrate the state."
+            )
         } else {
             format!("There is no backend named {name:?}.")
         };
         let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
-        Diagnostic::error("Unsupported backend type").detail(format!("{problem} The backends are {}.", names.join(", ")))
+        Diagnostic::error("Unsupported backend type")
+            .detail(format!("{problem} The backends are {}.", names.join(", ")))
     })
 }

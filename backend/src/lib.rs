@@ -4,6 +4,7 @@
 //! command. Every call blocks. Layouts and locks are Terraform's, so both can work on one state.
 
 mod backend;
+mod coerce;
 mod consul;
 mod driver;
 mod gcs;
@@ -19,6 +20,7 @@ mod store;
 mod web;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE};
+pub use coerce::{coerce, convert_setting};
 pub use kinds::schema;
 pub use local::StateFiles;
 pub use s3::{Bucket, BucketEntry};

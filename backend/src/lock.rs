@@ -46,12 +46,20 @@ impl LockInfo {
 
     /// Judges a refusal. A request that is repeated after a lost answer is refused by its own lock, and has it.
     pub(crate) fn claim(&self, reason: &str, holder: Option<LockInfo>) -> Result<(), Error> {
-        if holder.as_ref().is_some_and(|holder| holder.id == self.id) { Ok(()) } else { Err(Error::held(reason, holder)) }
+        if holder.as_ref().is_some_and(|holder| holder.id == self.id) {
+            Ok(())
+        } else {
+            Err(Error::held(reason, holder))
+        }
     }
 
     /// Why the lock with this id cannot be released.
     pub(crate) fn mismatch(id: &str, holder: Option<LockInfo>) -> Error {
-        let reason = if holder.is_some() { format!("The lock has another id than {id:?}.") } else { "The state is not locked.".into() };
+        let reason = if holder.is_some() {
+            format!("The lock has another id than {id:?}.")
+        } else {
+            "The state is not locked.".into()
+        };
         Error::held(reason, holder)
     }
 }

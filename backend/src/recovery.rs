@@ -94,7 +94,8 @@ fn notice(recovery: &Recovery) -> Option<Diagnostic> {
             recovery.damaged
         ));
     }
-    (!paragraphs.is_empty()).then(|| Diagnostic::warning("Recovered from an unfinished run").detail(paragraphs.join("\n\n")))
+    (!paragraphs.is_empty())
+        .then(|| Diagnostic::warning("Recovered from an unfinished run").detail(paragraphs.join("\n\n")))
 }
 
 fn divergence(path: &Path, missing: &[impl Display]) -> Diagnostic {

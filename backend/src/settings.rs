@@ -54,7 +54,13 @@ impl<'a> Settings<'a> {
     }
 
     pub(crate) fn texts(self, name: &str) -> Vec<String> {
-        self.value(name).map(Value::values).unwrap_or_default().iter().filter_map(Value::as_str).map(String::from).collect()
+        self.value(name)
+            .map(Value::values)
+            .unwrap_or_default()
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect()
     }
 
     pub(crate) fn nested(self, name: &str) -> Option<Settings<'a>> {

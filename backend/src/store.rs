@@ -71,7 +71,8 @@ impl Store {
         store.read_time = start.elapsed();
         // A plan without the lock is what people run beside someone else's apply, or with no right to write.
         let may_write = options.lock || options.operation != "OperationTypePlan";
-        if let Some((file, fingerprint)) = recovery::settle(&*store.slot, journal.as_deref(), stored, may_write, diags)? {
+        if let Some((file, fingerprint)) = recovery::settle(&*store.slot, journal.as_deref(), stored, may_write, diags)?
+        {
             (store.file, store.fingerprint) = (file, Some(fingerprint));
         }
         Ok(store)
@@ -214,7 +215,9 @@ fn rescue(error: &Error, document: Vec<u8>, is_journaled: bool) -> Unsaved {
             "The new state is in {RESCUE_FILE} and in this run's journal. The next run in this folder will store \
              it. Before running anywhere else, store it with:\n    {push}"
         ),
-        (Ok(()), false) => format!("The new state is in {RESCUE_FILE}. Before any other run, store it with:\n    {push}"),
+        (Ok(()), false) => {
+            format!("The new state is in {RESCUE_FILE}. Before any other run, store it with:\n    {push}")
+        }
         (Err(problem), true) => format!(
             "{RESCUE_FILE} could not be written either: {problem}. This run's journal has every result, and the next \
              run in this folder will store them. Run nowhere else until then."

@@ -113,16 +113,20 @@ impl Web {
         let failed = |error: reqwest::Error| Error::caused(doing(), &error.without_url());
         let mut url = original.url().clone();
         for _ in 0..10 {
-            let mut request = original.try_clone().ok_or_else(|| Error::Failed(format!("{}: not repeatable", doing())))?;
+            let mut request =
+                original.try_clone().ok_or_else(|| Error::Failed(format!("{}: not repeatable", doing())))?;
             if url.origin() != original.url().origin() {
-                for secret in [AUTHORIZATION.as_str(), "x-consul-token", "x-amz-security-token", "x-goog-encryption-key"] {
+                for secret in
+                    [AUTHORIZATION.as_str(), "x-consul-token", "x-amz-security-token", "x-goog-encryption-key"]
+                {
                     request.headers_mut().remove(secret);
                 }
             }
             *request.url_mut() = url.clone();
             let response = self.client.execute(request).await.map_err(failed)?;
             let (status, header) = (response.status(), |name| response.headers().get(name)?.to_str().ok());
-            let follows = matches!(status.as_u16(), 307 | 308) || (status.is_redirection() && original.method() == Method::GET);
+            let follows =
+                matches!(status.as_u16(), 307 | 308) || (status.is_redirection() && original.method() == Method::GET);
             match header(LOCATION).filter(|_| follows).and_then(|location| url.join(location).ok()) {
                 Some(next) => url = next,
                 None => {

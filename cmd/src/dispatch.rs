@@ -63,7 +63,9 @@ fn dispatch() -> Result<u8, String> {
 }
 
 fn arguments() -> Result<Vec<String>, String> {
-    let words = env::args_os().skip(1).map(|word| word.into_string());
+    let mut words = env::args_os();
+    let implied = commands::concourse::implied_by(words.next().unwrap_or_default().as_ref());
+    let words = implied.into_iter().map(Ok).chain(words.map(|word| word.into_string()));
     words.collect::<Result<_, _>>().map_err(|word| format!("The argument {word:?} is not valid UTF-8."))
 }
 

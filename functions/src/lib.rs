@@ -25,4 +25,4 @@ mod yaml;
 
 pub use function::{Context, Function, Purity, all, lookup};
 pub use signature::{Error, Parameter, Signature};
-pub use yaml::decode as decode_yaml;
+pub use yaml::{YamlScalars, decode as decode_yaml};

@@ -48,7 +48,10 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let prefix = settings.text("prefix").unwrap_or_default();
     let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
     let endpoint = settings.text_or("storage_custom_endpoint", &variables);
-    let api = parse_url("storage_custom_endpoint", endpoint.as_deref().unwrap_or("https://storage.googleapis.com/storage/v1/"))?;
+    let api = parse_url(
+        "storage_custom_endpoint",
+        endpoint.as_deref().unwrap_or("https://storage.googleapis.com/storage/v1/"),
+    )?;
     let mut uploads = api.clone();
     uploads.set_path("/upload/storage/v1");
     let kms_key = settings.text_or("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
@@ -121,7 +124,8 @@ impl Driver for Arc<Storage> {
             let query = [("prefix", Some(&*self.prefix)), ("delimiter", Some("/")), ("pageToken", page.as_deref())];
             let request = self.web.request(Method::GET, self.objects.clone()).query(&query);
             let listing: Listing = self.send(request)?.json(&format!("listing the bucket {}", self.bucket))?;
-            let found = listing.items.iter().filter_map(|item| item.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
+            let found =
+                listing.items.iter().filter_map(|item| item.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
             names.extend(found.filter(|name| !name.contains('/')).map(String::from));
             page = listing.next_page_token.filter(|token| !token.is_empty());
             if page.is_none() {
@@ -132,7 +136,11 @@ impl Driver for Arc<Storage> {
 
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
         let stem = format!("{}{workspace}", self.prefix);
-        Ok(Box::new(Objects { storage: Arc::clone(self), state: format!("{stem}.tfstate"), lock: format!("{stem}.tflock") }))
+        Ok(Box::new(Objects {
+            storage: Arc::clone(self),
+            state: format!("{stem}.tfstate"),
+            lock: format!("{stem}.tflock"),
+        }))
     }
 }
 
@@ -163,7 +171,8 @@ impl Slot for Objects {
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
         let storage = &self.storage;
-        let reply = storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
+        let reply =
+            storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
         if reply.is_missing() && !reply.mentions("bucket does not exist") {
             return Ok(None);
         }
@@ -190,13 +199,17 @@ impl Slot for Objects {
         }
         match self.holder()? {
             Some((holder, generation)) if holder.id == info.id => Ok(Some(generation)),
-            holder => Err(Error::held(format!("{} exists", info.path), holder.map(|(holder, id)| LockInfo { id, ..holder }))),
+            holder => {
+                Err(Error::held(format!("{} exists", info.path), holder.map(|(holder, id)| LockInfo { id, ..holder })))
+            }
         }
     }
 
     fn unlock(&self, id: &str) -> Result<()> {
         if id.parse::<u64>().is_ok_and(|generation| generation > 0) {
-            let reply = self.storage.send(self.storage.object(Method::DELETE, &self.lock).query(&[("ifGenerationMatch", id)]))?;
+            let reply = self
+                .storage
+                .send(self.storage.object(Method::DELETE, &self.lock).query(&[("ifGenerationMatch", id)]))?;
             if reply.status != StatusCode::PRECONDITION_FAILED && !reply.is_missing() {
                 return reply.success(&format!("deleting {}", self.lock)).map(drop);
             }

@@ -106,15 +106,16 @@ impl Tokens {
             Source::File(Credentials::ServiceAccount, json) => {
                 from_library(GoogleCloudStorageBuilder::new().with_service_account_key(json))
             }
-            Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }, _) => self.exchange(
-                token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"),
-                &[
-                    ("grant_type", "refresh_token"),
-                    ("client_id", client_id),
-                    ("client_secret", client_secret),
-                    ("refresh_token", refresh_token),
-                ],
-            ),
+            Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }, _) => self
+                .exchange(
+                    token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"),
+                    &[
+                        ("grant_type", "refresh_token"),
+                        ("client_id", client_id),
+                        ("client_secret", client_secret),
+                        ("refresh_token", refresh_token),
+                    ],
+                ),
             Source::File(Credentials::ExternalAccount(federation), _) => self.federate(federation),
         }
     }
@@ -153,10 +154,16 @@ impl Tokens {
             (None, Some(path), _) => read_file("credential_source.file", path)?,
             (None, None, Some(url)) => {
                 let request = self.web.request(Method::GET, parse_url("credential_source.url", url)?);
-                let request = subject.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+                let request =
+                    subject.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
                 String::from_utf8_lossy(&self.web.send(request)?.success("getting the subject token")?.body).into()
             }
-            _ => return Err(invalid("credentials", "has an AWS or executable credential_source, which Tuff does not support")),
+            _ => {
+                return Err(invalid(
+                    "credentials",
+                    "has an AWS or executable credential_source, which Tuff does not support",
+                ));
+            }
         };
         let Some(field) = subject.format.get("subject_token_field_name") else { return Ok(text.trim().into()) };
         let document: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();

@@ -46,9 +46,13 @@ pub(crate) struct Local {
 }
 
 fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
-    for (name, summary) in [("path", "Invalid local state file path"), ("workspace_dir", "Invalid local workspace directory path")] {
+    for (name, summary) in
+        [("path", "Invalid local state file path"), ("workspace_dir", "Invalid local workspace directory path")]
+    {
         if settings.value(name).is_some() && settings.text(name).is_none() {
-            return Err(Diagnostic::error(summary).detail(format!("{name:?} is empty. Give a path, or leave it out.")).into());
+            return Err(Diagnostic::error(summary)
+                .detail(format!("{name:?} is empty. Give a path, or leave it out."))
+                .into());
         }
     }
     Ok(Box::new(Local::new(settings, StateFiles::default())))
@@ -150,7 +154,8 @@ impl Slot for Files {
 
     fn put(&self, document: &[u8]) -> Result<()> {
         self.back_up()?;
-        replace::write_state(&self.write, document, &mut self.lock.lock()).map_err(|error| failure("write", &self.write, &error))
+        replace::write_state(&self.write, document, &mut self.lock.lock())
+            .map_err(|error| failure("write", &self.write, &error))
     }
 
     fn delete(&self) -> Result<()> {

@@ -37,7 +37,8 @@ impl Parameters {
     pub(super) fn parse(text: &str) -> Result<Self> {
         let is_url = text.starts_with("postgres://") || text.starts_with("postgresql://");
         let given = if is_url { from_url(text) } else { from_pairs(text) };
-        let mut map = given.ok_or_else(|| invalid("conn_str", "must be a postgres:// URL, or pairs such as host=db"))?;
+        let mut map =
+            given.ok_or_else(|| invalid("conn_str", "must be a postgres:// URL, or pairs such as host=db"))?;
         map.retain(|_, value| !value.is_empty());
         for (key, name) in VARIABLES {
             if let Some(value) = variable(&[name]) {
@@ -79,7 +80,8 @@ impl Parameters {
         let mut config = self.config()?;
         block_on(async {
             let connected = config.ssl_mode(mode).connect(connector).await;
-            let (client, connection) = connected.map_err(|error| Error::caused(format!("connecting to {server}"), &error))?;
+            let (client, connection) =
+                connected.map_err(|error| Error::caused(format!("connecting to {server}"), &error))?;
             tokio::spawn(connection);
             Ok(client)
         })
@@ -128,7 +130,8 @@ impl Parameters {
         std::fs::read_to_string(path).ok()?.lines().find_map(|line| {
             let mut rest = line.chars();
             let mut field = || read_until(&mut rest, |c| c == ':').0;
-            let matches = ["host", "port", "dbname", "user"].iter().all(|key| ["*", self.get(key)].contains(&&*field()));
+            let matches =
+                ["host", "port", "dbname", "user"].iter().all(|key| ["*", self.get(key)].contains(&&*field()));
             matches.then(field)
         })
     }
@@ -154,7 +157,8 @@ fn from_pairs(text: &str) -> Option<BTreeMap<String, String>> {
         let (key, after) = rest.split_once('=').filter(|(key, _)| !key.trim().contains(char::is_whitespace))?;
         let quoted = after.trim_start().strip_prefix('\'');
         let mut chars = quoted.unwrap_or(after.trim_start()).chars();
-        let (value, is_closed) = read_until(&mut chars, |c| if quoted.is_some() { c == '\'' } else { c.is_whitespace() });
+        let (value, is_closed) =
+            read_until(&mut chars, |c| if quoted.is_some() { c == '\'' } else { c.is_whitespace() });
         if quoted.is_some() && !is_closed {
             return None;
         }

@@ -135,13 +135,15 @@ impl Slot for Workspace {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let data = self.row("SELECT data")?.map(|row| row.try_get::<_, Option<String>>(0)).transpose().map_err(failed)?;
+        let data =
+            self.row("SELECT data")?.map(|row| row.try_get::<_, Option<String>>(0)).transpose().map_err(failed)?;
         Ok(data.flatten().map(String::into_bytes))
     }
 
     fn put(&self, document: &[u8]) -> Result<()> {
         let table = &self.database.table;
-        let sql = format!("INSERT INTO {table} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2");
+        let sql =
+            format!("INSERT INTO {table} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2");
         let data = String::from_utf8_lossy(document);
         self.database.query(&sql, &[(&self.name, SqlType::TEXT), (&data, SqlType::TEXT)]).map(drop)
     }

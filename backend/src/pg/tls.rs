@@ -38,7 +38,8 @@ pub(super) fn connector(
         Some(WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider)).build().map_err(failed)?)
     };
     let verifier = Verifier { verification, chain, algorithms: provider.signature_verification_algorithms };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(failed)?;
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(failed)?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     Ok(MakeRustlsConnect::new(match identity {
         None => builder.with_no_client_auth(),

@@ -52,7 +52,10 @@ impl Objects {
         let service = Service::new("s3", settings, &web)?;
         let mut acl = HeaderMap::new();
         if let Some(value) = settings.text("acl") {
-            acl.insert(HeaderName::from_static("x-amz-acl"), value.parse().map_err(|_| invalid("acl", "is not a canned ACL"))?);
+            acl.insert(
+                HeaderName::from_static("x-amz-acl"),
+                value.parse().map_err(|_| invalid("acl", "is not a canned ACL"))?,
+            );
         }
         let builder = with_encryption(builder(settings, &name, &service, &web), settings)?;
         Ok(Self { identity: Arc::new(Identity::new(settings, &web)?), name, service, builder, acl })
@@ -74,9 +77,14 @@ impl Objects {
     fn failed(&self, doing: &str, key: &str, error: &object_store::Error) -> Error {
         let (bucket, text) = (&self.name, error.to_string());
         if text.contains("NoSuchBucket") {
-            Error::Failed(format!("The S3 bucket {bucket:?} does not exist. Create it, or correct the backend's settings."))
+            Error::Failed(format!(
+                "The S3 bucket {bucket:?} does not exist. Create it, or correct the backend's settings."
+            ))
         } else if text.contains("redirect") {
-            Error::Failed(format!("The S3 bucket {bucket:?} is not in the region {}. Correct \"region\".", self.service.region))
+            Error::Failed(format!(
+                "The S3 bucket {bucket:?} is not in the region {}. Correct \"region\".",
+                self.service.region
+            ))
         } else {
             Error::caused(format!("{doing} s3://{bucket}/{key}"), error)
         }
@@ -87,7 +95,9 @@ impl Objects {
         block_on(async {
             match async { client.get(&path).await?.bytes().await }.await {
                 Ok(bytes) => Ok(Some(bytes.into())),
-                Err(error @ object_store::Error::NotFound { .. }) if !error.to_string().contains("NoSuchBucket") => Ok(None),
+                Err(error @ object_store::Error::NotFound { .. }) if !error.to_string().contains("NoSuchBucket") => {
+                    Ok(None)
+                }
                 Err(error) => Err(self.failed("reading", key, &error)),
             }
         })
@@ -168,7 +178,8 @@ pub struct Bucket(Objects);
 impl Bucket {
     /// Takes settings of the `s3` backend, such as `bucket`, `region`, `access_key`, `endpoint` and `encrypt`.
     pub fn new<'a>(settings: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Self, Diagnostic> {
-        let config = settings.into_iter().fold(schema().empty_value(), |config, (name, value)| config.with_attr(name, value));
+        let config =
+            settings.into_iter().fold(schema().empty_value(), |config, (name, value)| config.with_attr(name, value));
         Objects::new(Settings(&config)).map(Self).map_err(unusable)
     }
 

@@ -37,13 +37,16 @@ impl Identity {
         if settings.nested("endpoints").and_then(|endpoints| endpoints.text("sso")).is_some() {
             return Err(invalid("endpoints.sso", "is not supported by Tuff. Set AWS_ENDPOINT_URL_SSO instead"));
         }
-        let identity = Self { settings: settings.0.clone(), sts: Service::new("sts", settings, web)?, last: Mutex::new(None) };
+        let identity =
+            Self { settings: settings.0.clone(), sts: Service::new("sts", settings, web)?, last: Mutex::new(None) };
         let (allowed, forbidden) = (settings.texts("allowed_account_ids"), settings.texts("forbidden_account_ids"));
         if !allowed.is_empty() || !forbidden.is_empty() {
             let account = sts::account(&identity.sts, identity.credentials()?)?;
             if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
                 return Err(Diagnostic::error("Invalid account ID")
-                    .detail(format!("The credentials belong to the AWS account {account}, which the backend's settings rule out."))
+                    .detail(format!(
+                        "The credentials belong to the AWS account {account}, which the backend's settings rule out."
+                    ))
                     .into());
             }
         }
@@ -52,7 +55,8 @@ impl Identity {
 
     pub(super) fn credentials(&self) -> Result<Credentials> {
         let mut last = self.last.lock();
-        let is_fresh = |credentials: &Credentials| credentials.expiry().is_none_or(|end| end > SystemTime::now() + MARGIN);
+        let is_fresh =
+            |credentials: &Credentials| credentials.expiry().is_none_or(|end| end > SystemTime::now() + MARGIN);
         if let Some(credentials) = last.clone().filter(is_fresh) {
             return Ok(credentials);
         }
@@ -69,7 +73,9 @@ impl Identity {
 
     fn find(&self, settings: Settings<'_>) -> Result<Credentials> {
         match (settings.text("access_key"), settings.text("secret_key")) {
-            (Some(id), Some(secret)) => return Ok(Credentials::new(id, secret, settings.text("token"), None, "backend")),
+            (Some(id), Some(secret)) => {
+                return Ok(Credentials::new(id, secret, settings.text("token"), None, "backend"));
+            }
             (None, None) => {}
             _ => return Err(invalid("access_key", "and secret_key must be set together")),
         }
@@ -93,14 +99,18 @@ impl Identity {
     fn chain(&self, settings: Settings<'_>) -> Result<CredentialsProviderChain> {
         let config = (ProviderConfig::without_region().with_region(Some(Region::new(self.sts.region.clone()))))
             .with_behavior_version(Some(BehaviorVersion::latest()));
-        let profile = ProfileFileCredentialsProvider::builder().configure(&config).profile_files(profile_files(settings));
+        let profile =
+            ProfileFileCredentialsProvider::builder().configure(&config).profile_files(profile_files(settings));
         // A profile that is asked for is never replaced by some other identity that happens to be at hand.
         if let Some(name) = settings.text_or("profile", &["AWS_PROFILE"]) {
             return Ok(CredentialsProviderChain::first_try("Profile", profile.profile_name(name).build()));
         }
-        let chain = CredentialsProviderChain::first_try("WebIdentity", WebIdentityTokenCredentialsProvider::builder().configure(&config).build())
-            .or_else("Profile", profile.build())
-            .or_else("Container", EcsCredentialsProvider::builder().configure(&config).build());
+        let chain = CredentialsProviderChain::first_try(
+            "WebIdentity",
+            WebIdentityTokenCredentialsProvider::builder().configure(&config).build(),
+        )
+        .or_else("Profile", profile.build())
+        .or_else("Container", EcsCredentialsProvider::builder().configure(&config).build());
         if settings.is_on("skip_metadata_api_check") {
             return Ok(chain);
         }
@@ -109,10 +119,14 @@ impl Identity {
             client = client.endpoint(url).map_err(|_| invalid("ec2_metadata_service_endpoint", "is not an address"))?;
         }
         if let Some(mode) = settings.text("ec2_metadata_service_endpoint_mode") {
-            let mode = mode.parse().map_err(|_| invalid("ec2_metadata_service_endpoint_mode", "must be IPv4 or IPv6"))?;
+            let mode =
+                mode.parse().map_err(|_| invalid("ec2_metadata_service_endpoint_mode", "must be IPv4 or IPv6"))?;
             client = client.endpoint_mode(mode);
         }
-        Ok(chain.or_else("Instance", ImdsCredentialsProvider::builder().configure(&config).imds_client(client.build()).build()))
+        Ok(chain.or_else(
+            "Instance",
+            ImdsCredentialsProvider::builder().configure(&config).imds_client(client.build()).build(),
+        ))
     }
 }
 

@@ -51,7 +51,13 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         Ok(Table { name, service, identity: Arc::clone(&objects.identity) })
     };
     let table = settings.text("dynamodb_table").map(table).transpose()?;
-    Ok(Box::new(Arc::new(S3 { objects, key, prefix: prefix.into(), uses_lock_object: settings.is_on("use_lockfile"), table })))
+    Ok(Box::new(Arc::new(S3 {
+        objects,
+        key,
+        prefix: prefix.into(),
+        uses_lock_object: settings.is_on("use_lockfile"),
+        table,
+    })))
 }
 
 impl S3 {
@@ -78,7 +84,13 @@ impl Driver for Arc<S3> {
             _ => format!("{}{workspace}/{}", self.folder(), self.key),
         };
         let path = format!("{}/{key}", self.objects.name);
-        Ok(Box::new(StateObject { s3: Arc::clone(self), lock_key: format!("{key}.tflock"), digest_id: format!("{path}-md5"), key, path }))
+        Ok(Box::new(StateObject {
+            s3: Arc::clone(self),
+            lock_key: format!("{key}.tflock"),
+            digest_id: format!("{path}-md5"),
+            key,
+            path,
+        }))
     }
 }
 
@@ -104,7 +116,10 @@ impl StateObject {
         if table.create(&self.path, "Info", &info.to_json())? {
             return Ok(());
         }
-        info.claim(&format!("The DynamoDB table {:?} has a lock for {}", table.name, self.path), self.item_holder(table)?)
+        info.claim(
+            &format!("The DynamoDB table {:?} has a lock for {}", table.name, self.path),
+            self.item_holder(table)?,
+        )
     }
 
     fn forget_digest(&self) -> Result<()> {
@@ -122,7 +137,8 @@ impl Slot for StateObject {
         let mut waits = [1, 2, 3].into_iter();
         loop {
             let document = self.s3.objects.get(&self.key)?;
-            let actual = document.as_ref().map_or_else(|| "nothing".into(), |document| hex::encode(Md5::digest(document)));
+            let actual =
+                document.as_ref().map_or_else(|| "nothing".into(), |document| hex::encode(Md5::digest(document)));
             let expected = table.get(&self.digest_id, "Digest")?;
             let Some(expected) = expected.filter(|expected| !expected.is_empty() && *expected != actual) else {
                 return Ok(document);
@@ -160,7 +176,10 @@ impl Slot for StateObject {
         }
         if let Some(Err(refusal)) = table.as_ref().map(|table| self.lock_item(table, &info)) {
             if *uses_lock_object && let Err(error) = objects.delete(&self.lock_key) {
-                return Err(Error::Failed(format!("{refusal}\n\nThe lock object, with the id {}, remains: {error}", info.id)));
+                return Err(Error::Failed(format!(
+                    "{refusal}\n\nThe lock object, with the id {}, remains: {error}",
+                    info.id
+                )));
             }
             return Err(refusal);
         }
@@ -172,7 +191,8 @@ impl Slot for StateObject {
         let S3 { objects, uses_lock_object, table, .. } = &*self.s3;
         let object = if *uses_lock_object { self.object_holder()? } else { None };
         let item = table.as_ref().map(|table| self.item_holder(table)).transpose()?.flatten();
-        let [has_object, has_item] = [&object, &item].map(|holder| holder.as_ref().is_some_and(|holder| holder.id == id));
+        let [has_object, has_item] =
+            [&object, &item].map(|holder| holder.as_ref().is_some_and(|holder| holder.id == id));
         if let Some(table) = table.as_ref().filter(|_| has_item) {
             table.delete(&self.path)?;
         }

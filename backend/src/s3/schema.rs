@@ -19,13 +19,21 @@ const FLAGS: &str = "
 pub(super) fn schema() -> Block {
     let strings = Type::set(Type::String);
     let object = |block| Attribute { optional: true, ..Attribute::nested(Nesting::Single, block) };
-    let role = || optional(optional(Block::new(), &Type::String, "role_arn session_name duration policy"), &strings, "policy_arns");
-    let assumed = optional(optional(role(), &Type::String, "external_id source_identity"), &strings, "transitive_tag_keys");
+    let role = || {
+        optional(
+            optional(Block::new(), &Type::String, "role_arn session_name duration policy"),
+            &strings,
+            "policy_arns",
+        )
+    };
+    let assumed =
+        optional(optional(role(), &Type::String, "external_id source_identity"), &strings, "transitive_tag_keys");
     let federated = optional(role(), &Type::String, "web_identity_token web_identity_token_file");
 
     let block = required(Block::new(), "bucket", "The name of the S3 bucket.");
     let block = required(block, "key", "The path of the state in the bucket.");
-    let block = optional(optional(optional(block, &Type::String, TEXTS), &Type::Bool, FLAGS), &Type::Number, "max_retries");
+    let block =
+        optional(optional(optional(block, &Type::String, TEXTS), &Type::Bool, FLAGS), &Type::Number, "max_retries");
     optional(block, &strings, "allowed_account_ids forbidden_account_ids shared_config_files shared_credentials_files")
         .attribute("endpoints", object(optional(Block::new(), &Type::String, "dynamodb iam s3 sso sts")))
         .attribute("assume_role", object(optional(assumed, &Type::map(Type::String), "tags")))

@@ -32,7 +32,9 @@ impl Service {
         let older = if name == "s3" { "endpoint".into() } else { format!("{name}_endpoint") };
         let custom = (settings.nested("endpoints").and_then(|endpoints| endpoints.text(name)))
             .or_else(|| settings.text(&older))
-            .or_else(|| variable(&[&format!("AWS_ENDPOINT_URL_{upper}"), &format!("AWS_{upper}_ENDPOINT"), "AWS_ENDPOINT_URL"]));
+            .or_else(|| {
+                variable(&[&format!("AWS_ENDPOINT_URL_{upper}"), &format!("AWS_{upper}_ENDPOINT"), "AWS_ENDPOINT_URL"])
+            });
         let address = match custom {
             Some(address) if address.contains("://") => address,
             Some(host) => format!("https://{host}"),
@@ -41,7 +43,12 @@ impl Service {
         Ok(Self { name, web: web.clone(), url: parse_url(&format!("endpoints.{name}"), &address)?, region })
     }
 
-    pub(super) fn post(&self, credentials: Option<Credentials>, headers: &[(&str, &str)], body: String) -> Result<Reply> {
+    pub(super) fn post(
+        &self,
+        credentials: Option<Credentials>,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> Result<Reply> {
         let mut request = self.web.request(Method::POST, self.url.clone());
         for (name, value) in headers {
             request = request.header(*name, *value);
@@ -54,9 +61,14 @@ impl Service {
                 .settings(SigningSettings::default())
                 .build()
                 .map_err(|error| failed(&error))?;
-            let signed = SignableRequest::new("POST", self.url.as_str(), headers.iter().copied(), SignableBody::Bytes(body.as_bytes()))
-                .and_then(|signable| sign(signable, &parameters.into()))
-                .map_err(|error| failed(&error))?;
+            let signed = SignableRequest::new(
+                "POST",
+                self.url.as_str(),
+                headers.iter().copied(),
+                SignableBody::Bytes(body.as_bytes()),
+            )
+            .and_then(|signable| sign(signable, &parameters.into()))
+            .map_err(|error| failed(&error))?;
             request = signed.output().headers().fold(request, |request, (name, value)| request.header(name, value));
         }
         let is_final = |reply: &Reply| reply.status.is_success() || !THROTTLED.iter().any(|code| reply.mentions(code));

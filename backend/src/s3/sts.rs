@@ -68,7 +68,8 @@ pub(super) fn assume_role_with_web_identity(sts: &Service, role: Settings<'_>) -
 
 fn role_form(role: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) -> Result<Form> {
     let arn = role.text_or("role_arn", arn_variables).map_or_else(|| role.required("role_arn"), Ok)?;
-    let name = role.text_or("session_name", name_variables).unwrap_or_else(|| format!("tuff-{}", rand::random::<u32>()));
+    let name =
+        role.text_or("session_name", name_variables).unwrap_or_else(|| format!("tuff-{}", rand::random::<u32>()));
     let mut form = Form::new(String::new());
     form.append_pair("RoleArn", &arn).append_pair("RoleSessionName", &name);
     form.extend_pairs(role.text("policy").map(|policy| ("Policy", policy)));
@@ -85,7 +86,8 @@ fn role_form(role: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]
 
 fn seconds(duration: &str) -> Option<f64> {
     let part = |part: &str| {
-        let (unit, scale) = [('h', 3600.0), ('m', 60.0), ('s', 1.0)].into_iter().find(|(unit, _)| part.ends_with(*unit))?;
+        let (unit, scale) =
+            [('h', 3600.0), ('m', 60.0), ('s', 1.0)].into_iter().find(|(unit, _)| part.ends_with(*unit))?;
         Some(part.strip_suffix(unit)?.parse::<f64>().ok()? * scale)
     };
     duration.split_inclusive(['h', 'm', 's']).map(part).sum()
@@ -93,9 +95,12 @@ fn seconds(duration: &str) -> Option<f64> {
 
 fn call(sts: &Service, credentials: Option<Credentials>, action: &str, mut form: Form) -> Result<Answer> {
     let body = form.append_pair("Action", action).append_pair("Version", "2011-06-15").finish();
-    let reply = sts.post(credentials, &[("content-type", "application/x-www-form-urlencoded")], body)?.success(action)?;
+    let reply =
+        sts.post(credentials, &[("content-type", "application/x-www-form-urlencoded")], body)?.success(action)?;
     let response: Result<Response, _> = quick_xml::de::from_reader(&reply.body[..]);
-    response.map(|response| response.result).map_err(|_| Error::Failed(format!("{action}: the answer is not from STS.")))
+    response
+        .map(|response| response.result)
+        .map_err(|_| Error::Failed(format!("{action}: the answer is not from STS.")))
 }
 
 fn issued(answer: Result<Answer>) -> Result<Credentials> {

@@ -5,7 +5,7 @@ use diag::Diagnostic;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
 
-use super::{Backend, settings};
+use super::Backend;
 
 pub(crate) struct RemoteStates;
 
@@ -32,7 +32,7 @@ fn fit(kind: &str, config: &Value) -> Result<Value, ProviderDiagnostic> {
     let invalid =
         |attribute, detail| about(attribute, Diagnostic::error("Invalid backend configuration").detail(detail));
     let schema = ::backend::schema(kind).map_err(|refusal| invalid("backend", refusal.detail.clone()))?;
-    settings::coerce(&schema, config)
+    ::backend::coerce(&schema, config)
         .map_err(|problem| invalid("config", format!("The settings do not suit the {kind:?} backend: {problem}.")))
 }
 

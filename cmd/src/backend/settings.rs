@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::sync::Arc;
 
+use ::backend::{coerce, convert_setting};
 use config::Module;
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, SourceFile};
@@ -50,24 +51,6 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
     coerce(&schema, &Value::object(set)).map_err(unreadable)
 }
 
-/// Fits an object or a map to the schema, with null for whatever is left out.
-pub(super) fn coerce(schema: &Block, given: &Value) -> Result<Value, String> {
-    if !given.is_null() && !given.ty().is_mapping() {
-        return Err("an object is required".into());
-    }
-    given.entries().try_fold(schema.empty_value(), |config, (name, value)| {
-        let attribute = schema.attributes.get(&**name).ok_or_else(|| format!("there is no setting named {name:?}"))?;
-        Ok(config.with_attr(name, convert(attribute, value).map_err(|problem| format!("{name}: {problem}"))?))
-    })
-}
-
-fn convert(attribute: &lang::schema::Attribute, value: &Value) -> Result<Value, String> {
-    match &attribute.nested {
-        Some(nested) if !value.is_null() => coerce(&nested.object, value),
-        _ => cty::convert(value, &attribute.ty).map_err(|error| error.with_path()),
-    }
-}
-
 fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
     let before = diags.len();
     let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
@@ -82,7 +65,7 @@ fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnosti
 
 fn constant(name: &str, attribute: &lang::schema::Attribute, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
     let value = diags.report(expr.constant())?;
-    diags.report(convert(attribute, &value).map_err(|problem| {
+    diags.report(convert_setting(attribute, &value).map_err(|problem| {
         Diagnostic::error("Incorrect attribute value type")
             .detail(format!("The value of {name:?} is not suitable: {problem}."))
             .at(expr.span())
@@ -95,7 +78,7 @@ fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Opti
             .detail(format!("-backend-config sets {name:?}, and this backend has no such setting."))
     }))?;
     if attribute.ty.is_primitive() {
-        return diags.report(convert(attribute, &Value::string(text)).map_err(|problem| {
+        return diags.report(convert_setting(attribute, &Value::string(text)).map_err(|problem| {
             Diagnostic::error("Invalid backend configuration value")
                 .detail(format!("The value that -backend-config gives {name:?} is not suitable: {problem}."))
         }));

@@ -2,6 +2,7 @@
 
 mod apply;
 mod apply_saved;
+pub(crate) mod concourse;
 mod fmt;
 mod force_unlock;
 mod get;
@@ -33,11 +34,15 @@ use crate::command::Command;
 #[rustfmt::skip]
 static COMMANDS: &[&Command] = &[
     &apply::APPLY,
+    &concourse::COMMAND,
+    &concourse::CHECK,
+    &concourse::IN,
+    &concourse::OUT,
     &apply::DESTROY,
     &fmt::COMMAND,
     &force_unlock::COMMAND,
-    &graph::COMMAND,
     &get::COMMAND,
+    &graph::COMMAND,
     &import::COMMAND,
     &init::COMMAND,
     &login::COMMAND,

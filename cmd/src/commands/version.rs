@@ -46,10 +46,11 @@ fn run(cx: &Context, _: &Args) -> Outcome {
         let providers =
             report.provider_selections.iter().map(|(name, version)| format!("\n+ provider {name} v{version}"));
         let providers: String = providers.collect();
-        cx.out.line(format_args!(
-            "Terraform v{TERRAFORM_VERSION} (Tuff v{TUFF_VERSION})\non {}{providers}",
-            report.platform
-        ));
+        cx.out.line(heading() + &providers);
     }
     Ok(SUCCESS)
+}
+
+pub(super) fn heading() -> String {
+    format!("Terraform v{TERRAFORM_VERSION} (Tuff v{TUFF_VERSION})\non {}", Platform::current())
 }

@@ -8,9 +8,20 @@ use super::events::{Content, Event, Parser};
 use super::scalar::{self, TAG_PREFIX};
 use crate::{Error, limits};
 
-/// Reads one YAML document as `yamldecode` does.
-pub fn decode(source: &str) -> Result<Value, Error> {
-    let mut decoder = Decoder { parser: Parser::new(source), anchors: FxHashMap::default(), count: 0, deepest: 0 };
+/// What scalars with neither quotes nor a tag become.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum YamlScalars {
+    /// As `yamldecode` has them.
+    Typed,
+    /// A date stays as it was written, and is not respelled in RFC 3339.
+    DatesAsText,
+    AllAsText,
+}
+
+/// Reads one YAML document.
+pub fn decode(source: &str, scalars: YamlScalars) -> Result<Value, Error> {
+    let mut decoder =
+        Decoder { parser: Parser::new(source), scalars, anchors: FxHashMap::default(), count: 0, deepest: 0 };
     decoder.parser.next()?;
     let Event::Start = decoder.parser.next()? else { return Err(Error::new("the text holds no YAML document")) };
     let root = decoder.parser.next()?;
@@ -31,6 +42,7 @@ struct Anchored {
 
 struct Decoder<'a> {
     parser: Parser<'a>,
+    scalars: YamlScalars,
     anchors: FxHashMap<String, Anchored>,
     /// Nodes so far and the deepest level reached, both with aliases expanded.
     count: usize,
@@ -88,7 +100,10 @@ impl Decoder<'_> {
         let has_tag = |name| tag.is_none_or(|tag| tag.strip_prefix(TAG_PREFIX) == Some(name));
         match content {
             Content::Scalar { text, is_quoted, .. } => {
-                scalar::resolve(&text, tag, is_quoted).map_err(|reason| self.error(&reason))
+                let is_text = is_quoted || self.scalars == YamlScalars::AllAsText;
+                let value = scalar::resolve(&text, tag, is_text).map_err(|reason| self.error(&reason))?;
+                let is_respelled = self.scalars == YamlScalars::DatesAsText && value.as_str().is_some();
+                Ok(if is_respelled { Value::string(&*text) } else { value })
             }
             Content::Sequence if has_tag("seq") => {
                 let mut items = Vec::new();

@@ -6,7 +6,7 @@ mod events;
 mod scalar;
 
 use cty::Type;
-pub use decode::decode;
+pub use decode::{YamlScalars, decode};
 
 use crate::function::{Function, define};
 use crate::signature::{any, string};
@@ -16,7 +16,7 @@ pub(crate) fn functions() -> Vec<Function> {
         define("yamldecode", [string("src")], Type::Dynamic)
             .about("Reads a value from one YAML document.")
             .unrefined()
-            .body(|call| decode(call.text(0))),
+            .body(|call| decode(call.text(0), YamlScalars::Typed)),
         define("yamlencode", [any("value").nullable().untyped()], Type::String)
             .about("Writes a value as YAML in block style.")
             .unrefined()

@@ -1,0 +1,23 @@
+//! Fits values that come from outside a backend block to a backend's schema.
+
+use cty::Value;
+use lang::schema::{Attribute, Block};
+
+/// Fits an object or a map to the schema, with null for whatever is left out.
+pub fn coerce(schema: &Block, given: &Value) -> Result<Value, String> {
+    if !given.is_null() && !given.ty().is_mapping() {
+        return Err("an object is required".into());
+    }
+    given.entries().try_fold(schema.empty_value(), |config, (name, value)| {
+        let attribute = schema.attributes.get(&**name).ok_or_else(|| format!("there is no setting named {name:?}"))?;
+        Ok(config.with_attr(name, convert_setting(attribute, value).map_err(|problem| format!("{name}: {problem}"))?))
+    })
+}
+
+/// Fits one value to its setting.
+pub fn convert_setting(attribute: &Attribute, value: &Value) -> Result<Value, String> {
+    match &attribute.nested {
+        Some(nested) if !value.is_null() => coerce(&nested.object, value),
+        _ => cty::convert(value, &attribute.ty).map_err(|error| error.with_path()),
+    }
+}

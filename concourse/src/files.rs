@@ -1,0 +1,31 @@
+//! Reading and writing a step's files, with errors that name them.
+
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use diag::Diagnostics;
+
+use crate::{Result, error};
+
+pub(crate) const PUBLIC: u32 = 0o644;
+pub(crate) const PRIVATE: u32 = 0o600;
+
+pub(crate) fn failure(verb: &str, path: &Path, cause: impl std::fmt::Display) -> Diagnostics {
+    error(&format!("Failed to {verb} file"), format!("{}: {cause}.", path.display()))
+}
+
+pub(crate) fn read(path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path).map_err(|cause| failure("read", path, cause))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The mode is exact, whatever the umask: tasks may run as another user than the get.
+pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>, mode: u32) -> Result<()> {
+    let write = || {
+        let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(path)?;
+        file.set_permissions(std::fs::Permissions::from_mode(mode))?;
+        file.write_all(content.as_ref())
+    };
+    write().map_err(|cause| failure("write", path, cause))
+}

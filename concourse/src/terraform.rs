@@ -1,0 +1,161 @@
+//! Runs `terraform` in the root module, copying its output to the build log and passing on an abort.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::log::Log;
+use crate::{Result, error};
+
+/// Concourse kills a build ten seconds after asking it to stop. A second interrupt before then makes the engine give
+/// up on slow providers, so that it still saves state and unlocks.
+const PATIENCE: Duration = Duration::from_secs(6);
+
+pub(crate) struct Terraform<'a> {
+    executable: PathBuf,
+    log: &'a Log<'a>,
+    aborted: Arc<AtomicBool>,
+    /// Added for every command.
+    pub environment: Vec<(String, OsString)>,
+}
+
+/// One command line.
+#[derive(Default)]
+pub(crate) struct Invocation<'a> {
+    pub arguments: Vec<OsString>,
+    pub environment: Vec<(String, String)>,
+    pub input: &'a [u8],
+    /// Whether standard output is a result and not a part of the log.
+    pub capture: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// Whether the command began to change any object.
+    pub began: bool,
+    /// The addresses at which it began to create one.
+    pub creating: BTreeSet<String>,
+}
+
+impl<'a> Terraform<'a> {
+    /// From here on, a signal does not end this process: it stops the command that runs, and refuses later ones.
+    pub(crate) fn new(executable: PathBuf, log: &'a Log) -> Result<Self> {
+        let aborted = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, aborted.clone())
+                .map_err(|cause| error("Failed to handle signals", cause.to_string()))?;
+        }
+        let environment = ["TF_IN_AUTOMATION", "CHECKPOINT_DISABLE"].map(|name| (name.to_owned(), "1".into())).into();
+        Ok(Self { executable, log, aborted, environment })
+    }
+
+    pub(crate) fn is_aborted(&self) -> bool {
+        self.aborted.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn run(&self, invocation: &Invocation) -> Result<Vec<u8>> {
+        self.watch(invocation, &mut Activity::default())
+    }
+
+    /// As [`Self::run`], and notes what the command did, whether or not it succeeded.
+    pub(crate) fn watch(&self, invocation: &Invocation, activity: &mut Activity) -> Result<Vec<u8>> {
+        let name = invocation.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+        let summary = format!("terraform {name} failed");
+        let outcome = (!self.is_aborted()).then(|| self.execute(invocation, activity)).transpose();
+        match outcome.map_err(|cause| error(&summary, format!("It could not be run: {cause}.")))? {
+            Some((status, output)) if status.success() => Ok(output),
+            Some((status, _)) if !self.is_aborted() => {
+                Err(error(&summary, format!("It ended with {status}. The cause is above.")))
+            }
+            _ => Err(error("The build was aborted", format!("terraform {name} did not run to its end."))),
+        }
+    }
+
+    fn execute(&self, invocation: &Invocation, activity: &mut Activity) -> io::Result<(ExitStatus, Vec<u8>)> {
+        let (log_reader, log_writer) = io::pipe()?;
+        let mut child = Command::new(&self.executable)
+            .arg0("terraform")
+            .args(&invocation.arguments)
+            .env_remove("TF_DATA_DIR")
+            .env_remove("TF_WORKSPACE")
+            .envs(self.environment.iter().cloned())
+            .envs(invocation.environment.iter().cloned())
+            .stdin(Stdio::piped())
+            .stdout(if invocation.capture { Stdio::piped() } else { log_writer.try_clone()?.into() })
+            .stderr(log_writer)
+            .spawn()?;
+        let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+        let mut output = Vec::new();
+        let status = thread::scope(|scope| {
+            // A command that does not read all of its input fails by itself, and says why.
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(invocation.input)));
+            scope.spawn(|| self.copy_to_log(log_reader, activity));
+            let reader = scope.spawn(|| stdout.map(|mut stdout| stdout.read_to_end(&mut output)).transpose());
+            let status = self.wait(&mut child)?;
+            reader.join().map_err(|_| io::Error::other("its output was lost"))??;
+            io::Result::Ok(status)
+        })?;
+        Ok((status, output))
+    }
+
+    fn copy_to_log(&self, output: impl Read, activity: &mut Activity) {
+        for line in BufReader::new(output).split(b'\n').map_while(io::Result::ok) {
+            let line = String::from_utf8_lossy(&line);
+            activity.note(&line);
+            self.log.line(line);
+        }
+    }
+
+    fn wait(&self, child: &mut Child) -> io::Result<ExitStatus> {
+        let (mut interrupts, mut next_interrupt) = (0, Instant::now());
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+            if self.is_aborted() && interrupts < 2 && Instant::now() >= next_interrupt {
+                kill_process(Pid::from_child(child), Signal::INT)?;
+                (interrupts, next_interrupt) = (interrupts + 1, Instant::now() + PATIENCE);
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+impl Activity {
+    /// Reads a line of progress. One that merely quotes such a line, in a diff or from a provisioner, has no bare address.
+    fn note(&mut self, line: &str) {
+        let mut pieces = line.split('\x1b');
+        let first = pieces.next();
+        let plain: String =
+            first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once('m')?.1))).collect();
+        for verb in [": Creating...", ": Modifying...", ": Destroying..."] {
+            let address =
+                plain.split_once(verb).map(|(address, _)| address).filter(|address| !address.starts_with(' '));
+            if let Some(address) = address.and_then(|address| address.parse::<addrs::AbsResourceInstance>().ok()) {
+                self.began = true;
+                self.creating.extend(verb.contains("Creating").then(|| address.to_string()));
+            }
+        }
+    }
+}
+
+#[test]
+fn only_real_progress_counts() {
+    let mut activity = Activity::default();
+    for line in ["    a.b: Creating...", "a.b (local-exec): c.d: Creating...", "data.a.b: Reading..."] {
+        activity.note(line);
+    }
+    assert!(!activity.began);
+    activity.note("\x1b[0m\x1b[1mmodule.m[\"x\"].a.b[0]: Creating...\x1b[0m");
+    assert_eq!(Vec::from_iter(activity.creating), ["module.m[\"x\"].a.b[0]"]);
+}
