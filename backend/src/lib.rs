@@ -23,5 +23,4 @@ pub use backend::{Backend, DEFAULT_WORKSPACE};
 pub use coerce::{coerce, convert_setting};
 pub use kinds::schema;
 pub use local::StateFiles;
-pub use s3::{Bucket, BucketEntry};
 pub use store::{OpenOptions, Store, Unsaved};

@@ -1,11 +1,9 @@
 //! The objects of one S3 bucket.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cty::Value;
-use diag::Diagnostic;
 use futures_util::TryStreamExt;
 use object_store::aws::{AmazonS3, AmazonS3Builder, Checksum};
 use object_store::client::{HttpClient, HttpConnector};
@@ -15,7 +13,6 @@ use reqwest::header::{HeaderMap, HeaderName};
 use url::{Host, Url};
 
 use super::identity::Identity;
-use super::schema::schema;
 use super::service::{self, Service};
 use crate::driver::{Error, Result};
 use crate::settings::{Settings, invalid};
@@ -28,11 +25,6 @@ pub(super) struct Objects {
     builder: AmazonS3Builder,
     /// Sent with each write.
     acl: HeaderMap,
-}
-
-pub struct BucketEntry {
-    pub key: String,
-    pub modified: SystemTime,
 }
 
 /// Has every request go through the one client that has the backend's proxies and certificates.
@@ -120,12 +112,11 @@ impl Objects {
         block_on(async { client.delete(&path).await.map_err(|error| self.failed("deleting", key, &error)) })
     }
 
-    /// Everything below a folder, through all the pages of the listing.
-    pub(super) fn list(&self, folder: &str) -> Result<Vec<BucketEntry>> {
+    /// Every key below a folder, through all the pages of the listing.
+    pub(super) fn list(&self, folder: &str) -> Result<Vec<String>> {
         let (client, path) = (self.client(HeaderMap::new())?, path(folder)?);
-        let entries = (client.list(Some(&path)))
-            .map_ok(|object| BucketEntry { key: object.location.into(), modified: object.last_modified.into() });
-        block_on(async { entries.try_collect().await.map_err(|error| self.failed("listing", folder, &error)) })
+        let keys = (client.list(Some(&path))).map_ok(|object| String::from(object.location));
+        block_on(async { keys.try_collect().await.map_err(|error| self.failed("listing", folder, &error)) })
     }
 }
 
@@ -170,37 +161,4 @@ fn with_encryption(builder: AmazonS3Builder, settings: Settings<'_>) -> Result<A
             builder.with_config(key, "AES256")
         }
     })
-}
-
-/// Plain access to a bucket, for state that is kept outside any backend.
-pub struct Bucket(Objects);
-
-impl Bucket {
-    /// Takes settings of the `s3` backend, such as `bucket`, `region`, `access_key`, `endpoint` and `encrypt`.
-    pub fn new<'a>(settings: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Self, Diagnostic> {
-        let config =
-            settings.into_iter().fold(schema().empty_value(), |config, (name, value)| config.with_attr(name, value));
-        Objects::new(Settings(&config)).map(Self).map_err(unusable)
-    }
-
-    pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
-        self.0.get(key).map_err(unusable)
-    }
-
-    pub fn put(&self, key: &str, body: &[u8]) -> Result<(), Diagnostic> {
-        self.0.put(key, body, PutMode::Overwrite).map(drop).map_err(unusable)
-    }
-
-    pub fn delete(&self, key: &str) -> Result<(), Diagnostic> {
-        self.0.delete(key).map_err(unusable)
-    }
-
-    /// Every object below a folder, at any depth.
-    pub fn list(&self, folder: &str) -> Result<Vec<BucketEntry>, Diagnostic> {
-        self.0.list(folder).map_err(unusable)
-    }
-}
-
-fn unusable(error: Error) -> Diagnostic {
-    error.diagnostic("Failed to use the S3 bucket")
 }

@@ -15,7 +15,6 @@ use md5::{Digest, Md5};
 use object_store::PutMode;
 
 use self::bucket::Objects;
-pub use self::bucket::{Bucket, BucketEntry};
 use self::service::Service;
 use self::table::Table;
 use crate::DEFAULT_WORKSPACE;
@@ -68,13 +67,13 @@ impl S3 {
 
 impl Driver for Arc<S3> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
-        let entries = match self.objects.list(&self.prefix) {
+        let keys = match self.objects.list(&self.prefix) {
             // Policies for teams that use no workspaces often allow only the state's own key.
             Err(Error::Failed(cause)) if self.prefix == USUAL_PREFIX && cause.contains("AccessDenied") => Vec::new(),
-            entries => entries?,
+            keys => keys?,
         };
         let folder = self.folder();
-        let places = entries.iter().filter_map(|entry| entry.key.strip_prefix(&folder)?.split_once('/'));
+        let places = keys.iter().filter_map(|key| key.strip_prefix(&folder)?.split_once('/'));
         Ok(Some(places.filter(|(_, key)| *key == self.key).map(|(name, _)| name.into()).collect()))
     }
 

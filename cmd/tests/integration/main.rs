@@ -1,0 +1,3 @@
+//! Tests of the binary that cannot be written as cases of the corpus.
+
+mod kills;
