@@ -69,22 +69,31 @@ pub(crate) fn plan(
         };
         let walk = Walk::new(blueprint, host, &processes, settings);
         let planner = Planner::new(&walk, &scheme, &moved);
-        if walk.run(&blueprint.graph, &planner, inspector, diags) {
-            statements.check_sources_are_gone(&walk, diags);
+        let mut found = Diagnostics::new();
+        if walk.run(&blueprint.graph, &planner, inspector, &mut found) {
+            statements.check_sources_are_gone(&walk, &mut found);
         }
-        planner.finish(&mut plan, diags);
+        planner.finish(&mut plan, &mut found);
+        // Warnings about changes that will not be made would only mislead.
+        if mode != Mode::Destroy || found.has_errors() {
+            diags.extend(found);
+        }
     } else {
         plan.prior_state = moved.state.clone();
     }
     drop(processes);
     if mode == Mode::Destroy {
-        (plan.changes, plan.outputs) = Default::default();
+        (plan.changes, plan.drift, plan.outputs) = Default::default();
         if !diags.has_errors_since(before) {
             let processes = Processes::new(launcher, &host.stop, options.apply_follows);
             destroy::plan_deletes(blueprint, (host, &processes), &options.variables, &moved, &mut plan, diags);
         }
     }
     diags.extend(forgetting(&plan));
+    if plan.changes.iter().any(|change| change.generated_config.is_some()) {
+        let detail = "The generated blocks are a starting point. Read and edit them before you apply.";
+        diags.push(Diagnostic::warning("Config generation is experimental").detail(detail));
+    }
     plan.errored = diags.has_errors_since(before);
     if !plan.errored {
         // A cycle must never be first found after approval.
