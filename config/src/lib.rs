@@ -8,11 +8,12 @@ mod load;
 mod model;
 mod source;
 mod tree;
+mod undefined;
 mod version;
 
 pub use load::{
-    Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation, ModuleRequest,
-    Resolver, Snapshot,
+    Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation,
+    ModuleRequest, Resolver, Snapshot,
 };
 pub use model::*;
 pub use source::{ModuleSource, RegistryPackage, clean_path};

@@ -59,8 +59,12 @@ impl RegistryPackage {
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
         };
         let is_system = is_name(system) && system.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
-        (is_name(namespace) && is_name(name) && is_system)
-            .then(|| Self { hostname, namespace: namespace.into(), name: name.into(), system: system.into() })
+        (is_name(namespace) && is_name(name) && is_system).then(|| Self {
+            hostname,
+            namespace: namespace.into(),
+            name: name.into(),
+            system: system.into(),
+        })
     }
 }
 
@@ -87,7 +91,9 @@ fn split_query(text: &str) -> (&str, &str) {
 fn clean_subdirectory(subdirectory: &str) -> Result<String, String> {
     match clean_path(subdirectory.trim_start_matches('/')) {
         path if path == "." => Ok(String::new()),
-        path if path == ".." || path.starts_with("../") => Err(format!("the subdirectory {path:?} lies outside its package")),
+        path if path == ".." || path.starts_with("../") => {
+            Err(format!("the subdirectory {path:?} lies outside its package"))
+        }
         path => Ok(path),
     }
 }
@@ -136,7 +142,9 @@ fn shorthand(path: &str) -> Option<(Option<&'static str>, String)> {
             _ => return None,
         },
         "bitbucket.org" => ("git", repository(path)),
-        _ if host.ends_with("googleapis.com") && rest.split('/').count() >= 4 => ("gcs", format!("https://www.googleapis.com/{rest}")),
+        _ if host.ends_with("googleapis.com") && rest.split('/').count() >= 4 => {
+            ("gcs", format!("https://www.googleapis.com/{rest}"))
+        }
         _ => match host.strip_suffix(".amazonaws.com")?.split('.').collect::<Vec<_>>()[..] {
             [_] => ("s3", format!("https://{path}")),
             [bucket, region] => ("s3", format!("https://{region}.amazonaws.com/{bucket}/{rest}")),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{ConfigResource, ModulePath, Name, Provider};
+use addrs::{AbsProviderConfig, ConfigResource, ModulePath, Name, Provider};
 use diag::{Diagnostics, Span};
 use lang::{Attribute, BodySchema};
 
@@ -66,6 +66,27 @@ impl Config {
         call.body
             .content(&BodySchema { required: &names(true), optional: &names(false), blocks: &[] }, diags)
             .attributes
+    }
+
+    /// Follows the provider configuration that a module of this tree names outwards, through inheritance and
+    /// `providers` arguments, as far as it goes. The result may name a block that does not exist.
+    pub fn resolve_provider(&self, path: &ModulePath, provider: &Provider, alias: Option<Name>) -> AbsProviderConfig {
+        let parent = path.parent().and_then(|parent| self.descendant(&parent));
+        if let Some((parent, name)) = parent.zip(path.names().last())
+            && let Some((call, child)) = parent.module.calls.get(name).zip(parent.children.get(name))
+            // An empty block only stands in for a configuration that is passed.
+            && child.module.provider_config(provider, alias.as_deref()).is_none_or(|block| block.body.is_empty())
+        {
+            let passed = call.providers.iter().find(|passed| {
+                let in_child = &passed.in_child.address;
+                in_child.alias == alias && child.module.provider(&in_child.local_name) == *provider
+            });
+            if passed.is_some() || alias.is_none() {
+                let alias = passed.and_then(|passed| passed.in_parent.address.alias.clone());
+                return self.resolve_provider(&parent.path, provider, alias);
+            }
+        }
+        AbsProviderConfig { module: path.clone(), provider: provider.clone(), alias }
     }
 
     /// What this module and all below it need.

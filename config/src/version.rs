@@ -43,7 +43,8 @@ impl Version {
         let suffix = |text, separator| match str::split_once(text, separator) {
             None => Ok((text, String::new())),
             Some((before, suffix)) => {
-                let valid = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+                let valid =
+                    |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
                 if suffix.split('.').all(valid) { Ok((before, suffix.to_owned())) } else { Err(invalid()) }
             }
         };
@@ -68,7 +69,8 @@ impl FromStr for Version {
 
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.precedence(other).then_with(|| (&self.metadata, &self.prerelease).cmp(&(&other.metadata, &other.prerelease)))
+        self.precedence(other)
+            .then_with(|| (&self.metadata, &self.prerelease).cmp(&(&other.metadata, &other.prerelease)))
     }
 }
 
@@ -226,7 +228,9 @@ impl ModuleConstraints {
         self.terms.iter().all(|term| {
             let comparable = match term.operator {
                 Operator::Equal | Operator::NotEqual => true,
-                _ if version.is_prerelease() => term.version.is_prerelease() && term.version.numbers() == version.numbers(),
+                _ if version.is_prerelease() => {
+                    term.version.is_prerelease() && term.version.numbers() == version.numbers()
+                }
                 Operator::SameMinor | Operator::SameMajor => !term.version.is_prerelease(),
                 _ => true,
             };
@@ -236,7 +240,8 @@ impl ModuleConstraints {
 
     /// Whether installing may choose this version. It chooses a prerelease only where that is named exactly.
     pub fn selects(&self, version: &Version) -> bool {
-        self.allows(version) && (!version.is_prerelease() || self.terms.iter().any(|term| term.operator == Operator::Equal))
+        self.allows(version)
+            && (!version.is_prerelease() || self.terms.iter().any(|term| term.operator == Operator::Equal))
     }
 
     pub(crate) fn names_prerelease(&self) -> bool {
@@ -250,7 +255,9 @@ impl FromStr for ModuleConstraints {
     fn from_str(text: &str) -> Result<Self, String> {
         let terms = text.split(',').map(|term| match Term::parse(term, true)? {
             // `~> 1` lets its last number grow like any other, so it has no upper bound.
-            (Term { version, operator: Operator::SameMajor }, 1) => Ok(Term { version, operator: Operator::GreaterOrEqual }),
+            (Term { version, operator: Operator::SameMajor }, 1) => {
+                Ok(Term { version, operator: Operator::GreaterOrEqual })
+            }
             (term, _) => Ok(term),
         });
         Ok(Self { terms: terms.collect::<Result<_, String>>()?, text: text.to_owned() })

@@ -13,8 +13,8 @@ use crate::TypeConstraint;
 
 #[derive(Debug)]
 pub enum Term {
-    /// A reference that a scope left open, as it is to be written.
-    Symbol(String),
+    /// A reference that a scope left open, by the scope's own number for it.
+    Symbol(usize),
     /// A variable of a [`Term::For`], or the element of a [`Term::Splat`].
     Variable,
     Attribute(Value, Str),
@@ -59,6 +59,20 @@ pub struct ForTerm {
 impl Term {
     pub fn call(name: &str, arguments: Vec<Value>) -> Self {
         Self::Call { name: name.into(), arguments, expand_last: false }
+    }
+
+    pub fn operands(&self) -> Vec<&Value> {
+        match self {
+            Self::Symbol(_) | Self::Variable => Vec::new(),
+            Self::Attribute(value, _) | Self::Unary(_, value) | Self::Convert(value, _) => vec![value],
+            Self::Index(a, b) | Self::Binary(_, a, b) | Self::Splat { source: a, each: b, .. } => vec![a, b],
+            Self::Call { arguments: values, .. } | Self::Template(values) => values.iter().collect(),
+            Self::Conditional { condition, if_true, if_false } => vec![condition, if_true, if_false],
+            Self::Object(items) => items.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Self::For(each) => {
+                [&each.collection, &each.value].into_iter().chain(&each.key).chain(&each.condition).collect()
+            }
+        }
     }
 }
 

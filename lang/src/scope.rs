@@ -34,6 +34,11 @@ pub trait Scope {
     fn residuals(&self) -> Option<&Residuals> {
         None
     }
+
+    /// Whether calls that would read files stay residual. It counts only beside [`Scope::residuals`].
+    fn leaves_files_unread(&self) -> bool {
+        false
+    }
 }
 
 /// How much of a reference's subject a scope has applied. The evaluator applies the rest, and the remaining steps.

@@ -3,6 +3,7 @@
 mod apply;
 mod apply_saved;
 pub(crate) mod concourse;
+mod console;
 mod fmt;
 mod force_unlock;
 mod get;
@@ -20,6 +21,7 @@ mod providers_lock;
 mod providers_mirror;
 mod providers_schema;
 mod refresh;
+mod render;
 mod show;
 mod state;
 mod taint;
@@ -38,6 +40,7 @@ static COMMANDS: &[&Command] = &[
     &concourse::CHECK,
     &concourse::IN,
     &concourse::OUT,
+    &console::COMMAND,
     &apply::DESTROY,
     &fmt::COMMAND,
     &force_unlock::COMMAND,
@@ -58,6 +61,7 @@ static COMMANDS: &[&Command] = &[
     &providers_schema::COMMAND,
     &unsupported::QUERY,
     &refresh::COMMAND,
+    &render::COMMAND,
     &show::COMMAND,
     &unsupported::STACKS,
     &state::COMMAND,

@@ -61,7 +61,7 @@ impl Operation<'_> {
     }
 }
 
-fn kind(mode: ResourceMode) -> Kind {
+pub(crate) fn kind(mode: ResourceMode) -> Kind {
     match mode {
         ResourceMode::Managed => Kind::Resource,
         ResourceMode::Data => Kind::DataSource,
@@ -69,11 +69,21 @@ fn kind(mode: ResourceMode) -> Kind {
     }
 }
 
+/// The configuration's files, each with its path from the root module.
+pub(crate) fn sources(saved: &SavedPlan) -> impl Iterator<Item = (&str, &[u8])> {
+    let files = saved.attachments.configuration.iter().filter(|(path, _)| *path != MANIFEST);
+    files.map(|(path, bytes)| (path.as_str(), bytes.as_slice()))
+}
+
+/// Where each module was found, as `init` records it.
+pub(crate) fn manifest(saved: &SavedPlan) -> &[u8] {
+    saved.attachments.configuration.get(MANIFEST).map_or(&[], Vec::as_slice)
+}
+
 /// The configuration that the plan was made from.
 pub(crate) fn configuration(cx: &Context, saved: &SavedPlan) -> Result<Arc<Config>, Failure> {
-    let files = &saved.attachments.configuration;
-    let manifest = Manifest::parse(files.get(MANIFEST).map_or(&[], Vec::as_slice)).map_err(|cause| invalid(&cause))?;
-    let files = Files::Memory(files.iter().map(|(path, bytes)| (path.clone(), bytes.as_slice().into())).collect());
+    let manifest = Manifest::parse(manifest(saved)).map_err(|cause| invalid(&cause))?;
+    let files = Files::Memory(sources(saved).map(|(path, bytes)| (path.to_owned(), bytes.into())).collect());
     cx.attempt(|errors| {
         let mut diags = Diagnostics::new();
         let mut root = Root::read(files, ".", &mut diags);

@@ -26,7 +26,9 @@ impl Part {
         match self {
             Self::Computed(key) => Some(key.clone()),
             Self::Step(Step { kind: StepKind::Attribute(_), .. }) => None,
-            Self::Step(Step { kind: StepKind::String(key), span }) => Some(Expr::literal(Value::string(key.clone()), span.clone())),
+            Self::Step(Step { kind: StepKind::String(key), span }) => {
+                Some(Expr::literal(Value::string(key.clone()), span.clone()))
+            }
             Self::Step(Step { kind: StepKind::Number(index), span }) => {
                 Some(Expr::native(syntax::Expr { kind: ExprKind::Number(index.clone()), span: span.clone() }))
             }

@@ -36,7 +36,8 @@ pub(super) fn module_call(declaration: &Declaration, diags: &mut Diagnostics) ->
 pub fn passed_providers(expr: &Expr, diags: &mut Diagnostics) -> Vec<PassedProvider> {
     let mut passed = Vec::<PassedProvider>::new();
     for (key, value) in diags.report(expr.as_map()).unwrap_or_default() {
-        let (Some(in_child), Some(in_parent)) = (provider_reference(&key, diags), provider_reference(&value, diags)) else {
+        let (Some(in_child), Some(in_parent)) = (provider_reference(&key, diags), provider_reference(&value, diags))
+        else {
             continue;
         };
         match passed.iter().find(|first| first.in_child.address == in_child.address) {
@@ -56,7 +57,8 @@ pub fn module_source(text: &str, version: Option<&ModuleConstraints>, span: &Spa
                           Remove the version argument; for a repository, add ?ref=TAG to the source instead.";
             Err(error("Invalid registry module source address", detail, span))
         }
-        parsed => parsed.map_err(|cause| error("Invalid module source address", format!("This cannot be used: {cause}."), span)),
+        parsed => parsed
+            .map_err(|cause| error("Invalid module source address", format!("This cannot be used: {cause}."), span)),
     }
 }
 

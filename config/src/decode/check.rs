@@ -8,7 +8,8 @@ use super::common::{at_most_one, check_name, conditions, error};
 use super::resource::{UNMANAGED, resource};
 use crate::{Check, Module, Resource};
 
-const CHECK: BodySchema = BodySchema { required: &[], optional: &[], blocks: &[("data", &["type", "name"]), ("assert", &[])] };
+const CHECK: BodySchema =
+    BodySchema { required: &[], optional: &[], blocks: &[("data", &["type", "name"]), ("assert", &[])] };
 
 /// The check and its data source, if both are sound.
 pub(super) fn check(block: &Block, module: &Module, diags: &mut Diagnostics) -> Option<(Check, Option<Resource>)> {

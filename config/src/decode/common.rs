@@ -11,13 +11,18 @@ pub(super) fn error(summary: impl Into<String>, detail: impl Into<String>, span:
 }
 
 pub(super) fn duplicate(summary: impl Into<String>, span: &Span, first: &Span) -> Diagnostic {
-    error(summary, format!("There is one already at {first}, and there can be only one. Remove or rename either."), span)
+    error(
+        summary,
+        format!("There is one already at {first}, and there can be only one. Remove or rename either."),
+        span,
+    )
 }
 
 /// Refuses a block that Terraform knows and Tuff does not implement.
 pub(super) fn unsupported(block: &Block) -> Diagnostic {
     let kind = &block.kind.text;
-    let detail = format!("Tuff does not implement {kind:?} blocks. Remove the block, or use Terraform for this module.");
+    let detail =
+        format!("Tuff does not implement {kind:?} blocks. Remove the block, or use Terraform for this module.");
     error(format!("The {kind:?} block is not supported"), detail, &block.header)
 }
 
@@ -44,7 +49,8 @@ pub(super) fn refuse_reserved(content: &Content, kinds: &[&str], within: &str, d
 
 pub(super) fn check_name(name: &Name, summary: &str, diags: &mut Diagnostics) {
     if !syntax::is_identifier(&name.text) {
-        let detail = "A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes.";
+        let detail =
+            "A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes.";
         diags.push(error(summary, detail, &name.span));
     }
 }
@@ -109,7 +115,8 @@ pub(super) fn depends_on(content: &Content, diags: &mut Diagnostics) -> Vec<Refe
 
 /// Reads a block of `condition` and `error_message`.
 pub fn condition(block: &Block, diags: &mut Diagnostics) -> Option<Condition> {
-    let content = block.body.content(&BodySchema { required: &["condition", "error_message"], ..BodySchema::default() }, diags);
+    let content =
+        block.body.content(&BodySchema { required: &["condition", "error_message"], ..BodySchema::default() }, diags);
     let condition = content.expr("condition")?.clone();
     if !condition.has_references() {
         let detail = "This condition refers to nothing, so its result can never change. Make it test some value.";

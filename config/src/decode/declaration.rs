@@ -41,7 +41,8 @@ impl Declaration<'_> {
         let (mut content, mut rest) = split(&self.block.body, schema, diags);
         for block in &self.overrides {
             let optional = [schema.required, schema.optional].concat();
-            let (changes, more) = split(&block.body, &BodySchema { required: &[], optional: &optional, ..*schema }, diags);
+            let (changes, more) =
+                split(&block.body, &BodySchema { required: &[], optional: &optional, ..*schema }, diags);
             apply(&mut content, changes, diags);
             rest = rest.overridden_by(&more);
         }
@@ -89,7 +90,8 @@ fn is_lifecycle(block: &Block) -> bool {
 /// An empty `ignore_changes` leaves the original list in force, as it does in Terraform.
 fn lifecycle_changes(body: &Body, diags: &mut Diagnostics) -> Body {
     let blocks = CONDITION_BLOCKS.map(|kind| (kind, &[][..]));
-    let (mut content, rest) = body.partial_content(&BodySchema { required: &[], optional: &["ignore_changes"], blocks: &blocks }, diags);
+    let (mut content, rest) =
+        body.partial_content(&BodySchema { required: &[], optional: &["ignore_changes"], blocks: &blocks }, diags);
     refuse_conditions(&mut content.blocks, diags);
     content.attributes.retain(|attribute| !attribute.expr.as_list().is_ok_and(|paths| paths.is_empty()));
     rest.joined_with(&Body::from_attributes(content.attributes, body.span().clone()))

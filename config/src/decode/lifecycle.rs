@@ -60,7 +60,12 @@ fn ignored_path(item: &Expr, diags: &mut Diagnostics) -> Option<Vec<Step>> {
         return diags.report(Err(error("Invalid ignore_changes wildcard", detail, item.span())));
     }
     let path = traversal(item, "references", diags)?;
-    Some([Step { kind: StepKind::Attribute(path.root.text), span: path.root.span }].into_iter().chain(path.steps).collect())
+    Some(
+        [Step { kind: StepKind::Attribute(path.root.text), span: path.root.span }]
+            .into_iter()
+            .chain(path.steps)
+            .collect(),
+    )
 }
 
 fn trigger(item: &Expr) -> Result<ReplaceTrigger, Diagnostics> {

@@ -23,13 +23,13 @@ use diag::{Diagnostic, Diagnostics, Span};
 use lang::{Block, Body, BodySchema};
 use rustc_hash::FxHashMap;
 
+pub use self::address::target;
 pub use self::call::{module_source, passed_providers, version_constraints};
 pub use self::common::{condition, constant_bool, constant_string};
-pub use self::provider::provider_config;
-pub use self::provisioner::keyword;
-pub use self::address::target;
 use self::common::{duplicate, error, unsupported};
 use self::declaration::Declaration;
+pub use self::provider::provider_config;
+pub use self::provisioner::keyword;
 use crate::{Local, Module, Resource};
 
 const NAME: &[&str] = &["name"];
@@ -137,7 +137,11 @@ fn refuse_misplaced(blocks: &Blocks, diags: &mut Diagnostics) {
     let detail = "Override files cannot hold this type of block. Move it to an ordinary file.";
     diags.extend(blocks.overrides("check").map(|block| error("Can't override check blocks", detail, &block.header)));
     for kind in ["moved", "import", "removed"] {
-        diags.extend(blocks.overrides(kind).map(|block| error(format!("Cannot override '{kind}' blocks"), detail, &block.header)));
+        diags.extend(
+            blocks
+                .overrides(kind)
+                .map(|block| error(format!("Cannot override '{kind}' blocks"), detail, &block.header)),
+        );
     }
 }
 
@@ -207,6 +211,8 @@ fn resources(blocks: &Blocks, module: &mut Module, diags: &mut Diagnostics) {
 }
 
 fn declare_resource(module: &mut Module, resource: Resource, diags: &mut Diagnostics) {
-    let summary = |address: &addrs::Resource| format!("Duplicate {} {:?} configuration", address.mode.keyword(), address.type_name);
+    let summary = |address: &addrs::Resource| {
+        format!("Duplicate {} {:?} configuration", address.mode.keyword(), address.type_name)
+    };
     declare(&mut module.resources, (resource.address.clone(), resource), |it| &it.span, summary, diags);
 }

@@ -50,7 +50,10 @@ pub fn provider_config(block: &Block, module: &Module, diags: &mut Diagnostics) 
     diags.report(check_local_name(&local_name, &block.header))?;
     refuse_reserved(&content, &["lifecycle", "locals"], "provider", diags);
     for name in RESERVED.iter().filter_map(|name| content.attribute(name)).map(|attribute| &attribute.name) {
-        let detail = format!("A provider block cannot have {:?}. For a provider's own argument of that name, put it inside a block named _.", name.text);
+        let detail = format!(
+            "A provider block cannot have {:?}. For a provider's own argument of that name, put it inside a block named _.",
+            name.text
+        );
         diags.push(error("Reserved argument name in provider block", detail, &name.span));
     }
     let alias = constant_string(&content, "alias", diags);
@@ -102,5 +105,8 @@ pub(super) fn provider_reference(expr: &Expr, diags: &mut Diagnostics) -> Option
         _ => return diags.report(Err(invalid())),
     };
     diags.report(check_local_name(&path.root.text, &path.root.span))?;
-    Some(ProviderReference { address: LocalProviderConfig { local_name: path.root.text, alias }, span: expr.span().clone() })
+    Some(ProviderReference {
+        address: LocalProviderConfig { local_name: path.root.text, alias },
+        span: expr.span().clone(),
+    })
 }

@@ -19,7 +19,8 @@ pub(super) fn provisioners(content: &Content, diags: &mut Diagnostics) -> (Vec<P
     let provisioners: Vec<_> = content.blocks_of("provisioner").filter_map(|block| provisioner(block, diags)).collect();
     let shared = connection(content, diags);
     let on_destroy: Vec<_> = provisioners.iter().filter(|provisioner| provisioner.when == When::Destroy).collect();
-    let connections = on_destroy.iter().flat_map(|it| &it.connection).chain(shared.iter().filter(|_| !on_destroy.is_empty()));
+    let connections =
+        on_destroy.iter().flat_map(|it| &it.connection).chain(shared.iter().filter(|_| !on_destroy.is_empty()));
     for body in on_destroy.iter().map(|it| &it.body).chain(connections.map(|it| &it.body)) {
         check_destroy_references(body, diags);
     }
@@ -45,7 +46,12 @@ fn provisioner(block: &Block, diags: &mut Diagnostics) -> Option<Provisioner> {
         body,
         connection: connection(&content, diags),
         when: keyword(&content, "when", [("create", When::Create), ("destroy", When::Destroy)], diags),
-        on_failure: keyword(&content, "on_failure", [("fail", OnFailure::Fail), ("continue", OnFailure::Continue)], diags),
+        on_failure: keyword(
+            &content,
+            "on_failure",
+            [("fail", OnFailure::Fail), ("continue", OnFailure::Continue)],
+            diags,
+        ),
         type_span: label.span.clone(),
         span: block.header.clone(),
     })

@@ -18,7 +18,8 @@ const REMOVED: BodySchema = BodySchema {
     optional: &[],
     blocks: &[("lifecycle", &[]), ("connection", &[]), ("provisioner", &["type"])],
 };
-const IMPORT: BodySchema = BodySchema { required: &["to"], optional: &["id", "identity", "for_each", "provider"], blocks: &[] };
+const IMPORT: BodySchema =
+    BodySchema { required: &["to"], optional: &["id", "identity", "for_each", "provider"], blocks: &[] };
 
 pub(super) fn decode(blocks: &Blocks, module: &mut Module, diags: &mut Diagnostics) {
     module.moved = blocks.primary("moved").filter_map(|block| moved(block, diags)).collect();
@@ -78,7 +79,8 @@ fn removed_target(expr: &Expr) -> Result<RemovedTarget, Diagnostic> {
         Target::Instance(_) => keyed("Resource"),
         Target::Resource(it) if it.resource.mode == ResourceMode::Managed => Ok(RemovedTarget::Resource(it.config())),
         Target::Resource(_) => {
-            let detail = "Only managed resources need a removed block. For any other, deleting its own block is enough.";
+            let detail =
+                "Only managed resources need a removed block. For any other, deleting its own block is enough.";
             Err(error("Data source address not allowed", detail, expr.span()))
         }
     }
@@ -107,10 +109,14 @@ fn import(block: &Block, module: &Module, diags: &mut Diagnostics) -> Option<(Im
             diags.push(error("Invalid import provider argument", detail, &reference.span));
         }
     }
-    let local_name = provider_reference.as_ref().map_or(to.resource.resource.implied_provider(), |it| &it.address.local_name);
+    let local_name =
+        provider_reference.as_ref().map_or(to.resource.resource.implied_provider(), |it| &it.address.local_name);
     let provider = module.provider(local_name);
     let for_each = content.expr("for_each").cloned();
-    Some((Import { to, identifier, for_each, provider_reference, provider, span: block.header.clone() }, target(&address).ok()))
+    Some((
+        Import { to, identifier, for_each, provider_reference, provider, span: block.header.clone() },
+        target(&address).ok(),
+    ))
 }
 
 fn import_target(expr: &Expr, diags: &mut Diagnostics) -> Option<ImportTarget> {
@@ -118,7 +124,9 @@ fn import_target(expr: &Expr, diags: &mut Diagnostics) -> Option<ImportTarget> {
         Some(parts) => diags.report(instance(&parts, expr)),
         None => diags.report(expr.as_traversal()).and(None),
     };
-    let invalid = || error("Invalid import address", "The target of an import is an instance of a managed resource.", expr.span());
+    let invalid = || {
+        error("Invalid import address", "The target of an import is an instance of a managed resource.", expr.span())
+    };
     diags.report(managed.filter(|target| target.resource.resource.mode == ResourceMode::Managed).ok_or_else(invalid))
 }
 
@@ -129,7 +137,8 @@ fn instance(parts: &[Part], expr: &Expr) -> Result<ImportTarget, Diagnostic> {
         None => addrs::Step::Key(InstanceKey::Int(position)),
     });
     let address = target_of(&steps.collect::<Vec<_>>(), expr.span())?.instance();
-    let address = address.ok_or_else(|| error("Invalid address", "This names a module, not a resource.", expr.span()))?;
+    let address =
+        address.ok_or_else(|| error("Invalid address", "This names a module, not a resource.", expr.span()))?;
     let key = |key: &InstanceKey| match key {
         InstanceKey::Int(position) => parts.get(usize::try_from(*position).ok()?)?.key(),
         _ => None,

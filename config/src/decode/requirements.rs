@@ -41,7 +41,8 @@ fn field(required: &mut RequiredProvider, key: &Expr, expr: &Expr, diags: &mut D
     let text = expr.constant().ok().filter(|value| value.as_str().is_some());
     match diags.report(key.constant())?.as_str() {
         Some("version") => {
-            let text = diags.report(text.ok_or_else(|| invalid_constraint("it must be a literal string", expr.span())))?;
+            let text =
+                diags.report(text.ok_or_else(|| invalid_constraint("it must be a literal string", expr.span())))?;
             required.constraints = provider_constraints(&text, expr.span(), diags)?;
         }
         Some("source") => {
@@ -69,8 +70,12 @@ fn alias(local_name: &str, item: &Expr) -> Result<Option<Name>, Diagnostic> {
     let path = item.as_traversal()?;
     match &path.steps[..] {
         [] if *path.root.text == *local_name => Ok(None),
-        [lang::Step { kind: StepKind::Attribute(alias), .. }] if *path.root.text == *local_name => Ok(Some(alias.clone())),
-        _ => Err(error("Invalid configuration_aliases value", format!("Write each as {local_name}.ALIAS."), item.span())),
+        [lang::Step { kind: StepKind::Attribute(alias), .. }] if *path.root.text == *local_name => {
+            Ok(Some(alias.clone()))
+        }
+        _ => {
+            Err(error("Invalid configuration_aliases value", format!("Write each as {local_name}.ALIAS."), item.span()))
+        }
     }
 }
 
@@ -91,7 +96,8 @@ pub(super) fn warn_of_duplicates(module: &Module, diags: &mut Diagnostics) {
     for (provider, name, span) in required.chain(undeclared) {
         let first = *names.entry(provider).or_insert(name);
         if first != name && module.required_providers.contains_key(first) {
-            let detail = format!("{} is called both {first:?} and {name:?} in this module. Use one name.", provider.short());
+            let detail =
+                format!("{} is called both {first:?} and {name:?} in this module. Use one name.", provider.short());
             diags.push(Diagnostic::warning("Duplicate required provider").detail(detail).at(span));
         }
     }

@@ -16,9 +16,15 @@ const MANAGED: BodySchema = BodySchema {
     blocks: &[("_", &[]), ("locals", &[]), ("lifecycle", &[]), ("connection", &[]), ("provisioner", &["type"])],
 };
 
-pub(super) const UNMANAGED: BodySchema = BodySchema { blocks: &[("_", &[]), ("locals", &[]), ("lifecycle", &[])], ..MANAGED };
+pub(super) const UNMANAGED: BodySchema =
+    BodySchema { blocks: &[("_", &[]), ("locals", &[]), ("lifecycle", &[])], ..MANAGED };
 
-pub(super) fn resource(mode: ResourceMode, declaration: &Declaration, module: &Module, diags: &mut Diagnostics) -> Resource {
+pub(super) fn resource(
+    mode: ResourceMode,
+    declaration: &Declaration,
+    module: &Module,
+    diags: &mut Diagnostics,
+) -> Resource {
     let block = declaration.block;
     let (schema, summaries) = match mode {
         ResourceMode::Managed => (&MANAGED, ["Invalid resource type name", "Invalid resource name"]),

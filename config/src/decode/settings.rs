@@ -55,14 +55,16 @@ fn check_language(content: &Content, diags: &mut Diagnostics) {
         diags.push(error("Module uses experimental features", detail, &experiments.name.span));
     }
     if let Some(language) = content.expr("language").filter(|language| language.as_keyword() != Some("TF2021")) {
-        let summary = if language.as_keyword().is_some() { "Unsupported language edition" } else { "Invalid language edition" };
+        let summary =
+            if language.as_keyword().is_some() { "Unsupported language edition" } else { "Invalid language edition" };
         diags.push(error(summary, "The only edition is TF2021, written without quotes.", language.span()));
     }
 }
 
 /// Sets what the content has, and leaves the rest as it was.
 fn apply(content: &Content, module: &mut Module, diags: &mut Diagnostics) {
-    let mut versions = content.attributes.iter().filter(|attribute| &*attribute.name.text == "required_version").peekable();
+    let mut versions =
+        content.attributes.iter().filter(|attribute| &*attribute.name.text == "required_version").peekable();
     if versions.peek().is_some() {
         let constraints = versions.filter_map(|attribute| {
             let value = diags.report(attribute.expr.constant())?;
@@ -73,13 +75,20 @@ fn apply(content: &Content, module: &mut Module, diags: &mut Diagnostics) {
     let backend = at_most_one(content.blocks_of("backend"), "Duplicate 'backend' configuration block", diags);
     let cloud = at_most_one(content.blocks_of("cloud"), "Duplicate HCP Terraform configurations", diags);
     if let (Some(backend), Some(cloud)) = (backend, cloud) {
-        let detail = format!("The cloud block at {} also says where state is kept. Remove one of the two.", cloud.header);
-        diags.push(error("Conflicting 'cloud' and 'backend' configuration blocks are present", detail, &backend.header));
+        let detail =
+            format!("The cloud block at {} also says where state is kept. Remove one of the two.", cloud.header);
+        diags.push(error(
+            "Conflicting 'cloud' and 'backend' configuration blocks are present",
+            detail,
+            &backend.header,
+        ));
     }
     if backend.is_some() || cloud.is_some() {
         (module.backend, module.cloud) = (backend.map(state_location), cloud.map(state_location));
     }
-    if let Some(block) = at_most_one(content.blocks_of("required_providers"), "Duplicate required providers configuration", diags) {
+    if let Some(block) =
+        at_most_one(content.blocks_of("required_providers"), "Duplicate required providers configuration", diags)
+    {
         let entries = requirements::required_providers(block, diags);
         module.required_providers.extend(entries.into_iter().map(|entry| (entry.name.clone(), entry)));
     }
@@ -87,7 +96,12 @@ fn apply(content: &Content, module: &mut Module, diags: &mut Diagnostics) {
 
 fn state_location(block: &Block) -> Backend {
     let name = block.labels.first().unwrap_or(&block.kind);
-    Backend { type_name: name.text.clone(), body: block.body.clone(), type_span: name.span.clone(), span: block.header.clone() }
+    Backend {
+        type_name: name.text.clone(),
+        body: block.body.clone(),
+        type_span: name.span.clone(),
+        span: block.header.clone(),
+    }
 }
 
 fn provider_meta(block: &Block, module: &Module, diags: &mut Diagnostics) -> Option<ProviderMeta> {
@@ -96,7 +110,12 @@ fn provider_meta(block: &Block, module: &Module, diags: &mut Diagnostics) -> Opt
     }
     let local_name = block.labels.first()?.text.clone();
     diags.report(check_local_name(&local_name, &block.header))?;
-    Some(ProviderMeta { provider: module.provider(&local_name), local_name, body: block.body.clone(), span: block.header.clone() })
+    Some(ProviderMeta {
+        provider: module.provider(&local_name),
+        local_name,
+        body: block.body.clone(),
+        span: block.header.clone(),
+    })
 }
 
 pub(super) fn unmet_versions(module: &Module) -> Vec<Diagnostic> {

@@ -28,7 +28,9 @@ pub(super) fn variable(declaration: &Declaration, diags: &mut Diagnostics) -> Va
     let mut variable = Variable {
         name: declaration.name(),
         description: constant_string(&content, "description", diags),
-        takes_literal_text: constraint.as_ref().is_none_or(|it| matches!(it.ty, Type::String | Type::Number | Type::Bool)),
+        takes_literal_text: constraint
+            .as_ref()
+            .is_none_or(|it| matches!(it.ty, Type::String | Type::Number | Type::Bool)),
         constraint: constraint.unwrap_or_else(TypeConstraint::any),
         default: None,
         nullable: constant_bool(&content, "nullable", diags).unwrap_or(true),
@@ -39,9 +41,9 @@ pub(super) fn variable(declaration: &Declaration, diags: &mut Diagnostics) -> Va
         validations: conditions(&content, "validation", diags),
         span: declaration.block.header.clone(),
     };
-    variable.default = content.expr("default").map(|expr| {
-        default(&variable, expr, declaration, diags).unwrap_or_else(|| Value::unknown(Type::Dynamic))
-    });
+    variable.default = content
+        .expr("default")
+        .map(|expr| default(&variable, expr, declaration, diags).unwrap_or_else(|| Value::unknown(Type::Dynamic)));
     check_variable(&variable, diags);
     variable
 }
@@ -49,8 +51,14 @@ pub(super) fn variable(declaration: &Declaration, diags: &mut Diagnostics) -> Va
 fn check_variable_name(name: &lang::Name, diags: &mut Diagnostics) {
     check_name(name, "Invalid variable name", diags);
     let BodySchema { required, optional, blocks } = MODULE_CALL;
-    if required.iter().chain(optional).chain(blocks.iter().map(|(kind, _)| kind)).any(|reserved| **reserved == *name.text) {
-        let detail = format!("{:?} has its own meaning in a module block, so no caller could set it. Rename it.", name.text);
+    if required
+        .iter()
+        .chain(optional)
+        .chain(blocks.iter().map(|(kind, _)| kind))
+        .any(|reserved| **reserved == *name.text)
+    {
+        let detail =
+            format!("{:?} has its own meaning in a module block, so no caller could set it. Rename it.", name.text);
         diags.push(error("Invalid variable name", detail, &name.span));
     }
 }
@@ -87,7 +95,9 @@ fn default(variable: &Variable, expr: &Expr, declaration: &Declaration, diags: &
 fn check_variable(variable: &Variable, diags: &mut Diagnostics) {
     for (is_set, quality) in [(variable.sensitive, "sensitive"), (variable.ephemeral, "ephemeral")] {
         if variable.constant && is_set {
-            let detail = format!("A const variable can end up in module addresses, which are stored and shown. Remove const or {quality}.");
+            let detail = format!(
+                "A const variable can end up in module addresses, which are stored and shown. Remove const or {quality}."
+            );
             diags.push(error(format!("Const variable cannot be {quality}"), detail, &variable.span));
         }
     }
@@ -115,7 +125,11 @@ pub(super) fn output(declaration: &Declaration, diags: &mut Diagnostics) -> Outp
     declaration.block.labels.iter().for_each(|name| check_name(name, "Invalid output name", diags));
     let content = declaration.content(&OUTPUT, diags);
     diags.extend(content.blocks_of("postcondition").map(|block| {
-        error("Postconditions are not allowed", "An output can have only preconditions. Use one of those.", &block.kind.span)
+        error(
+            "Postconditions are not allowed",
+            "An output can have only preconditions. Use one of those.",
+            &block.kind.span,
+        )
     }));
     Output {
         name: declaration.name(),

@@ -8,8 +8,8 @@ use diag::Span;
 use lang::Body;
 
 use super::{
-    Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed, RequiredProvider, Resource,
-    Variable,
+    Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed, RequiredProvider,
+    Resource, Variable,
 };
 use crate::ModuleConstraints;
 
@@ -72,7 +72,9 @@ impl Module {
 
     /// The `provider` block for a provider, under whichever local name it is written.
     pub fn provider_config(&self, provider: &Provider, alias: Option<&str>) -> Option<&ProviderConfig> {
-        self.provider_configs.iter().find(|config| config.provider == *provider && config.address.alias.as_deref() == alias)
+        self.provider_configs
+            .iter()
+            .find(|config| config.provider == *provider && config.address.alias.as_deref() == alias)
     }
 
     pub fn provider_meta(&self, provider: &Provider) -> Option<&ProviderMeta> {

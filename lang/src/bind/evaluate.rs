@@ -99,6 +99,7 @@ impl Evaluation<'_> {
         }
         self.diags.extend(miscount(group, &items, missing_item));
         match nested.nesting {
+            _ if group.is_attribute && items.is_empty() => Value::null(nested.implied_type()),
             _ if single => items.into_iter().next().map_or_else(|| nested.empty_value(), |item| item.value),
             Nesting::Map => {
                 nested.mapping(items.into_iter().filter_map(|item| Some((item.label?, item.value))).collect())

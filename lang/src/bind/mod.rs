@@ -37,6 +37,8 @@ struct Group {
     name: Str,
     position: usize,
     schema: NestedBlock,
+    /// Whether the blocks stand for an attribute, which is null where there are none.
+    is_attribute: bool,
     blocks: Vec<BoundBlock>,
 }
 
@@ -110,7 +112,8 @@ fn bind(
         let written = content.blocks.iter().filter(|block| block.generated_kind().text == *name);
         let blocks: Vec<_> = written.filter_map(|block| bind_block(block, nested, iterators, legacy, diags)).collect();
         if let Some(position) = position(name).filter(|_| !blocks.is_empty() || nested.min_items > 0) {
-            groups.push(Group { name: name.clone(), position, schema: nested.clone(), blocks });
+            let is_attribute = schema.attributes.contains_key(name);
+            groups.push(Group { name: name.clone(), position, schema: nested.clone(), is_attribute, blocks });
         }
     }
     BoundBody {

@@ -212,7 +212,7 @@ impl Body {
     }
 
     /// The types of block that can be told from arguments without a schema, with repeats.
-    pub(crate) fn written_block_kinds(&self) -> Vec<Arc<str>> {
+    pub fn written_block_kinds(&self) -> Vec<Arc<str>> {
         let kinds = |blocks: &[Block]| blocks.iter().map(|block| block.generated_kind().text.clone()).collect();
         match &*self.0 {
             Kind::Native(body) => kinds(&body.blocks),

@@ -59,7 +59,11 @@ impl Evaluator<'_> {
 
     fn call_built_in(&mut self, site: Site, function: &Function) -> Value {
         let signature = function.signature();
-        let Some(arguments) = self.arguments(site, signature) else { return self.residual_call(site.call) };
+        let files_unread = self.files_unread;
+        self.files_unread |= self.residuals.is_some() && function.name == "sensitive";
+        let arguments = self.arguments(site, signature);
+        self.files_unread = files_unread;
+        let Some(arguments) = arguments else { return self.residual_call(site.call) };
         if self.surroundings.place == Place::TemplateString && function.name.starts_with("file") {
             let error = Error::new("a template from a string cannot read files, so pass their content as a variable");
             return self.fail_call(site, signature, &error);
@@ -68,6 +72,9 @@ impl Evaluator<'_> {
         let Some(residuals) = self.residuals else {
             return function.call(arguments, &context).unwrap_or_else(|error| self.fail_call(site, signature, &error));
         };
+        if files_unread && function.purity == Purity::ReadsFiles {
+            return residuals.add(signature.return_type.clone(), Term::call(function.name, arguments));
+        }
         let result = match function.call(arguments.clone(), &context) {
             Ok(result) if is_settled(function, &arguments, &result) => return result,
             Ok(result) => result,

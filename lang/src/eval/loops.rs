@@ -9,7 +9,7 @@ use crate::expr::program::{For, Node};
 use crate::residual::{ForTerm, Residuals, Term};
 
 /// The key that a loop sees for one of a container's values.
-pub(crate) fn key_at(container: &Value, index: usize) -> Value {
+pub fn key_at(container: &Value, index: usize) -> Value {
     match container.keys().get(index) {
         Some(key) => Value::string(key.clone()),
         None if container.ty().is_set() => container.values()[index].clone(),

@@ -21,7 +21,7 @@ use diag::{Diagnostic, Diagnostics, Span, ValueNote};
 use crate::expr::program::{Cached, Free, Kind, Node, Program};
 use crate::residual::{Residuals, Term};
 use crate::{Reference, Resolved, Scope, Subject};
-pub(crate) use loops::key_at;
+pub use loops::key_at;
 
 /// How many passes all the loops of one expression may make.
 const MAX_PASSES: usize = 10_000_000;
@@ -91,6 +91,8 @@ struct Evaluator<'a> {
     quiet: bool,
     /// Set inside a loop over a secret collection, whose elements bear no mark themselves.
     secret: bool,
+    /// Set where what a file holds must not get into a residual.
+    files_unread: bool,
     passes: usize,
     /// An error that nothing can catch, such as a limit that has been passed.
     refusal: Option<Diagnostic>,
@@ -118,6 +120,7 @@ impl<'a> Evaluator<'a> {
             reported: Vec::new(),
             quiet: false,
             secret: false,
+            files_unread: surroundings.scope.is_some_and(Scope::leaves_files_unread),
             passes: 0,
             refusal: None,
         })

@@ -25,7 +25,9 @@ impl Evaluator<'_> {
             if matches!(evaluator.surroundings.place, Place::TemplateFile | Place::TemplateString) {
                 return Err(Error::new("one template cannot call another, so pass its result as a variable"));
             }
-            let Some(name) = path.as_str().filter(|_| variables.is_known()) else { return Ok(Value::DYNAMIC) };
+            let Some(name) = path.as_str().filter(|_| variables.is_known() && !evaluator.files_unread) else {
+                return Ok(Value::DYNAMIC);
+            };
             let text = site.scope.functions().read_text(name)?;
             let template = parse(name.to_owned(), text).map_err(|errors| Error::new(errors.to_string()))?;
             evaluator.render(&template, variables, Place::TemplateFile)

@@ -1,0 +1,97 @@
+//! `terraform console`.
+
+mod interactive;
+mod types;
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use diag::{Diagnostic, Diagnostics, SourceFile};
+use engine::{NoEvents, PlanOptions};
+use lang::{Expr, Inspected, Scope};
+
+use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+
+pub(super) static COMMAND: Command = Command {
+    name: "console",
+    synopsis: "Try out expressions",
+    arity: Arity::between(0, 0),
+    description: "Evaluates expressions against the configuration and the state, and changes neither. A variable with no \
+                  value is unknown.\n\n\
+                  When input is piped in, each line is one expression, and the last result is printed.",
+    flags: &[
+        flags::VARIABLES,
+        flags::INPUT,
+        &[
+            Flag::switch("plan", "Make a plan first, and use the values that it expects."),
+            Flag::text("state", "FILE", "Local backend only: use this state file."),
+        ],
+    ],
+    plain_usage: true,
+    run,
+    ..Command::DEFAULT
+};
+
+const HELP: &str = "Type an expression, such as upper(var.name), to see its value; or type(EXPRESSION) to see its type.\n\
+                    An open bracket goes on until it is closed. To leave, type \"exit\" or press Control-D.";
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    let (config, inputs) = cx.load_config(args)?;
+    let backend = cx.backend(args, &config.module)?;
+    let plugins = cx.plugins()?;
+    plugins.check_lock(&config)?;
+    // Nothing is written, so a session that stays open need not keep others out with a lock.
+    let state = crate::backend::read(cx, &backend, &cx.workspace()?)?.map(|file| file.state).unwrap_or_default();
+    plugins.check_available(&config, &state)?;
+    let variables = cx.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
+    let engine = plugins.engine(config, cx.host(args, Arc::new(NoEvents))?);
+
+    let mut outcome = Err(Failure::Reported);
+    let mut session = |scope: &dyn Scope| {
+        outcome = if io::stdin().is_terminal() { interactive::run(cx, scope) } else { run_piped(cx, scope) };
+    };
+    let mut diags = Diagnostics::new();
+    if args.switch("plan") {
+        engine.plan(
+            &state,
+            PlanOptions { variables, inspector: Some(&mut session), ..PlanOptions::default() },
+            &mut diags,
+        );
+    } else {
+        engine.inspect(&state, variables, &mut session, &mut diags);
+    }
+    cx.show(&diags);
+    outcome
+}
+
+fn run_piped(cx: &Context, scope: &dyn Scope) -> Outcome {
+    let mut last = String::new();
+    for line in io::stdin().lines() {
+        let line = line.map_err(|error| Diagnostic::error("Failed to read input").detail(format!("{error}.")))?;
+        match answer(&line, scope)? {
+            Some(text) => last = text,
+            None => return Ok(SUCCESS),
+        }
+    }
+    cx.out.line(last);
+    Ok(SUCCESS)
+}
+
+/// What to print for an entry; `None` if it ends the session.
+fn answer(entry: &str, scope: &dyn Scope) -> Result<Option<String>, Diagnostics> {
+    match entry.trim() {
+        "exit" => return Ok(None),
+        "help" => return Ok(Some(HELP.to_owned())),
+        "" => return Ok(Some(String::new())),
+        _ => {}
+    }
+    let mut diags = Diagnostics::new();
+    let expr = Expr::native(syntax::parse_expression(&SourceFile::new("<console-input>", entry), &mut diags));
+    let result = (!diags.has_errors()).then(|| expr.inspect(scope, &mut diags));
+    match result.filter(|_| !diags.has_errors()).ok_or(diags)? {
+        Inspected::Value(value) => Ok(Some(views::format_value(&value))),
+        Inspected::Type(ty) => Ok(Some(types::format_type(&ty))),
+    }
+}

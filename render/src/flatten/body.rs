@@ -1,0 +1,207 @@
+//! The part of a block that a provider or provisioner defines, with its `dynamic` blocks expanded.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use cty::{Marks, Str, Type, Value};
+use diag::{Diagnostic, Diagnostics};
+use lang::schema::{self, Nesting};
+use lang::{Attribute, Body, BodySchema, Content, Dynamic, Expr};
+
+use super::Flattener;
+use super::forms::{Setting, Typing};
+use crate::document::Block;
+use crate::evaluate::Scope;
+use crate::form::Form;
+
+/// The first words of references, which an iterator of the same name would hide.
+const RESERVED: &[&str] =
+    &["count", "data", "each", "ephemeral", "item", "key", "local", "path", "resource", "self", "terraform", "var"];
+
+/// Gives the schema of a body, if that can be had. Asking may start a provider.
+pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;
+
+pub(super) struct BodyWriter<'f, 't, 'a> {
+    flattener: &'f Flattener<'t, 'a>,
+    scope: &'f Scope<'t, 'a>,
+    pub typing: Typing,
+    pub setting: Setting,
+    /// Set where the body is evaluated only during an apply, so that what fails now may succeed then.
+    pub deferred: bool,
+    iterators: Vec<(Str, Value)>,
+    /// The names of the iterators that stay.
+    kept: Vec<String>,
+    /// The marks of the collections that the current block is generated from.
+    marks: Marks,
+}
+
+impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
+    pub(super) fn new(flattener: &'f Flattener<'t, 'a>, scope: &'f Scope<'t, 'a>, setting: Setting) -> Self {
+        let (iterators, kept) = Default::default();
+        Self { flattener, scope, typing: Typing::Loose, setting, deferred: false, iterators, kept, marks: Marks::NONE }
+    }
+
+    /// Adds the body's arguments, by name, and its blocks, by type.
+    pub(super) fn fill(&mut self, block: &mut Block, body: &Body, schema: LazySchema) {
+        let schema = LazyCell::new(schema);
+        let schema = || schema.clone();
+        let Content { mut attributes, mut blocks } = self.content(body, &schema);
+        attributes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
+        for Attribute { name, expr, .. } in &attributes {
+            let form = self.argument(expr, self.typing);
+            // An argument that is null counts as absent.
+            if !form.is_null() {
+                block.set(&name.text, form);
+            }
+        }
+        blocks.sort_by(|a, b| a.generated_kind().text.cmp(&b.generated_kind().text));
+        for nested in &blocks {
+            let kind = &*nested.generated_kind().text;
+            let inner = || Some(schema()?.blocks.get(kind)?.block.clone());
+            let first = block.blocks.len();
+            if &*nested.kind.text == "dynamic" {
+                self.expand(nested, &mut block.blocks, &inner);
+            } else {
+                let labels: Vec<_> = nested.labels.iter().map(|label| &*label.text).collect();
+                block.blocks.push(self.nested(kind, &labels, &nested.body, &inner));
+            }
+            if self.flattener.tree.options.json
+                && let Some(object) =
+                    schema().and_then(|schema| schema.attributes.get(kind)?.ty.element_type().cloned())
+            {
+                block.blocks[first..].iter_mut().for_each(|block| spell_out_absent(block, &object));
+            }
+        }
+    }
+
+    fn nested(&mut self, kind: &str, labels: &[&str], body: &Body, schema: LazySchema) -> Block {
+        let mut block = Block { foreign: true, ..Block::new(kind, labels) };
+        self.fill(&mut block, body, schema);
+        block
+    }
+
+    fn argument(&self, expr: &Expr, typing: Typing) -> Form {
+        let mut diags = Diagnostics::new();
+        let value = expr.evaluate_with(self.scope, &self.iterators, &mut diags);
+        let may_succeed_later = |error: &Diagnostic| error.call.as_ref().is_some_and(|call| call.contains("file"));
+        if !(self.deferred && diags.iter().all(may_succeed_later)) {
+            self.flattener.tree.report(diags);
+        }
+        self.flattener.spell(&value.with_marks(&self.marks), typing, self.setting, expr.span())
+    }
+
+    fn expand(&mut self, source: &lang::Block, blocks: &mut Vec<Block>, schema: LazySchema) {
+        let tree = self.flattener.tree;
+        let Some(dynamic) = tree.reporting(|diags| Dynamic::decode(source, None, diags)) else { return };
+        let Some(collection) = tree.reporting(|diags| dynamic.collection(self.scope, &self.iterators, diags)) else {
+            return;
+        };
+        let kind = &*source.generated_kind().text;
+        if collection.is_unknown() {
+            return blocks.push(self.keep(kind, &dynamic, &collection, schema));
+        }
+        let outer = self.marks.clone();
+        self.marks |= collection.marks();
+        for iterator in dynamic.iterations(&collection) {
+            self.iterators.push(iterator);
+            if let Some(labels) = tree.reporting(|diags| dynamic.label_values(self.scope, &self.iterators, diags)) {
+                let labels: Vec<_> = labels.iter().map(|label| &**label).collect();
+                blocks.push(self.nested(kind, &labels, &dynamic.content, schema));
+            }
+            self.iterators.pop();
+        }
+        self.marks = outer;
+    }
+
+    /// The `dynamic` block itself, where its collection is not known.
+    fn keep(&mut self, kind: &str, dynamic: &Dynamic, collection: &Value, schema: LazySchema) -> Block {
+        let mut block = Block::new("dynamic", &[kind]);
+        block.set("for_each", self.flattener.spell(collection, Typing::Exact, self.setting, dynamic.for_each.span()));
+        let mut name = kind.to_owned();
+        while RESERVED.contains(&&*name) || self.flattener.resource_types.contains(&*name) || self.kept.contains(&name)
+        {
+            name.push_str("_each");
+        }
+        if name != kind {
+            block.set_static("iterator", Form::name(&name));
+        }
+        let outer = self.setting;
+        self.setting.repeated = true;
+        self.iterators.push((dynamic.iterator.clone(), self.flattener.tree.plain_symbol(Type::Dynamic, &name)));
+        self.kept.push(name);
+        if !dynamic.labels.is_empty() {
+            block.set(
+                "labels",
+                Form::Tuple(dynamic.labels.iter().map(|label| self.argument(label, Typing::Loose)).collect()),
+            );
+        }
+        block.blocks.push(Block { foreign: false, ..self.nested("content", &[], &dynamic.content, schema) });
+        self.kept.pop();
+        self.iterators.pop();
+        self.setting = outer;
+        block
+    }
+
+    /// Tells the blocks from the arguments, which in JSON only a schema can do for certain.
+    fn content(&self, body: &Body, schema: LazySchema) -> Content {
+        let tree = self.flattener.tree;
+        let written = body.untyped_content(&mut Diagnostics::new());
+        if !written.attributes.iter().any(|attribute| attribute.expr.is_json()) {
+            return tree.reporting(|diags| body.untyped_content(diags));
+        }
+        let generated = body.written_block_kinds();
+        let mut kinds: Vec<(&str, &[&str])> = vec![("dynamic", &["type"])];
+        let in_doubt = |attribute: &&Attribute| attribute.expr.is_json() && &*attribute.name.text != "dynamic";
+        for Attribute { name, expr, .. } in
+            written.attributes.iter().filter(in_doubt).filter(|it| could_be_blocks(&it.expr))
+        {
+            match schema() {
+                Some(schema) => kinds.extend(schema.blocks.get(&name.text).map(|nested| {
+                    (&*name.text, if nested.nesting == Nesting::Map { &["key"][..] } else { &[] })
+                })),
+                None if generated.contains(&name.text) || holds_dynamic(expr) => kinds.push((&name.text, &[])),
+                None if tree.options.json => {}
+                None => tree.report(Diagnostic::warning("JSON property taken for an argument").at(&name.span).detail(format!(
+                    "Only the provider can tell whether {:?} is an argument or a block. Run \"terraform init\" first so \
+                     that it can be asked, or render with -json, where the two look alike.",
+                    name.text
+                ))),
+            }
+        }
+        let names: Vec<&str> = written.attributes.iter().map(|attribute| &*attribute.name.text).collect();
+        let optional: Vec<&str> = names.into_iter().filter(|name| kinds.iter().all(|(kind, _)| kind != name)).collect();
+        tree.reporting(|diags| {
+            let (mut content, rest) =
+                body.partial_content(&BodySchema { required: &[], optional: &optional, blocks: &kinds }, diags);
+            content.blocks.extend(rest.untyped_content(diags).blocks);
+            content
+        })
+    }
+}
+
+/// The objects that a JSON value is or lists.
+fn objects(expr: &Expr) -> Option<Vec<Vec<(Expr, Expr)>>> {
+    expr.as_list().unwrap_or_else(|_| vec![expr.clone()]).iter().map(|element| element.as_map().ok()).collect()
+}
+
+fn could_be_blocks(expr: &Expr) -> bool {
+    objects(expr).is_some_and(|objects| !objects.is_empty())
+}
+
+fn holds_dynamic(expr: &Expr) -> bool {
+    let is_dynamic = |key: &Expr, value: &Expr| key.as_keyword() == Some("dynamic") && could_be_blocks(value);
+    objects(expr).into_iter().flatten().flatten().any(|(key, value)| is_dynamic(&key, &value) || holds_dynamic(&value))
+}
+
+/// In JSON, a block that stands for an element of an attribute is read as an object, which must be complete.
+fn spell_out_absent(block: &mut Block, object: &Type) {
+    let Some(object) = object.as_object().filter(|_| block.foreign) else { return };
+    let is_set =
+        |name: &str| block.arguments.iter().any(|it| it.name == name) || block.blocks.iter().any(|it| it.kind == name);
+    block.absent = object.names().iter().filter(|name| !is_set(name)).map(ToString::to_string).collect();
+    for inner in &mut block.blocks {
+        if let Some(element) = object.get(&inner.kind).and_then(Type::element_type) {
+            spell_out_absent(inner, element);
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The `terraform` block, and the providers of all modules under one set of names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use addrs::{AbsProviderConfig, ModulePath, Name, Provider};
+use config::{Config, ProviderConfig};
+use diag::{Diagnostic, Diagnostics};
+use lang::{Body, schema};
+
+use super::Flattener;
+use super::body::BodyWriter;
+use super::forms::Setting;
+use super::resources::escape;
+use crate::document::Block;
+use crate::evaluate::{FlatResource, Scope};
+use crate::form::Form;
+
+pub(super) struct Providers {
+    names: BTreeMap<Provider, Name>,
+    /// The alias of each `provider` block that remains, by its module, provider and former alias.
+    aliases: BTreeMap<(ModulePath, Provider, Option<Name>), Option<Name>>,
+}
+
+impl Providers {
+    /// The root module's names come first, and stay as they are.
+    pub(super) fn assign(root: &Config) -> Self {
+        let (mut names, mut aliases) = (BTreeMap::new(), BTreeMap::new());
+        let (mut taken_names, mut taken_aliases) = (BTreeSet::new(), BTreeSet::new());
+        for config in root.walk() {
+            for provider in config.own_requirements().into_keys() {
+                let wanted = config.module.local_name(&provider);
+                names.entry(provider).or_insert_with(|| numbered(&wanted, '-', |name| taken_names.insert(name)));
+            }
+            let mut blocks: Vec<_> =
+                config.module.provider_configs.iter().filter(|it| remains(root, config, it)).collect();
+            blocks.sort_by_key(|block| (&block.provider, &block.address.alias));
+            for ProviderConfig { provider, address, .. } in blocks {
+                let words: Vec<&str> = config.path.names().iter().chain(&address.alias).map(|word| &**word).collect();
+                let claim = |alias| taken_aliases.insert((provider.clone(), alias));
+                let alias = (!words.is_empty()).then(|| numbered(&words.join("_"), '_', claim));
+                aliases.insert((config.path.clone(), provider.clone(), address.alias.clone()), alias);
+            }
+        }
+        Self { names, aliases }
+    }
+
+    fn name<'s>(&'s self, provider: &'s Provider) -> &'s Name {
+        self.names.get(provider).unwrap_or(&provider.type_name)
+    }
+}
+
+/// The wanted name, or the first with a number after it that can be claimed.
+fn numbered(wanted: &str, separator: char, mut claim: impl FnMut(Name) -> bool) -> Name {
+    let candidates =
+        std::iter::once(wanted.into()).chain((2..).map(|number| Name::from(format!("{wanted}{separator}{number}"))));
+    candidates.into_iter().find(|name: &Name| claim(name.clone())).unwrap_or_default()
+}
+
+/// Whether a block configures the provider, rather than standing in for a configuration that is passed.
+fn remains(root: &Config, config: &Config, block: &ProviderConfig) -> bool {
+    root.resolve_provider(&config.path, &block.provider, block.address.alias.clone()).module == config.path
+}
+
+impl Flattener<'_, '_> {
+    pub(super) fn schema(&self, provider: &Provider, resource: Option<&addrs::Resource>) -> Option<Arc<schema::Block>> {
+        // The built-in provider has no nested blocks.
+        if provider.is_built_in() { Some(Arc::default()) } else { (self.tree.options.schemas)(provider, resource) }
+    }
+
+    /// The `provider` argument, unless the resource's type implies it.
+    pub(super) fn provider_argument(&self, resource: &FlatResource) -> Option<Form> {
+        let config = resource.config;
+        let found = self.tree.root.config.resolve_provider(
+            &resource.module.config.path,
+            &config.provider,
+            config.provider_config().alias,
+        );
+        let AbsProviderConfig { module, provider, alias } = found;
+        let name = self.providers.name(&provider);
+        match self.providers.aliases.get(&(module, provider.clone(), alias.clone())).cloned().unwrap_or(alias) {
+            Some(alias) => Some(Form::Name(format!("{name}.{alias}"))),
+            None => (&**name != config.address.implied_provider()).then(|| Form::name(name)),
+        }
+    }
+
+    pub(super) fn provider_blocks(&self) -> Vec<Block> {
+        let mut blocks = BTreeMap::new();
+        for module in &self.modules {
+            for config in &module.config.module.provider_configs {
+                let key = (module.config.path.clone(), config.provider.clone(), config.address.alias.clone());
+                let Some(alias) = self.providers.aliases.get(&key) else { continue };
+                let name = self.providers.name(&config.provider);
+                let mut block = Block::new("provider", &[name]);
+                let original = format!("{}.provider.{}", module.address, config.address);
+                self.describe(&mut block, (!module.address.is_root()).then_some(original), &config.span);
+                block.set_text("alias", alias.as_deref());
+                block.end_leading();
+                let scope = Scope { hides_files: true, ..self.tree.scope(module) };
+                let schema = || self.schema(&config.provider, None);
+                BodyWriter::new(self, &scope, Setting::default()).fill(&mut block, &config.body, &schema);
+                escape(
+                    &mut block,
+                    &["alias", "count", "depends_on", "for_each", "lifecycle", "locals", "source", "version"],
+                );
+                blocks.insert((name, alias), block);
+            }
+        }
+        blocks.into_values().collect()
+    }
+
+    pub(super) fn settings(&self) -> Option<Block> {
+        let root = self.tree.root.config;
+        let mut block = Block::new("terraform", &[]);
+        let written = root.walk().flat_map(|config| &config.module.required_versions).map(|(it, _)| it.to_string());
+        let versions: BTreeSet<_> = written.flat_map(|text| text.split(',').map(spaced).collect::<Vec<_>>()).collect();
+        let versions = versions.into_iter().collect::<Vec<_>>().join(", ");
+        block.set_text("required_version", Some(&*versions).filter(|text| !text.is_empty()));
+        if let Some(backend) = &root.module.backend {
+            block.blocks.push(self.constant_block("backend", &[&backend.type_name], &backend.body));
+        }
+        block.blocks.extend(root.module.cloud.as_ref().map(|cloud| self.constant_block("cloud", &[], &cloud.body)));
+        let metas = root.module.provider_metas.iter();
+        let metas =
+            metas.map(|meta| self.constant_block("provider_meta", &[self.providers.name(&meta.provider)], &meta.body));
+        block.blocks.extend(super::sorted(metas.collect()));
+        block.blocks.extend(Some(self.requirements()).filter(|requirements| !requirements.is_empty()));
+        for meta in root.walk().skip(1).flat_map(|config| &config.module.provider_metas) {
+            let detail =
+                "provider_meta holds for one module, and the rendered configuration has only the root module's.";
+            self.tree.report(Diagnostic::warning("Provider metadata left out").detail(detail).at(&meta.span));
+        }
+        Some(block).filter(|block| !block.is_empty())
+    }
+
+    fn requirements(&self) -> Block {
+        let root = self.tree.root.config;
+        let declared: BTreeSet<_> =
+            root.walk().flat_map(|it| it.module.required_providers.values()).map(|it| &it.provider).collect();
+        let mut block = Block::new("required_providers", &[]);
+        for (provider, constraints) in root.requirements() {
+            let name = self.providers.name(&provider);
+            if declared.contains(&provider) || !constraints.is_empty() || Provider::implied(name) != provider {
+                let entry = |key: &str, text| (Form::Text(key.to_owned()), Form::Text(text));
+                let version = (!constraints.is_empty()).then(|| entry("version", constraints.to_string()));
+                block.set_constant(
+                    name,
+                    Form::Object([entry("source", provider.short())].into_iter().chain(version).collect()),
+                );
+            }
+        }
+        block.arguments.sort_by(|a, b| a.name.cmp(&b.name));
+        block
+    }
+
+    /// A block in which nothing can be referred to.
+    fn constant_block(&self, kind: &str, labels: &[&str], body: &Body) -> Block {
+        let mut block = Block::new(kind, labels);
+        let mut diags = Diagnostics::new();
+        let content = body.untyped_content(&mut diags);
+        for attribute in &content.attributes {
+            if let Some(value) = diags.report(attribute.expr.constant()) {
+                block.set_constant(&attribute.name.text, self.spell_constant(&value, &attribute.span));
+            }
+        }
+        block.arguments.sort_by(|a, b| a.name.cmp(&b.name));
+        block.blocks =
+            content.blocks.iter().map(|inner| self.constant_block(&inner.kind.text, &[], &inner.body)).collect();
+        self.tree.report(diags);
+        block
+    }
+}
+
+/// One version constraint, with a single space after its operator.
+fn spaced(constraint: &str) -> String {
+    let constraint = constraint.trim();
+    let version = constraint.trim_start_matches(['<', '>', '=', '!', '~']);
+    format!("{} {}", &constraint[..constraint.len() - version.len()], version.trim()).trim().to_owned()
+}
