@@ -30,7 +30,6 @@ impl Engine {
         self.prestart();
         self.operate(&State::default(), diags, |blueprint, diags| {
             crate::validate::validate(blueprint, &self.host, &self.processes(), diags);
-            crate::planning::check_import_targets(blueprint, false, diags);
             Some(())
         });
     }

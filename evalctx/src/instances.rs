@@ -9,7 +9,7 @@ use crate::Expansion;
 
 pub struct ResourceValues {
     expansion: Expansion,
-    instances: Box<[OnceLock<Value>]>,
+    instances: Box<[OnceLock<Option<Value>>]>,
     /// Built once and shared, because building it for each reference would be quadratic.
     whole: OnceLock<Value>,
 }
@@ -29,22 +29,35 @@ impl ResourceValues {
         &self.expansion
     }
 
-    pub fn set(&self, position: usize, value: Value) {
+    /// `None` is for a declared instance that has no object and is not to get one, as in a refresh.
+    pub fn set(&self, position: usize, value: Option<Value>) {
         _ = self.instances[position].set(value);
     }
 
     pub fn instance(&self, key: &InstanceKey) -> Option<&Value> {
-        self.instances[self.expansion.position(key)?].get()
+        self.instances[self.expansion.position(key)?].get()?.as_ref()
     }
 
     /// An instance that has no value yet, as when a provisioner names its own resource, is unknown.
     pub fn whole(&self) -> Value {
-        let build =
-            || self.expansion.collect(self.instances.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC)));
         if self.whole.get().is_some() || self.instances.iter().all(|slot| slot.get().is_some()) {
-            self.whole.get_or_init(build).clone()
+            self.whole.get_or_init(|| self.build()).clone()
         } else {
-            build()
+            self.build()
+        }
+    }
+
+    /// Instances without an object are left out, where that keeps the others' keys.
+    fn build(&self) -> Value {
+        let values = self.instances.iter().map(|slot| slot.get().map_or(Some(Value::DYNAMIC), Clone::clone));
+        match &self.expansion {
+            Expansion::ForEach(map) if self.instances.iter().any(|slot| slot.get().is_some_and(Option::is_none)) => {
+                Value::object(map.keys().iter().zip(values).filter_map(|(key, value)| Some((key.clone(), value?))))
+            }
+            expansion => {
+                let length = values.clone().rposition(|value| value.is_some()).map_or(0, |last| last + 1);
+                expansion.collect(values.take(length).map(|value| value.unwrap_or(Value::DYNAMIC)))
+            }
         }
     }
 }

@@ -96,6 +96,8 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>) -> Outcom
     let mut diags = Diagnostics::new();
     let plan = operation.plan(PlanOptions { variables, apply_follows: true, ..options }, &mut diags);
     let failed = diags.has_errors();
+    // The apply runs the checks again, and nobody is going to decide anything by this first result.
+    diags.retain(|diagnostic| failed || !approved || diagnostic.is_error() || !is_from_check_block(diagnostic));
     cx.note(diags);
     let plan = plan.ok_or(Failure::Reported)?;
     if !failed || plan.has_changes() {
@@ -110,6 +112,10 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>) -> Outcom
     }
     operation.apply(plan, ephemeral, mode == Mode::Destroy)?;
     Ok(SUCCESS)
+}
+
+fn is_from_check_block(diagnostic: &Diagnostic) -> bool {
+    diagnostic.failed_check.as_ref().is_some_and(|address| address.rsplit('.').nth(1) == Some("check"))
 }
 
 /// As in Terraform, `-input=false` does not stop this question.

@@ -90,14 +90,12 @@ impl<'w> Applier<'w> {
                 }
                 let value = match change {
                     Some(change) if puts(change.action) => continue,
-                    Some(change) if change.action == Action::NoOp => resource.with_deprecations(&change.after),
+                    Some(change) if change.action == Action::NoOp => Some(resource.with_deprecations(&change.after)),
                     _ => self.stored.value(resource, context, &key),
                 };
                 values.set(position, value.clone());
-                if resource.has_conditions()
-                    && value.is_known()
-                    && (change.is_some() || resource.kind == ResourceKind::Data)
-                {
+                let is_checked = resource.has_conditions() && (change.is_some() || resource.kind == ResourceKind::Data);
+                if let Some(value) = value.filter(|_| is_checked) {
                     jobs.push(Box::new(move |diags| {
                         let instance = Instance::declared(self.walk, resource, place, position);
                         _ = instance

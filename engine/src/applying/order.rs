@@ -54,11 +54,7 @@ impl Schedule {
         {
             let resource = blueprint.resource_at(&run[0].address.config());
             let resource = resource.filter(|it| it.body.is_some() || !run.iter().any(|change| puts(change.action)));
-            match resource {
-                Some(resource) => changes[resource.id].extend(number..number + run.len()),
-                None if run.iter().all(|change| change.action == Action::NoOp) => {}
-                None => return Err(undeclared(&run[0]).into()),
-            }
+            changes[resource.ok_or_else(|| undeclared(&run[0]))?.id].extend(number..number + run.len());
             number += run.len();
         }
         let graph = Builder::new(blueprint, plan, &changes)

@@ -41,6 +41,10 @@ impl Applier<'_> {
             // Now that all is known, nothing is left to change but the record.
             let object = Object { value: proposal.planned.value, ..prior };
             self.save(work, Some(&object), false, diags);
+            if proposal.action == Action::Update {
+                instance.emit(Event::ApplyStart { action: Action::Update, value: &work.change.before });
+                instance.emit(Event::ApplyComplete { action: Action::Update, value: &object.value });
+            }
             object.value
         } else {
             self.change_object(work, &prior.value, &proposal.planned, &proposal.config, diags)?

@@ -20,7 +20,7 @@ impl Blueprint<'_> {
             if let Some(passed) = passed.filter(|_| block.is_none_or(|block| block.body.is_empty())) {
                 return self.resolve_provider(call.parent, provider, passed.in_parent.address.alias.clone());
             }
-            if alias.is_none() && block.is_none_or(|block| block.body.is_empty()) {
+            if alias.is_none() && block.is_none() {
                 return self.resolve_provider(call.parent, provider, None);
             }
         }

@@ -34,7 +34,7 @@ impl Statements<'_> {
             mover.execute(statement, diags)?;
         }
         let named = self.0.iter().flat_map(|it| [&it.from, &it.to]).filter(|end| end.key().is_some());
-        mover.follow_count(&named.filter_map(|end| end.config_resource()).collect());
+        mover.follow_count(state, &named.filter_map(|end| end.config_resource()).collect());
         if !mover.blocked.is_empty() {
             diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
                 "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
@@ -94,7 +94,8 @@ impl Mover<'_> {
     }
 
     /// A resource that gains `count` keeps its object as instance 0, and the reverse, unless a block says otherwise.
-    fn follow_count(&mut self, named: &FxHashSet<addrs::ConfigResource>) {
+    /// As in Terraform, that does not go for a resource that has only just been moved to its address.
+    fn follow_count(&mut self, original: &State, named: &FxHashSet<addrs::ConfigResource>) {
         let mut moves = Vec::new();
         for (address, stored) in &self.moved.state.resources {
             let block = address.config();
@@ -104,7 +105,10 @@ impl Mover<'_> {
                 Some(Repetition::Single) => (InstanceKey::Int(0), InstanceKey::None),
                 _ => continue,
             };
-            if stored.instances.contains_key(&from) && !named.contains(&block) {
+            if stored.instances.contains_key(&from)
+                && !named.contains(&block)
+                && original.resources.contains_key(address)
+            {
                 moves.push((address.instance(from), address.instance(to)));
             }
         }

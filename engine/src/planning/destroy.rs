@@ -12,7 +12,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::planner::sort;
 use crate::blueprint::{Blueprint, Resource, ResourceId};
-use crate::moves::Moved;
 use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
 use crate::{Host, Variables};
 
@@ -20,7 +19,6 @@ pub(super) fn plan_deletes(
     blueprint: &Blueprint<'_>,
     (host, processes): (&Host, &Processes<'_>),
     variables: &Variables,
-    moved: &Moved,
     plan: &mut Plan,
     diags: &mut Diagnostics,
 ) {
@@ -31,7 +29,6 @@ pub(super) fn plan_deletes(
     let phase = Destroy {
         walk: &walk,
         plan,
-        moved,
         stored: StoredResources::new(blueprint, &plan.prior_state),
         needed: crate::applying::needed(blueprint, providers, |resource| resource.is_ephemeral()),
         doomed: &doomed,
@@ -98,7 +95,6 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
 struct Destroy<'w> {
     walk: &'w Walk<'w>,
     plan: &'w Plan,
-    moved: &'w Moved,
     stored: StoredResources<'w>,
     /// By node: whether a provider's configuration needs its value.
     needed: Vec<bool>,
@@ -137,17 +133,10 @@ impl Destroy<'_> {
 
     fn plan_delete(&self, instance: &Instance<'_>, stored: &state::Object, diags: &mut Diagnostics) -> Option<Change> {
         let object = instance.upgrade(stored, diags)?.object;
-        // A removed block that says to leave an object in place holds for a destroy too.
-        let action = if instance.resource.forget { Action::Forget } else { Action::Delete };
         let (address, provider) = (instance.address.clone(), instance.provider_address().clone());
-        let mut change = Change {
-            previous_address: self.moved.origin(&address),
-            deposed: instance.deposed.clone(),
-            ..Change::new(address, provider, action, object.value.clone(), instance.null())
-        };
-        if action == Action::Delete {
-            instance.plan_delete(&object, &mut change, diags)?;
-        }
+        let mut change = Change::new(address, provider, Action::Delete, object.value.clone(), instance.null());
+        change.deposed.clone_from(&instance.deposed);
+        instance.plan_delete(&object, &mut change, diags)?;
         Some(change)
     }
 }

@@ -25,7 +25,7 @@ fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
 }
 
 /// Refuses imports that have no resource block, unless one can be generated.
-pub(crate) fn check_targets(blueprint: &Blueprint<'_>, generate: bool, diags: &mut Diagnostics) {
+pub(super) fn check_targets(blueprint: &Blueprint<'_>, generate: bool, diags: &mut Diagnostics) {
     for resource in blueprint.resources.iter().filter(|resource| resource.config.is_none()) {
         for import in &resource.imports {
             let can_generate =
@@ -136,8 +136,8 @@ fn identify(import: &Import, resource: &Resource<'_>, scope: &Scope<'_>, diags: 
         Err("it is not known until apply".to_owned())
     } else if value.is_null() {
         Err("it is null".to_owned())
-    } else if value.contains_mark(&Marks::SECRET) {
-        Err("it is sensitive or ephemeral, and a plan shows and stores it".to_owned())
+    } else if value.contains_mark(&Marks::EPHEMERAL) {
+        Err("it is ephemeral, and a plan stores it".to_owned())
     } else if is_id {
         let id = cty::convert(&value, &Type::String).ok();
         let id = id.as_ref().and_then(Value::as_str).filter(|id| !id.is_empty());

@@ -25,8 +25,11 @@ impl Planner<'_> {
             Some(import) => instance.import(import, diags)?,
             None if self.scheme.import.is_some() => {
                 let stored = self.moved.state.object(&instance.address, None);
-                let value = stored.and_then(|stored| crate::walk::decode(instance.resource, stored));
-                instance.publish(&value.unwrap_or_else(|| cty::Value::unknown(instance.resource.schema.ty.clone())));
+                match stored.and_then(|stored| crate::walk::decode(instance.resource, stored)) {
+                    Some(value) => instance.publish(&value),
+                    // What is still to be imported must not fail the expressions that index it.
+                    None => instance.publish(&cty::Value::DYNAMIC),
+                }
                 return Some(());
             }
             None => self.load(instance, diags)?,
@@ -55,8 +58,13 @@ impl Planner<'_> {
         self.store(instance, Some(&record), diags)?;
         if self.scheme.mode == Mode::RefreshOnly {
             let value = &record.object.value;
-            let value = if value.is_null() { &cty::Value::unknown(value.ty().clone()) } else { value };
-            instance.publish(value);
+            let value = if value.is_null() {
+                instance.publish_absence();
+                &cty::Value::unknown(value.ty().clone())
+            } else {
+                instance.publish(value);
+                value
+            };
             instance.check_preconditions(diags)?;
             return instance.check_postconditions(value, diags);
         }

@@ -26,7 +26,7 @@ use state::State;
 
 pub(crate) use change::Prior;
 pub(crate) use ignore::path_of;
-pub(crate) use import::{check_targets as check_import_targets, import_one};
+pub(crate) use import::import_one;
 pub(crate) use targeting::targeted;
 
 use self::planner::{Planner, Scheme};
@@ -86,7 +86,7 @@ pub(crate) fn plan(
         (plan.changes, plan.drift, plan.outputs) = Default::default();
         if !diags.has_errors_since(before) {
             let processes = Processes::new(launcher, &host.stop, options.apply_follows);
-            destroy::plan_deletes(blueprint, (host, &processes), &options.variables, &moved, &mut plan, diags);
+            destroy::plan_deletes(blueprint, (host, &processes), &options.variables, &mut plan, diags);
         }
     }
     diags.extend(forgetting(&plan));

@@ -23,21 +23,17 @@ impl Planner<'_> {
             _ => (self.load(instance, diags)?, false),
         };
         self.store(instance, Some(&object), diags)?;
-        if self.scheme.mode != Mode::Normal {
+        if self.scheme.mode != Mode::Normal || object.object.value.is_null() {
             return Some(());
         }
         let object = object.object;
-        let action = match (object.value.is_null(), forget) {
-            (true, _) => Action::NoOp,
-            (false, true) => Action::Forget,
-            (false, false) => Action::Delete,
-        };
+        let action = if forget { Action::Forget } else { Action::Delete };
         let mut change = self.new_change(instance, action, object.value.clone(), instance.null());
         if action == Action::Delete {
             instance.plan_delete(&object, &mut change, diags)?;
             diags.report(self.check_files_remain(instance))?;
         }
-        if action != Action::NoOp && instance.deposed.is_none() {
+        if instance.deposed.is_none() {
             change.reason = self.reason_to_delete(instance, &change);
         }
         self.add(instance, change);

@@ -76,8 +76,16 @@ impl<'w> Search<'w> {
                 }
             }
             Subject::Resource { resource, key } => {
-                let path = path_of(&reference.remaining);
-                self.follow_resource(&blueprint.resources[*module.resources.get(resource)?], context, path.first());
+                let target = &blueprint.resources[*module.resources.get(resource)?];
+                let mut path = path_of(&reference.remaining);
+                // What lies within an attribute of no fixed type cannot be told from its schema.
+                let is_untyped = |above: &[Step]| {
+                    target.schema.block.attribute_at(&above.to_vec().into()).is_some_and(|it| it.ty.is_dynamic())
+                };
+                while path.split_last().is_some_and(|(_, above)| is_untyped(above)) {
+                    path.pop();
+                }
+                self.follow_resource(target, context, path.first());
                 let resource = AbsResourceInstance {
                     module: context.address.clone(),
                     resource: resource.clone(),

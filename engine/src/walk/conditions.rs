@@ -1,7 +1,7 @@
 //! Validations, preconditions, postconditions and assertions.
 
 use config::{Check, Condition};
-use cty::{Marks, Type};
+use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Severity, Span};
 use graph::NodeId;
 use state::CheckStatus;
@@ -77,10 +77,7 @@ impl Walk<'_> {
         diags: &mut Diagnostics,
     ) -> (CheckStatus, Option<String>) {
         let result = scope.evaluate(&condition.condition, diags);
-        // A message often assumes what its condition has ruled out, so it has to work only when it is shown.
-        if self.settings.stage == Stage::Validate && !matches!(rule, Rule::Validation(_)) {
-            message(condition, scope, diags);
-        }
+        let message = message(condition, scope, diags);
         let Some(result) = result else { return (CheckStatus::Error, None) };
         let result = match cty::convert(&result, &Type::Bool) {
             Ok(result) if !result.is_null() => result,
@@ -94,11 +91,17 @@ impl Walk<'_> {
                 return (CheckStatus::Error, None);
             }
         };
-        match result.as_bool() {
-            Some(true) => (CheckStatus::Pass, None),
-            Some(false) => (CheckStatus::Fail, message(condition, scope, diags)),
-            None => (CheckStatus::Unknown, None),
-        }
+        let status = match result.as_bool() {
+            _ if message.is_none() => CheckStatus::Error,
+            Some(true) => CheckStatus::Pass,
+            Some(false) => CheckStatus::Fail,
+            None => CheckStatus::Unknown,
+        };
+        let is_validation = matches!(rule, Rule::Validation(_));
+        let message = message.filter(|_| status == CheckStatus::Fail || !is_validation);
+        let severity = if is_validation { Severity::Error } else { Severity::Warning };
+        let text = message.and_then(|message| diags.report(shown(&message, severity, condition))?);
+        (status, text.filter(|_| status == CheckStatus::Fail))
     }
 
     fn failure(&self, rule: Rule<'_>, condition: &Condition, message: Option<&str>, scope: &Scope<'_>) -> Diagnostic {
@@ -138,18 +141,21 @@ fn explained(mut diagnostic: Diagnostic, condition: &Condition, scope: &Scope<'_
     diagnostic
 }
 
-fn message(condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<String> {
-    let span = condition.error_message.span();
+/// It is evaluated even if the condition holds, so that a mistake in it is found early.
+fn message(condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
     let value = scope.evaluate(&condition.error_message, diags)?;
-    let Some(text) = cty::convert(&value, &Type::String).ok().filter(|text| !text.is_null()) else {
-        diags.push(Diagnostic::error("Invalid error message").detail("error_message must be a string.").at(span));
-        return None;
-    };
-    if text.is_known() && text.contains_mark(&Marks::SECRET) {
-        let kind = if text.is_sensitive() { "sensitive" } else { "ephemeral" };
-        let warning = Diagnostic::warning(format!("Error message refers to {kind} values"));
-        diags.push(warning.detail(format!("The message is not shown. Take the {kind} values out of it.")).at(span));
-        return None;
+    diags.report(cty::convert(&value, &Type::String).ok().filter(|text| !text.is_null()).ok_or_else(|| {
+        let error = Diagnostic::error("Invalid error message").detail("error_message must be a string.");
+        error.at(condition.error_message.span())
+    }))
+}
+
+fn shown(message: &Value, severity: Severity, condition: &Condition) -> Result<Option<String>, Diagnostic> {
+    if message.is_known() && message.contains_mark(&Marks::SECRET) {
+        let kind = if message.is_sensitive() { "sensitive" } else { "ephemeral" };
+        return Err(Diagnostic::new(severity, format!("Error message refers to {kind} values"))
+            .detail(format!("Such a message cannot be shown. Take the {kind} values out of it."))
+            .at(condition.error_message.span()));
     }
-    text.as_str().map(|text| text.trim().to_owned())
+    Ok(message.as_str().map(|text| text.trim().to_owned()))
 }

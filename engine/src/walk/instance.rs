@@ -193,7 +193,14 @@ impl<'w> Instance<'w> {
     /// Makes the value the one that references see.
     pub(crate) fn publish(&self, value: &Value) {
         if let Some((values, position)) = self.slot {
-            values.set(position, self.resource.with_deprecations(value));
+            values.set(position, Some(self.resource.with_deprecations(value)));
+        }
+    }
+
+    /// Says that the instance has no object, and is not to get one.
+    pub(crate) fn publish_absence(&self) {
+        if let Some((values, position)) = self.slot {
+            values.set(position, None);
         }
     }
 

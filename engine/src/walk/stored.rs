@@ -108,11 +108,10 @@ impl<'s> StoredResources<'s> {
         all.binary_search_by(|(address, _)| address.module.cmp(&context.address)).ok().map(|at| all[at].1)
     }
 
-    /// The value of an instance that the walk does not work on.
-    pub(crate) fn value(&self, resource: &Resource<'_>, context: &EvalContext, key: &InstanceKey) -> Value {
-        let object = self.in_module(resource, context).and_then(|stored| stored.instances.get(key)?.current.as_ref());
-        let value = object.and_then(|object| decode(resource, object));
-        value.map_or_else(|| Value::unknown(resource.schema.ty.clone()), |value| resource.with_deprecations(&value))
+    /// The value of an instance that the walk does not work on, if it has an object.
+    pub(crate) fn value(&self, resource: &Resource<'_>, context: &EvalContext, key: &InstanceKey) -> Option<Value> {
+        let object = self.in_module(resource, context)?.instances.get(key)?.current.as_ref()?;
+        Some(decode(resource, object).map_or(Value::DYNAMIC, |value| resource.with_deprecations(&value)))
     }
 }
 
@@ -122,7 +121,7 @@ impl Walk<'_> {
         for member in resource.config.iter().flat_map(|_| self.members(resource.module)) {
             let context = &*member.context;
             let Some(instances) = stored.in_module(resource, context).map(|stored| &stored.instances) else { continue };
-            let value = |key: &InstanceKey| stored.value(resource, context, key);
+            let value = |key: &InstanceKey| stored.value(resource, context, key).unwrap_or(Value::DYNAMIC);
             let whole = match resource.repetition() {
                 Repetition::Single => value(&InstanceKey::None),
                 Repetition::Count(_) => {
@@ -140,9 +139,9 @@ impl Walk<'_> {
             _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
         }
         // Where the state has nothing, it still matters whether there could be anything.
-        for (context, values) in self.expand_resource(resource, diags) {
-            let expansion = values.expansion();
-            expansion.positions().for_each(|at| values.set(at, stored.value(resource, context, &expansion.key(at))));
+        for (_, values) in self.expand_resource(resource, diags) {
+            let unknown = Value::unknown(resource.schema.ty.clone());
+            values.expansion().positions().for_each(|at| values.set(at, Some(unknown.clone())));
         }
     }
 }

@@ -50,11 +50,17 @@ impl Expr {
 
     /// A name with constant steps; in JSON, a string that spells one.
     pub fn as_traversal(&self) -> Result<Traversal, Diagnostic> {
+        let from_keyword = |root: &syntax::Expr, steps: &[syntax::Step]| {
+            let root = Name { text: root.keyword()?.into(), span: root.span.clone() };
+            Some(Traversal { root, steps: steps.to_vec() })
+        };
         let traversal = match &self.0.source {
             Source::Native(syntax::Expr { kind: ExprKind::Traversal(traversal), .. }) => Some(traversal.clone()),
-            Source::Native(expr) => expr
-                .keyword()
-                .map(|word| Traversal { root: Name { text: word.into(), span: expr.span.clone() }, steps: Vec::new() }),
+            // `null.east` names a configuration of the provider "null".
+            Source::Native(syntax::Expr { kind: ExprKind::Relative { source, steps }, .. }) => {
+                from_keyword(source, steps)
+            }
+            Source::Native(expr) => from_keyword(expr, &[]),
             Source::Json(json::Value { kind: Kind::String(text), span }) => {
                 syntax::parse_embedded_traversal(text, span).ok()
             }
