@@ -79,9 +79,8 @@ impl<'w> Search<'w> {
                 let target = &blueprint.resources[*module.resources.get(resource)?];
                 let mut path = path_of(&reference.remaining);
                 // What lies within an attribute of no fixed type cannot be told from its schema.
-                let is_untyped = |above: &[Step]| {
-                    target.schema.block.attribute_at(&above.to_vec().into()).is_some_and(|it| it.ty.is_dynamic())
-                };
+                let is_untyped =
+                    |above: &[Step]| target.schema.block.attribute_at(above).is_some_and(|it| it.ty.is_dynamic());
                 while path.split_last().is_some_and(|(_, above)| is_untyped(above)) {
                     path.pop();
                 }
