@@ -80,8 +80,12 @@ impl Call {
 
 fn effects(world: &World, call: &str, names: &[&str]) -> Vec<Vec<String>> {
     let faults = world.faults();
+    let is_meant = |pattern: &str| match pattern.strip_suffix('*') {
+        Some(start) => names.iter().any(|name| name.starts_with(start)),
+        None => names.contains(&pattern),
+    };
     let effect = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [kind, name, ref words @ ..] if kind == call && (name == "*" || names.contains(&name)) && !words.is_empty() => {
+        [kind, name, ref words @ ..] if kind == call && is_meant(name) && !words.is_empty() => {
             Some(words.iter().map(ToString::to_string).collect())
         }
         _ => None,

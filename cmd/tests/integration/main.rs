@@ -1,3 +1,4 @@
 //! Tests of the binary that cannot be written as cases of the corpus.
 
 mod kills;
+mod lifecycle;

@@ -19,6 +19,7 @@ use super::output::{self, LastWords};
 use crate::wire::MAGIC_COOKIE;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(60);
+const LARGE_PROVIDER_BYTES: u64 = 100 << 20;
 const MAX_HANDSHAKE_BYTES: u64 = 8 << 10;
 /// How long the end of a dead plugin's output is waited for, in case something else holds the pipe.
 const OUTPUT_TIME: Duration = Duration::from_millis(200);
@@ -50,8 +51,10 @@ impl Executable {
                 command.env(name, value);
             }
         };
-        // Providers make much garbage in each call. Left alone, they also trace each one, which doubles its cost.
-        set_default("GOGC", "400");
+        // Providers make much garbage in each call. The heap of a large one is too big to let grow fivefold.
+        let is_large = self.path.metadata().is_ok_and(|file| file.len() > LARGE_PROVIDER_BYTES);
+        set_default("GOGC", if is_large { "200" } else { "400" });
+        // Left alone, they trace each call, which doubles its cost.
         if !self.logs {
             set_default("TF_LOG_SDK", "off");
             set_default(&format!("TF_LOG_PROVIDER_{}", self.type_name.to_uppercase().replace('-', "_")), "off");

@@ -1,0 +1,85 @@
+//! The rules for the order of changes, checked against the provider's log of one whole apply.
+
+use super::model::Configuration;
+use super::project::{Change, State, Stored};
+
+pub(super) struct Apply<'a> {
+    pub(super) configuration: &'a Configuration,
+    pub(super) before: &'a State,
+    pub(super) changes: &'a [Change],
+}
+
+/// The resource that an object belongs to, as its number and its address in `dependencies`.
+fn resource(change: &Change) -> (usize, String) {
+    let mut parts = change.id[1..].split('_');
+    let number = parts.next().unwrap().parse().unwrap();
+    let module = match parts.next().unwrap() {
+        "root" => String::new(),
+        "shared" => "module.shared.".to_owned(),
+        _ => format!("module.own{number}."),
+    };
+    (number, format!("{module}test_object.r{number}"))
+}
+
+impl Apply<'_> {
+    /// Nothing may come before, or follow the failure of, a change that it has to wait for.
+    pub(super) fn check(&self) -> Result<(), String> {
+        for (first_position, first) in self.changes.iter().enumerate() {
+            for (second_position, second) in self.changes.iter().enumerate() {
+                if let Some(rule) = self.must_precede(first, second)
+                    && (first_position > second_position || first.failed)
+                {
+                    return Err(format!("{second:?} did not wait for {first:?}, but {rule}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn must_precede(&self, first: &Change, second: &Change) -> Option<&'static str> {
+        let (rule, applies) = match (first.action == "delete", second.action == "delete") {
+            (false, false) => ("puts follow references", self.refers_to(second, first)),
+            (true, true) => ("deletes go against stored dependencies", self.depended_on(first, second)),
+            (true, false) => (
+                "a delete precedes a related put",
+                self.is_late(first) == Some(false) && (self.replaces(second, first) || self.depended_on(first, second)),
+            ),
+            (false, true) => (
+                "a create_before_destroy object outlasts its replacement and the updates of its users",
+                self.is_late(second) == Some(true) && (self.replaces(first, second) || self.depended_on(first, second)),
+            ),
+        };
+        applies.then_some(rule)
+    }
+
+    fn stored(&self, change: &Change) -> Option<&Stored> {
+        self.before.get(&change.id)
+    }
+
+    fn refers_to(&self, user: &Change, used: &Change) -> bool {
+        self.configuration.dependencies(resource(user).0).contains(&resource(used).0)
+    }
+
+    fn depended_on(&self, user: &Change, used: &Change) -> bool {
+        let is_stored = self.stored(user).is_some_and(|stored| stored.dependencies.contains(&resource(used).1));
+        // Where an edit has turned a dependency round, the two orders cannot both be kept.
+        is_stored && !self.refers_to(used, user)
+    }
+
+    fn replaces(&self, put: &Change, delete: &Change) -> bool {
+        let name = self.stored(delete).filter(|stored| !stored.is_deposed).map(|stored| &stored.attributes["name"]);
+        let is_same_instance = name.is_some_and(|name| name == put.id.rsplit_once('-').unwrap().0);
+        put.action == "create" && is_same_instance
+    }
+
+    /// Whether the delete comes after related puts; `None` where state and configuration disagree on that.
+    fn is_late(&self, delete: &Change) -> Option<bool> {
+        let stored = self.stored(delete).filter(|stored| !stored.is_deposed)?;
+        let configured = self.configuration.creates_before_destroying(resource(delete).0);
+        // A user that is only in the state any more spreads the flag as well.
+        let has_flagged_user = self.before.values().any(|user| {
+            (user.create_before_destroy || user.is_deposed) && user.dependencies.contains(&resource(delete).1)
+        });
+        (configured == stored.create_before_destroy && (configured || !has_flagged_user)).then_some(configured)
+    }
+}
