@@ -1,7 +1,7 @@
 //! How many objects a plan or an apply touches, and the lines that say so. Clients parse these lines.
 
 use addrs::ResourceMode;
-use plan::{Action, Change, Plan};
+use plan::{Action, Change, Mode, Plan};
 
 /// Dropping a data source from state changes nothing real, so no view mentions it.
 pub(crate) fn is_data_deletion(change: &Change) -> bool {
@@ -11,6 +11,11 @@ pub(crate) fn is_data_deletion(change: &Change) -> bool {
 /// Whether the change is one that a person reviews.
 pub(crate) fn is_reported(change: &Change) -> bool {
     !change.is_empty() && !is_data_deletion(change)
+}
+
+/// A mere move counts as drift only in a refresh-only plan; any other has it among its changes.
+pub(crate) fn reported_drift(plan: &Plan) -> impl Iterator<Item = &Change> {
+    plan.drift.iter().filter(|change| plan.mode == Mode::RefreshOnly || change.action != Action::NoOp)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 
 use addrs::AbsResourceInstance;
-use plan::{Action, Change, Plan, Reason};
+use plan::{Action, Change, Importing, Plan, Reason};
 use state::Output;
 
-use crate::counts::is_reported;
-use crate::json::{reason_name, write_import};
+use crate::counts::{is_reported, reported_drift};
+use crate::json::reason_name;
 use crate::{Counts, EventStream, Json};
 
 impl EventStream {
     /// A plan that has just been made: its drift, changes, counts and outputs.
     pub fn plan(&self, plan: &Plan) {
-        for change in &plan.drift {
+        for change in reported_drift(plan) {
             let message = format!("{}: Drift detected ({})", change.address, change_name(change));
             self.emit("resource_drift", &message, |json| write_change(json.key("change"), change));
         }
-        self.planned_changes(plan);
+        self.changes(plan.changes.iter());
         let counts = Counts::of_plan(plan);
         self.summary("plan", &format!("Plan: {}", counts.planned()), counts);
         if !plan.outputs.is_empty() {
@@ -32,9 +32,13 @@ impl EventStream {
         }
     }
 
-    /// The changes alone, which is all that is told of a saved plan before it is applied.
+    /// All that is told of a saved plan before it is applied: its changes, less mere moves and imports.
     pub fn planned_changes(&self, plan: &Plan) {
-        for change in plan.changes.iter().filter(|change| is_reported(change)) {
+        self.changes(plan.changes.iter().filter(|change| change.action != Action::NoOp));
+    }
+
+    fn changes<'a>(&self, changes: impl Iterator<Item = &'a Change>) {
+        for change in changes.filter(|change| is_reported(change)) {
             let message = format!("{}: Plan to {}", change.address, change_name(change));
             self.emit("planned_change", &message, |json| write_change(json.key("change"), change));
         }
@@ -102,7 +106,12 @@ fn write_change(json: &mut Json, change: &Change) {
             other => reason_name(other),
         });
         json.text("reason", reason.unwrap_or_default());
-        write_import(json, change);
+        match change.importing.as_deref() {
+            Some(Importing::Id(id)) => json.key("importing").object(|json| json.text("id", id)),
+            Some(Importing::Identity(_)) => json.key("importing").object(|_| {}),
+            None => {}
+        }
+        json.text("generated_config", change.generated_config.as_deref().unwrap_or_default());
     });
 }
 

@@ -72,6 +72,7 @@ pub(crate) struct Pair<'a> {
     /// Where changes are worth showing; `None` for everywhere.
     relevant: Option<Paths<'a>>,
     /// The legacy SDK cannot tell an empty string from null, so under a schema that may be its own the two look alike.
+    /// Terraform forgets that it has ruled this out within each list, set, sensitive value and value that turns unknown.
     pub(super) legacy: bool,
     /// False within a sensitive value, which is compared only to learn whether it changes.
     heed_marks: bool,
@@ -102,9 +103,10 @@ impl<'a> Pair<'a> {
         self
     }
 
-    pub(super) fn with_empty_strings_as_null(mut self) -> Self {
+    /// With empty strings as null, where the legacy SDK may have confused the two.
+    pub(super) fn normalised(mut self) -> Self {
         for side in [&mut self.before, &mut self.after] {
-            if side.value.as_str() == Some("") {
+            if self.legacy && side.value.as_str() == Some("") {
                 side.value = &NULL_STRING;
             }
         }
@@ -181,7 +183,6 @@ impl<'a> Pair<'a> {
             Step::Key(key) => key.parse().ok() == before.or(after),
             _ => false,
         };
-        // Terraform forgets at each list or set what it has learnt of the schema.
         Self { legacy: true, ..self.child(element(self.before, before), element(self.after, after), taken) }
     }
 
@@ -229,21 +230,27 @@ impl<'a> Pair<'a> {
     /// Compares with `compare`, unless the value is sensitive or unknown and so cannot be shown.
     pub(super) fn unless_hidden(self, is_block: bool, compare: &dyn Fn(Self) -> Diff<'a>) -> Diff<'a> {
         if self.is_sensitive() {
-            let inner = Self { heed_marks: false, ..self.clone() }.sensitive(false).unless_hidden(is_block, compare);
-            self.concealed(inner.edit, is_block)
+            self.concealed(self.revealed().unless_hidden(is_block, compare).edit, is_block)
         } else if self.after.value.is_unknown() {
-            let before =
-                self.before.has_value().then(|| Box::new(Diff { forces_replacement: false, ..compare(self.clone()) }));
+            let before = self.before.has_value().then(|| {
+                Box::new(Diff { forces_replacement: false, ..compare(Self { legacy: true, ..self.clone() }) })
+            });
             self.diff(if before.is_some() { Edit::Change } else { Edit::Add }, Shape::Unknown(before))
         } else {
             compare(self)
         }
     }
 
+    /// The same values with nothing in them taken as sensitive, to learn whether they differ.
+    pub(super) fn revealed(&self) -> Self {
+        Self { heed_marks: false, legacy: true, ..self.clone() }.sensitive(false)
+    }
+
     /// What stands for a sensitive value that has this edit.
     pub(super) fn concealed(&self, edit: Edit, is_block: bool) -> Diff<'a> {
         let changes = self.before.sensitive != self.after.sensitive;
-        let notice = Notice { becomes_sensitive: self.after.sensitive, value_unchanged: edit == Edit::Keep };
+        let notice =
+            Notice { becomes_sensitive: self.after.sensitive, value_unchanged: edit == Edit::Keep && !is_block };
         let notice = (changes && matches!(edit, Edit::Keep | Edit::Change)).then_some(notice);
         let shown = notice.is_some() && (self.before.is_present() || self.after.is_present());
         self.diff(if shown { Edit::Change } else { edit }, Shape::Sensitive { is_block, notice })

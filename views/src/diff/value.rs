@@ -8,8 +8,15 @@ use super::{Diff, Edit, Mapping, Pair, Shape};
 
 /// Compares two values of this type.
 pub(crate) fn compare<'a>(pair: Pair<'a>, ty: &'a Type) -> Diff<'a> {
-    let pair = if pair.legacy { pair.with_empty_strings_as_null() } else { pair };
-    pair.unless_hidden(false, &|pair| by_type(pair.known_part(), ty))
+    let pair = pair.normalised();
+    if pair.is_sensitive() {
+        return pair.concealed(compare(pair.revealed(), ty).edit, false);
+    }
+    // Terraform's JSON has null for an unknown element, so to it a null one that turns unknown has not changed.
+    if pair.before.is_present() && pair.before.value.is_null() && pair.after.value.is_unknown() {
+        return pair.diff(Edit::Keep, Shape::Unknown(None));
+    }
+    pair.unless_hidden(false, &|pair| by_type(pair.normalised().known_part(), ty))
 }
 
 fn by_type<'a>(pair: Pair<'a>, ty: &'a Type) -> Diff<'a> {

@@ -11,7 +11,7 @@ mod value;
 mod writer;
 
 pub use plan::print_plan_json;
-pub(crate) use plan::{reason_name, write_import};
+pub(crate) use plan::reason_name;
 pub use schemas::{print_functions_json, print_schemas_json};
 pub use state::{print_outputs_json, print_state_json};
 pub use writer::Json;

@@ -13,7 +13,7 @@ use super::Json;
 use super::checks::write_checks;
 use super::configuration::write_configuration;
 use super::state::{write_address_parts, write_module, write_output, write_state};
-use crate::counts::is_data_deletion;
+use crate::counts::{is_data_deletion, reported_drift};
 use crate::module_tree::ModuleTree;
 use crate::schemas::{StoredObject, resource_schema};
 use crate::{Printer, Schemas};
@@ -34,7 +34,7 @@ pub fn print_plan_json(
             json.key("terraform_version").string(terraform_version);
             write_variables(json, plan, config);
             json.key("planned_values").object(|json| write_planned_values(json, plan, &planned));
-            json.array_if_any("resource_drift", &plan.drift, write_change);
+            json.array_if_any("resource_drift", reported_drift(plan), write_change);
             json.array_if_any(
                 "resource_changes",
                 plan.changes.iter().filter(|change| !is_data_deletion(change)),
@@ -132,21 +132,15 @@ fn write_values(json: &mut Json, change: &Change) {
     json.key("before_sensitive").sensitive_parts(&change.before);
     json.key("after_sensitive").sensitive_parts(&change.after);
     json.array_if_any("replace_paths", &change.replace_paths, Json::path);
-    write_import(json, change);
+    match change.importing.as_deref() {
+        Some(Importing::Id(id)) => json.key("importing").object(|json| json.text("id", id)),
+        Some(Importing::Identity(value)) => json.key("importing").object(|json| json.key("identity").value(value)),
+        None => {}
+    }
+    json.text("generated_config", change.generated_config.as_deref().unwrap_or_default());
     for (name, identity) in [("before_identity", &change.before_identity), ("after_identity", &change.after_identity)] {
         present(identity).into_iter().for_each(|identity| json.key(name).value(identity));
     }
-}
-
-/// The members `importing` and `generated_config`, where they apply.
-pub(crate) fn write_import(json: &mut Json, change: &Change) {
-    if let Some(importing) = change.importing.as_deref() {
-        json.key("importing").object(|json| match importing {
-            Importing::Id(id) => json.text("id", id),
-            Importing::Identity(identity) => json.key("identity").value(identity),
-        });
-    }
-    json.text("generated_config", change.generated_config.as_deref().unwrap_or_default());
 }
 
 fn write_output_change(json: &mut Json, output: &OutputChange) {

@@ -63,7 +63,7 @@ pub(super) fn step(
 /// Emits an event that is no part of a step, if the format has one for it.
 pub(super) fn event(stream: &EventStream, address: &AbsResourceInstance, event: Event) {
     let refresh = |kind, news, value| {
-        let label = Label::id(value);
+        let label = Label::of(value);
         let news = format!("{news}{}", Label::suffix(label.as_ref()));
         hook(stream, kind, address, &news, |json| write_label(json, label.as_ref()));
     };

@@ -118,12 +118,12 @@ impl Shared {
             self.form.step(address, deposed, step, moment(elapsed), label.as_ref());
         };
         match event {
-            Event::ApplyStart { action, value } => start(Step::Apply(action), Label::id_or_name(value)),
+            Event::ApplyStart { action, value } => start(Step::Apply(action), Label::of(value)),
             Event::ApplyComplete { action, value } => {
                 if address.resource.mode == ResourceMode::Managed {
                     self.ledger.lock().counts.add(action);
                 }
-                end(Step::Apply(action), Moment::Complete, Label::id(value).filter(|_| action != plan::Action::Delete));
+                end(Step::Apply(action), Moment::Complete, Label::of(value).filter(|_| action != plan::Action::Delete));
             }
             Event::ApplyErrored { action } => end(Step::Apply(action), Moment::Errored, None),
             Event::EphemeralStart { step } => start(Step::Ephemeral(step), None),

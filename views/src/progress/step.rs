@@ -44,12 +44,8 @@ pub(super) struct Label {
 }
 
 impl Label {
-    pub(super) fn id(object: &Value) -> Option<Self> {
+    pub(super) fn of(object: &Value) -> Option<Self> {
         Self::at(object, "id", &["id"])
-    }
-
-    pub(super) fn id_or_name(object: &Value) -> Option<Self> {
-        Self::id(object)
             .or_else(|| Self::at(object, "name", &["name"]))
             .or_else(|| Self::at(object, "tags.name", &["tags", "name"]))
             .or_else(|| Self::at(object, "tags.Name", &["tags", "Name"]))

@@ -42,7 +42,7 @@ pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>,
     let line = |news: &str| line(address, deposed, news, style);
     match event {
         Event::RefreshStart { value } => {
-            line(&format!("Refreshing state...{}", Label::suffix(Label::id(value).as_ref())))
+            line(&format!("Refreshing state...{}", Label::suffix(Label::of(value).as_ref())))
         }
         Event::ImportStart { importing } => line(&format!("Preparing import... [{}]", source(importing))),
         Event::Imported { importing } => {
