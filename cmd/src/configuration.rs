@@ -7,7 +7,7 @@ use std::sync::Arc;
 use addrs::Name;
 use config::{Config, Constants, Files, Loader, Manifest, Module};
 use cty::Value;
-use diag::Diagnostics;
+use diag::{Diagnostics, Span};
 
 use crate::command::Failure;
 use crate::context::{Context, path_setting};
@@ -69,6 +69,19 @@ impl Context {
     /// Reads the root module. Warnings are noted, and errors are shown.
     pub(crate) fn load_root(&self, directory: &str) -> Result<Root, Failure> {
         self.attempt(|diags| Some(Root::read(Files::Disk(".".into()), directory, diags)))
+    }
+
+    /// The root module, for a command that needs only its backend. As in Terraform, state can be read whatever
+    /// `required_version` says.
+    pub(crate) fn load_settings(&self) -> Result<Arc<Module>, Failure> {
+        self.attempt(|diags| {
+            let module = Root::read(Files::Disk(".".into()), ".", diags).module;
+            let is_about_version = |subject: &Span| module.required_versions.iter().any(|(_, span)| span == subject);
+            diags.retain(|diagnostic| {
+                diagnostic.is_error() && !diagnostic.subject.as_ref().is_some_and(is_about_version)
+            });
+            Some(module)
+        })
     }
 
     pub(crate) fn inputs(&self, args: &Args) -> Result<Inputs, Failure> {

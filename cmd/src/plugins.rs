@@ -83,7 +83,11 @@ impl Plugins {
         let mut schemas = Schemas::new();
         for provider in providers {
             if !schemas.contains_key(provider) {
-                schemas.insert(provider.clone(), self.launcher.schema(provider)?);
+                let schema = self.launcher.schema(provider).map_err(|mut error| {
+                    error.summary = "Failed to load plugin schemas".into();
+                    error
+                })?;
+                schemas.insert(provider.clone(), schema);
             }
         }
         Ok(schemas)

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::BorrowedFd;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -48,11 +48,6 @@ impl Stream {
         {
             notify();
         }
-    }
-
-    /// For long output. It is flushed when dropped.
-    pub(crate) fn buffered(self) -> BufWriter<Self> {
-        BufWriter::with_capacity(64 << 10, self)
     }
 
     pub(crate) fn is_terminal(self) -> bool {

@@ -20,7 +20,7 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let backend = cx.backend(args, &cx.load_root(".")?.module)?;
+    let backend = cx.backend(args, &*cx.load_settings()?)?;
     if !args.switch("force") && !backend.is_local() {
         let warning = "If the run that holds the lock is still going, two runs may then write the same state.\n\
                        Only 'yes' will be accepted to confirm.";

@@ -39,7 +39,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             Diagnostic::error("Failed to read the given file as a state or plan file")
                 .detail(format!("{path}: {cause}"))
         })?,
-        None => Document::State(cx.read_state(args, &cx.load_root(".")?.module)?),
+        None => Document::State(cx.read_state(args, &*cx.load_settings()?)?),
     };
     match document {
         Document::Plan(saved) => show_plan(cx, Box::leak(saved))?,

@@ -44,7 +44,7 @@ fn taint(cx: &Context, args: &Args) -> Outcome {
 }
 
 fn untaint(cx: &Context, args: &Args) -> Outcome {
-    set_tainted(cx, args, &cx.load_root(".")?.module, &address::parse("", args.operand(0))?, false)
+    set_tainted(cx, args, &*cx.load_settings()?, &address::parse("", args.operand(0))?, false)
 }
 
 fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceInstance, tainted: bool) -> Outcome {

@@ -38,7 +38,9 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    if args.switch("query") {
+    let queries =
+        || Files::Disk(".".into()).list(directory(args), &[".tfquery.hcl", ".tfquery.json"]).unwrap_or_default();
+    if args.switch("query") && !queries().is_empty() {
         let detail = "Tuff does not read .tfquery.hcl files. Use Terraform to check them.";
         return Err(Diagnostic::error("The -query option is not supported").detail(detail).into());
     }
@@ -54,10 +56,14 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     Ok(SUCCESS)
 }
 
+fn directory(args: &Args) -> &str {
+    args.operands.first().map_or(".", String::as_str)
+}
+
 /// What is wrong with the configuration goes to `diags`.
 fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Failure> {
     let host = cx.host(args, Arc::new(NoEvents))?;
-    let mut root = Root::read(Files::Disk(".".into()), args.operands.first().map_or(".", String::as_str), diags);
+    let mut root = Root::read(Files::Disk(".".into()), directory(args), diags);
     let inputs = Inputs::collect(args, diags);
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
     inputs.check(&config.module, diags);

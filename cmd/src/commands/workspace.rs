@@ -166,7 +166,7 @@ fn managed_objects(state: &State) -> String {
 }
 
 fn open(cx: &Context) -> Result<(Backend, Vec<String>), Failure> {
-    let backend = backend::open(cx, Some(&cx.load_root(".")?.module))?;
+    let backend = backend::open(cx, Some(&*cx.load_settings()?))?;
     let names = backend.workspaces()?;
     let unsupported = || Failure::Plain(format!("workspaces not supported by the {} backend", backend.kind()));
     let names = names.ok_or_else(unsupported)?;
