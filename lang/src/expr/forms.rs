@@ -56,11 +56,7 @@ impl Expr {
         };
         let traversal = match &self.0.source {
             Source::Native(syntax::Expr { kind: ExprKind::Traversal(traversal), .. }) => Some(traversal.clone()),
-<<<<<<< Updated upstream
             // `null.east` names a configuration of the provider "null".
-=======
-            // A keyword can be a name too, as the provider in `null.second` is.
->>>>>>> Stashed changes
             Source::Native(syntax::Expr { kind: ExprKind::Relative { source, steps }, .. }) => {
                 from_keyword(source, steps)
             }
