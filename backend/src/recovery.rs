@@ -8,7 +8,7 @@ use diag::{Diagnostic, Diagnostics};
 use state::{Fingerprint, Outcome, Recovery, StateFile};
 
 use crate::driver::Slot;
-use crate::store;
+use crate::store::{self, OpenOptions};
 
 /// Where a state goes that its backend would not take.
 pub(crate) const RESCUE_FILE: &str = "errored.tfstate";
@@ -20,13 +20,17 @@ pub(crate) fn settle(
     slot: &dyn Slot,
     journal: Option<&Path>,
     mut stored: Stored,
-    may_write: bool,
+    options: &OpenOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Result<Stored, Diagnostic> {
     let (Some(path), Some(recovery)) = (journal, find(journal, &stored)?) else {
-        diags.extend(unpushed_rescue(stored.as_ref().map(|(file, _)| file)));
+        if matches!(options.operation, "OperationTypePlan" | "OperationTypeApply") {
+            diags.extend(unpushed_rescue(stored.as_ref().map(|(file, _)| file)));
+        }
         return Ok(stored);
     };
+    // A plan without the lock is what people run beside someone else's apply, or with no right to write.
+    let may_write = options.lock || options.operation != "OperationTypePlan";
     let notice = notice(&recovery);
     match recovery.outcome {
         Outcome::Complete => {}

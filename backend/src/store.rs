@@ -69,10 +69,7 @@ impl Store {
         let start = Instant::now();
         let stored = load(&*store.slot)?;
         store.read_time = start.elapsed();
-        // A plan without the lock is what people run beside someone else's apply, or with no right to write.
-        let may_write = options.lock || options.operation != "OperationTypePlan";
-        if let Some((file, fingerprint)) = recovery::settle(&*store.slot, journal.as_deref(), stored, may_write, diags)?
-        {
+        if let Some((file, fingerprint)) = recovery::settle(&*store.slot, journal.as_deref(), stored, options, diags)? {
             (store.file, store.fingerprint) = (file, Some(fingerprint));
         }
         Ok(store)

@@ -102,11 +102,16 @@ impl Storage {
         self.web.request(method, with_segments(&self.objects, [name]))
     }
 
+    /// The service checks the body against the checksum in the first part.
     fn upload(&self, name: &str, body: &[u8]) -> RequestBuilder {
-        (self.web.request(Method::POST, self.uploads.clone()).query(&[("uploadType", "media"), ("name", name)]))
-            .header(CONTENT_TYPE, "application/json")
-            .header("x-goog-hash", format!("md5={}", BASE64_STANDARD.encode(Md5::digest(body))))
-            .body(body.to_vec())
+        let checksum = BASE64_STANDARD.encode(Md5::digest(body));
+        let metadata = serde_json::json!({ "name": name, "contentType": "application/json", "md5Hash": checksum });
+        let boundary = uuid::Uuid::new_v4().simple();
+        let part = format!("--{boundary}\r\nContent-Type: application/json\r\n\r\n");
+        let (opening, closing) = (format!("{part}{metadata}\r\n{part}"), format!("\r\n--{boundary}--\r\n"));
+        (self.web.request(Method::POST, self.uploads.clone()).query(&[("uploadType", "multipart"), ("name", name)]))
+            .header(CONTENT_TYPE, format!("multipart/related; boundary={boundary}"))
+            .body([opening.as_bytes(), body, closing.as_bytes()].concat())
     }
 
     fn with_key(&self, request: RequestBuilder) -> RequestBuilder {
