@@ -6,6 +6,7 @@ use config::{Config, Manifest, ModuleRequest};
 use diag::Diagnostics;
 use indicatif::{ProgressBar, ProgressStyle};
 use install::{Event, ModuleInstaller, Network};
+use tftest::Suite;
 use views::Paint;
 
 use crate::command::Failure;
@@ -91,12 +92,12 @@ impl Context {
     }
 }
 
-/// Loads the configuration, fetching each module that is missing or, with `upgrade`, every one.
+/// Loads the configuration and the tests' modules, fetching each module that is missing or, with `upgrade`, every one.
 pub(crate) fn install_modules(
     cx: &Context,
     args: &Args,
     network: &Network,
-    root: &mut Root,
+    (root, suite): (&mut Root, &mut Suite),
     upgrade: bool,
 ) -> Result<Config, Failure> {
     let inputs = cx.inputs(args)?;
@@ -110,6 +111,9 @@ pub(crate) fn install_modules(
     };
     let config =
         with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
+    let mut resolve =
+        |key: &str, request: &ModuleRequest, diags: &mut Diagnostics| installer.resolve(key, request, diags);
+    with_constants(&variables, |constants| suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags));
     diags.report(installer.finish());
     cx.check(diags).map(|()| config)
 }

@@ -20,6 +20,7 @@ mod shell_words;
 mod signals;
 mod stored_state;
 mod streams;
+mod test_suite;
 mod tree;
 mod variables;
 

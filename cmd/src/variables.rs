@@ -146,6 +146,17 @@ impl Inputs {
         self.report_undeclared(|name| module.variables.contains_key(name) || !is_flag(name), module, diags);
     }
 
+    /// With no declaration to go by, text is an expression if it can be read as a constant one.
+    pub(crate) fn undeclared_value(&self, name: &Name, diags: &mut Diagnostics) -> Option<VariableValue> {
+        let value = match self.0.get(name)? {
+            Input::File { expr, .. } => diags.report(expr.constant())?,
+            Input::Environment(text) | Input::Flag(text) | Input::Prompt(text) => {
+                parse_expression(text, name).unwrap_or_else(|_| Value::string(text.as_str()))
+            }
+        };
+        Some(value.into())
+    }
+
     /// A flag for no variable is a mistake. A file may serve several configurations, and the environment any number.
     pub(crate) fn report_undeclared(&self, declared: impl Fn(&Name) -> bool, module: &Module, diags: &mut Diagnostics) {
         let mut in_files = 0;
@@ -202,12 +213,12 @@ fn ask(cx: &Context, variable: &Variable) -> std::io::Result<String> {
 }
 
 fn parse(text: &str, variable: &Variable) -> Result<Value, Diagnostics> {
-    if variable.takes_literal_text {
-        return Ok(Value::string(text));
-    }
+    if variable.takes_literal_text { Ok(Value::string(text)) } else { parse_expression(text, &variable.name) }
+}
+
+fn parse_expression(text: &str, name: &str) -> Result<Value, Diagnostics> {
     let mut diags = Diagnostics::new();
-    let expr =
-        syntax::parse_expression(&SourceFile::new(format!("<value for var.{}>", variable.name), text), &mut diags);
+    let expr = syntax::parse_expression(&SourceFile::new(format!("<value for var.{name}>"), text), &mut diags);
     if diags.has_errors() { Err(diags) } else { Expr::native(expr).constant() }
 }
 

@@ -9,7 +9,7 @@ use cty::Value;
 use diag::Span;
 use plan::Mode;
 
-use crate::{EventSink, NoEvents, Stop};
+use crate::{EventSink, NoEvents, StandIns, Stop};
 
 #[derive(Clone)]
 pub struct Host {
@@ -26,6 +26,8 @@ pub struct Host {
     pub parallelism: usize,
     pub events: Arc<dyn EventSink>,
     pub stop: Stop,
+    /// Only a test has these. They also let its inspector refer to the root module's outputs, as `output.NAME`.
+    pub stand_ins: Option<Arc<dyn StandIns>>,
 }
 
 impl Host {
@@ -40,6 +42,7 @@ impl Host {
             parallelism: 10,
             events: Arc::new(NoEvents),
             stop: Stop::default(),
+            stand_ins: None,
         }
     }
 }

@@ -52,7 +52,7 @@ impl EventStream {
         }
     }
 
-    fn emit_at(&self, level: &str, kind: &str, message: &str, fields: impl FnOnce(&mut Json)) {
+    pub(crate) fn emit_at(&self, level: &str, kind: &str, message: &str, fields: impl FnOnce(&mut Json)) {
         let now = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true);
         self.printer.print(&Json::line(|json| {
             json.object(|json| {

@@ -25,6 +25,7 @@ pub(super) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let mut root = cx.load_root(".")?;
-    install_modules(cx, args, &Network::new(cli_config::load(cx)), &mut root, args.switch("update"))?;
+    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags)))?;
+    install_modules(cx, args, &Network::new(cli_config::load(cx)), (&mut root, &mut suite), args.switch("update"))?;
     Ok(SUCCESS)
 }

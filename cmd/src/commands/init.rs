@@ -6,13 +6,14 @@ use std::sync::Arc;
 use config::{Config, Constraints, Module, Requirements};
 use diag::{Diagnostic, Diagnostics};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
+use tftest::Suite;
 use views::Paint;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::installation::{Reporter, install_modules};
-use crate::{backend, cli_config, plugins};
+use crate::{backend, cli_config, plugins, test_suite};
 
 pub(super) static COMMAND: Command = Command {
     name: "init",
@@ -59,7 +60,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         check_empty(cx)?;
         ModuleInstaller::new(&network, &cx.data_dir, false, &progress)?.copy_root(source)?;
     }
-    let Some(config) = load(cx, args, &network)? else {
+    let Some((config, suite)) = load(cx, args, &network)? else {
         let text = "Terraform initialized in an empty directory!\n\nWrite a .tf file here, then run init again.";
         cx.announce("output_init_empty_message", Some(Paint::Bold), text);
         return Ok(SUCCESS);
@@ -74,7 +75,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let heading = "Initializing provider plugins found in the configuration...";
     cx.announce("initializing_provider_plugin_from_config_message", Some(Paint::Bold), heading);
     cx.show(cli_config::load(cx).dev_override_warning().as_slice());
-    let required = config.requirements();
+    let required = test_suite::requirements(&config, &suite);
     install_providers(cx, &mut installer, required.clone())?;
 
     let mut remaining = set_up_backend(cx, args, &config.module)?;
@@ -142,21 +143,26 @@ fn check_empty(cx: &Context) -> Result<(), Diagnostic> {
 }
 
 /// `None` for a folder with no configuration.
-fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<Arc<Config>>, Failure> {
+fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Config>, Suite)>, Failure> {
     let mut root = cx.load_root(".").map_err(introduce)?;
-    if root.module.files.is_empty() {
+    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags))).map_err(introduce)?;
+    if root.module.files.is_empty() && suite.files.is_empty() {
         return Ok(None);
     }
     backend::declared(&root.module).map_err(|problem| introduce(problem.into()))?;
     if !args.enabled("get") {
-        return cx.load_tree(&mut root, &cx.inputs(args)?).map(Some).map_err(introduce);
+        let inputs = cx.inputs(args)?;
+        let load =
+            |diags: &mut _| root.installed_tree(cx, &inputs, diags).zip(root.installed_suite(cx, args, &inputs, diags));
+        return cx.attempt(load).map(Some).map_err(introduce);
     }
     match args.switch("upgrade") {
-        _ if root.module.calls.is_empty() => {}
+        _ if root.module.calls.is_empty() && !suite.names_modules() => {}
         true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
         false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
     }
-    install_modules(cx, args, network, &mut root, args.switch("upgrade")).map(|config| Some(config.into()))
+    let config = install_modules(cx, args, network, (&mut root, &mut suite), args.switch("upgrade"))?;
+    Ok(Some((config.into(), suite)))
 }
 
 /// Heads the mistakes in a configuration with Terraform's line about them.

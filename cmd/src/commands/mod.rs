@@ -25,6 +25,7 @@ mod render;
 mod show;
 mod state;
 mod taint;
+mod test;
 mod unsupported;
 mod validate;
 mod version;
@@ -59,6 +60,7 @@ static COMMANDS: &[&Command] = &[
     &providers_lock::COMMAND,
     &providers_mirror::COMMAND,
     &providers_schema::COMMAND,
+    &test::COMMAND,
     &unsupported::QUERY,
     &refresh::COMMAND,
     &render::COMMAND,

@@ -2,6 +2,7 @@
 
 use config::Config;
 use diag::Diagnostic;
+use tftest::TestFile;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
@@ -21,18 +22,28 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let (config, _) = cx.load_config(args)?;
-    if config.module.files.is_empty() {
+    let (config, suite, _) = cx.load_with_tests(args)?;
+    if config.module.files.is_empty() && suite.files.is_empty() {
         return Err(Diagnostic::error("No configuration files").detail("This folder has no .tf files.").into());
     }
     let file = cx.read_state(args, &config.module)?;
-    cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(&branches(&config))));
+    let mut all = branches(&config);
+    all.extend(suite.files.iter().map(test_branch));
+    cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(&all)));
     let providers = file.map(|file| providers_in(&file.state)).unwrap_or_default();
     if !providers.is_empty() {
         cx.out.line("Providers required by state:\n");
         providers.iter().for_each(|provider| cx.out.line(format_args!("    provider[{provider}]\n")));
     }
     Ok(SUCCESS)
+}
+
+fn test_branch(file: &TestFile) -> Tree {
+    let runs = file
+        .runs
+        .iter()
+        .filter_map(|run| Some(Tree { label: format!("run.{}", run.name), children: branches(run.config()?) }));
+    Tree { label: file.key(), children: runs.collect() }
 }
 
 fn branches(config: &Config) -> Vec<Tree> {

@@ -46,7 +46,8 @@ pub(super) fn platforms(args: &Args) -> Result<Vec<Platform>, Diagnostic> {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let (origin, platforms) = (origin(args)?, platforms(args)?);
-    let required = chosen(args, cx.load_config(args)?.0.requirements())?;
+    let (config, suite, _) = cx.load_with_tests(args)?;
+    let required = chosen(args, crate::test_suite::requirements(&config, &suite))?;
     let mut diags = Diagnostics::new();
     let previous = LockFile::read(&mut diags);
     cx.check(diags)?;

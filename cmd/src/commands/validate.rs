@@ -6,6 +6,7 @@ use config::Files;
 use diag::{Diagnostic, Diagnostics};
 use engine::NoEvents;
 use state::State;
+use tftest::Suite;
 use views::Paint;
 
 use crate::backend;
@@ -66,12 +67,18 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let mut root = Root::read(Files::Disk(".".into()), directory(args), diags);
     let inputs = Inputs::collect(args, diags);
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
+    let suite = if args.switch("no-tests") { None } else { root.installed_suite(cx, args, &inputs, diags) };
     inputs.check(&config.module, diags);
     diags.report(backend::declared(&config.module));
     let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());
-    if diags.report(plugins.check_available(&config, &State::default())).is_some() && !diags.has_errors() {
-        plugins.engine(config, host).validate(diags);
+    let mut configs: Vec<_> = suite.iter().flat_map(Suite::configs).chain([&config]).collect();
+    configs.sort_by_key(|config| &config.directory);
+    configs.dedup_by_key(|config| &config.directory);
+    diags.report(configs.iter().try_for_each(|config| plugins.check_available(config, &State::default())));
+    if !diags.has_errors() {
+        configs.into_iter().for_each(|config| plugins.engine(config.clone(), host.clone()).validate(diags));
+        suite.iter().flat_map(|suite| &suite.files).for_each(|file| file.validate(&config, diags));
     }
     Ok(())
 }

@@ -6,11 +6,13 @@ use lang::{Block, BodySchema, Content, Expr, Name, Reference, Traversal};
 
 use crate::{Condition, Repetition};
 
-pub(super) fn error(summary: impl Into<String>, detail: impl Into<String>, span: &Span) -> Diagnostic {
+/// An error with its place.
+pub fn error(summary: impl Into<String>, detail: impl Into<String>, span: &Span) -> Diagnostic {
     Diagnostic::error(summary).detail(detail).at(span)
 }
 
-pub(super) fn duplicate(summary: impl Into<String>, span: &Span, first: &Span) -> Diagnostic {
+/// The error for the second of something that there can be only one of.
+pub fn duplicate(summary: impl Into<String>, span: &Span, first: &Span) -> Diagnostic {
     error(
         summary,
         format!("There is one already at {first}, and there can be only one. Remove or rename either."),
@@ -26,7 +28,8 @@ pub(super) fn unsupported(block: &Block) -> Diagnostic {
     error(format!("The {kind:?} block is not supported"), detail, &block.header)
 }
 
-pub(super) fn at_most_one<'a>(
+/// The first of the blocks. Any others are errors with this summary.
+pub fn at_most_one<'a>(
     mut blocks: impl Iterator<Item = &'a Block>,
     summary: &str,
     diags: &mut Diagnostics,
@@ -47,7 +50,8 @@ pub(super) fn refuse_reserved(content: &Content, kinds: &[&str], within: &str, d
     }
 }
 
-pub(super) fn check_name(name: &Name, summary: &str, diags: &mut Diagnostics) {
+/// Reports a label that is not an identifier.
+pub fn check_name(name: &Name, summary: &str, diags: &mut Diagnostics) {
     if !syntax::is_identifier(&name.text) {
         let detail =
             "A name starts with a letter or an underscore, and has only letters, digits, underscores and dashes.";
@@ -103,7 +107,8 @@ pub(super) fn traversal(expr: &Expr, plural: &str, diags: &mut Diagnostics) -> O
     diags.report(syntax::parse_embedded_traversal(text, expr.span()))
 }
 
-pub(super) fn list(expr: Option<&Expr>, diags: &mut Diagnostics) -> Vec<Expr> {
+/// The items of an argument that must be a list written out, if it is set.
+pub fn list(expr: Option<&Expr>, diags: &mut Diagnostics) -> Vec<Expr> {
     expr.and_then(|expr| diags.report(expr.as_list())).unwrap_or_default()
 }
 
@@ -113,8 +118,7 @@ pub(super) fn depends_on(content: &Content, diags: &mut Diagnostics) -> Vec<Refe
     items.iter().filter_map(reference).collect()
 }
 
-/// Reads a block of `condition` and `error_message`.
-pub fn condition(block: &Block, diags: &mut Diagnostics) -> Option<Condition> {
+fn condition(block: &Block, diags: &mut Diagnostics) -> Option<Condition> {
     let content =
         block.body.content(&BodySchema { required: &["condition", "error_message"], ..BodySchema::default() }, diags);
     let condition = content.expr("condition")?.clone();
@@ -125,7 +129,8 @@ pub fn condition(block: &Block, diags: &mut Diagnostics) -> Option<Condition> {
     Some(Condition { condition, error_message: content.expr("error_message")?.clone(), span: block.header.clone() })
 }
 
-pub(super) fn conditions(content: &Content, kind: &str, diags: &mut Diagnostics) -> Vec<Condition> {
+/// Reads the blocks of `condition` and `error_message` that have this type.
+pub fn conditions(content: &Content, kind: &str, diags: &mut Diagnostics) -> Vec<Condition> {
     content.blocks_of(kind).filter_map(|block| condition(block, diags)).collect()
 }
 

@@ -25,12 +25,12 @@ use rustc_hash::FxHashMap;
 
 pub use self::address::target;
 pub use self::call::{module_source, passed_providers, version_constraints};
-pub use self::common::{condition, constant_bool, constant_string};
-use self::common::{duplicate, error, unsupported};
+use self::common::unsupported;
+pub use self::common::{at_most_one, check_name, conditions, constant_bool, constant_string, duplicate, error, list};
 use self::declaration::Declaration;
 pub use self::provider::provider_config;
 pub use self::provisioner::keyword;
-use crate::{Local, Module, Resource};
+use crate::{Local, Module, Resource, Variable};
 
 const NAME: &[&str] = &["name"];
 const TYPE_AND_NAME: &[&str] = &["type", "name"];
@@ -157,6 +157,11 @@ fn declare<K: Ord, T>(
         Entry::Vacant(entry) => drop(entry.insert(item)),
         Entry::Occupied(first) => diags.push(duplicate(summary(first.key()), span(&item), span(first.get()))),
     }
+}
+
+/// Reads a `variable` block that nothing overrides.
+pub fn variable(block: &Block, diags: &mut Diagnostics) -> Variable {
+    values::variable(&block.into(), diags)
 }
 
 fn named_values(blocks: &Blocks, module: &mut Module, diags: &mut Diagnostics) {

@@ -1,7 +1,7 @@
 //! Input variables, local values and outputs.
 
 use addrs::Name;
-use cty::Value;
+use cty::{Marks, Value};
 use diag::Span;
 use lang::{Expr, Reference, TypeConstraint};
 
@@ -51,6 +51,11 @@ pub enum VariableError {
 }
 
 impl Variable {
+    /// What `sensitive` and `ephemeral` add to its value.
+    pub fn marks(&self) -> Marks {
+        declared_marks(self.sensitive, self.ephemeral)
+    }
+
     /// The variable's value when it is given this one, or none. It keeps the given marks and gains no others.
     pub fn final_value(&self, given: Option<&Value>) -> Result<Value, VariableError> {
         let Some(given) = given else { return self.default.clone().ok_or(VariableError::Missing) };
@@ -82,4 +87,16 @@ pub struct Output {
     pub depends_on: Vec<Reference>,
     pub preconditions: Vec<Condition>,
     pub span: Span,
+}
+
+impl Output {
+    /// What `sensitive` and `ephemeral` add to its value.
+    pub fn marks(&self) -> Marks {
+        declared_marks(self.sensitive, self.ephemeral)
+    }
+}
+
+fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
+    let when = |is_set, mark| if is_set { mark } else { Marks::NONE };
+    when(sensitive, Marks::SENSITIVE) | when(ephemeral, Marks::EPHEMERAL)
 }

@@ -101,7 +101,11 @@ fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Re
             Diagnostic::error("No value for required variable").detail(detail)
         })
         .collect();
-    given.extend(plan.variables.iter().map(|(name, value)| (name.clone(), value.clone().into())));
+    for (name, value) in &plan.variables {
+// A plan keeps no marks, and a test may pass a sensitive value to a variable that is not declared so.
+let marks = given.get(name).map(|given| given.value.marked_paths()).unwrap_or_default();
+given.insert(name.clone(), value.mark_with_paths(&marks).into());
+}
     if errors.is_empty() { Ok(given) } else { Err(errors) }
 }
 

@@ -63,7 +63,18 @@ impl Walk<'_> {
             let mut add = |key, repetition| {
                 let context =
                     Arc::new(EvalContext::new(caller.address.child(call.config.name.clone(), key), module.shape));
-                members.push(Member { context: context.clone(), caller: Some((caller.clone(), repetition)) });
+                match self.stand_ins().and_then(|stand_ins| stand_ins.outputs(&context.address)) {
+                    // With no member, nothing in the instance is ever evaluated.
+                    Some(given) => {
+                        for (name, slot) in &module.outputs {
+                            _ = context.outputs[slot.index]
+                                .set(given.get_key(name).cloned().unwrap_or(Value::null(Type::Dynamic)));
+                        }
+                    }
+                    None => {
+                        members.push(Member { context: context.clone(), caller: Some((caller.clone(), repetition)) })
+                    }
+                }
                 context
             };
             if self.settings.stage == Stage::Validate {

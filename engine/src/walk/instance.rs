@@ -91,7 +91,11 @@ impl<'w> Instance<'w> {
     }
 
     pub(crate) fn provider(&self) -> Result<Arc<dyn Provider>, Diagnostic> {
-        self.walk.provider(self.resource.provider)
+        let stand_in = self
+            .walk
+            .stand_ins()
+            .and_then(|it| it.resource(&self.address, self.provider_address(), &self.resource.schema));
+        stand_in.map_or_else(|| self.walk.provider(self.resource.provider), Ok)
     }
 
     pub(crate) fn emit(&self, event: Event<'_>) {

@@ -27,13 +27,14 @@ use provider::Provider;
 
 pub(crate) use checks::{Checks, rules_of};
 pub(crate) use conditions::Rule;
+pub use conditions::error_message;
 pub(crate) use instance::{Instance, argument};
 pub(crate) use providers::Processes;
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state};
 
 use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
-use crate::{Host, Inspector, Variables};
+use crate::{Host, Inspector, StandIns, Variables};
 
 /// What expressions can know.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -176,6 +177,10 @@ impl<'a> Walk<'a> {
             Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], &|_| false, jobs, diags),
             Node::ModuleEnd(_) | Node::Close(_) => {}
         }
+    }
+
+    pub(crate) fn stand_ins(&self) -> Option<&dyn StandIns> {
+        self.host.stand_ins.as_deref().filter(|_| self.settings.stage != Stage::Validate)
     }
 
     /// The instances of a module; none before it is expanded.

@@ -11,8 +11,8 @@ use provider::{FunctionSchema, Launcher, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
 
 use super::{Stage, Walk};
-use crate::Stop;
 use crate::blueprint::{ProviderConfig, ProviderId};
+use crate::{Stop, Supplied};
 
 /// The provider processes of one operation. The first of each provider serves validation, functions and one
 /// configuration; a process is never configured twice.
@@ -129,7 +129,12 @@ impl Walk<'_> {
         if validating && provider.body.is_none() {
             return;
         }
-        let Some(config) = self.provider_settings(provider, diags) else { return };
+        let settings = match self.stand_ins().and_then(|stand_ins| stand_ins.provider(&provider.address)) {
+            Some(Supplied::Mock) => None,
+            Some(Supplied::Settings(settings)) => Some(settings),
+            None => self.provider_settings(provider, diags),
+        };
+        let Some(config) = settings else { return };
         let process = if validating { self.processes.any(source) } else { self.processes.unconfigured(source) };
         let Some(process) = diags.report(process) else { return };
         let mut reported = ProviderDiagnostics::new();

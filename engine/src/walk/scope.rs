@@ -160,6 +160,11 @@ impl<'w> Scope<'w> {
 
 impl lang::Scope for Scope<'_> {
     fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic> {
+        if let Some(name) = reference.subject.output().filter(|_| self.walk.stand_ins().is_some())
+            && let Some(&slot) = self.module.outputs.get(name)
+        {
+            return Ok(Resolved::Whole(filled(&self.context.outputs, slot)));
+        }
         let resolved = match &reference.subject {
             Subject::Resource { resource, key } => self.resource(resource, key, reference),
             Subject::Module { call, key, output } => self.call(call, key, output.as_ref()),

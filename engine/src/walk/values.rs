@@ -96,7 +96,7 @@ impl Walk<'_> {
                 format!("This value is ephemeral, and var.{name} is not. Declare it with \"ephemeral = true\".");
             return Err(error("Ephemeral value not allowed", detail));
         }
-        Ok(value.with_marks(&declared_marks(variable.sensitive, variable.ephemeral)))
+        Ok(value.with_marks(&variable.marks()))
     }
 
     pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
@@ -171,14 +171,8 @@ impl Scope<'_> {
     }
 }
 
-fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
-    let when = |condition, marks| if condition { marks } else { Marks::NONE };
-    when(sensitive, Marks::SENSITIVE) | when(ephemeral, Marks::EPHEMERAL)
-}
-
 fn any_value_of(variable: &Variable) -> Value {
-    Value::unknown(variable.constraint.ty.without_optional())
-        .with_marks(&declared_marks(variable.sensitive, variable.ephemeral))
+    Value::unknown(variable.constraint.ty.without_optional()).with_marks(&variable.marks())
 }
 
 fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
@@ -186,7 +180,7 @@ fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
         let origin = format!("{}.{}", module.config.path, output.name).into();
         Marks::deprecated(Deprecation { message: deprecated.message.clone(), origin })
     });
-    declared_marks(output.sensitive, output.ephemeral) | deprecation.unwrap_or(Marks::NONE)
+    output.marks() | deprecation.unwrap_or(Marks::NONE)
 }
 
 /// What validation knows of a call: the names of its outputs, and how each is declared.

@@ -34,17 +34,7 @@ pub fn print_plan_json(
             json.key("terraform_version").string(terraform_version);
             write_variables(json, plan, config);
             json.key("planned_values").object(|json| write_planned_values(json, plan, &planned));
-            json.array_if_any("resource_drift", reported_drift(plan), write_change);
-            json.array_if_any(
-                "resource_changes",
-                plan.changes.iter().filter(|change| !is_data_deletion(change)),
-                write_change,
-            );
-            json.map_if_any(
-                "output_changes",
-                plan.outputs.iter().map(|output| (&output.name, output)),
-                write_output_change,
-            );
+            write_changes(json, plan);
             if !plan.prior_state.is_empty() {
                 write_state(json.key("prior_state"), &plan.prior_state, &prior_objects, terraform_version);
             }
@@ -64,6 +54,12 @@ pub fn print_plan_json(
         });
     });
     Ok(())
+}
+
+pub(crate) fn write_changes(json: &mut Json, plan: &Plan) {
+    json.array_if_any("resource_drift", reported_drift(plan), write_change);
+    json.array_if_any("resource_changes", plan.changes.iter().filter(|change| !is_data_deletion(change)), write_change);
+    json.map_if_any("output_changes", plan.outputs.iter().map(|output| (&output.name, output)), write_output_change);
 }
 
 fn write_variables(json: &mut Json, plan: &Plan, config: &Config) {

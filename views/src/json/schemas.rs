@@ -11,10 +11,14 @@ pub fn print_schemas_json(printer: &Printer, schemas: &Schemas) {
     Json::print(printer, |json| {
         json.object(|json| {
             json.key("format_version").string("1.0");
-            let providers = schemas.iter().map(|(provider, schema)| (provider.to_string(), &**schema));
-            json.map_if_any("provider_schemas", providers, write_provider);
+            write_provider_schemas(json, schemas);
         });
     });
+}
+
+pub(crate) fn write_provider_schemas(json: &mut Json, schemas: &Schemas) {
+    let providers = schemas.iter().map(|(provider, schema)| (provider.to_string(), &**schema));
+    json.map_if_any("provider_schemas", providers, write_provider);
 }
 
 /// Prints the signature of every built-in function.

@@ -50,15 +50,15 @@ pub(super) fn write_state(json: &mut Json, state: &State, objects: &[StoredObjec
             return;
         }
         json.key("terraform_version").string(terraform_version);
-        json.key("values").object(|json| {
-            json.map_if_any("outputs", &state.outputs, |json, output| {
-                write_output(json, output.sensitive, &output.value)
-            });
-            let tree = ModuleTree::new(objects, |object| &object.address);
-            write_module(json.key("root_module"), "", &tree, &write_object);
-        });
+        json.key("values").object(|json| write_state_values(json, state, objects));
         write_checks(json, &state.checks);
     });
+}
+
+pub(crate) fn write_state_values(json: &mut Json, state: &State, objects: &[StoredObject]) {
+    json.map_if_any("outputs", &state.outputs, |json, output| write_output(json, output.sensitive, &output.value));
+    let tree = ModuleTree::new(objects, |object| &object.address);
+    write_module(json.key("root_module"), "", &tree, &write_object);
 }
 
 /// A module and those within it. `members` writes what follows the address of a resource.

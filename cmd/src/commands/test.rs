@@ -1,0 +1,151 @@
+//! `terraform test`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use addrs::Name;
+use config::{Variable, clean_path};
+use diag::{Diagnostic, Diagnostics};
+use engine::{NoEvents, VariableValue};
+use state::State;
+use tftest::{Event, Globals, Runner, Shown, Status, TestFile};
+use views::Schemas;
+
+use crate::command::{Command, FAILURE, Outcome, SUCCESS};
+use crate::context::Context;
+use crate::flags::{self, Args, Flag};
+use crate::plugins::{Plugins, needed_providers};
+use crate::test_suite::test_directory;
+use crate::variables::Inputs;
+
+pub(super) static COMMAND: Command = Command {
+    name: "test",
+    synopsis: "Run the module's tests",
+    description: "Carries out the run blocks of each .tftest.hcl and .tftest.json file, in this folder and in the test \
+                  folder, and checks their assertions.\n\n\
+                  Unless its providers are mocked, a test creates real infrastructure. That is destroyed when its file \
+                  ends, and whatever cannot be destroyed is listed.",
+    flags: &[
+        &[
+            Flag::text("filter", "FILE", "Run only this test file. May be repeated."),
+            Flag::switch("json", "Print events as JSON, one to a line."),
+            Flag::text("junit-xml", "FILE", "Also write the results to this file, as JUnit XML."),
+            Flag::integer("parallelism", "Work on at most this many resources at once. The default is 10."),
+            Flag::switch("verbose", "Print the plan or the state of each run."),
+            Flag::text("cloud-run", "SOURCE", ""),
+        ],
+        flags::VARIABLES,
+        flags::TEST_DIRECTORY,
+    ],
+    streams_events: true,
+    narrates: true,
+    run,
+    ..Command::DEFAULT
+};
+
+fn run(cx: &Context, args: &Args) -> Outcome {
+    check_options(args)?;
+    let (config, mut suite, inputs) = cx.load_with_tests(args)?;
+    let globals = cx.attempt(|diags| Some(TestInputs::new(inputs, test_directory(args), diags)))?;
+    let filters: Vec<_> = args.all("filter").map(clean_path).collect();
+    suite.files.retain(|file| filters.is_empty() || filters.contains(&file.path));
+    let mut plugins = cx.plugins()?;
+    cx.show(plugins.override_warning.take().as_slice());
+    suite.configs().chain([&config]).try_for_each(|config| plugins.check_available(config, &State::default()))?;
+
+    let report = |event: Event| show(cx, event, args.switch("verbose").then_some(&plugins));
+    let host = cx.host(args, Arc::new(NoEvents))?;
+    let results =
+        Runner { config: &config, launcher: plugins.launcher.clone(), host, globals: &globals, report: &report }
+            .run(&suite);
+    if let Some(path) = args.text("junit-xml") {
+        std::fs::write(path, views::junit_report(&results)).map_err(|error| {
+            Diagnostic::error(format!("error saving JUnit XML to file {path:?}")).detail(format!("{error}."))
+        })?;
+    }
+    let failed = results.iter().any(|file| file.status > Status::Pass);
+    Ok(if failed || crate::signals::interrupted() { FAILURE } else { SUCCESS })
+}
+
+fn check_options(args: &Args) -> Result<(), Diagnostic> {
+    if args.text("cloud-run").is_some() {
+        let detail = "Tuff does not work with HCP Terraform. Leave the option out to run the tests here.";
+        return Err(Diagnostic::error("The -cloud-run option is not supported").detail(detail));
+    }
+    let directory = clean_path(test_directory(args));
+    if directory.starts_with('/') || Path::new(&directory).starts_with("..") {
+        let detail = "-test-directory takes a relative path that stays within the module.";
+        return Err(Diagnostic::error("Invalid testing directory").detail(detail));
+    }
+    Ok(())
+}
+
+/// `verbose` has the schemas that plans and states are drawn with.
+fn show(cx: &Context, event: Event, verbose: Option<&Plugins>) {
+    let mut diags = Diagnostics::new();
+    let schemas = verbose.and_then(|plugins| diags.report(schemas(event, plugins)));
+    if let Some(events) = cx.events() {
+        diags.report(events.test(event, schemas.as_ref()));
+    } else {
+        diags.report(cx.print(|out| views::print_test_event(out, event, schemas.as_ref(), cx.style())));
+        diags.extend_from_slice(match event {
+            Event::RunFinished { result, .. } => &result.diags,
+            Event::DestroyFinished { diags, .. } => diags,
+            Event::FileFinished(file) => &file.diags,
+            _ => &[],
+        });
+    }
+    cx.show(&diags);
+}
+
+fn schemas(event: Event, plugins: &Plugins) -> Result<Schemas, Diagnostic> {
+    match event {
+        Event::RunFinished { shown: Some((Shown::Plan(plan), config)), .. } => {
+            plugins.schemas(&needed_providers(config, &plan.prior_state))
+        }
+        Event::RunFinished { shown: Some((Shown::State(state), config)), .. } => {
+            plugins.schemas(&needed_providers(config, state))
+        }
+        _ => Ok(Schemas::new()),
+    }
+}
+
+/// The variable files of the test folder count for the tests in it, and before all else.
+struct TestInputs {
+    general: Inputs,
+    in_folder: Inputs,
+    folder: String,
+}
+
+impl TestInputs {
+    fn new(general: Inputs, folder: &str, diags: &mut Diagnostics) -> Self {
+        let (mut in_folder, folder) = (general.clone(), clean_path(folder));
+        if folder != "." {
+            in_folder.add_automatic_files(Path::new(&folder), diags);
+        }
+        Self { general, in_folder, folder }
+    }
+
+    fn of(&self, file: &TestFile) -> &Inputs {
+        if Path::new(&file.path).starts_with(&self.folder) { &self.in_folder } else { &self.general }
+    }
+}
+
+impl Globals for TestInputs {
+    fn contains(&self, file: &TestFile, name: &str) -> bool {
+        self.of(file).0.contains_key(name)
+    }
+
+    fn value(
+        &self,
+        file: &TestFile,
+        name: &Name,
+        declared: Option<&Variable>,
+        diags: &mut Diagnostics,
+    ) -> Option<VariableValue> {
+        match declared {
+            Some(variable) => self.of(file).value(variable, diags),
+            None => self.of(file).undeclared_value(name, diags),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! `assert` blocks, which are judged while the engine still holds the module's values and `path.temp`.
+
+use std::sync::Arc;
+
+use addrs::{InstanceKey, Resource, ResourceMode};
+use config::decode::error;
+use config::{Condition, Module};
+use cty::{Type, Value};
+use diag::{Diagnostic, Diagnostics};
+use lang::{MissingFunction, ProviderFunction, Reference, Resolved, Scope, Subject};
+use rustc_hash::FxHashMap;
+
+use super::prepare::Prepared;
+use super::scope::FileScope;
+use crate::file::Command;
+use crate::{Run, Status};
+
+pub(super) struct Verdict {
+    pub(super) status: Status,
+    pub(super) diags: Diagnostics,
+    /// As an object.
+    pub(super) outputs: Value,
+}
+
+/// The module's own scope, with what the test file adds.
+struct AssertionScope<'a> {
+    module: &'a dyn Scope,
+    declared: &'a Module,
+    added: FxHashMap<Subject, Value>,
+}
+
+impl Scope for AssertionScope<'_> {
+    fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic> {
+        if let Some(value) = self.added.get(&reference.subject) {
+            return Ok(Resolved::Whole(value.clone()));
+        }
+        if let Some(name) = reference.subject.output().filter(|name| !self.declared.outputs.contains_key(*name)) {
+            let suggestion = diag::did_you_mean(name, self.declared.outputs.keys());
+            let detail = format!("The module under test has no output named {name:?}.{suggestion}");
+            return Err(error("Reference to undeclared output value", detail, &reference.span));
+        }
+        self.module.resolve(reference)
+    }
+
+    fn functions(&self) -> functions::Context<'_> {
+        functions::Context { impure_unknown: false, ..self.module.functions() }
+    }
+
+    fn provider_function(&self, provider: &str, name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
+        self.module.provider_function(provider, name)
+    }
+}
+
+impl Run {
+    pub(super) fn assertion_references(&self) -> impl Iterator<Item = &Reference> {
+        self.asserts.iter().flat_map(|assert| assert.condition.references().chain(assert.error_message.references()))
+    }
+}
+
+pub(super) fn judge(run: &Run, prepared: &Prepared, module: &dyn Scope, file: &mut FileScope) -> Verdict {
+    let declared = &*prepared.config.module;
+    let mut diags = Diagnostics::new();
+    let from_file: Vec<_> = run
+        .assertion_references()
+        .filter(|reference| match &reference.subject {
+            Subject::Variable(name) => {
+                !declared.variables.contains_key(name) && !run.variables.contains_key(name) && file.has_variable(name)
+            }
+            subject => subject.run().is_some(),
+        })
+        .collect();
+    let outputs = outputs(declared, module);
+    let Some(found) = file.look_up(from_file, &mut diags) else {
+        return Verdict { status: Status::Error, diags, outputs };
+    };
+    let mut added = found.values;
+    added.extend(prepared.extra_variables.iter().map(|(name, value)| (Subject::Variable(name.clone()), value.clone())));
+    let scope = AssertionScope { module, declared, added };
+    let status = run.asserts.iter().map(|assert| check(assert, run.command, &scope, &mut diags)).max();
+    Verdict { status: status.unwrap_or(Status::Pass), diags, outputs }
+}
+
+fn outputs(declared: &Module, scope: &dyn Scope) -> Value {
+    Value::object(declared.outputs.values().map(|output| {
+        let resource = Resource::new(ResourceMode::Managed, "output", output.name.clone());
+        let subject = Subject::Resource { resource, key: InstanceKey::None };
+        match scope.resolve(&Reference { subject, remaining: Vec::new(), span: output.span.clone() }) {
+            Ok(Resolved::Whole(value)) => (output.name.clone(), value),
+            _ => (output.name.clone(), Value::DYNAMIC),
+        }
+    }))
+}
+
+fn check(assert: &Condition, command: Command, scope: &dyn Scope, diags: &mut Diagnostics) -> Status {
+    let mark = diags.len();
+    let result = assert.condition.evaluate(scope, diags);
+let message = assert.error_message.evaluate(scope, diags);
+    if diags.has_errors_since(mark) {
+        return Status::Error;
+    }
+    let result = cty::convert(&result, &Type::Bool).ok().filter(|result| !result.is_null());
+    let (status, summary, detail) = match result.map(|result| result.as_bool()) {
+        Some(Some(true)) => return Status::Pass,
+        Some(Some(false)) => {
+            let message = diags.report(engine::error_message(&message, assert)).flatten();
+            let status = if diags.has_errors_since(mark) { Status::Error } else { Status::Fail };
+            (status, "Test assertion failed", message.unwrap_or_else(|| "The condition is false.".into()))
+        }
+        Some(None) => (Status::Error, "Unknown condition value", why_unknown(command).into()),
+        None => (Status::Error, "Invalid condition run", "A condition must give true or false.".into()),
+    };
+    let mut failure = error(summary, detail, assert.condition.span());
+    failure.values = assert.condition.value_notes(scope);
+    diags.push(failure);
+    status
+}
+
+fn why_unknown(command: Command) -> &'static str {
+    match command {
+        Command::Plan => {
+            "This condition uses a value that a plan does not know. Give the run command = apply, or supply the value \
+             in an override with override_during = plan."
+        }
+        Command::Apply => {
+            "This condition uses a value that was never worked out, because it failed or was not targeted."
+        }
+    }
+}

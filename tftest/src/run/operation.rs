@@ -1,0 +1,128 @@
+//! Has the engine plan, apply and destroy.
+
+use diag::{Diagnostic, Diagnostics};
+use engine::{ApplyOptions, Engine, Host, Inspector, PlanOptions, Stop};
+use plan::{Mode, Plan};
+use state::{NullSink, State};
+
+use super::assertions::{Verdict, judge};
+use super::prepare::Prepared;
+use super::scope::FileScope;
+use super::{Runner, expectations};
+use crate::file::Command;
+use crate::{Run, Status};
+
+pub(super) enum Product {
+    Plan(Box<Plan>),
+    State(State),
+}
+
+impl Runner<'_> {
+    fn engine(&self, prepared: &Prepared, stop: Stop) -> Engine {
+        let host = Host { stand_ins: Some(prepared.stand_ins.clone()), stop, ..self.host.clone() };
+        Engine::new(prepared.config.clone(), self.launcher.clone(), host)
+    }
+
+    pub(super) fn operate(
+        &self,
+        run: &Run,
+        prepared: &Prepared,
+        state: &State,
+        scope: &mut FileScope,
+        diags: &mut Diagnostics,
+    ) -> (Status, Option<Product>) {
+        let engine = self.engine(prepared, self.host.stop.clone());
+        let mut verdict = None;
+        let mut inspector = |module: &dyn lang::Scope| verdict = Some(judge(run, prepared, module, scope));
+        let mut reported = Diagnostics::new();
+        let product = match run.command {
+            Command::Plan => {
+                let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
+                engine.plan(state, options, &mut reported).map(|plan| Product::Plan(Box::new(plan)))
+            }
+            Command::Apply => {
+                let Some(plan) = plan_to_apply(&engine, run, prepared, state, diags) else {
+                    return (Status::Error, None);
+                };
+                apply(&engine, plan, prepared, Some(&mut inspector), &mut reported).map(Product::State)
+            }
+        };
+        let missing = expectations::settle(run, &mut reported);
+        diags.extend(reported);
+        if diags.has_errors() {
+            return (Status::Error, product);
+        }
+        let mut status = match run.command {
+            _ if missing.is_empty() => Status::Pass,
+            Command::Plan => Status::Error,
+            Command::Apply => Status::Fail,
+        };
+        diags.extend(missing);
+        if let Some(Verdict { status: judged, diags: failures, outputs }) = verdict.filter(|_| status != Status::Error)
+        {
+            status = status.max(judged);
+            diags.extend(failures);
+            scope.outputs.insert(run.name.clone(), outputs);
+        }
+        (status, product)
+    }
+
+    /// An interrupt does not stop this, or it would leave behind all that the test has made.
+    pub(super) fn destroy(&self, prepared: &Prepared, state: &State, diags: &mut Diagnostics) -> Option<State> {
+        let engine = self.engine(prepared, Stop::default());
+        let options = PlanOptions {
+            mode: Mode::Destroy,
+            variables: prepared.variables.clone(),
+            apply_follows: true,
+            ..PlanOptions::default()
+        };
+        let plan = engine.plan(state, options, diags).filter(|_| !diags.has_errors());
+        let left = plan.and_then(|plan| apply(&engine, plan, prepared, None, diags));
+        // The run has shown the configuration's warnings already.
+        diags.retain(|diagnostic| {
+            diagnostic.is_error() || (diagnostic.subject.is_none() && diagnostic.failed_check.is_none())
+        });
+        left
+    }
+}
+
+fn plan_options<'a>(run: &Run, prepared: &Prepared) -> PlanOptions<'a> {
+    PlanOptions {
+        mode: run.options.mode,
+        variables: prepared.variables.clone(),
+        targets: run.options.targets.clone(),
+        replace: run.options.replace.clone(),
+        skip_refresh: run.options.skip_refresh,
+        apply_follows: run.command == Command::Apply,
+        ..PlanOptions::default()
+    }
+}
+
+fn plan_to_apply(
+    engine: &Engine,
+    run: &Run,
+    prepared: &Prepared,
+    state: &State,
+    diags: &mut Diagnostics,
+) -> Option<Plan> {
+    let plan = engine.plan(state, plan_options(run, prepared), diags);
+    // Check blocks are judged again after the apply, and only that counts.
+    diags.retain(|diagnostic| diagnostic.is_error() || diagnostic.failed_check.is_none());
+    if diags.iter().any(|diagnostic| expectations::is_expected(run, diagnostic)) {
+        diags.push(Diagnostic::warning("Expected failure while planning").detail(
+            "A failure that this run expects came already in the plan, so there was nothing to apply, and the run has \
+             failed. Give it command = plan.",
+        ));
+    }
+    plan.filter(|_| !diags.has_errors())
+}
+
+fn apply(
+    engine: &Engine,
+    plan: Plan,
+    prepared: &Prepared,
+    inspector: Option<Inspector>,
+    diags: &mut Diagnostics,
+) -> Option<State> {
+    engine.apply(plan, ApplyOptions { variables: prepared.variables.clone(), inspector }, &NullSink, diags)
+}

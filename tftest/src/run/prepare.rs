@@ -1,0 +1,153 @@
+//! Evaluates what a run needs before the engine starts: variables, providers, mocks and overrides.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use addrs::{AbsProviderConfig, LocalProviderConfig, ModulePath, Name};
+use config::decode::error;
+use config::{Config, Constraints, Module, ProviderConfig};
+use cty::Value;
+use diag::{Diagnostic, Diagnostics};
+use engine::Variables;
+use lang::{Body, Subject};
+use rustc_hash::FxHashMap;
+
+use super::Runner;
+use super::scope::FileScope;
+use crate::Run;
+use crate::file::{MockData, Override, StandIn, TestProvider};
+use crate::mock::{Overrides, RunProvider, RunStandIns, Values};
+
+pub(super) struct Prepared {
+    /// With the test file's provider blocks in place of its own.
+    pub(super) config: Arc<Config>,
+    pub(super) variables: Variables,
+    /// The run's variables that the module does not declare, which only its assertions see.
+    pub(super) extra_variables: BTreeMap<Name, Value>,
+    pub(super) stand_ins: Arc<RunStandIns>,
+}
+
+impl Runner<'_> {
+    /// `None` comes with errors, here or among the file's.
+    pub(super) fn prepare(&self, run: &Run, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Prepared> {
+        let original = run.config().unwrap_or(self.config);
+        let mut module = Module::clone(&original.module);
+        let mut file_diags = Diagnostics::new();
+        let providers = self.providers(run, original, &mut module, scope, &mut file_diags);
+        scope.diags.extend(file_diags);
+        let (variables, extra_variables) = variables(run, &module, scope, diags);
+        let file = scope.file;
+        let overrides = [overrides(&run.overrides, scope, diags)?, overrides(&file.overrides, scope, diags)?];
+        let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides });
+        let config = Arc::new(Config { module: Arc::new(module), ..Config::clone(original) });
+        (!diags.has_errors()).then_some(Prepared { config, variables, extra_variables, stand_ins })
+    }
+
+    /// Gives the module a block for each provider that the test supplies and that the configuration has a use for.
+    fn providers(
+        &self,
+        run: &Run,
+        config: &Config,
+        module: &mut Module,
+        scope: &mut FileScope,
+        diags: &mut Diagnostics,
+    ) -> Option<FxHashMap<AbsProviderConfig, RunProvider>> {
+        let required = config.requirements();
+        let mut supplied = FxHashMap::default();
+        for (address, block) in passed(run, &scope.file.providers) {
+            let provider = provider_named(&address.local_name, config, self.config);
+            if !required.contains_key(&provider) {
+                continue;
+            }
+            let stand_in = match &block.mock {
+                Some(data) => mock(data, scope, diags)?,
+                None => {
+                    let schema = diags.report(self.launcher.schema(&provider))?;
+                    let body = block.body.bind(&schema.provider.block, diags);
+                    let found = scope.look_up(body.references(), diags)?;
+                    RunProvider::Configured(body.evaluate(&found, diags))
+                }
+            };
+            let (alias, span) = (address.alias.clone(), block.span.clone());
+            module.provider_configs.retain(|own| own.provider != provider || own.address.alias != alias);
+            module.provider_configs.push(ProviderConfig {
+                address: address.clone(),
+                provider: provider.clone(),
+                constraints: Constraints::default(),
+                body: Body::empty(span.clone()),
+                span,
+            });
+            supplied.insert(AbsProviderConfig { module: ModulePath::root(), provider, alias }, stand_in);
+        }
+        (!diags.has_errors()).then_some(supplied)
+    }
+}
+
+/// Each block with the name that it has in the module under test.
+fn passed<'a>(run: &'a Run, blocks: &'a [TestProvider]) -> Vec<(&'a LocalProviderConfig, &'a TestProvider)> {
+    if run.providers.is_empty() {
+        return blocks.iter().map(|block| (&block.address, block)).collect();
+    }
+    let named = |address: &LocalProviderConfig| blocks.iter().find(|block| block.address == *address);
+    run.providers
+        .iter()
+        .filter_map(|passed| Some((&passed.in_child.address, named(&passed.in_parent.address)?)))
+        .collect()
+}
+
+/// A test file declares no providers, so a name means what it does in the run's module, or else in the main one.
+fn provider_named(name: &str, config: &Config, main: &Config) -> addrs::Provider {
+    let declared = [config, main].into_iter().find_map(|config| config.module.required_providers.get(name));
+    declared.map_or_else(|| addrs::Provider::implied(name), |required| required.provider.clone())
+}
+
+fn variables(
+    run: &Run,
+    module: &Module,
+    scope: &mut FileScope,
+    diags: &mut Diagnostics,
+) -> (Variables, BTreeMap<Name, Value>) {
+    let (mut declared, mut extra) = (Variables::new(), BTreeMap::new());
+    for (name, attribute) in &run.variables {
+        let Some(given) = scope.given(&attribute.expr, diags) else { continue };
+        if module.variables.contains_key(name) {
+            declared.insert(name.clone(), given);
+            continue;
+        }
+        extra.insert(name.clone(), given.value);
+        if run.assertion_references().all(|reference| reference.subject != Subject::Variable(name.clone())) {
+            let suggestion = diag::did_you_mean(name, module.variables.keys());
+            let detail =
+                format!("The module under test has no variable {name:?}, and no assertion uses it.{suggestion}");
+            diags.push(Diagnostic::warning("Value for undeclared variable").detail(detail).at(attribute.expr.span()));
+        }
+    }
+    for (name, variable) in module.variables.iter().filter(|(name, _)| !run.variables.contains_key(*name)) {
+        declared.extend(scope.variable(name, Some(variable), diags).map(|value| (name.clone(), value)));
+    }
+    (declared, extra)
+}
+
+fn mock(data: &MockData, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<RunProvider> {
+    let defaults = data.defaults.iter().map(|(key, stand_in)| Some((key.clone(), values(stand_in, scope, diags)?)));
+    Some(RunProvider::Mock {
+        defaults: defaults.collect::<Option<_>>()?,
+        overrides: overrides(&data.overrides, scope, diags)?,
+    })
+}
+
+fn overrides(blocks: &[Override], scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Overrides> {
+    blocks.iter().map(|block| Some((block.target.clone(), values(&block.stand_in, scope, diags)?))).collect()
+}
+
+fn values(stand_in: &StandIn, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Values> {
+    let given = match &stand_in.values {
+        Some(expr) => {
+            let value = Some(scope.evaluate(expr, diags)?).filter(|value| value.is_null() || value.ty().is_mapping());
+            let invalid = || error("Invalid replacement value", "Write an object: { name = value }.", expr.span());
+            diags.report(value.ok_or_else(invalid))?.unmarked_deep()
+        }
+        None => Value::empty_object(),
+    };
+    Some(Values { given, during_plan: stand_in.during_plan, span: stand_in.span.clone() })
+}
