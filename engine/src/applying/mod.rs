@@ -91,7 +91,7 @@ pub(crate) fn apply(
 /// The plan's variables, with the ephemeral ones given anew.
 fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Result<Variables, Diagnostics> {
     let declared = &blueprint.modules[ROOT].config.module.variables;
-    given.retain(|name, _| declared.get(name).is_some_and(|variable| variable.ephemeral));
+    given.retain(|name, _| plan.variables.contains_key(name) || declared.get(name).is_some_and(|it| it.ephemeral));
     let missing = plan.apply_time_variables.iter().filter(|name| given.get(*name).is_none_or(|it| it.value.is_null()));
     let errors: Diagnostics = missing
         .map(|name| {
@@ -102,10 +102,10 @@ fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Re
         })
         .collect();
     for (name, value) in &plan.variables {
-// A plan keeps no marks, and a test may pass a sensitive value to a variable that is not declared so.
-let marks = given.get(name).map(|given| given.value.marked_paths()).unwrap_or_default();
-given.insert(name.clone(), value.mark_with_paths(&marks).into());
-}
+        // A plan keeps no marks, and a test may pass a sensitive value to a variable that is not declared so.
+        let marks = given.get(name).map(|given| given.value.marked_paths()).unwrap_or_default();
+        given.insert(name.clone(), value.mark_with_paths(&marks).into());
+    }
     if errors.is_empty() { Ok(given) } else { Err(errors) }
 }
 

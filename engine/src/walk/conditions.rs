@@ -144,11 +144,11 @@ fn explained(mut diagnostic: Diagnostic, condition: &Condition, scope: &Scope<'_
 /// It is evaluated even if the condition holds, so that a mistake in it is found early.
 fn message(condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
     let value = scope.evaluate(&condition.error_message, diags)?;
-diags.report(as_message(&value, condition))
+    diags.report(as_message(&value, condition))
 }
 
 fn as_message(value: &Value, condition: &Condition) -> Result<Value, Diagnostic> {
-cty::convert(value, &Type::String).ok().filter(|text| !text.is_null()).ok_or_else(|| {
+    cty::convert(value, &Type::String).ok().filter(|text| !text.is_null()).ok_or_else(|| {
         let error = Diagnostic::error("Invalid error message").detail("error_message must be a string.");
         error.at(condition.error_message.span())
     })
@@ -156,7 +156,7 @@ cty::convert(value, &Type::String).ok().filter(|text| !text.is_null()).ok_or_els
 
 /// The text to show for this value of a condition's `error_message`, if it is known; or why there is none.
 pub fn error_message(value: &Value, condition: &Condition) -> Result<Option<String>, Diagnostic> {
-shown(&as_message(value, condition)?, Severity::Warning, condition)
+    shown(&as_message(value, condition)?, Severity::Warning, condition)
 }
 
 fn shown(message: &Value, severity: Severity, condition: &Condition) -> Result<Option<String>, Diagnostic> {
