@@ -95,7 +95,12 @@ impl Planner<'_> {
         Some(Change {
             reason: proposal.reason,
             before_identity: record.object.identity.clone(),
-            after_identity: proposal.planned.identity,
+            // It is only shown, and Terraform shows the old one for a replacement.
+            after_identity: if proposal.action.is_replace() {
+                record.object.identity.clone()
+            } else {
+                proposal.planned.identity
+            },
             replace_paths: proposal.replace_paths,
             private: proposal.planned.private,
             ..self.new_change(instance, proposal.action, record.object.value.clone(), after)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use addrs::InstanceKey;
+use cty::Value;
 use diag::Diagnostics;
 use lang::schema::{Block, Nesting};
 use lang::{Body, BoundBlock, BoundBody, Expr, Reference, Subject};
@@ -10,12 +10,33 @@ use lang::{Body, BoundBlock, BoundBody, Expr, Reference, Subject};
 use super::Json;
 
 pub(super) fn write_expression(json: &mut Json, expr: &Expr) {
+    write_summary(json, expr.constant().ok(), expr.references());
+}
+
+fn write_summary<'a>(json: &mut Json, constant: Option<Value>, references: impl Iterator<Item = &'a Reference>) {
     json.object(|json| {
-        if let Some(value) = expr.constant().ok().filter(|value| value.is_wholly_known()) {
+        if let Some(value) = constant.filter(Value::is_wholly_known) {
             json.key("constant_value").value(&value);
         }
-        json.array_if_any("references", expr.references().flat_map(with_prefixes), |json, text| json.string(&text));
+        json.array_if_any("references", references.flat_map(with_prefixes), |json, text| json.string(&text));
     });
+}
+
+/// The value of an attribute that is written as these blocks, if all in them is constant.
+fn constant_blocks<'a>(blocks: impl Iterator<Item = &'a BoundBlock>) -> Option<Value> {
+    let object = |block: &BoundBlock| {
+        let mut object = block.body.schema().empty_value();
+        for attribute in block.body.attributes() {
+            let name = &attribute.name.text;
+            let value = cty::convert(&attribute.expr.constant().ok()?, object.get_attr(name)?.ty()).ok()?;
+            object = object.with_attr(name, value);
+        }
+        for nested in written_blocks(&block.body).collect::<Vec<_>>().chunk_by(|a, b| a.kind == b.kind) {
+            object = object.with_attr(&nested[0].kind, constant_blocks(nested.iter().copied())?);
+        }
+        Some(object)
+    };
+    blocks.map(object).collect::<Option<Vec<_>>>().map(Value::tuple)
 }
 
 /// The reference as written, and then each shorter one that it starts with.
@@ -23,7 +44,7 @@ fn with_prefixes(reference: &Reference) -> Vec<String> {
     let whole = match &reference.subject {
         Subject::Resource { resource, key } if !key.is_none() => Some(resource.to_string()),
         Subject::Module { call, key, output: Some(_) } => Some(format!("module.{call}{key}")),
-        Subject::Module { call, key, output: None } if *key != InstanceKey::None => Some(format!("module.{call}")),
+        Subject::Module { call, key, output: None } if !key.is_none() => Some(format!("module.{call}")),
         _ => None,
     };
     let mut text = reference.subject.to_string();
@@ -65,7 +86,12 @@ fn write_body(json: &mut Json, body: &BoundBody) {
                         write_body,
                     );
                 }
-                _ => write_body(json, &first.body),
+                Some(Nesting::Single | Nesting::Group) => write_body(json, &first.body),
+                // The blocks stand for an attribute, and so count as one expression.
+                None => {
+                    let references = blocks.iter().flat_map(|block| block.body.references());
+                    write_summary(json, constant_blocks(blocks.iter().copied()), references);
+                }
             }
         }
     });
