@@ -190,3 +190,32 @@ impl fmt::Display for ModuleSource {
         if subdirectory.is_empty() { f.write_str(package) } else { write!(f, "{path}//{subdirectory}{query}") }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sources_have_one_normal_form() {
+        for (written, normal) in [
+            ("./a/../b/", "./b"),
+            ("..\\a", "../a"),
+            ("../", "../"),
+            ("acme/net/aws//modules/./a", "registry.terraform.io/acme/net/aws//modules/a"),
+            ("Example.test:443/acme/net/aws", "example.test/acme/net/aws"),
+            ("github.com/acme/net//a?ref=v1", "git::https://github.com/acme/net.git//a?ref=v1"),
+            ("github.com/acme/net/a", "git::https://github.com/acme/net.git//a"),
+            ("git@example.test:acme/net.git", "git::ssh://git@example.test/acme/net.git"),
+            ("git::https://example.test/net.git//a?ref=x//y", "git::https://example.test/net.git//a?ref=x//y"),
+            ("b.s3-eu-west-1.amazonaws.com/net.zip", "s3::https://s3-eu-west-1.amazonaws.com/b/net.zip"),
+            ("/srv/net", "file:///srv/net"),
+        ] {
+            let source: ModuleSource = written.parse().unwrap();
+            assert_eq!(source.to_string(), normal);
+            assert_eq!(normal.parse(), Ok(source));
+        }
+        for refused in ["", "net", "modules/net", "acme/net/aws//../a"] {
+            assert!(refused.parse::<ModuleSource>().is_err(), "{refused}");
+        }
+    }
+}

@@ -269,3 +269,46 @@ impl fmt::Display for ModuleConstraints {
         f.write_str(&self.text)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSIONS: [&str; 8] =
+        ["0.9.0", "1.0.0-beta.2", "1.0.0-beta.10", "1.0.0", "1.2.0", "1.2.10", "1.10.0", "2.0.0"];
+
+    fn allowed(allows: impl Fn(&Version) -> bool) -> String {
+        VERSIONS.into_iter().filter(|version| allows(&version.parse().unwrap())).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn versions_are_ordered_by_number() {
+        assert!(VERSIONS.map(|version| version.parse::<Version>().unwrap()).is_sorted_by(|a, b| a < b));
+        for text in ["", "1.", "1.2.3.4", "1.x", "1.0.0-", "1.0.0beta", "99999999999999999999"] {
+            assert!(text.parse::<Version>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_two_readings_of_a_constraint() {
+        for (text, provider, module) in [
+            ("~> 1.2.0", "1.2.0 1.2.10", "1.2.0 1.2.10"),
+            ("~> 1.2, != 1.2.10", "1.2.0 1.10.0", "1.2.0 1.10.0"),
+            ("~> 1", "1.0.0 1.2.0 1.2.10 1.10.0", "1.0.0 1.2.0 1.2.10 1.10.0 2.0.0"),
+            ("< 1.2", "0.9.0 1.0.0", "0.9.0 1.0.0"),
+            ("1.0.0-beta.2", "1.0.0-beta.2", "1.0.0-beta.2"),
+            ("> 1.0.0-beta.2, < 1.0.0-rc", "", "1.0.0-beta.10"),
+        ] {
+            let (for_provider, for_module) =
+                (text.parse::<Constraints>().unwrap(), text.parse::<ModuleConstraints>().unwrap());
+            assert_eq!(allowed(|version| for_provider.allows(version)), provider, "{text}");
+            assert_eq!(allowed(|version| for_module.allows(version)), module, "{text}");
+        }
+    }
+
+    #[test]
+    fn constraints_print_as_lock_files_have_them() {
+        let constraints: Constraints = "<2, ~>1.2,>= 1.2, =1.5, >=1.2.0".parse().unwrap();
+        assert_eq!(constraints.to_string(), ">= 1.2.0, ~> 1.2, 1.5.0, < 2.0.0");
+    }
+}

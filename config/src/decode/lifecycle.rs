@@ -50,7 +50,7 @@ fn managed(content: &Content, diags: &mut Diagnostics) -> Lifecycle {
         prevent_destroy: constant_bool(content, "prevent_destroy", diags).unwrap_or(false),
         ignore_all_changes,
         ignore_changes: ignored.iter().filter_map(|item| ignored_path(item, diags)).collect(),
-        replace_triggered_by: triggers.iter().filter_map(|item| diags.report(trigger(item))).collect(),
+        replace_triggered_by: triggers.iter().map_while(|item| diags.report(trigger(item))).collect(),
     }
 }
 

@@ -115,7 +115,9 @@ fn finish_outputs(walk: &Walk<'_>, plan: &Plan, succeeded: bool, state: &mut Sta
             state.outputs.remove(&*change.name);
         }
     }
-    for (output, slot) in walk.blueprint.root_outputs().filter(|_| plan.mode == Mode::Normal) {
+    for (output, slot) in
+        walk.blueprint.root_outputs().filter(|(output, _)| plan.mode == Mode::Normal && !output.ephemeral)
+    {
         if let Some(value) = walk.root().outputs[slot.index].get() {
             set_output(&mut state.outputs, output, &value.unmarked_deep().unknown_as_null());
         }

@@ -10,7 +10,8 @@ use crate::walk::Walk;
 
 pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mut Plan, diags: &mut Diagnostics) {
     let stored = &mut plan.prior_state.outputs;
-    for (output, slot) in walk.blueprint.root_outputs() {
+    // Only under test can the root module have an ephemeral output.
+    for (output, slot) in walk.blueprint.root_outputs().filter(|(output, _)| !output.ephemeral) {
         let Some(value) = walk.root().outputs[slot.index].get() else { continue };
         if plan.mode == Mode::Normal && !walk.settings.lenient {
             diags.extend(super::volatile::explain_output(output, value));

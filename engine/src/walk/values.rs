@@ -141,7 +141,10 @@ impl Walk<'_> {
             Some(Ok(converted)) => converted,
             None => value,
         };
-        if module == ROOT && output.ephemeral {
+        if let Some(deprecated) = output.deprecated.as_ref().filter(|_| module == ROOT) {
+            let detail = "Only a child module can deprecate an output, since only a module has callers to warn.";
+            error("Root module output deprecated", detail, &deprecated.span)
+        } else if module == ROOT && output.ephemeral && self.host.stand_ins.is_none() {
             let detail = "The root module's outputs are stored in state, so they cannot be ephemeral.";
             error("Ephemeral output not allowed", detail, &output.span)
         } else if !output.ephemeral && value.contains_mark(&Marks::EPHEMERAL) {

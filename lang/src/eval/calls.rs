@@ -202,6 +202,11 @@ fn unknown_function(name: &str) -> Diagnostic {
     let bare = name.rsplit("::").next().unwrap_or(name);
     let suggestion =
         did_you_mean(bare, functions::all().iter().map(|function| function.name).filter(|name| *name != "type"));
+    if let "list" | "map" = name {
+        let example = if name == "list" { "tolist([a, b])" } else { "tomap({ a = b })" };
+        let detail = format!("The function {name:?} was withdrawn in Terraform 0.15. Write {example} instead.");
+        return Diagnostic::error("Error in function call").detail(detail);
+    }
     if bare == name {
         let advice = if name == "type" { " It exists only in the console." } else { &suggestion };
         return Diagnostic::error("Call to unknown function").detail(format!("There is no function {name:?}.{advice}"));

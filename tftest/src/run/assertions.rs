@@ -43,7 +43,7 @@ impl Scope for AssertionScope<'_> {
     }
 
     fn functions(&self) -> functions::Context<'_> {
-        functions::Context { impure_unknown: false, ..self.module.functions() }
+        self.module.functions()
     }
 
     fn provider_function(&self, provider: &str, name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
@@ -94,7 +94,7 @@ fn outputs(declared: &Module, scope: &dyn Scope) -> Value {
 fn check(assert: &Condition, command: Command, scope: &dyn Scope, diags: &mut Diagnostics) -> Status {
     let mark = diags.len();
     let result = assert.condition.evaluate(scope, diags);
-let message = assert.error_message.evaluate(scope, diags);
+    let message = assert.error_message.evaluate(scope, diags);
     if diags.has_errors_since(mark) {
         return Status::Error;
     }

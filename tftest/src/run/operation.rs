@@ -40,6 +40,12 @@ impl Runner<'_> {
                 let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
                 engine.plan(state, options, &mut reported).map(|plan| Product::Plan(Box::new(plan)))
             }
+            // Applying such a plan only stores what it has read, and evaluates nothing.
+            Command::Apply if run.options.mode == Mode::RefreshOnly => {
+                let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
+                let plan = engine.plan(state, options, &mut reported).filter(|plan| !plan.errored);
+                plan.and_then(|plan| apply(&engine, plan, prepared, None, &mut reported)).map(Product::State)
+            }
             Command::Apply => {
                 let Some(plan) = plan_to_apply(&engine, run, prepared, state, diags) else {
                     return (Status::Error, None);
