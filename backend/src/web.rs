@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, LOCATION, RETRY_AFTER};
-use reqwest::{Certificate, Client, Identity, Method, Proxy, Request, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, Method, Proxy, Request, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
+use tls::{Authorities, Verification};
 use tokio::runtime::{self, Runtime};
 use url::Url;
 
@@ -60,25 +61,20 @@ pub(crate) struct Reply {
 
 impl Web {
     pub(crate) fn new(options: WebOptions) -> Result<Self> {
-        let failed = |error: reqwest::Error| Error::caused("setting up TLS", &error);
-        let mut builder = Client::builder()
+        let failed = |error: &dyn std::error::Error| Error::caused("setting up TLS", error);
+        let config = tls::client_config(tls::Options {
+            verification: if options.accepts_any_certificate { Verification::Nothing } else { Verification::default() },
+            authorities: options.authorities.map_or(Authorities::System, Authorities::Also),
+            identity: options.identity,
+        });
+        let builder = Client::builder()
             .user_agent(concat!("Tuff/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(Duration::from_secs(30))
             .read_timeout(Duration::from_secs(600))
             .redirect(redirect::Policy::none())
-            .tls_danger_accept_invalid_certs(options.accepts_any_certificate);
-        if let Some(pem) = options.authorities {
-            let authorities = Certificate::from_pem_bundle(pem.as_bytes()).map_err(failed)?;
-            if authorities.is_empty() {
-                return Err(Error::Failed("The certificate authority that is set holds no PEM certificate.".into()));
-            }
-            builder = builder.tls_certs_merge(authorities);
-        }
-        if let Some((certificate, key)) = options.identity {
-            builder = builder.identity(Identity::from_pem(format!("{certificate}\n{key}").as_bytes()).map_err(failed)?);
-        }
+            .tls_backend_preconfigured(config.map_err(|error| failed(&error))?);
         let client = options.proxies.into_iter().fold(builder, |builder, proxy| builder.proxy(proxy)).build();
-        Ok(Self { client: client.map_err(failed)?, retries: options.retries })
+        Ok(Self { client: client.map_err(|error| failed(&error))?, retries: options.retries })
     }
 
     pub(crate) fn request(&self, method: Method, url: Url) -> RequestBuilder {

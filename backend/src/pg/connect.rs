@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
+use tls::{Authorities, Verification};
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
 use url::Url;
 
-use super::tls::{self, Verification};
 use crate::driver::{Error, Result};
-use crate::settings::{expand_home, invalid, variable};
+use crate::settings::{expand_home, invalid, read_file, variable};
 use crate::web::block_on;
 
 const VARIABLES: &[(&str, &str)] = &[
@@ -67,16 +68,15 @@ impl Parameters {
             self.0.entry("password".into()).or_insert(password);
         }
         let (mode, verification) = match self.0.remove("sslmode").as_deref() {
-            Some("disable") => (SslMode::Disable, Verification::None),
-            _ if self.get("host").starts_with('/') => (SslMode::Disable, Verification::None),
-            Some("allow" | "prefer") => (SslMode::Prefer, Verification::None),
-            None | Some("require") if self.get("sslrootcert").is_empty() => (SslMode::Require, Verification::None),
+            Some("disable") => (SslMode::Disable, Verification::Nothing),
+            _ if self.get("host").starts_with('/') => (SslMode::Disable, Verification::Nothing),
+            Some("allow" | "prefer") => (SslMode::Prefer, Verification::Nothing),
+            None | Some("require") if self.get("sslrootcert").is_empty() => (SslMode::Require, Verification::Nothing),
             None | Some("require" | "verify-ca") => (SslMode::Require, Verification::Authority),
             Some("verify-full") => (SslMode::Require, Verification::AuthorityAndName),
             Some(_) => return Err(invalid("conn_str", "has an unknown sslmode")),
         };
-        let identity = self.0.remove("sslcert").zip(self.0.remove("sslkey"));
-        let connector = tls::connector(verification, self.0.remove("sslrootcert"), identity)?;
+        let connector = self.connector(verification)?;
         let mut config = self.config()?;
         block_on(async {
             let connected = config.ssl_mode(mode).connect(connector).await;
@@ -86,6 +86,15 @@ impl Parameters {
             Ok(client)
         })
         .map_err(|error| error.diagnostic("Failed to connect to PostgreSQL").into())
+    }
+
+    fn connector(&mut self, verification: Verification) -> Result<MakeRustlsConnect> {
+        let mut file =
+            |key| self.0.remove(key).filter(|path| path != "system").map(|path| read_file(key, &path)).transpose();
+        let authorities = file("sslrootcert")?.map_or(Authorities::System, Authorities::Only);
+        let identity = file("sslcert")?.zip(file("sslkey")?);
+        let config = tls::client_config(tls::Options { verification, authorities, identity });
+        config.map(MakeRustlsConnect::new).map_err(|error| Error::caused("setting up TLS", &error))
     }
 
     fn config(self) -> Result<Config> {

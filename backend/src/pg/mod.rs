@@ -1,7 +1,6 @@
 //! State in PostgreSQL: a row for each workspace, under an advisory lock that ends with the connection.
 
 mod connect;
-mod tls;
 
 use std::sync::Arc;
 

@@ -18,7 +18,6 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 use tempfile::TempDir;
 
-const ENGINE: &str = env!("CARGO_BIN_EXE_terraform");
 const PARALLELISM: usize = 4;
 
 /// Each object's `name` is its address, without the type and the brackets.
@@ -58,7 +57,7 @@ fn remote_state_knows_every_finished_object_after_a_kill() {
 }
 
 fn kill_repeatedly(server: Option<Arc<Server>>) {
-    let provider = Path::new(ENGINE).with_file_name("terraform-provider-test");
+    let provider = Path::new(env!("CARGO_BIN_EXE_terraform")).with_file_name("terraform-provider-test");
     assert!(provider.exists(), "build the test provider first: cargo build --workspace");
     let number = |name, usual| env::var(name).map_or(usual, |text: String| text.parse().unwrap());
     let (wanted, seed) = (number("TUFF_TEST_KILLS", 6), number("TUFF_TEST_SEED", 1));
@@ -147,8 +146,9 @@ impl World {
 
     /// The engine and its providers all inherit descriptor 9, so the output ends when the last of them has.
     fn command(&self, arguments: &str) -> Command {
+        let engine = env::var("TUFF_TEST_ENGINE").unwrap_or_else(|_| env!("CARGO_BIN_EXE_terraform").into());
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", "exec \"$0\" \"$@\" -no-color -input=false 9>&1 2>&1", ENGINE]).args(arguments.split(' '));
+        command.args(["-c", "exec \"$0\" \"$@\" -no-color -input=false 9>&1 2>&1", &engine]).args(arguments.split(' '));
         command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).stdout(Stdio::piped());
         command.envs(
             [("HOME", ""), ("TMPDIR", ""), ("TF_CLI_CONFIG_FILE", "cli.tfrc"), ("TEST_PROVIDER_DIR", "cloud")]

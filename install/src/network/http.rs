@@ -12,7 +12,7 @@ use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::{netrc, tls};
+use super::netrc;
 use crate::archive;
 use crate::error::{Context, Error, Result, fail};
 use crate::files::variable;
@@ -121,7 +121,7 @@ fn new_client() -> Result<Client> {
     agent.extend(variable("TF_APPEND_USER_AGENT").map(|extra| format!(" {}", extra.trim())));
     let step = || "cannot set up HTTP".to_owned();
     Client::builder()
-        .tls_backend_preconfigured(tls::client_config().context(step)?)
+        .tls_backend_preconfigured(tls::client_config(tls::Options::default()).context(step)?)
         .user_agent(agent)
         // A Referer would hand the signed query of one address to the next host.
         .referer(false)

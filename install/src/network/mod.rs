@@ -2,7 +2,6 @@
 
 pub(crate) mod http;
 mod netrc;
-mod tls;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,0 +1,141 @@
+//! Decides which TLS servers to trust, for registries and backends alike.
+
+use std::sync::{Arc, OnceLock};
+
+pub use rustls::ClientConfig;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+
+/// What is checked about a server's certificate.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Verification {
+    Nothing,
+    Authority,
+    #[default]
+    AuthorityAndName,
+}
+
+#[derive(Debug, Default)]
+pub enum Authorities {
+    /// The system's, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
+    #[default]
+    System,
+    /// The system's and these, in PEM.
+    Also(String),
+    /// Only these, in PEM.
+    Only(String),
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub verification: Verification,
+    pub authorities: Authorities,
+    /// The client's certificate and its key, in PEM.
+    pub identity: Option<(String, String)>,
+}
+
+/// The system's certificates are read at the first handshake, so plain HTTP costs nothing and needs none.
+pub fn client_config(options: Options) -> Result<ClientConfig, Error> {
+    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
+    let verifier = Verifier {
+        verification: options.verification,
+        given: match &options.authorities {
+            Authorities::System => Vec::new(),
+            Authorities::Also(pem) | Authorities::Only(pem) => certificates("the certificate authority", pem)?,
+        },
+        trusts_system: !matches!(options.authorities, Authorities::Only(_)),
+        trusted: OnceLock::new(),
+        algorithms: provider.signature_verification_algorithms,
+    };
+    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
+    let Some((certificate, key)) = options.identity else { return Ok(builder.with_no_client_auth()) };
+    let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).map_err(|_| not_pem("the client's private key"))?;
+    builder.with_client_auth_cert(certificates("the client's certificate", &certificate)?, key)
+}
+
+fn certificates(what: &str, pem: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
+    let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+    all.ok().filter(|all| !all.is_empty()).ok_or_else(|| not_pem(what))
+}
+
+fn not_pem(what: &str) -> Error {
+    Error::General(format!("{what} is not in PEM form"))
+}
+
+#[derive(Debug)]
+struct Verifier {
+    verification: Verification,
+    given: Vec<CertificateDer<'static>>,
+    trusts_system: bool,
+    trusted: OnceLock<(Vec<CertificateDer<'static>>, RootCertStore)>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Verifier {
+    fn trusted(&self) -> &(Vec<CertificateDer<'static>>, RootCertStore) {
+        self.trusted.get_or_init(|| {
+            let mut all = self.given.clone();
+            if self.trusts_system {
+                all.extend(rustls_native_certs::load_native_certs().certs);
+            }
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(all.iter().cloned());
+            (all, roots)
+        })
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        if self.verification == Verification::Nothing {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let ((trusted, roots), parsed) = (self.trusted(), ParsedCertificate::try_from(certificate)?);
+        match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all) {
+            // Go accepts a server whose own certificate is a trusted authority, and `openssl req -x509` makes those.
+            // This objection comes only after the certificate's dates have been checked.
+            Err(Error::InvalidCertificate(CertificateError::Other(objection)))
+                if objection.to_string().contains("CaUsedAsEndEntity") && trusted.contains(certificate) => {}
+            verdict => verdict?,
+        }
+        if self.verification == Verification::AuthorityAndName {
+            verify_server_name(&parsed, name)?;
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
+}
