@@ -14,9 +14,6 @@ use lang::{Body, BodySchema, Expr};
 use crate::context::Context;
 use crate::flags::Args;
 
-const DEFAULT_FILES: [&str; 2] = ["terraform.tfvars", "terraform.tfvars.json"];
-const AUTOMATIC_SUFFIXES: [&str; 2] = [".auto.tfvars", ".auto.tfvars.json"];
-
 /// How many undeclared names get a warning each, before the rest are counted in one.
 const NAMED_WARNINGS: usize = 2;
 
@@ -53,14 +50,8 @@ impl Inputs {
         inputs
     }
 
-    /// Adds `terraform.tfvars`, its JSON twin, and then each `*.auto.tfvars` and its twin by name.
     pub(crate) fn add_automatic_files(&mut self, directory: &Path, diags: &mut Diagnostics) {
-        let entries = Path::new(".").join(directory).read_dir().into_iter().flatten().flatten();
-        let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.retain(|name| AUTOMATIC_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)));
-        names.sort();
-        let defaults = DEFAULT_FILES.iter().map(|name| directory.join(name)).filter(|path| path.exists());
-        for path in defaults.chain(names.iter().map(|name| directory.join(name))) {
+        for path in config::automatic_variable_files(directory) {
             self.add_file(&path.to_string_lossy(), true, diags);
         }
     }

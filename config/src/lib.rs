@@ -13,7 +13,7 @@ mod version;
 
 pub use load::{
     Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation,
-    ModuleRequest, Resolver, Snapshot,
+    ModuleRequest, Resolver, Snapshot, automatic_variable_files,
 };
 pub use model::*;
 pub use source::{ModuleSource, RegistryPackage, clean_path};

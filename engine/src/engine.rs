@@ -14,7 +14,7 @@ use crate::blueprint::Blueprint;
 use crate::walk::Processes;
 use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables};
 
-/// One configuration, ready for any number of operations. Call them on a thread with a stack of 64 MB.
+/// One configuration, ready for any number of operations. Call them on a thread with a stack of [`crate::STACK_SIZE`].
 pub struct Engine {
     config: Arc<Config>,
     launcher: Arc<dyn Launcher>,
@@ -37,7 +37,7 @@ impl Engine {
     /// Validates first. A plan that comes with errors is `errored`: it can be shown but not applied.
     pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
         self.prestart();
-        self.operate(state, diags, |blueprint, diags| {
+        self.operate(&State::default(), diags, |blueprint, diags| {
             crate::planning::plan(blueprint, (&self.host, &*self.launcher), state, options, diags)
         })
     }

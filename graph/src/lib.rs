@@ -4,4 +4,4 @@ mod dag;
 mod walk;
 
 pub use dag::{Graph, NodeId};
-pub use walk::{Outcome, Visitor, walk};
+pub use walk::{Outcome, STACK_SIZE, Visitor, walk};

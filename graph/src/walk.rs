@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use crate::{Graph, NodeId};
 
 /// Evaluating recurses as deeply as expressions nest. Pages that are never touched cost nothing.
-const STACK_SIZE: usize = 64 << 20;
+pub const STACK_SIZE: usize = 64 << 20;
 
 pub trait Visitor: Sync {
     type Job: Send;

@@ -45,7 +45,11 @@ impl LockFile {
 
     /// Reads the file in the working directory. Where there is none, nothing is locked.
     pub fn read(diags: &mut Diagnostics) -> Self {
-        match std::fs::read(Self::NAME) {
+        Self::read_in(std::path::Path::new(""), diags)
+    }
+
+    pub fn read_in(directory: &std::path::Path, diags: &mut Diagnostics) -> Self {
+        match std::fs::read(directory.join(Self::NAME)) {
             Ok(bytes) => return Self::parse(&bytes, diags),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => diags.push(

@@ -14,7 +14,7 @@ use cty::Value;
 use diag::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
-pub use files::{Files, Snapshot};
+pub use files::{Files, Snapshot, automatic_variable_files};
 pub use manifest::{Manifest, ManifestEntry};
 
 use self::constants::ConstantScope;

@@ -18,6 +18,7 @@ impl<'c> Blueprint<'c> {
         launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) {
+        let before = diags.len();
         self.declare_module(root, None);
         for module in 0..self.modules.len() {
             let config = self.modules[module].config;
@@ -29,7 +30,7 @@ impl<'c> Blueprint<'c> {
                 }
             }
         }
-        if diags.has_errors() {
+        if diags.has_errors_since(before) {
             return;
         }
         self.declare_orphans(state, launcher, diags);
@@ -123,11 +124,20 @@ impl<'c> Blueprint<'c> {
         Some(self.nearest_module(path)).filter(|&nearest| self.modules[nearest].config.path == *path)
     }
 
+    /// Whether every managed resource in the state has a node.
+    pub(crate) fn covers(&self, state: &State) -> bool {
+        !state.resources.keys().any(|address| self.is_orphan(&address.config()))
+    }
+
+    /// A data source that has left the configuration is dropped, which takes neither a node nor a provider.
+    fn is_orphan(&self, address: &ConfigResource) -> bool {
+        address.resource.mode == addrs::ResourceMode::Managed && !self.resource_ids.contains_key(address)
+    }
+
     fn declare_orphans(&mut self, state: &State, launcher: &dyn Launcher, diags: &mut Diagnostics) {
         for (address, stored) in &state.resources {
             let address = address.config();
-            // A data source that has left the configuration is dropped, which takes no provider.
-            if self.resource_ids.contains_key(&address) || address.resource.mode != addrs::ResourceMode::Managed {
+            if !self.is_orphan(&address) {
                 continue;
             }
             let AbsProviderConfig { module, provider, alias } = &stored.provider;

@@ -57,6 +57,15 @@ pub(crate) fn plan(
     let moved = statements.apply(blueprint, state, &processes, diags)?;
     diags.report(targeting::check_moves(&options.targets, &moved))?;
 
+    // Only now is it clear which objects have no block.
+    let with_orphans;
+    let blueprint = if blueprint.covers(&moved.state) {
+        blueprint
+    } else {
+        with_orphans = Blueprint::build(blueprint.modules[ROOT].config, &moved.state, launcher, diags)?;
+        &with_orphans
+    };
+
     let mut plan = empty_plan(blueprint, &options);
     let inspector = options.inspector.take();
     let scheme = Scheme::new(&options);
