@@ -19,6 +19,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         r#"\$PEERS"?/(?<peer>[\w/-]+)"#.into(),
         r"(?<reference>\breference (?:tf|step|terraform))".into(),
         r#"\$SCRIPTS/services"? (?<service>\w+)"#.into(),
+        r"(?<mounts>\bunshare -rm )".into(),
         r"(?<sshd>\$SCRIPTS/sshd)".into(),
         r"(?<testprovider>use_testprovider|\$TESTPROVIDER)".into(),
         r#"\bholds (?:["$<]|[\w./$-]+\.\w)"#.into(),
@@ -42,6 +43,9 @@ pub(crate) fn missing(source: &str, options: &Options) -> Vec<String> {
             (format!("the {name} service"), in_peers(&format!("services/{name}.installed")))
         } else if group("reference").is_some() {
             ("Terraform".into(), in_peers("bin/terraform"))
+        } else if group("mounts").is_some() {
+            let check = Command::new("unshare").args(["-rm", "true"]).output();
+            ("the right to make a mount namespace".into(), check.is_ok_and(|check| check.status.success()))
         } else if group("sshd").is_some() {
             let check = Command::new(options.scripts.join("sshd")).arg("--check").output();
             ("openssh-server and libnss-wrapper".into(), check.is_ok_and(|check| check.status.success()))
