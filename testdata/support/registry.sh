@@ -31,6 +31,6 @@ unset TF_CLI_CONFIG_FILE
 python3 "$registry_program" "$REGISTRY" serve 2>"$REGISTRY/log" &
 registry_server=$!
 trap 'kill "$registry_server"; gpgconf --homedir "$REGISTRY/gnupg" --kill gpg-agent 2>/dev/null' EXIT
-await test -s "$REGISTRY/host"
+await test -s "$REGISTRY/host" || exit
 HOST=$(<"$REGISTRY/host")
 grep -rl HOST . | xargs -r sed -i "s/HOST/$HOST/g"

@@ -71,6 +71,7 @@ impl<'a> Sandbox<'a> {
         command.envs([("HOME", self.base.join("home")), ("TMPDIR", self.base.join("tmp"))]);
         command.envs([("SCRATCH", &self.base), ("RUNNER", &runner), ("SCRIPTS", scripts), ("PEERS", peers)]);
         command.envs([("TESTPROVIDER", testprovider), ("TF_CLI_CONFIG_FILE", &mirror)]);
+        command.env("SUPPORT", scripts.with_file_name("testdata").join("support"));
         command.envs([("LANG", "C.UTF-8"), ("TZ", "UTC"), ("NO_PROXY", "127.0.0.1,localhost")]);
         command.envs([("CHECKPOINT_DISABLE", "1"), ("AWS_EC2_METADATA_DISABLED", "true")]);
         Ok(command)
