@@ -48,7 +48,7 @@ fn dispatch() -> Result<u8, String> {
             .line("Warning: the \"terraform env\" family of commands is deprecated.\n\nUse \"workspace\".\n");
         *old_name = "workspace".into();
     }
-    let Some(first) = words.first() else { return without_command(global, wants_help) };
+    let Some(first) = words.first().filter(|word| !word.is_empty()) else { return without_command(global, wants_help) };
     let command = commands::select(&words).ok_or_else(|| unknown_command(first))?;
     if wants_help {
         Stream::stdout().bytes(help::of(command));

@@ -52,6 +52,12 @@ impl State {
         self.instance(address)?.object(deposed)
     }
 
+    /// An instance's current object, which is copied first if another state shares it.
+    pub fn current_mut(&mut self, address: &AbsResourceInstance) -> Option<&mut Object> {
+        let instance = self.resources.get_mut(&address.containing())?.instances.get_mut(&address.key)?;
+        instance.current.as_mut().map(Arc::make_mut)
+    }
+
     /// Replaces all of an instance's objects; an empty instance removes it. The provider becomes the resource's.
     pub fn set_instance(&mut self, address: &AbsResourceInstance, provider: &AbsProviderConfig, instance: Instance) {
         if instance.is_empty() {

@@ -53,7 +53,13 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let imported = cx
         .attempt(|diags| operation.engine.import(operation.store.state(), variables, &address, args.operand(1), diags));
     operation.progress.finish();
-    backend::save(cx, &mut operation.store, &imported?)?;
+    let mut state = imported?;
+    // As in Terraform, the results of checks and the new object's dependencies wait for the next apply.
+    state.checks.clear();
+    if let Some(object) = state.current_mut(&address) {
+        object.dependencies = Default::default();
+    }
+    backend::save(cx, &mut operation.store, &state)?;
     operation.finish()?;
     cx.out.line(cx.paint(Paint::Green, format!("\nImport successful!\n\n{address} is now in the state.")));
     Ok(SUCCESS)

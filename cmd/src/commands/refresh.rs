@@ -39,7 +39,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         cx.note([Diagnostic::warning("Empty or non-existent state").detail(detail)]);
     }
     let options = PlanOptions { mode: Mode::RefreshOnly, targets, variables, ..PlanOptions::default() };
-    let state = cx.attempt(|diags| operation.plan(options, diags))?.prior_state;
+    let mut state = cx.attempt(|diags| operation.plan(options, diags))?.prior_state;
+    // As in Terraform, only an apply records the results of checks, and the old ones may no longer hold.
+    state.checks.clear();
     backend::save(cx, &mut operation.store, &state)?;
     operation.finish()?;
     cx.show(&[]);

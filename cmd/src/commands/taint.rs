@@ -1,7 +1,5 @@
 //! `terraform taint` and `terraform untaint`.
 
-use std::sync::Arc;
-
 use addrs::{AbsResourceInstance, ResourceMode};
 use config::Module;
 use diag::{Diagnostic, Severity};
@@ -52,8 +50,7 @@ fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceIn
     let _watch = signals::watch();
     let store = backend::lock(cx, args, &backend, &cx.workspace()?, if tainted { "taint" } else { "untaint" })?;
     let mut state = store.state().clone();
-    let resource = state.resources.get_mut(&address.containing());
-    let Some(object) = resource.and_then(|resource| resource.instances.get_mut(&address.key)?.current.as_mut()) else {
+    let Some(object) = state.current_mut(address) else {
         let severity = if args.switch("allow-missing") { Severity::Warning } else { Severity::Error };
         let detail = format!("The state has no object at {address}. To see what it has, run:\n  terraform state list");
         cx.unlock(store)?;
@@ -65,7 +62,7 @@ fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceIn
         let detail = format!("{address} has no mark to clear.");
         return Err(Diagnostic::error("Resource instance is not tainted").detail(detail).into());
     }
-    Arc::make_mut(object).tainted = tainted;
+    object.tainted = tainted;
     cx.commit(store, &state)?;
     let result = if tainted { "marked as tainted" } else { "successfully untainted" };
     cx.out.line(format_args!("Resource instance {address} has been {result}."));

@@ -71,6 +71,7 @@ pub(super) static SHOW: Command = Command {
     name: "workspace show",
     synopsis: "Print the name of the current workspace",
     description: "Prints the name of the current workspace.",
+    flags: &[&[Flag::switch("input", "")]],
     plain_usage: true,
     run: show,
     ..Command::DEFAULT
