@@ -57,7 +57,7 @@ impl Context {
 
     /// From here on, diagnostics are events.
     pub(crate) fn start_events(&mut self) {
-        let printer = Printer::new(self.out);
+        let printer = self.out.printer();
         self.events = Some((EventStream::start(printer.clone(), crate::TERRAFORM_VERSION), printer));
         self.send_events();
     }
@@ -83,7 +83,7 @@ impl Context {
 
     /// Standard output with a buffer, for the functions of `views`. It is sent when `draw` returns.
     pub(crate) fn print<T>(&self, draw: impl FnOnce(&Printer) -> T) -> T {
-        let printer = Printer::new(self.out);
+        let printer = self.out.printer();
         let result = draw(&printer);
         printer.send();
         result

@@ -50,6 +50,11 @@ impl Stream {
         }
     }
 
+    /// A buffer in front of the stream, for long output.
+    pub(crate) fn printer(self) -> views::Printer {
+        views::Printer::new(move |text| self.bytes(text))
+    }
+
     pub(crate) fn is_terminal(self) -> bool {
         self.descriptor().is_terminal()
     }

@@ -157,7 +157,7 @@ impl Context {
     pub(crate) fn progress(&self) -> Progress {
         match self.events() {
             Some(events) => Progress::json(events.clone()),
-            None => Progress::text(views::Printer::new(self.out), self.style()),
+            None => Progress::text(self.out.printer(), self.style()),
         }
     }
 }

@@ -38,7 +38,6 @@ pub(super) fn plan_deletes(
     plan.changes = phase.changes.into_inner();
     sort(&mut plan.changes);
     plan.checks = crate::walk::Checks::default().results(blueprint);
-    plan.relevant_attributes.clear();
 
     let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
     let goes = |name: &str| {
@@ -57,6 +56,7 @@ pub(super) fn plan_deletes(
             sensitive: output.sensitive,
         })
         .collect();
+    plan.relevant_attributes = super::relevant::relevant_attributes(&walk, plan);
 }
 
 /// The managed instances to destroy: those that are targeted, and all that depend on them.

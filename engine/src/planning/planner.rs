@@ -104,11 +104,11 @@ impl<'w> Planner<'w> {
             for position in values.expansion().positions() {
                 let instance = Instance::declared(walk, resource, (context, values), position);
                 let import = imports.take(&instance.address);
+                walk.checks.expect(resource, &instance.address);
                 if !selected(&instance.address) {
                     values.set(position, self.stored.value(resource, context, &instance.address.key));
                     continue;
                 }
-                walk.checks.expect(resource, &instance.address);
                 jobs.push(Box::new(move |diags| {
                     let instance = Instance::declared(walk, resource, (context, values), position);
                     match resource.kind {

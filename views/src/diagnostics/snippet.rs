@@ -58,7 +58,7 @@ impl<'a> Outlines<'a> {
         match self.0.entry((file.name(), file.text().len())).or_insert_with(parse) {
             syntax::File::Native(body) => {
                 let begun = body.blocks.partition_point(|block| block.header.start() <= byte);
-                let block = body.blocks[..begun].last().filter(|block| byte < block.body.span.end())?;
+                let block = body.blocks[..begun].last().filter(|block| byte <= block.body.span.end())?;
                 let labels = block.labels.iter().map(|label| format!(" {}", syntax::quote(&label.text)));
                 // Terraform names no block for the first byte of a file.
                 (byte > 0).then(|| format!("{}{}", block.kind.text, labels.collect::<String>()))

@@ -51,7 +51,7 @@ fn add_write_only<'a>(
     let edit = if edit == Edit::Change { Edit::Keep } else { edit };
     for (name, _) in schema.attributes.iter().filter(|(_, schema)| schema.write_only) {
         // In a block, Terraform takes sensitivity and replacement from the block and not from the attribute.
-        let source = if is_block { pair.clone() } else { pair.member(name) };
+        let source = if is_block { *pair } else { pair.member(name) };
         let diff = source.diff(edit, Shape::WriteOnly { sensitive: source.is_sensitive() });
         attributes.insert(attributes.partition_point(|(other, _)| *other < &**name), (name, diff));
     }
@@ -76,9 +76,9 @@ fn nested_attribute<'a>(pair: Pair<'a>, nested: &'a NestedType) -> Diff<'a> {
     let forces = pair.forces_replacement();
     let member = |child: Pair<'a>| forcing(element(child), forces);
     let whole = |diff: Diff<'a>| Diff { forces_replacement: forces && pair.holds_nothing(), ..diff };
-    let known = pair.clone().known_part();
+    let known = pair.known_part();
     match nested.nesting {
-        Nesting::Single | Nesting::Group => object(pair.clone()),
+        Nesting::Single | Nesting::Group => object(pair),
         Nesting::List => sequence(&known, false, positions(&known).map(element).collect()),
         Nesting::Set => whole(sequence(&known, false, set_members(&known).map(member).collect())),
         Nesting::Map => whole(keyed(&known, Mapping::NestedMap, member)),
@@ -100,10 +100,10 @@ fn nested_blocks<'a>(all: &Pair<'a>, kind: &'a str, schema: &'a NestedBlock, fou
         return Edit::Keep;
     }
     let block = |child: Pair<'a>| compare_block(child, &schema.block);
-    let known = all.clone().known_part();
+    let known = all.known_part();
     let labelled: Vec<(Option<&'a str>, Diff<'a>)> = match schema.nesting {
         Nesting::Single | Nesting::Group => {
-            let diff = block(all.clone().implicit());
+            let diff = block(all.implicit());
             let edit = diff.edit;
             found.push(NestedDiff { kind, label: None, diff });
             return edit;

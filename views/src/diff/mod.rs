@@ -8,6 +8,7 @@ mod block;
 mod document;
 mod draw;
 mod pair;
+mod paths;
 mod string;
 mod value;
 
@@ -15,7 +16,8 @@ use cty::Value;
 
 pub(crate) use block::compare_block;
 pub(crate) use draw::{Canvas, Options};
-pub(crate) use pair::{Pair, Paths};
+pub(crate) use pair::Pair;
+pub(crate) use paths::Paths;
 pub(crate) use value::{compare, compare_untyped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

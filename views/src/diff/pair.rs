@@ -2,36 +2,25 @@
 
 use std::sync::LazyLock;
 
-use cty::{Path, Step, Str, Type, Value};
+use cty::{Str, Type, Value};
 
-use super::{Diff, Edit, Notice, Shape, align};
+use super::{Diff, Edit, Notice, Paths, Shape, align};
 
 static NULL: Value = Value::NULL;
 static NULL_STRING: LazyLock<Value> = LazyLock::new(|| Value::null(Type::String));
 static UNKNOWN: Value = Value::DYNAMIC;
 
-/// What is left of some paths on the way down into a value.
-#[derive(Clone, Default)]
-pub(crate) struct Paths<'a>(Vec<&'a [Step]>);
+/// Whether changes at a place are worth showing.
+#[derive(Clone, Copy)]
+enum Relevance<'a> {
+    Everywhere,
+    At(&'a Paths),
+    Nowhere,
+}
 
-impl<'a> Paths<'a> {
-    pub(crate) fn new(paths: impl IntoIterator<Item = &'a Path>) -> Self {
-        Self(paths.into_iter().map(|path| &path[..]).collect())
-    }
-
-    fn ends_here(&self) -> bool {
-        self.0.iter().any(|path| path.is_empty())
-    }
-
-    fn below(&self, taken: impl Fn(&Step) -> bool) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter_map(|path| path.split_first())
-                .filter(|(step, _)| taken(step))
-                .map(|(_, rest)| rest)
-                .collect(),
-        )
+impl<'a> Relevance<'a> {
+    fn of(paths: Option<&'a Paths>) -> Self {
+        paths.map_or(Self::Nowhere, |paths| if paths.ends_here { Self::Everywhere } else { Self::At(paths) })
     }
 }
 
@@ -64,13 +53,13 @@ impl<'a> Side<'a> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Pair<'a> {
     pub(super) before: Side<'a>,
     pub(super) after: Side<'a>,
-    replace: Paths<'a>,
-    /// Where changes are worth showing; `None` for everywhere.
-    relevant: Option<Paths<'a>>,
+    /// What is left of the paths that force replacement.
+    replace: Option<&'a Paths>,
+    relevance: Relevance<'a>,
     /// The legacy SDK cannot tell an empty string from null, so under a schema that may be its own the two look alike.
     /// Terraform forgets that it has ruled this out within each list, set, sensitive value and value that turns unknown.
     pub(super) legacy: bool,
@@ -81,15 +70,16 @@ pub(crate) struct Pair<'a> {
 impl<'a> Pair<'a> {
     pub(crate) fn new(before: &'a Value, after: &'a Value) -> Self {
         let (before, after) = (Side::of(Some(before), true), Side::of(Some(after), true));
-        Self { before, after, replace: Paths::default(), relevant: None, legacy: true, heed_marks: true }.implicit()
+        Self { before, after, replace: None, relevance: Relevance::Everywhere, legacy: true, heed_marks: true }
+            .implicit()
     }
 
-    pub(crate) fn replacing(self, replace: Paths<'a>) -> Self {
-        Self { replace, ..self }
+    pub(crate) fn replacing(self, paths: &'a Paths) -> Self {
+        Self { replace: Some(paths), ..self }
     }
 
-    pub(crate) fn relevant_at(self, paths: Paths<'a>) -> Self {
-        Self { relevant: Some(paths).filter(|paths| !paths.ends_here()), ..self }
+    pub(crate) fn relevant_at(self, paths: &'a Paths) -> Self {
+        Self { relevance: Relevance::of(Some(paths)), ..self }
     }
 
     pub(crate) fn sensitive(mut self, sensitive: bool) -> Self {
@@ -114,7 +104,7 @@ impl<'a> Pair<'a> {
     }
 
     pub(super) fn removal(&self) -> Self {
-        Self { after: Side::ABSENT, ..self.clone() }
+        Self { after: Side::ABSENT, ..*self }
     }
 
     /// Where the new value is unknown, the removal of the old one.
@@ -123,15 +113,15 @@ impl<'a> Pair<'a> {
     }
 
     pub(super) fn addition(&self) -> Self {
-        Self { before: Side::ABSENT, ..self.clone() }
+        Self { before: Side::ABSENT, ..*self }
     }
 
     pub(super) fn forces_replacement(&self) -> bool {
-        self.replace.ends_here()
+        self.replace.is_some_and(|paths| paths.ends_here)
     }
 
     pub(super) fn without_replacement(self) -> Self {
-        self.replacing(Paths::default())
+        Self { replace: None, ..self }
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -162,8 +152,7 @@ impl<'a> Pair<'a> {
     /// One attribute or map element. Every attribute of an unknown object is unknown.
     pub(super) fn member(&self, key: &str) -> Self {
         let after = if self.after.value.is_unknown() { Some(&UNKNOWN) } else { self.after.value.get_key(key) };
-        let taken = |step: &Step| matches!(step, Step::Attr(name) | Step::Key(name) if **name == *key);
-        self.child(self.before.value.get_key(key), after, taken).unless_irrelevant()
+        self.child(self.before.value.get_key(key), after, |paths| paths.member(key)).unless_irrelevant()
     }
 
     /// The elements at one index of both sides.
@@ -173,34 +162,36 @@ impl<'a> Pair<'a> {
 
     /// Elements that were matched up by their content. Indices mean little then, so all of them count as relevant.
     pub(super) fn matched(&self, (before, after): align::Match) -> Self {
-        Self { relevant: None, ..self.indexed(before, after) }
+        Self { relevance: Relevance::Everywhere, ..self.indexed(before, after) }
     }
 
     fn indexed(&self, before: Option<usize>, after: Option<usize>) -> Self {
         let element = |side: Side<'a>, index: Option<usize>| side.value.elements().get(index?);
-        let taken = |step: &Step| match step {
-            Step::Index(index) => Some(*index) == before.or(after),
-            Step::Key(key) => key.parse().ok() == before.or(after),
-            _ => false,
-        };
-        Self { legacy: true, ..self.child(element(self.before, before), element(self.after, after), taken) }
+        let follow = |paths: &'a Paths| paths.element(before.or(after)?);
+        Self { legacy: true, ..self.child(element(self.before, before), element(self.after, after), follow) }
     }
 
-    fn child(&self, before: Option<&'a Value>, after: Option<&'a Value>, taken: impl Fn(&Step) -> bool) -> Self {
+    fn child(
+        &self,
+        before: Option<&'a Value>,
+        after: Option<&'a Value>,
+        follow: impl Fn(&'a Paths) -> Option<&'a Paths>,
+    ) -> Self {
         Self {
             before: Side::of(before, self.heed_marks),
             after: Side::of(after, self.heed_marks),
-            replace: self.replace.below(&taken),
-            relevant: self.relevant.as_ref().map(|paths| paths.below(&taken)).filter(|paths| !paths.ends_here()),
+            replace: self.replace.and_then(&follow),
+            relevance: if let Relevance::At(paths) = self.relevance {
+                Relevance::of(follow(paths))
+            } else {
+                self.relevance
+            },
             ..*self
         }
     }
 
     fn unless_irrelevant(self) -> Self {
-        match &self.relevant {
-            Some(paths) if paths.0.is_empty() => Self { after: self.before, ..self },
-            _ => self,
-        }
+        if matches!(self.relevance, Relevance::Nowhere) { Self { after: self.before, ..self } } else { self }
     }
 
     pub(super) fn diff(&self, edit: Edit, shape: Shape<'a>) -> Diff<'a> {
@@ -232,9 +223,10 @@ impl<'a> Pair<'a> {
         if self.is_sensitive() {
             self.concealed(self.revealed().unless_hidden(is_block, compare).edit, is_block)
         } else if self.after.value.is_unknown() {
-            let before = self.before.has_value().then(|| {
-                Box::new(Diff { forces_replacement: false, ..compare(Self { legacy: true, ..self.clone() }) })
-            });
+            let before = self
+                .before
+                .has_value()
+                .then(|| Box::new(Diff { forces_replacement: false, ..compare(Self { legacy: true, ..self }) }));
             self.diff(if before.is_some() { Edit::Change } else { Edit::Add }, Shape::Unknown(before))
         } else {
             compare(self)
@@ -243,7 +235,7 @@ impl<'a> Pair<'a> {
 
     /// The same values with nothing in them taken as sensitive, to learn whether they differ.
     pub(super) fn revealed(&self) -> Self {
-        Self { heed_marks: false, legacy: true, ..self.clone() }.sensitive(false)
+        Self { heed_marks: false, legacy: true, ..*self }.sensitive(false)
     }
 
     /// What stands for a sensitive value that has this edit.

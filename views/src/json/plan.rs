@@ -36,7 +36,8 @@ pub fn print_plan_json(
             json.key("planned_values").object(|json| write_planned_values(json, plan, &planned));
             write_changes(json, plan);
             if !plan.prior_state.is_empty() {
-                write_state(json.key("prior_state"), &plan.prior_state, &prior_objects, terraform_version);
+                json.key("prior_state")
+                    .object(|json| write_state(json, &plan.prior_state, &prior_objects, terraform_version));
             }
             write_configuration(json.key("configuration"), config, schemas);
             json.array_if_any("relevant_attributes", &plan.relevant_attributes, |json, relevant| {
@@ -81,7 +82,9 @@ fn planned_objects<'a>(plan: &'a Plan, schemas: &'a Schemas) -> Result<Vec<(&'a 
 fn write_planned_values(json: &mut Json, plan: &Plan, planned: &[(&Change, &Schema)]) {
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::Delete);
     json.map_if_any("outputs", outputs.map(|output| (&output.name, output)), |json, output| {
-        write_output(json, output.sensitive, &output.after);
+        // An output that stays null is in no state, and so has no type.
+        let stays_null = output.action == Action::NoOp && output.after.is_null();
+        write_output(json, output.sensitive, if stays_null { &Value::NULL } else { &output.after });
     });
     let tree = ModuleTree::new(planned, |(change, _)| &change.address);
     write_module(json.key("root_module"), "", &tree, &|json, (change, schema)| {

@@ -21,7 +21,12 @@ pub fn print_state_json(
     terraform_version: &str,
 ) -> Result<(), Diagnostic> {
     let objects = StoredObject::all(state, schemas)?;
-    Json::print(printer, |json| write_state(json, state, &objects, terraform_version));
+    Json::print(printer, |json| {
+        json.object(|json| {
+            write_state(json, state, &objects, terraform_version);
+            write_checks(json, if state.is_empty() { &[] } else { &state.checks });
+        });
+    });
     Ok(())
 }
 
@@ -43,16 +48,14 @@ pub(super) fn write_output(json: &mut Json, sensitive: bool, value: &Value) {
     });
 }
 
+/// The members that a state and a plan's prior state have in common.
 pub(super) fn write_state(json: &mut Json, state: &State, objects: &[StoredObject], terraform_version: &str) {
-    json.object(|json| {
-        json.key("format_version").string("1.0");
-        if state.is_empty() {
-            return;
-        }
-        json.key("terraform_version").string(terraform_version);
-        json.key("values").object(|json| write_state_values(json, state, objects));
-        write_checks(json, &state.checks);
-    });
+    json.key("format_version").string("1.0");
+    if state.is_empty() {
+        return;
+    }
+    json.key("terraform_version").string(terraform_version);
+    json.key("values").object(|json| write_state_values(json, state, objects));
 }
 
 pub(crate) fn write_state_values(json: &mut Json, state: &State, objects: &[StoredObject]) {

@@ -1,7 +1,6 @@
 //! A plan as people review it.
 
 use addrs::AbsResourceInstance;
-use cty::Path;
 use diag::Diagnostic;
 use plan::{Action, Change, Mode, OutputChange, Plan};
 use rustc_hash::FxHashMap;
@@ -74,16 +73,16 @@ impl Page<'_> {
     /// Prints the drift that is worth showing, and returns whether there was any.
     fn drift(&self) -> Result<bool, Diagnostic> {
         let refresh_only = self.plan.mode == Mode::RefreshOnly;
-        let mut relevant: FxHashMap<&AbsResourceInstance, Vec<&Path>> = FxHashMap::default();
+        let mut relevant: FxHashMap<&AbsResourceInstance, Paths> = FxHashMap::default();
         for attribute in &self.plan.relevant_attributes {
-            relevant.entry(&attribute.resource).or_default().push(&attribute.path);
+            relevant.entry(&attribute.resource).or_default().insert(&attribute.path);
         }
         let mut any = false;
         for change in &self.plan.drift {
             let pair = Pair::new(&change.before, &change.after);
             let pair = match relevant.get(&change.address) {
                 _ if refresh_only => pair,
-                Some(paths) => pair.relevant_at(Paths::new(paths.iter().copied())),
+                Some(paths) => pair.relevant_at(paths),
                 None => continue,
             };
             let diff = self.compare(change, pair)?;
@@ -116,7 +115,8 @@ impl Page<'_> {
         });
         for change in changes {
             let after = if change.action == Action::Forget { &change.before } else { &change.after };
-            let pair = Pair::new(&change.before, after).replacing(Paths::new(&change.replace_paths));
+            let replace_paths = Paths::new(&change.replace_paths);
+            let pair = Pair::new(&change.before, after).replacing(&replace_paths);
             self.resource(change, &self.compare(change, pair)?, Cause::Planned);
         }
         let counts = Counts::of_plan(self.plan).planned();
