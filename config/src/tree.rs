@@ -74,14 +74,15 @@ impl Config {
         let parent = path.parent().and_then(|parent| self.descendant(&parent));
         if let Some((parent, name)) = parent.zip(path.names().last())
             && let Some((call, child)) = parent.module.calls.get(name).zip(parent.children.get(name))
-            // An empty block only stands in for a configuration that is passed.
-            && child.module.provider_config(provider, alias.as_deref()).is_none_or(|block| block.body.is_empty())
         {
             let passed = call.providers.iter().find(|passed| {
                 let in_child = &passed.in_child.address;
                 in_child.alias == alias && child.module.provider(&in_child.local_name) == *provider
             });
-            if passed.is_some() || alias.is_none() {
+            let block = child.module.provider_config(provider, alias.as_deref());
+            // An empty block only stands in for a configuration that is passed.
+            let takes_passed = passed.is_some() && block.is_none_or(|block| block.body.is_empty());
+            if takes_passed || (alias.is_none() && block.is_none()) {
                 let alias = passed.and_then(|passed| passed.in_parent.address.alias.clone());
                 return self.resolve_provider(&parent.path, provider, alias);
             }

@@ -3,6 +3,7 @@
 use addrs::InstanceKey;
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Span};
+use lang::Subject;
 
 /// The most instances that one block may have, over all instances of its module.
 pub const MAX_INSTANCES: usize = 1_000_000;
@@ -31,6 +32,16 @@ pub enum Repetition {
 }
 
 impl Repetition {
+    /// The value of `count.index`, `each.key` or `each.value`, if it has one here.
+    pub fn value(&self, subject: &Subject) -> Option<&Value> {
+        match (subject, self) {
+            (Subject::CountIndex, Repetition::Count { index }) => Some(index),
+            (Subject::EachKey, Repetition::Each { key, .. }) => Some(key),
+            (Subject::EachValue, Repetition::Each { value, .. }) => value.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn of_key(key: &InstanceKey) -> Self {
         match key {
             InstanceKey::None => Repetition::None,

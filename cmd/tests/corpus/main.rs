@@ -7,6 +7,7 @@ mod needs;
 mod options;
 mod sandbox;
 mod scenario;
+mod txtar;
 mod view;
 
 use std::collections::BTreeMap;

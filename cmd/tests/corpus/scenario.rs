@@ -16,7 +16,7 @@ const END: &str = "end of case\n";
 pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
     let text = read_text(path)?;
     let (source, expected) = text.split_once(EXPECTED).unwrap_or((&text, ""));
-    let (script, files) = unpack(source);
+    let (script, files) = crate::txtar::unpack(source);
     let sandbox = Sandbox::new(options, options.keep)?;
     if options.keep {
         println!("kept {}", sandbox.base.display());
@@ -47,19 +47,6 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
     } else {
         Err(difference(&sandbox.base, expected, actual)?.into())
     }
-}
-
-/// The script, and each file that follows a line `-- NAME --`.
-fn unpack(source: &str) -> (String, Vec<(&str, String)>) {
-    let mut script = String::new();
-    let mut files: Vec<(&str, String)> = Vec::new();
-    for line in source.split_inclusive('\n') {
-        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
-            Some(name) => files.push((name, String::new())),
-            None => files.last_mut().map_or(&mut script, |(_, content)| content).push_str(line),
-        }
-    }
-    (script, files)
 }
 
 fn difference(folder: &Path, expected: &str, actual: &str) -> Result<String> {

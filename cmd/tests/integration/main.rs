@@ -2,3 +2,6 @@
 
 mod kills;
 mod lifecycle;
+mod render;
+#[path = "../corpus/txtar.rs"]
+mod txtar;

@@ -7,24 +7,8 @@ use provider::Launcher;
 use super::{Blueprint, ModuleId, Node, ProviderConfig, ProviderId, ROOT};
 
 impl Blueprint<'_> {
-    /// Follows a configuration outwards as far as it goes. The result may name a block that does not exist.
     pub(super) fn resolve_provider(&self, id: ModuleId, provider: &Provider, alias: Option<Name>) -> AbsProviderConfig {
-        let module = &self.modules[id];
-        let block = module.config.module.provider_config(provider, alias.as_deref());
-        if let Some(call) = &module.call {
-            let passed = call.config.providers.iter().find(|passed| {
-                let in_child = &passed.in_child.address;
-                in_child.alias == alias && module.config.module.provider(&in_child.local_name) == *provider
-            });
-            // An empty block only stands in for a configuration that is passed.
-            if let Some(passed) = passed.filter(|_| block.is_none_or(|block| block.body.is_empty())) {
-                return self.resolve_provider(call.parent, provider, passed.in_parent.address.alias.clone());
-            }
-            if alias.is_none() && block.is_none() {
-                return self.resolve_provider(call.parent, provider, None);
-            }
-        }
-        AbsProviderConfig { module: module.config.path.clone(), provider: provider.clone(), alias }
+        self.modules[ROOT].config.resolve_provider(&self.modules[id].config.path, provider, alias)
     }
 
     /// The node of a configuration, which is made when the first resource asks for it.

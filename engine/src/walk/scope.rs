@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use addrs::{InstanceKey, Name, ResourceMode};
+use addrs::{InstanceKey, Name};
 use cty::{Marks, Type, Value};
-use diag::{Diagnostic, did_you_mean};
+use diag::Diagnostic;
 use evalctx::{EvalContext, Repetition};
 use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reference, Resolved, StepKind, Subject};
-use rustc_hash::FxHashMap;
 
 use super::{Stage, Walk};
 use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
@@ -47,11 +46,11 @@ impl<'w> Scope<'w> {
         self.walk.settings.stage
     }
 
-    fn variable(&self, name: &Name) -> Result<Value, Diagnostic> {
-        let slot = find(&self.module.variables, name, "input variable")?;
+    fn variable(&self, name: &Name) -> Option<Value> {
+        let slot = *self.module.variables.get(name)?;
         match self.variable {
-            Some((own, value)) if own == name => Ok(value.clone()),
-            _ => Ok(filled(&self.context.variables, slot)),
+            Some((own, value)) if own == name => Some(value.clone()),
+            _ => Some(filled(&self.context.variables, slot)),
         }
     }
 
@@ -61,7 +60,7 @@ impl<'w> Scope<'w> {
         key: &InstanceKey,
         reference: &Reference,
     ) -> Result<Resolved, Diagnostic> {
-        let Some(&id) = self.module.resources.get(address) else { return Err(self.undeclared_resource(address)) };
+        let Some(&id) = self.module.resources.get(address) else { return Err(self.undefined(&reference.subject)) };
         let resource = &self.walk.blueprint.resources[id];
         if matches!(self.stage(), Stage::Validate | Stage::Inspect) {
             check_steps(resource, key, reference)?;
@@ -75,27 +74,20 @@ impl<'w> Scope<'w> {
         })
     }
 
-    fn undeclared_resource(&self, address: &addrs::Resource) -> Diagnostic {
-        let modes = [ResourceMode::Managed, ResourceMode::Data, ResourceMode::Ephemeral];
-        let mut alike = modes.into_iter().map(|mode| addrs::Resource { mode, ..address.clone() });
-        let remedy = match alike.find(|other| self.module.resources.contains_key(other)) {
-            Some(other) => format!(" Did you mean {other}?"),
-            None => did_you_mean(&address.to_string(), self.module.resources.keys().map(ToString::to_string)),
-        };
-        Diagnostic::error("Reference to undeclared resource")
-            .detail(format!("This module declares no {address}.{remedy}"))
+    fn undefined(&self, subject: &Subject) -> Diagnostic {
+        self.module.config.module.undefined(subject)
     }
 
-    fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Result<Resolved, Diagnostic> {
-        let child = &self.walk.blueprint.modules[find(&self.module.children, name, "module")?];
+    fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Option<Resolved> {
+        let child = &self.walk.blueprint.modules[*self.module.children.get(name)?];
         if self.stage() == Stage::Validate {
-            return Ok(Resolved::Whole(super::values::placeholder_outputs(child)));
+            return Some(Resolved::Whole(super::values::placeholder_outputs(child)));
         }
         let values = child.call.as_ref().and_then(|call| self.context.calls.get(call.slot)?.get());
-        let Some(values) = values else { return Ok(Resolved::Whole(Value::DYNAMIC)) };
+        let Some(values) = values else { return Some(Resolved::Whole(Value::DYNAMIC)) };
         let instance = values.expansion.position(key).map(|position| &values.instances[position]);
         if let Some((instance, &slot)) = instance.zip(output.and_then(|name| child.outputs.get(name))) {
-            return Ok(Resolved::Output(filled(&instance.outputs, slot)));
+            return Some(Resolved::Output(filled(&instance.outputs, slot)));
         }
         let outputs = |instance: &Arc<EvalContext>| {
             let values = instance.outputs.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC));
@@ -104,7 +96,7 @@ impl<'w> Scope<'w> {
         let build = || values.expansion.collect(values.instances.iter().map(outputs));
         // A reference with a key that does not exist gets here having waited for one output only.
         let is_complete = || values.instances.iter().flat_map(|it| &it.outputs).all(|slot| slot.get().is_some());
-        Ok(Resolved::Whole(match values.whole.get().is_some() || is_complete() {
+        Some(Resolved::Whole(match values.whole.get().is_some() || is_complete() {
             true => values.whole.get_or_init(build).clone(),
             false => build(),
         }))
@@ -121,40 +113,20 @@ impl<'w> Scope<'w> {
     }
 
     fn simple(&self, subject: &Subject) -> Result<Value, Diagnostic> {
-        let error = |summary, detail| Err(Diagnostic::error(summary).detail(detail));
-        match (subject, self.repetition) {
+        let value = match (subject, self.repetition) {
             (Subject::Variable(name), _) => self.variable(name),
-            (Subject::Local(name), _) => {
-                Ok(filled(&self.context.locals, find(&self.module.locals, name, "local value")?))
+            (Subject::Local(name), _) => self.module.locals.get(name).map(|&slot| filled(&self.context.locals, slot)),
+            (Subject::Path(kind), _) => Some(self.path(*kind)?),
+            (Subject::Workspace, _) => Some(Value::string(self.walk.host.workspace.as_str())),
+            (Subject::Applying, _) => Some(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
+            (Subject::SelfObject, _) => self.this.cloned(),
+            (Subject::EachValue, Repetition::Each { value: None, .. }) => {
+                return Err(Diagnostic::error("each.value cannot be used in this context")
+                    .detail("Only each.key is known here. Use self for the rest."));
             }
-            (Subject::Path(kind), _) => self.path(*kind),
-            (Subject::Workspace, _) => Ok(Value::string(self.walk.host.workspace.as_str())),
-            (Subject::Applying, _) => Ok(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
-            (Subject::CountIndex, Repetition::Count { index: value })
-            | (Subject::EachKey, Repetition::Each { key: value, .. })
-            | (Subject::EachValue, Repetition::Each { value: Some(value), .. }) => Ok(value.clone()),
-            (Subject::CountIndex, _) => error(
-                "Reference to \"count\" in non-counted context",
-                "count.index exists only in a block that sets count.",
-            ),
-            (Subject::EachValue, Repetition::Each { .. }) => error(
-                "each.value cannot be used in this context",
-                "Only each.key is known here. Use self for the rest.",
-            ),
-            (Subject::EachKey | Subject::EachValue, _) => error(
-                "Reference to \"each\" in context without for_each",
-                "each exists only in a block that sets for_each.",
-            ),
-            _ => self.this.cloned().map_or_else(
-                || {
-                    error(
-                        "Invalid \"self\" reference",
-                        "self exists only in provisioners, connections and postconditions.",
-                    )
-                },
-                Ok,
-            ),
-        }
+            _ => self.repetition.value(subject).cloned(),
+        };
+        value.ok_or_else(|| self.undefined(subject))
     }
 }
 
@@ -167,7 +139,9 @@ impl lang::Scope for Scope<'_> {
         }
         let resolved = match &reference.subject {
             Subject::Resource { resource, key } => self.resource(resource, key, reference),
-            Subject::Module { call, key, output } => self.call(call, key, output.as_ref()),
+            Subject::Module { call, key, output } => {
+                self.call(call, key, output.as_ref()).ok_or_else(|| self.undefined(&reference.subject))
+            }
             other => self.simple(other).map(Resolved::Whole),
         };
         resolved.map_err(|error| if error.subject.is_some() { error } else { error.at(&reference.span) })
@@ -186,14 +160,6 @@ impl lang::Scope for Scope<'_> {
         // Beside `self`, an expression may name its own resource, whose value is still growing.
         (self.this.is_none() && !matches!(self.repetition, Repetition::None)).then_some(&self.context.memo)
     }
-}
-
-fn find<T: Copy>(declared: &FxHashMap<Name, T>, name: &Name, kind: &str) -> Result<T, Diagnostic> {
-    declared.get(name).copied().ok_or_else(|| {
-        let remedy = did_you_mean(name, declared.keys());
-        Diagnostic::error(format!("Reference to undeclared {kind}"))
-            .detail(format!("This module declares no {kind} named {name:?}.{remedy}"))
-    })
 }
 
 /// A value that the walk has not worked out, because it failed or was not needed, is unknown.

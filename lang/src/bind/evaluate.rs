@@ -15,7 +15,7 @@ struct Evaluation<'a> {
     scope: &'a dyn Scope,
     diags: &'a mut Diagnostics,
     iterators: Vec<(Str, Value)>,
-    /// The marks of the innermost `for_each`, which everything generated from it bears.
+    /// The marks of the `for_each` values around, which every generated argument bears.
     marks: Marks,
     /// Set inside a block whose `for_each` is unknown, where no argument is evaluated.
     unknown: bool,
@@ -121,7 +121,7 @@ impl Evaluation<'_> {
             self.unknown = true;
             let iterator = Value::object([("key", Value::DYNAMIC), ("value", Value::DYNAMIC)]);
             self.iterators.push((dynamic.iterator.clone(), iterator));
-            items.push(Item { label: None, value: self.body(&block.body).with_marks(collection.marks()), header });
+            items.push(Item { label: None, value: self.body(&block.body), header });
             self.iterators.pop();
         }
         for iterator in dynamic.iterations(&collection) {
@@ -130,7 +130,7 @@ impl Evaluation<'_> {
             }
             self.iterators.push(iterator);
             if let Some(mut labels) = dynamic.label_values(self.scope, &self.iterators, self.diags) {
-                let value = self.body(&block.body).with_marks(collection.marks());
+                let value = self.body(&block.body);
                 items.push(Item { label: labels.pop(), value, header });
             }
             self.iterators.pop();

@@ -106,6 +106,16 @@ impl Evaluator<'_> {
             Some(_) => Value::bool(!deciding),
         };
         let result = result.with_marks(left.marks()).with_marks(right.marks());
+        if let Some(residuals) = self.residuals.filter(|_| result.is_unknown() && result.marks().is_empty()) {
+            // Beside an operator's result, which is never null, a side that does not decide changes nothing.
+            let is_operation =
+                |value| matches!(residuals.term(value).as_deref(), Some(Term::Binary(..) | Term::Unary(..)));
+            for (known, other) in [(&left, &right), (&right, &left)] {
+                if known.as_bool().is_some() && other.ty() == &Type::Bool && is_operation(other) {
+                    return other.clone();
+                }
+            }
+        }
         self.or_residual(result, || Term::Binary(operator, left, right))
     }
 

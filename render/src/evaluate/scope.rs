@@ -58,12 +58,7 @@ impl Scope<'_, '_> {
                 return Some(tree.call_value(module, declared.calls.get(call)?, key, output.as_ref()));
             }
             Subject::CountIndex | Subject::EachKey if self.any_repetition => tree.plain_symbol(Type::Dynamic, subject),
-            Subject::CountIndex | Subject::EachKey | Subject::EachValue => match (subject, self.repetition) {
-                (Subject::CountIndex, Repetition::Count { index: value })
-                | (Subject::EachKey, Repetition::Each { key: value, .. })
-                | (Subject::EachValue, Repetition::Each { value: Some(value), .. }) => value.clone(),
-                _ => return None,
-            },
+            Subject::CountIndex | Subject::EachKey | Subject::EachValue => self.repetition.value(subject)?.clone(),
             Subject::SelfObject if !self.has_self => return None,
             Subject::SelfObject => tree.plain_symbol(Type::Dynamic, subject),
             Subject::Path(PathKind::Module) => Value::string(module.config.directory.as_str()),

@@ -11,21 +11,28 @@ use crate::form::Form;
 
 impl Flattener<'_, '_> {
     pub(super) fn variables(&self) -> Vec<Block> {
-        let mut blocks = Vec::new();
+        let (mut blocks, mut left_out) = (Vec::new(), Vec::new());
         for variable in self.tree.root.config.module.variables.values().filter(|it| self.tree.is_open(it)) {
             let mut block = self.variable(&variable.name, variable, None);
             match &variable.default {
                 Some(default) if is_blank(default) => {
                     block.set_constant("default", self.spell_constant(default, &variable.span))
                 }
-                Some(_) => self.warn_of_secret(&variable.name, variable),
+                Some(_) => left_out.push(format!("var.{}", variable.name)),
                 None => {}
             }
             blocks.push(block);
         }
         for (hoisted, name) in self.tree.hoisted.borrow().iter().zip(&self.names.hoisted) {
             blocks.push(self.variable(name, hoisted.variable, Some(hoisted.original())));
-            self.warn_of_secret(name, hoisted.variable);
+            left_out.push(format!("var.{name} (was {})", hoisted.original()));
+        }
+        if !left_out.is_empty() {
+            self.tree.report(Diagnostic::warning("Secret value left out").detail(format!(
+                "The values that the configuration gives these variables are secrets, and are not printed. Set them \
+                 when you use the result:\n  {}",
+                left_out.join("\n  ")
+            )));
         }
         blocks
     }
@@ -45,13 +52,6 @@ impl Flattener<'_, '_> {
         }
         block.set_text("deprecated", variable.deprecated.as_ref().map(|deprecated| &*deprecated.message));
         block
-    }
-
-    fn warn_of_secret(&self, name: &str, variable: &Variable) {
-        self.tree.report(Diagnostic::warning("Secret value left out").at(&variable.span).detail(format!(
-            "The configuration gives this variable a value that is treated as a secret, so it is not printed. Set \
-             var.{name} when you use the rendered configuration."
-        )));
     }
 
     pub(super) fn outputs(&self) -> Vec<Block> {

@@ -62,6 +62,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     } else {
         engine.inspect(&state, variables, &mut session, &mut diags);
     }
+    if diags.has_errors() && outcome.is_ok() {
+        diags.push(Diagnostic::warning("Due to the problems above, some expressions may produce unexpected results."));
+    }
     cx.show(&diags);
     outcome
 }
