@@ -72,7 +72,7 @@ impl Objects {
             Error::Failed(format!(
                 "The S3 bucket {bucket:?} does not exist. Create it, or correct the backend's settings."
             ))
-        } else if text.contains("redirect") {
+        } else if text.contains("Received redirect") {
             Error::Failed(format!(
                 "The S3 bucket {bucket:?} is not in the region {}. Correct \"region\".",
                 self.service.region

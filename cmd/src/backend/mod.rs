@@ -120,6 +120,14 @@ pub(crate) fn save(cx: &Context, store: &mut Store, state: &State) -> Result<(),
         if let Some(document) = unsaved.document {
             cx.err.bytes(document);
         }
-        unsaved.diagnostic.into()
-    })
+        Failure::from(unsaved.diagnostic)
+    })?;
+    for (name, output) in &state.outputs {
+        cty::json::encode(&output.value, output.value.ty()).map_err(|error| {
+            Diagnostic::error("Failed to serialize output value in state").detail(format!(
+                "The output {name:?} cannot be written as JSON: {error}. The state has been saved with null in its place."
+            ))
+        })?;
+    }
+    Ok(())
 }
