@@ -57,5 +57,6 @@ fn report_crash(panic: &panic::PanicHookInfo<'_>) {
          it with the command that you ran and the text below.\n\n{panic}\n\n{}",
         std::backtrace::Backtrace::force_capture(),
     ));
+    provider::PluginLauncher::kill_all();
     process::exit(CRASHED.into());
 }

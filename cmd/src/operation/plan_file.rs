@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -128,6 +128,16 @@ impl<'a> Destination<'a> {
         self.path != "-" && !is_descriptor && fs::metadata(self.path).ok().is_none_or(|metadata| metadata.is_file())
     }
 
+    /// A slip of the shell's completion must not cost the state.
+    pub(crate) fn check_apart_from_state(&self, operation: &Operation<'_>) -> Result<(), Diagnostic> {
+        let Ok(path) = fs::canonicalize(self.path) else { return Ok(()) };
+        if operation.backend.is_local() && path == Path::new(&operation.backend.location(&operation.workspace)?) {
+            let detail = format!("{} is this workspace's state. Name another file with -out.", self.path);
+            return Err(Diagnostic::error("Failed to write plan file").detail(detail));
+        }
+        Ok(())
+    }
+
     pub(crate) fn write(&mut self, saved: &SavedPlan) -> Result<(), Diagnostic> {
         let failure = |cause: String| Diagnostic::error("Failed to write plan file").detail(cause);
         let bytes = saved.to_bytes().map_err(|error| failure(error.to_string()))?;
@@ -168,5 +178,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn overwrite(path: &str, bytes: &[u8]) -> io::Result<()> {
-    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?.write_all(bytes)
+    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    if file.metadata()?.is_file() {
+        // Only its owner may do this, and whoever else lent us the file has chosen its mode.
+        let _ = file.set_permissions(fs::Permissions::from_mode(0o600));
+    }
+    file.write_all(bytes)
 }

@@ -24,6 +24,8 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<testprovider>use_testprovider|\$TESTPROVIDER)".into(),
         r#"\bholds (?:["$<]|[\w./$-]+\.\w)"#.into(),
         format!(r"\b(?<program>{PROGRAMS}) "),
+        // These two are ordinary words as well, so they count only before an option.
+        r"\b(?<word>ps|script) -".into(),
         r"(?m:^# needs: (?<declared>[\w.-]+)$)".into(),
     ];
     Regex::new(&format!("(?-u){}", kinds.join("|"))).unwrap()
@@ -52,7 +54,7 @@ pub(crate) fn missing(source: &str, options: &Options) -> Vec<String> {
         } else if group("testprovider").is_some() {
             ("testprovider (build with --workspace)".into(), options.testprovider.exists())
         } else {
-            let program = group("program").or(group("declared")).unwrap_or("python3");
+            let program = group("program").or(group("word")).or(group("declared")).unwrap_or("python3");
             (program.into(), on_path(program))
         });
     }
