@@ -29,7 +29,7 @@ impl Value {
             (_, View::Unknown) => (!could_become(other, self)).then_some(false),
             _ if !self.is_container() || !other.is_container() => Some(false),
             _ if !self.has_wholly_known_type() || !other.has_wholly_known_type() => {
-                (!self.ty().conforms_to(other.ty()) && !other.ty().conforms_to(self.ty())).then_some(false)
+                (!types_may_agree(self.ty(), other.ty())).then_some(false)
             }
             _ if self.ty() != other.ty() => Some(false),
             (View::Set(a), View::Set(b)) => {
@@ -57,7 +57,13 @@ fn could_become(unknown: &Value, known: &Value) -> bool {
     if unknown.refinements().excludes(known) {
         return false;
     }
-    known.is_null() || unknown.ty().has_dynamic() || unknown.ty() == known.ty()
+    known.is_null() || types_may_agree(unknown.ty(), known.ty())
+}
+
+/// Whether the types can turn out equal once every `any` in them is decided.
+fn types_may_agree(a: &Type, b: &Type) -> bool {
+    let members_agree = || a.members().iter().zip(b.members()).all(|(a, b)| types_may_agree(a, b));
+    a == b || a.is_dynamic() || b.is_dynamic() || (a.has_shape_of(b) && members_agree())
 }
 
 fn same(a: &Value, b: &Value, with_marks: bool) -> bool {

@@ -278,6 +278,14 @@ impl Type {
         }
     }
 
+    /// Whether the types differ at most in the types of their members.
+    pub(crate) fn has_shape_of(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Object(a), Type::Object(b)) => a.names() == b.names(),
+            _ => self.keyword() == other.keyword() && self.members().len() == other.members().len(),
+        }
+    }
+
     /// Whether `any` occurs at any depth.
     pub fn has_dynamic(&self) -> bool {
         match self {

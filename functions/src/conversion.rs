@@ -56,6 +56,10 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 fn to(call: &Call<'_>, ty: Type) -> Outcome {
+    // As in Terraform, nothing that was known about an unknown survives, not even its element type.
+    if call[0].is_unknown() && cty::can_convert(call[0].ty(), &ty) {
+        return call.unknown(ty);
+    }
     cty::convert(&call[0], &ty).map_err(|error| {
         let subject = call[0].as_str().map_or_else(|| call[0].ty().friendly_name(), cty::text::quote);
         Error::argument(

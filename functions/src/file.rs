@@ -119,6 +119,12 @@ fn exists(call: &Call<'_>) -> Outcome {
 }
 
 fn file_set(call: &Call<'_>) -> Outcome {
-    let directory = call.context.base_directory.join(clean(call.text(0)));
-    Ok(Value::set(Type::String, glob::find(&directory, call.text(1))?.into_iter().map(Value::string)))
+    let (base, path) = (call.context.base_directory, clean(call.text(0)));
+    // Terraform reads wildcards in the path as part of the pattern, and climbs out of them in each result.
+    let wildcard = path.find(['*', '?', '[', '{']).filter(|_| !base.join(&path).exists());
+    let (fixed, wild) =
+        path.split_at(wildcard.map_or(path.len(), |at| path[..at].rfind('/').map_or(0, |slash| slash + 1)));
+    let climb = "../".repeat(wild.split_terminator('/').count());
+    let found = glob::find(&base.join(clean(fixed)), &format!("{wild}/{}", call.text(1)))?;
+    Ok(Value::set(Type::String, found.iter().map(|name| format!("{climb}{name}").into())))
 }

@@ -42,7 +42,7 @@ impl Mode {
     /// Unifies lists with lists, objects with objects and so on: member by member, if their shapes agree.
     fn unify_alike(self, types: &[&Type]) -> Option<Type> {
         let first = types.first()?;
-        if !types.iter().all(|ty| same_shape(ty, first)) {
+        if !types.iter().all(|ty| ty.has_shape_of(first)) {
             return self.flatten(types);
         }
         let column = |index: usize| self.unify(types.iter().map(|ty| &ty.members()[index]).collect::<Vec<_>>());
@@ -70,13 +70,6 @@ fn distinct<'a>(types: impl IntoIterator<Item = &'a Type>) -> Vec<&'a Type> {
         types.retain(|ty| seen.insert(*ty));
     }
     types
-}
-
-fn same_shape(a: &Type, b: &Type) -> bool {
-    match (a, b) {
-        (Type::Object(a), Type::Object(b)) => a.names() == b.names(),
-        _ => a.keyword() == b.keyword() && a.members().len() == b.members().len(),
-    }
 }
 
 /// The types, with each after all that are preferred to it.
@@ -108,7 +101,7 @@ fn preference(a: &Type, b: &Type) -> Ordering {
         | (Type::Map(_), Type::Object(_)) => true,
         _ => false,
     };
-    if !same_shape(a, b) {
+    if !a.has_shape_of(b) {
         return wins(b, a).cmp(&wins(a, b));
     }
     let members: Vec<Ordering> = a.members().iter().zip(b.members()).map(|(a, b)| preference(a, b)).collect();

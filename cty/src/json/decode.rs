@@ -14,9 +14,14 @@ pub fn decode_lenient(bytes: &[u8], ty: &Type) -> Result<Value, Error> {
     Reader::read_all(bytes, |reader| Surplus::Drop.value(reader, ty))
 }
 
-/// Decodes any JSON to objects, tuples and primitives, as `jsondecode` does.
+/// Decodes any JSON to objects, tuples and primitives.
 pub fn decode_plain(bytes: &[u8]) -> Result<Value, Error> {
     Reader::read_all(bytes, |reader| plain(reader, None))
+}
+
+/// [`decode_plain`] as `jsondecode` does it, which ignores the rest of the text from a surplus closing bracket on.
+pub fn decode_plain_loosely(bytes: &[u8]) -> Result<Value, Error> {
+    Reader::read_all(bytes, |reader| plain(reader, None).inspect(|_| reader.end_at_closing_bracket()))
 }
 
 fn number(text: &str) -> Result<Value, Error> {

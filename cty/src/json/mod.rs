@@ -5,7 +5,7 @@ mod encode;
 mod reader;
 mod types;
 
-pub use decode::{decode, decode_lenient, decode_plain};
+pub use decode::{decode, decode_lenient, decode_plain, decode_plain_loosely};
 pub use encode::{encode, encode_plain, write, write_plain, write_string};
 pub use types::{decode_type, encode_type, write_type};
 

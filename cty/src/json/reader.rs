@@ -29,6 +29,12 @@ impl<'a> Reader<'a> {
         if reader.peek().is_some() { Err(reader.expected("the end of the text")) } else { Ok(result) }
     }
 
+    pub(super) fn end_at_closing_bracket(&mut self) {
+        if let Some(b']' | b'}') = self.peek() {
+            self.position = self.bytes.len();
+        }
+    }
+
     fn expected(&self, what: &str) -> Error {
         let before = &self.bytes[..self.position.min(self.bytes.len())];
         let line = memchr::memchr_iter(b'\n', before).count() + 1;

@@ -140,7 +140,10 @@ impl Walk<'_> {
         }
         // Where the state has nothing, it still matters whether there could be anything.
         for (_, values) in self.expand_resource(resource, diags) {
-            let unknown = Value::unknown(resource.schema.ty.clone());
+            let unknown = match resource.schema.ty.as_object() {
+                Some(object) => Value::object_of(object, object.types().iter().cloned().map(Value::unknown).collect()),
+                None => Value::unknown(resource.schema.ty.clone()),
+            };
             values.expansion().positions().for_each(|at| values.set(at, Some(unknown.clone())));
         }
     }

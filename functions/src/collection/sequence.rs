@@ -170,7 +170,7 @@ fn range(call: &Call<'_>) -> Outcome {
 fn reverse_type(call: &Call<'_>) -> Result<Type, Error> {
     match call[0].ty() {
         ty if ty.is_sequence() => Ok(sequence_type_like(ty, ty.members().iter().rev().cloned())),
-        _ => Err(call.wrong_type(0, "a list, set or tuple")),
+        _ => Err(call.wrong_type(0, "a list, set or tuple").blame(0)),
     }
 }
 

@@ -88,6 +88,7 @@ fn product(call: &Call<'_>) -> Outcome {
         let unknown = call.unknown(if is_set { Type::set(row_type) } else { Type::list(row_type) })?;
         let least = call.iter().all(|factor| factor.length_range().0 > 0);
         let most = call.iter().try_fold(1usize, |product, factor| product.checked_mul(factor.length_range().1?));
+        let most = most.filter(|_| call.iter().all(|factor| factor.ty().is_collection()));
         return Ok(most.map_or(unknown.clone(), |most| unknown.refine_length(least.into(), Some(most))));
     }
     let count = call.iter().fold(1usize, |product, factor| product.saturating_mul(factor.len()));

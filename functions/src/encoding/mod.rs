@@ -44,7 +44,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .about("Reads a value from JSON.")
             .unrefined()
             .predict(json_type)
-            .body(|call| Ok(json::decode_plain(call.text(0).as_bytes())?)),
+            .body(|call| Ok(json::decode_plain_loosely(call.text(0).as_bytes())?)),
         define("jsonencode", [any("val").nullable().unknown().untyped()], Type::String)
             .about("Writes a value as JSON.")
             .body(encode_json),

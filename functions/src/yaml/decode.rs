@@ -4,7 +4,7 @@ use cty::text::quote;
 use cty::{MAX_DEPTH, Str, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::events::{Content, Event, Parser};
+use super::events::{Content, Event, Parser, Style};
 use super::scalar::{self, TAG_PREFIX};
 use crate::{Error, limits};
 
@@ -99,9 +99,12 @@ impl Decoder<'_> {
     fn content(&mut self, content: Content, tag: Option<&str>, depth: usize) -> Result<Value, Error> {
         let has_tag = |name| tag.is_none_or(|tag| tag.strip_prefix(TAG_PREFIX) == Some(name));
         match content {
-            Content::Scalar { text, is_quoted, .. } => {
-                let is_text = is_quoted || self.scalars == YamlScalars::AllAsText;
-                let value = scalar::resolve(&text, tag, is_text).map_err(|reason| self.error(&reason))?;
+            Content::Scalar { text, style } => {
+                let style = match (self.scalars, style) {
+                    (YamlScalars::AllAsText, _) | (YamlScalars::DatesAsText, Style::Block) => Style::Quoted,
+                    _ => style,
+                };
+                let value = scalar::resolve(&text, tag, style).map_err(|reason| self.error(&reason))?;
                 let is_respelled = self.scalars == YamlScalars::DatesAsText && value.as_str().is_some();
                 Ok(if is_respelled { Value::string(&*text) } else { value })
             }
@@ -123,15 +126,13 @@ impl Decoder<'_> {
         let mut entries: Vec<(Str, Value)> = Vec::new();
         loop {
             let event = self.parser.next()?;
-            let is_merge = match &event {
-                Event::End => return Ok(Value::object(entries)),
-                Event::Node { content: Content::Scalar { text, is_plain, .. }, .. } => *is_plain && text == "<<",
-                _ => false,
-            };
+            if let Event::End = event {
+                return Ok(Value::object(entries));
+            }
             let key = cty::convert(&self.value(event, depth)?, &Type::String).unwrap_or_default();
             let key = key.as_shared_str().ok_or_else(|| self.error("a key must be a string, number or bool"))?;
             let value = self.parser.next().and_then(|event| self.value(event, depth))?;
-            if !is_merge {
+            if &**key != "<<" {
                 entries.push((key.clone(), value));
             } else if value.ty().is_object() {
                 entries.extend(value.entries().map(|(key, value)| (key.clone(), value.clone())));

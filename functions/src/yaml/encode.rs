@@ -132,10 +132,13 @@ impl Writer {
     /// `fold_indent` is the indent of continuation lines, if there may be any.
     fn quoted(&mut self, text: &str, fold_indent: Option<usize>) {
         self.write("\"");
+        // Terraform escapes every character of a string that starts with a byte order mark.
+        let escapes_all = text.starts_with('\u{feff}');
         for (index, character) in text.char_indices() {
             let may_fold =
                 || self.column > WIDTH && index > 0 && index + 1 < text.len() && !text[..index].ends_with(' ');
             match fold_indent {
+                _ if escapes_all => self.write(&escape(character)),
                 Some(indent) if character == ' ' && may_fold() => {
                     self.start_line(indent);
                     self.write(if text[index + 1..].starts_with(' ') { "\\" } else { "" });
@@ -152,7 +155,8 @@ impl Writer {
 }
 
 fn escape(character: char) -> String {
-    let mut named = "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\NLP".chars());
+    let mut named =
+        "\0\x07\x08\t\n\x0b\x0c\r\x1b\"\\\u{85}\u{a0}\u{2028}\u{2029}".chars().zip("0abtnvfre\"\\N_LP".chars());
     match (named.find(|(own, _)| *own == character), u32::from(character)) {
         (Some((_, letter)), _) => format!("\\{letter}"),
         (_, code @ ..=0xff) => format!("\\x{code:02X}"),

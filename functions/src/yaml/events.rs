@@ -25,9 +25,16 @@ pub(super) enum Event {
 }
 
 pub(super) enum Content {
-    Scalar { text: String, is_plain: bool, is_quoted: bool },
+    Scalar { text: String, style: Style },
     Sequence,
     Mapping,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    Plain,
+    Quoted,
+    Block,
 }
 
 pub(super) struct Parser<'a> {
@@ -106,10 +113,12 @@ unsafe fn copy(event: &sys::yaml_event_t) -> Event {
                 let scalar = &event.data.scalar;
                 let text = String::from_utf8_lossy(std::slice::from_raw_parts(scalar.value, scalar.length as usize))
                     .into_owned();
-                let is_plain = scalar.style == sys::YAML_PLAIN_SCALAR_STYLE;
-                let is_quoted =
-                    matches!(scalar.style, sys::YAML_SINGLE_QUOTED_SCALAR_STYLE | sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE);
-                node(scalar.anchor, scalar.tag, Content::Scalar { text, is_plain, is_quoted })
+                let style = match scalar.style {
+                    sys::YAML_SINGLE_QUOTED_SCALAR_STYLE | sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE => Style::Quoted,
+                    sys::YAML_LITERAL_SCALAR_STYLE | sys::YAML_FOLDED_SCALAR_STYLE => Style::Block,
+                    _ => Style::Plain,
+                };
+                node(scalar.anchor, scalar.tag, Content::Scalar { text, style })
             }
             _ => Event::End,
         }

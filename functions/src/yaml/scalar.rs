@@ -1,28 +1,34 @@
 //! Deciding what a YAML scalar means.
 
 use cty::text::quote;
-use cty::{Number, Value};
+use cty::{Number, Type, Value};
 
+use super::events::Style;
 use crate::encoding::decode_base64;
 use crate::time::{Dialect, Timestamp};
 
 pub(super) const TAG_PREFIX: &str = "tag:yaml.org,2002:";
 
 /// The value of a scalar, or why it has none.
-pub(super) fn resolve(text: &str, tag: Option<&str>, is_quoted: bool) -> Result<Value, String> {
-    let Some(tag) = tag else {
-        return if is_quoted { Ok(text.into()) } else { Ok(implied(text)?.unwrap_or_else(|| text.into())) };
-    };
-    let value = match tag.strip_prefix(TAG_PREFIX).unwrap_or_default() {
-        "str" => Some(text.into()),
-        "binary" => decode_base64(text).ok().map(|_| text.into()),
-        "null" => Some(Value::NULL),
-        "bool" => implied(text)?.filter(|value| value.as_bool().is_some()),
-        "int" | "float" => implied(&text.replace('_', ""))?.filter(|value| value.as_number().is_some()),
-        "timestamp" => timestamp(text),
-        _ => return Err(format!("the tag {} is not supported", quote(tag))),
-    };
-    value.ok_or_else(|| format!("{} is not a valid {}", quote(text), quote(tag)))
+pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Value, String> {
+    let invalid = || format!("{} is not a valid {}", quote(text), quote(tag.unwrap_or_default()));
+    match tag.map(|tag| tag.strip_prefix(TAG_PREFIX).unwrap_or_default()) {
+        Some("str") => Ok(text.into()),
+        Some("binary") => decode_base64(text).map(|_| text.into()).map_err(|_| invalid()),
+        None | Some("null" | "bool" | "int" | "float" | "timestamp") if style == Style::Quoted => Ok(text.into()),
+        // Terraform reads a block as it would a plain scalar before making it a string, so `yes` becomes "true".
+        None if style == Style::Block => {
+            Ok(implied(text)?.and_then(|value| cty::convert(&value, &Type::String).ok()).unwrap_or_else(|| text.into()))
+        }
+        None => Ok(implied(text)?.unwrap_or_else(|| text.into())),
+        // These tags do not choose among the types; they only rule out a string.
+        Some("int" | "float") => {
+            implied(&text.replace('_', ""))?.filter(|value| value.as_str().is_none()).ok_or_else(invalid)
+        }
+        Some("null") => Ok(implied(text)?.unwrap_or(Value::NULL)),
+        Some("bool" | "timestamp") => implied(text)?.ok_or_else(invalid),
+        Some(_) => Err(format!("the tag {} is not supported", quote(tag.unwrap_or_default()))),
+    }
 }
 
 /// What unquoted text stands for, if not for itself.

@@ -58,10 +58,11 @@ fn index(container: &Value, key: &Value) -> Option<Value> {
         return Some(unknown(None));
     }
     let key = cty::convert(key, key_type(ty)?).ok()?;
-    if key.is_unknown() || (container.is_unknown() && !ty.is_tuple()) {
+    if key.is_unknown() || (container.is_unknown() && ty.is_collection()) {
         return Some(unknown(ty.element_type()));
     }
     let found = match key.as_str() {
+        Some(name) if container.is_unknown() => return Some(unknown(Some(ty.attribute(name)?))),
         // Terraform does not pass a key's marks on to an object's attribute.
         Some(name) if ty.is_object() => return Some(container.get_key(name)?.clone().with_marks(container.marks())),
         Some(name) => container.get_key(name)?.clone(),

@@ -90,6 +90,8 @@ impl Evaluator<'_> {
         let (value, marks) = given.unmark_deep();
         let converted = match self.residuals {
             Some(residuals) => residuals.convert(&value, constraint),
+            // As in Terraform, an unknown is not checked, and nothing that was known about it survives.
+            None if value.is_unknown() => Ok(Value::unknown(constraint.ty.clone())),
             None => constraint.convert(&value),
         };
         match converted {
