@@ -66,7 +66,8 @@ impl Validate<'_> {
         for provisioner in &resource.provisioners {
             if let Some((arguments, connection)) = provisioner.evaluate(&scope, diags).filter(|_| ask_provider) {
                 let problems = provisioner.kind.validate(&arguments, connection.as_ref());
-                diags.extend(problems.into_iter().map(|problem| problem.at(&provisioner.config.span)));
+                // Terraform gives these no place in the source, so the address has to lead to them.
+                diags.extend(problems.into_iter().map(|problem| problem.address(&resource.address)));
             }
         }
     }

@@ -10,18 +10,28 @@ use diag::Diagnostic;
 pub struct ProviderDiagnostic {
     pub diagnostic: Diagnostic,
     pub path: Option<Path>,
+    /// It is to be shown without any place in the source, as Terraform shows this one.
+    pub is_placeless: bool,
 }
 
 impl ProviderDiagnostic {
     /// An error about one top-level attribute.
     pub fn in_attribute(name: &str, summary: &str, detail: impl Into<String>) -> Self {
-        Self { diagnostic: Diagnostic::error(summary).detail(detail), path: Some(Path::new().attr(name)) }
+        Self::at(Some(Path::new().attr(name)), Diagnostic::error(summary).detail(detail))
+    }
+
+    pub fn at(path: Option<Path>, diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, path, is_placeless: false }
+    }
+
+    pub(crate) fn placeless(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, path: None, is_placeless: true }
     }
 }
 
 impl From<Diagnostic> for ProviderDiagnostic {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, path: None }
+        Self::at(None, diagnostic)
     }
 }
 

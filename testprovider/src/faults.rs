@@ -56,7 +56,7 @@ impl Call {
 
     fn report(&mut self, effect: &str, diagnostic: Diagnostic) {
         let path = self.effect(effect).and_then(<[_]>::first).map(|text| path(text));
-        self.diagnostics.push(ProviderDiagnostic { diagnostic, path }.into());
+        self.diagnostics.push(ProviderDiagnostic::at(path, diagnostic).into());
     }
 
     /// The answer, spoilt as asked.

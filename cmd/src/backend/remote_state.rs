@@ -37,5 +37,5 @@ fn fit(kind: &str, config: &Value) -> Result<Value, ProviderDiagnostic> {
 }
 
 fn about(attribute: &str, diagnostic: Diagnostic) -> ProviderDiagnostic {
-    ProviderDiagnostic { diagnostic, path: Some(Path::new().attr(attribute)) }
+    ProviderDiagnostic::at(Some(Path::new().attr(attribute)), diagnostic)
 }

@@ -151,21 +151,20 @@ impl Instance<'_> {
     /// Checks a create's or an update's result. Whatever exists is returned, even with errors, so that state has it.
     fn accept_applied(&self, applied: Applied, planned: &Value, diags: &mut Diagnostics) -> Option<Object> {
         const INCONSISTENT: &str = "Provider produced inconsistent result after apply";
+        const INVALID: &str = "Provider returned invalid result object after apply";
         let (block, failed) = (self.block(), diags.has_errors());
         let mut value = applied.object.value;
         if !value.is_wholly_known() {
             value = value.unknown_as_null();
-            diags.push(self.provider_fault(
-                "Provider returned invalid result object after apply",
-                "left values unknown, which are stored as null",
-            ));
+            diags.push(self.provider_fault(INVALID, "left values unknown, which are stored as null"));
         }
         if self.refuse("Provider produced invalid object", contract::check_write_only(block, &value), diags).is_none() {
             value = block.without_write_only(&value);
         }
         if value.is_null() {
             if !failed {
-                diags.push(self.provider_fault(INCONSISTENT, "reported success, but returned no object"));
+                let summary = if applied.legacy_type_system { INVALID } else { INCONSISTENT };
+                diags.push(self.provider_fault(summary, "reported success, but returned no object"));
             }
             return None;
         }

@@ -123,7 +123,8 @@ impl Destroy<'_> {
         for address in self.doomed.get(&resource.id).into_iter().flatten() {
             for (deposed, object) in self.plan.prior_state.instance(address).into_iter().flat_map(|it| it.objects()) {
                 jobs.push(Box::new(move |diags| {
-                    let instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned());
+                    let mut instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned());
+                    instance.body = resource.body.as_ref();
                     let change = self.plan_delete(&instance, object, diags);
                     self.changes.lock().extend(change);
                 }));

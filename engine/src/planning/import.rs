@@ -169,9 +169,18 @@ impl Instance<'_> {
         diags.extend(reported.into_iter().map(|diagnostic| diagnostic.at(None)));
         let (ours, others): (Vec<_>, Vec<_>) =
             found?.into_iter().partition(|it| it.type_name == self.resource.type_name());
-        if ours.len() > 1 || !others.is_empty() {
+        if ours.len() != 1 {
+            let (summary, count) = match ours.len() {
+                0 => ("Import returned no resources", "no object"),
+                _ => ("Multiple import states not supported", "several objects"),
+            };
+            let detail = format!("The provider found {count} for {}. Give an id that names exactly one.", self.address);
+            diags.push(Diagnostic::error(summary).detail(detail));
+            return None;
+        }
+        if !others.is_empty() {
             let detail = format!(
-                "The provider found several objects for {}, and only the first is imported. Import each of the others by itself.",
+                "The provider also found objects of other types for {}. Import each of those by itself.",
                 self.address
             );
             diags.push(Diagnostic::warning("Multiple import states not supported").detail(detail));

@@ -220,7 +220,11 @@ impl<'w> Instance<'w> {
     /// Checks that what a provider has read or opened is all there.
     pub(super) fn accept_result(&self, value: &Value, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         if value.is_null() {
-            diags.push(self.provider_fault("Provider produced null object", "gave no result"));
+            let summary = match self.resource.kind {
+                ResourceKind::Ephemeral => "Provider produced invalid ephemeral resource instance",
+                _ => "Provider produced null object",
+            };
+            diags.push(self.provider_fault(summary, "gave no result"));
         } else if !value.is_wholly_known() {
             diags.push(self.provider_fault("Provider produced invalid object", "left part of its result unknown"));
         } else {

@@ -182,6 +182,6 @@ pub(super) fn locate(
 ) -> impl Iterator<Item = Diagnostic> {
     reported.into_iter().map(move |reported| {
         let span = body.map(|body| body.span_for(&reported.path.unwrap_or_default()));
-        reported.diagnostic.at(span.as_ref().or(block))
+        reported.diagnostic.at(span.as_ref().or(block).filter(|_| !reported.is_placeless))
     })
 }

@@ -7,7 +7,7 @@ use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
 
 use super::attribute;
-use crate::{ImportTarget, MoveRequest, Object, Planned, ProviderDiagnostics, RawState};
+use crate::{ImportTarget, MoveRequest, Object, Planned, ProviderDiagnostic, ProviderDiagnostics, RawState};
 
 pub(super) static BLOCK: LazyLock<Block> = LazyLock::new(|| {
     Block::new()
@@ -29,8 +29,9 @@ fn object(template: &Value, id: Value, output: Value) -> Value {
 
 pub(super) fn validate(config: &Value, diags: &mut ProviderDiagnostics) {
     for name in ["id", "output"].into_iter().filter(|name| !attribute(config, name).is_null()) {
-        let detail = "terraform_data sets it by itself. Remove it from the configuration.";
-        diags.push(Diagnostic::error(format!("{name:?} attribute is read-only")).detail(detail).into());
+        let detail = "terraform_data sets it by itself. Remove it from the resource's block.";
+        let diagnostic = Diagnostic::error(format!("{name:?} attribute is read-only")).detail(detail);
+        diags.push(ProviderDiagnostic::placeless(diagnostic));
     }
 }
 

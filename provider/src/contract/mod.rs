@@ -69,6 +69,12 @@ impl Report {
     }
 }
 
+/// An unknown object as an object of unknown attributes, which is how Terraform proposes an unknown element.
+fn spread(value: &Value) -> Option<Value> {
+    let ty = value.ty().as_object().filter(|_| value.is_unknown())?;
+    Some(Value::object_of(ty, ty.types().iter().cloned().map(Value::unknown).collect()))
+}
+
 static NULL: Value = Value::NULL;
 
 /// Null if the object is null, or lacks the attribute.

@@ -4,7 +4,7 @@ use cty::{Type, Value};
 use lang::schema::{Attribute, Block, Nesting};
 
 use super::candidates::Candidates;
-use super::{NULL, attribute};
+use super::{NULL, attribute, spread};
 
 /// The configuration, with the prior values of the computed attributes that it leaves out, and no write-only value.
 pub fn proposed_new_state(block: &Block, prior: &Value, config: &Value) -> Value {
@@ -73,11 +73,15 @@ fn nested(nesting: Nesting, block: &Block, prior: &Value, config: &Value) -> Val
         Nesting::List | Nesting::Map => {
             let values = config.children().map(|(step, configured)| {
                 let previous = if prior.is_unknown() { prior } else { step.apply(prior).unwrap_or(&NULL) };
-                object(block, previous, configured)
+                element(block, previous, configured)
             });
             config.with_values(values.collect())
         }
     }
+}
+
+fn element(block: &Block, prior: &Value, config: &Value) -> Value {
+    object(block, prior, spread(config).as_ref().unwrap_or(config))
 }
 
 /// Elements have no key, so each takes the first unclaimed prior element that it could have led to.
@@ -89,7 +93,7 @@ fn set(block: &Block, prior: &Value, config: &Value) -> Value {
         let mut like = candidates.like(configured).iter().copied();
         let found = like.find(|&index| !claimed[index] && could_lead_to(block, configured, &prior[index]));
         found.inspect(|&index| claimed[index] = true);
-        object(block, found.map_or(&NULL, |index| &prior[index]), configured)
+        element(block, found.map_or(&NULL, |index| &prior[index]), configured)
     });
     config.with_values(values.collect())
 }

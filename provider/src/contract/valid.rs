@@ -3,7 +3,7 @@
 use cty::{Step, Value};
 use lang::schema::{Attribute, Block, NestedBlock, NestedType, Nesting};
 
-use super::{NULL, Report, Violation, attribute};
+use super::{NULL, Report, Violation, attribute, spread};
 
 const CONFIGURATION: &str = "the configuration";
 
@@ -57,6 +57,8 @@ fn both_present(report: &mut Report, Versions { config, planned, .. }: Versions)
 }
 
 fn object(report: &mut Report, block: &Block, versions: Versions) {
+    let config = spread(versions.config).filter(|_| versions.planned.is_container());
+    let versions = Versions { config: config.as_ref().unwrap_or(versions.config), ..versions };
     if !both_present(report, versions) {
         return;
     }

@@ -10,7 +10,8 @@ use super::shape::{self, Shape};
 use crate::wire::{self, DynamicValue, Empty, Method};
 use crate::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Kind, Lease, MoveRequest, Object, Opened,
-    PlanRequest, Planned, Provider, ProviderDiagnostics, ProviderSchema, RawState, TERRAFORM_VERSION,
+    PlanRequest, Planned, Provider, ProviderDiagnostic, ProviderDiagnostics, ProviderSchema, RawState,
+    TERRAFORM_VERSION,
 };
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
@@ -23,7 +24,7 @@ pub(crate) struct Plugin {
 
 /// Why a call has no result.
 enum Failure {
-    /// The provider's own errors have been passed on.
+    /// The errors are among the diagnostics already.
     Reported,
     Other(Diagnostic),
 }
@@ -51,11 +52,12 @@ fn pass_on(messages: Vec<wire::Diagnostic>, diags: &mut ProviderDiagnostics) -> 
     if diags[start..].iter().any(|item| item.diagnostic.is_error()) { Err(Failure::Reported) } else { Ok(()) }
 }
 
-fn refuse_deferral(deferred: Option<Empty>) -> Result<(), Diagnostic> {
-    deferred.map_or(Ok(()), |_| {
-        Err(Diagnostic::error("Provider deferred changes when Terraform did not allow deferrals")
-            .detail("The provider put this object off, which was not offered to it. Report this to its maintainers."))
-    })
+fn refuse_deferral(deferred: Option<Empty>, diags: &mut ProviderDiagnostics) -> Result<(), Failure> {
+    let Some(Empty {}) = deferred else { return Ok(()) };
+    let diagnostic = Diagnostic::error("Provider deferred changes when Terraform did not allow deferrals")
+        .detail("The provider put this object off, which was not offered to it. Report this to its maintainers.");
+    diags.push(ProviderDiagnostic::placeless(diagnostic));
+    Err(Failure::Reported)
 }
 
 fn lease_request(type_name: &str, private: &[u8]) -> wire::LeaseRequest {
@@ -211,7 +213,7 @@ impl Provider for Plugin {
             };
             let response: wire::ReadResponse = self.connection.call(Method::ReadResource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred)?;
+            refuse_deferral(response.deferred, diags)?;
             Ok(shape.object(response.state, response.private, response.identity)?)
         })
     }
@@ -235,7 +237,7 @@ impl Provider for Plugin {
             };
             let response: wire::PlanResponse = self.connection.call(Method::PlanResourceChange, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred)?;
+            refuse_deferral(response.deferred, diags)?;
             Ok(Planned {
                 object: shape.object(response.state, response.private, response.identity)?,
                 requires_replace: response.requires_replace.into_iter().map(Path::from).collect(),
@@ -284,7 +286,7 @@ impl Provider for Plugin {
             let request = wire::ImportRequest { type_name: type_name.into(), id, capabilities: CAPABILITIES, identity };
             let response: wire::ImportResponse = self.connection.call(Method::ImportResourceState, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred)?;
+            refuse_deferral(response.deferred, diags)?;
             let imported = |found: wire::ImportedObject| {
                 let object = self.resource(&found.type_name)?.object(found.state, found.private, found.identity)?;
                 Ok(Imported { type_name: found.type_name, object })
@@ -329,7 +331,7 @@ impl Provider for Plugin {
             };
             let response: wire::ReadDataResponse = self.connection.call(Method::ReadDataSource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred)?;
+            refuse_deferral(response.deferred, diags)?;
             Ok(shape.decode(response.state)?)
         })
     }
@@ -348,7 +350,7 @@ impl Provider for Plugin {
             let request = self.value_request(Kind::Ephemeral, type_name, config)?;
             let response: wire::OpenResponse = self.connection.call(Method::OpenEphemeralResource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred)?;
+            refuse_deferral(response.deferred, diags)?;
             let value = Shape::of(&self.schema, Kind::Ephemeral, type_name)?.decode(response.result)?;
             Ok(Opened { value, lease: lease(response.private, response.renew_at) })
         })

@@ -68,16 +68,14 @@ const WARNING: i32 = 2;
 impl From<Diagnostic> for ProviderDiagnostic {
     fn from(message: Diagnostic) -> Self {
         let severity = if message.severity == WARNING { Severity::Warning } else { Severity::Error };
-        Self {
-            diagnostic: diag::Diagnostic::new(severity, String::from_utf8_lossy(&message.summary))
-                .detail(String::from_utf8_lossy(&message.detail)),
-            path: message.path.map(Path::from).filter(|path| !path.is_empty()),
-        }
+        let diagnostic = diag::Diagnostic::new(severity, String::from_utf8_lossy(&message.summary))
+            .detail(String::from_utf8_lossy(&message.detail));
+        Self::at(message.path.map(Path::from).filter(|path| !path.is_empty()), diagnostic)
     }
 }
 
 impl From<ProviderDiagnostic> for Diagnostic {
-    fn from(ProviderDiagnostic { diagnostic, path }: ProviderDiagnostic) -> Self {
+    fn from(ProviderDiagnostic { diagnostic, path, .. }: ProviderDiagnostic) -> Self {
         Self {
             severity: if diagnostic.is_error() { ERROR } else { WARNING },
             summary: diagnostic.summary.clone().into(),

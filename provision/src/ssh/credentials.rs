@@ -25,10 +25,13 @@ impl Credentials {
         certificate: Option<&str>,
         password: Option<&str>,
     ) -> Result<Self, BadArgument> {
-        let key = key.map(|key| keys::decode_secret_key(key.trim(), None)).transpose().map_err(|error| {
+        let key = key
+            .map(|key| keys::decode_secret_key(key.trim_start_matches('\u{feff}').trim(), None))
+            .transpose()
+            .map_err(|error| {
             let cause = match error {
                 keys::Error::KeyIsEncrypted => "it has a passphrase; load it into an SSH agent instead",
-                _ => "it must be the text of a private key, as file() gives it, and not a path",
+                _ => "it must be the text of a private key of a supported kind, as file() gives it, and not a path",
             };
             ("private_key", cause.to_owned())
         })?;

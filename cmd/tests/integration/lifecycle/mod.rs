@@ -123,8 +123,16 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step) -> Resul
         Some(failure) => failure,
     };
     let (changes, state) = (project.take_changes(), project.state());
+    let order =
+        order::Apply { configuration, before: &before, changes: &changes, is_destroy: step.flags == ["-destroy"] };
     let is_expected = |line: &str| {
-        ["Failed to create", "Failed to update", "Failed to delete", "Moved resource instances excluded by targeting"]
+        line.starts_with("Cycle: ") && changes.is_empty() && order.may_have_cycle()
+            || [
+                "Failed to create",
+                "Failed to update",
+                "Failed to delete",
+                "Moved resource instances excluded by targeting",
+            ]
             .contains(&line)
     };
     let mut summaries = errors.lines().filter_map(|line| line.strip_prefix("Error: "));
@@ -138,10 +146,10 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step) -> Resul
     if !objects.iter().eq(state.iter().map(|(id, object)| (id, &object.attributes))) {
         return Err(format!("the provider holds {objects:?}, but the state {state:?}"));
     }
-    order::Apply { configuration, before: &before, changes: &changes }.check()?;
+    order.check()?;
     if status == Some(0) && step.is_whole() {
         check_convergence(project, configuration, &state)?;
-    } else if status == Some(0) && step.flags == ["-destroy"] && !state.is_empty() {
+    } else if status == Some(0) && order.is_destroy && !state.is_empty() {
         return Err(format!("a destroy left {state:?}"));
     }
     Ok(Outcome { succeeded: status == Some(0), changes: changes.into_iter().collect(), state })

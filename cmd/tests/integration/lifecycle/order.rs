@@ -7,13 +7,18 @@ pub(super) struct Apply<'a> {
     pub(super) configuration: &'a Configuration,
     pub(super) before: &'a State,
     pub(super) changes: &'a [Change],
+    pub(super) is_destroy: bool,
+}
+
+/// Reads the number of `r3`, or of an id such as `r3_root_-1`.
+fn number(name: &str) -> usize {
+    name[1..].split('_').next().unwrap().parse().unwrap()
 }
 
 /// The resource that an object belongs to, as its number and its address in `dependencies`.
 fn resource(change: &Change) -> (usize, String) {
-    let mut parts = change.id[1..].split('_');
-    let number = parts.next().unwrap().parse().unwrap();
-    let module = match parts.next().unwrap() {
+    let number = number(&change.id);
+    let module = match change.id.split('_').nth(1).unwrap() {
         "root" => String::new(),
         "shared" => "module.shared.".to_owned(),
         _ => format!("module.own{number}."),
@@ -22,6 +27,15 @@ fn resource(change: &Change) -> (usize, String) {
 }
 
 impl Apply<'_> {
+    /// An object that must outlast its replacement may still use one that no longer may. No order suits both, so
+    /// Terraform reports a cycle too.
+    pub(super) fn may_have_cycle(&self) -> bool {
+        let outlasts = |id: &str| self.configuration.creates_before_destroying(number(id));
+        let users = self.before.iter().filter(|(id, user)| user.create_before_destroy || outlasts(id));
+        let mut used = users.flat_map(|(_, user)| &user.dependencies);
+        used.any(|address| !outlasts(address.rsplit('.').next().unwrap()))
+    }
+
     /// Nothing may come before, or follow the failure of, a change that it has to wait for.
     pub(super) fn check(&self) -> Result<(), String> {
         for (first_position, first) in self.changes.iter().enumerate() {
@@ -62,8 +76,11 @@ impl Apply<'_> {
 
     fn depended_on(&self, user: &Change, used: &Change) -> bool {
         let is_stored = self.stored(user).is_some_and(|stored| stored.dependencies.contains(&resource(used).1));
+        // The refresh before a destroy brings the dependencies of an unchanged object up to date.
+        let may_be_forgotten =
+            self.is_destroy && self.configuration.get(resource(user).0).is_some() && !self.refers_to(user, used);
         // Where an edit has turned a dependency round, the two orders cannot both be kept.
-        is_stored && !self.refers_to(used, user)
+        is_stored && !self.refers_to(used, user) && !may_be_forgotten
     }
 
     fn replaces(&self, put: &Change, delete: &Change) -> bool {
