@@ -23,9 +23,14 @@ pub fn schema(name: &str) -> Result<Block, Diagnostic> {
     find(name).map(|kind| (kind.schema)())
 }
 
+/// Whether this is one of Terraform's backends that Tuff does not have.
+pub fn is_not_built(name: &str) -> bool {
+    NOT_BUILT.contains(&name)
+}
+
 pub(crate) fn find(name: &str) -> Result<&'static Kind, Diagnostic> {
     KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
-        let problem = if NOT_BUILT.contains(&name) {
+        let problem = if is_not_built(name) {
             format!(
                 "Tuff does not have Terraform's {name:?} backend. Use Terraform here, or have it migrate the state."
             )

@@ -21,6 +21,6 @@ mod web;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE};
 pub use coerce::{coerce, convert_setting};
-pub use kinds::schema;
+pub use kinds::{is_not_built, schema};
 pub use local::StateFiles;
 pub use store::{OpenOptions, Store, Unsaved};

@@ -18,6 +18,14 @@ pub(crate) fn declared(module: &Module) -> Result<Option<&config::Backend>, Diag
     Ok(Some(block))
 }
 
+/// For work that touches no state, where any backend that Terraform has will do.
+pub(crate) fn check_type(module: &Module) -> Result<(), Diagnostic> {
+    match module.cloud.as_ref().or(module.backend.as_ref()) {
+        Some(block) if ::backend::is_not_built(&block.type_name) => Ok(()),
+        _ => declared(module).map(drop),
+    }
+}
+
 /// The settings in a backend block. Required ones may be null, since `-backend-config` can supply them.
 pub(super) fn evaluate(kind: &str, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
     let schema = diags.report(::backend::schema(kind))?;

@@ -149,7 +149,7 @@ fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Conf
     if root.module.files.is_empty() && suite.files.is_empty() {
         return Ok(None);
     }
-    backend::declared(&root.module).map_err(|problem| introduce(problem.into()))?;
+    backend::check_type(&root.module).map_err(|problem| introduce(problem.into()))?;
     if !args.enabled("get") {
         let inputs = cx.inputs(args)?;
         let load =

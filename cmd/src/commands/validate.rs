@@ -69,7 +69,7 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
     let suite = if args.switch("no-tests") { None } else { root.installed_suite(cx, args, &inputs, diags) };
     inputs.check(&config.module, diags);
-    diags.report(backend::declared(&config.module));
+    diags.report(backend::check_type(&config.module));
     let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());
     let mut configs: Vec<_> = suite.iter().flat_map(Suite::configs).chain([&config]).collect();

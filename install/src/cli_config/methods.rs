@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use addrs::Provider;
-use diag::Diagnostic;
+use diag::{Diagnostic, Diagnostics};
 
 use super::parser::{Item, Value};
 use super::{CliConfig, Hostname};
@@ -46,8 +46,8 @@ impl Pattern {
 }
 
 impl CliConfig {
-    /// A block with a mistake leaves the methods before it, and never falls back on the public registries.
-    pub(super) fn add_methods(&mut self, block: &Item) -> Result<(), Diagnostic> {
+    /// A method with a mistake is left out. The block never falls back on the public registries.
+    pub(super) fn add_methods(&mut self, block: &Item, diags: &mut Diagnostics) -> Result<(), Diagnostic> {
         if self.methods.is_some() {
             let summary = "No more than one provider_installation block may be specified";
             return Err(Diagnostic::error(summary).at(&block.span).detail("Merge the blocks into one."));
@@ -62,11 +62,11 @@ impl CliConfig {
             };
             for body in bodies {
                 if item.name != "dev_overrides" {
-                    methods.push(method(item, body)?);
+                    methods.extend(diags.report(method(item, body)));
                 } else if methods.is_empty() {
-                    self.dev_overrides.extend(dev_overrides(item, body)?);
+                    self.dev_overrides.extend(diags.report(dev_overrides(item, body)).unwrap_or_default());
                 } else {
-                    return Err(invalid(item, "dev_overrides must come before every other method"));
+                    diags.push(invalid(item, "dev_overrides must come before every other method"));
                 }
             }
         }

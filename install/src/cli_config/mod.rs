@@ -86,14 +86,16 @@ impl CliConfig {
                 return diags.push(Diagnostic::error(format!("Error reading {name}")).detail(error.to_string()));
             }
         };
-        let problems = match parser::parse(&SourceFile::new(&name, String::from_utf8_lossy(&bytes))) {
-            Ok(items) => items.iter().filter_map(|item| self.add(item, path).err()).collect(),
-            Err(error) => vec![
-                Diagnostic::error(format!("Error parsing {name}"))
-                    .at(&error.span)
-                    .detail(format!("Expected {}.", error.expected)),
-            ],
-        };
+        let mut problems = Diagnostics::new();
+        let items = parser::parse(&SourceFile::new(&name, String::from_utf8_lossy(&bytes))).map_err(|error| {
+            Diagnostic::error(format!("Error parsing {name}"))
+                .at(&error.span)
+                .detail(format!("Expected {}.", error.expected))
+        });
+        for item in problems.report(items).unwrap_or_default() {
+            let added = self.add(&item, path, &mut problems);
+            problems.report(added);
+        }
         // The place is given in words, because a quoted line could show a token.
         for mut problem in problems {
             if let Some(span) = problem.subject.take() {
@@ -104,7 +106,7 @@ impl CliConfig {
     }
 
     /// Unknown settings are passed over, as in Terraform: one file serves many releases.
-    fn add(&mut self, item: &Item, path: &Path) -> Result<(), Diagnostic> {
+    fn add(&mut self, item: &Item, path: &Path, diags: &mut Diagnostics) -> Result<(), Diagnostic> {
         match &*item.name {
             "plugin_cache_dir" => {
                 let directory = expand_variables(item.value.text().ok_or_else(|| invalid(item, "a string"))?);
@@ -134,7 +136,7 @@ impl CliConfig {
                     self.hosts.insert(hostname(block)?, services.collect());
                 }
             }
-            "provider_installation" => self.add_methods(item)?,
+            "provider_installation" => self.add_methods(item, diags)?,
             _ => {}
         }
         Ok(())

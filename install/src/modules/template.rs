@@ -26,7 +26,8 @@ impl ModuleInstaller<'_> {
         let root = staging.path().join(find_subdirectory(&staging.path(), &source.subdirectory).map_err(failed)?);
         let summary = if source.subdirectory.is_empty() { ESCAPES } else { "Root module references parent directory" };
         check_self_contained(&root, summary)?;
-        let wanted = |entry: &std::fs::DirEntry| entry.file_name() != ".terraform";
+        // As in Terraform, hidden files are left out, and with them the source's repository.
+        let wanted = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
         files::copy_tree(&root, Path::new("."), wanted)
             .map_err(|cause| Diagnostic::error("Failed to copy root module").detail(format!("{cause}.")))
     }

@@ -42,6 +42,12 @@ impl<'a> ProviderInstaller<'a> {
         for (provider, constraints) in requirements {
             if provider.is_built_in() {
                 diags.report(self.check_built_in(provider, constraints));
+            } else if &*provider.namespace == "-" {
+                diags.push(Diagnostic::error("Invalid legacy provider address").detail(format!(
+                    "The state names the provider {:?} as Terraform 0.12 did, with no source. Give it one with \
+                     \"terraform state replace-provider -- {provider} SOURCE\".",
+                    provider.type_name
+                )));
             } else if !self.lock.providers.contains_key(provider) {
                 let locked = self.previous.providers.get(provider).filter(|_| !self.upgrade);
                 let release = self.sources.select(provider, constraints, locked.map(|locked| &locked.version), diags);
