@@ -30,6 +30,11 @@ pub trait Scope {
         None
     }
 
+    /// Is shown each result of a function that reads a file or asks a provider, and may refuse it.
+    fn witness(&self, _function: &str, _arguments: &[Value], _result: &Value) -> Result<(), functions::Error> {
+        Ok(())
+    }
+
     /// With this, each unknown in a result is a residual that says how to compute it. Provider functions are not called.
     fn residuals(&self) -> Option<&Residuals> {
         None

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
-use addrs::{AbsResourceInstance, Name, Target};
+use addrs::{AbsResourceInstance, Name, ResourceMode, Target};
 use cty::{Path, Value};
 use state::{CheckResult, State};
 
@@ -24,6 +24,9 @@ pub struct RelevantAttribute {
     pub path: Path,
 }
 
+/// For each call that read a file or asked a provider: a digest of the call, and a short one of its result.
+pub type FunctionResults = BTreeMap<u64, u32>;
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub mode: Mode,
@@ -42,6 +45,7 @@ pub struct Plan {
     pub outputs: Vec<OutputChange>,
     pub relevant_attributes: Vec<RelevantAttribute>,
     pub checks: Vec<CheckResult>,
+    pub function_results: FunctionResults,
     pub timestamp: SystemTime,
     /// Planning failed, so the changes are only those found until then.
     pub errored: bool,
@@ -50,7 +54,10 @@ pub struct Plan {
 impl Plan {
     /// Whether there is something to apply, and nothing against it.
     pub fn applyable(&self) -> bool {
-        !self.errored && (self.has_changes() || (self.mode == Mode::RefreshOnly && !self.drift.is_empty()))
+        // Terraform takes any data source for a change that a refresh has to store.
+        let has_data = || self.prior_state.resources.keys().any(|address| address.resource.mode == ResourceMode::Data);
+        let refreshed = self.mode == Mode::RefreshOnly && (has_data() || !self.drift.is_empty());
+        !self.errored && (refreshed || self.has_changes())
     }
 
     /// Whether applying it brings everything in line with the configuration.

@@ -77,6 +77,7 @@ fn sample() -> SavedPlan {
             status: CheckStatus::Unknown,
             objects: Vec::new(),
         }],
+        function_results: [(u64::MAX, 7)].into(),
         timestamp: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         errored: true,
     };

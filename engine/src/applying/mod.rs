@@ -63,13 +63,14 @@ pub(crate) fn apply(
         ..Settings::new(Stage::Apply, &variables)
     };
     let walk = Walk::new(blueprint, host, &processes, settings);
+    walk.witness.recall(&plan.function_results);
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| launcher.prestart(provider));
     let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);
     drop(applier);
 
     let mut state = ledger.into_state();
-    finish_outputs(&walk, plan, succeeded, &mut state);
+    finish_outputs(&walk, plan, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
     if plan.mode == Mode::Destroy && succeeded {
         let is_targeted = |address: &addrs::AbsResource| {
@@ -109,11 +110,9 @@ fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Re
     if errors.is_empty() { Ok(given) } else { Err(errors) }
 }
 
-fn finish_outputs(walk: &Walk<'_>, plan: &Plan, succeeded: bool, state: &mut State) {
+fn finish_outputs(walk: &Walk<'_>, plan: &Plan, state: &mut State) {
     for change in plan.outputs.iter().filter(|change| change.action == Action::Delete) {
-        if succeeded || plan.mode != Mode::Destroy {
-            state.outputs.remove(&*change.name);
-        }
+        state.outputs.remove(&*change.name);
     }
     for (output, slot) in
         walk.blueprint.root_outputs().filter(|(output, _)| plan.mode == Mode::Normal && !output.ephemeral)

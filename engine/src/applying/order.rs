@@ -8,7 +8,7 @@ use addrs::{ConfigResource, InstanceKey, ModuleInstance};
 use diag::{Diagnostic, Diagnostics};
 use graph::{Graph, NodeId};
 use plan::{Action, Change, Plan};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::blueprint::{Blueprint, Node, Resource, ResourceId, cycle_errors};
 
@@ -231,13 +231,14 @@ impl<'a> Builder<'a> {
         };
         let (free, fixed): (Vec<_>, Vec<_>) =
             self.groups.iter_mut().filter(|it| it.kind != Kind::Put).partition(|it| is_free(it));
-        for group in free {
-            if fixed.iter().any(|it| it.kind == Kind::Early && group.dependencies.contains(&it.resource.address)) {
-                group.kind = Kind::Early;
-            } else {
-                group.kind = Kind::Late;
-            }
-        }
+        let early = fixed.iter().filter(|group| group.kind == Kind::Early);
+        let early: FxHashSet<_> = early.map(|group| &group.resource.address).collect();
+        let (forced, free): (Vec<_>, Vec<_>) =
+            free.into_iter().partition(|group| group.dependencies.iter().any(|address| early.contains(address)));
+        forced.into_iter().for_each(|group| group.kind = Kind::Early);
+        let late = fixed.iter().chain(&free).filter(|group| group.kind == Kind::Late);
+        let outlasting: FxHashSet<_> = late.flat_map(|group| group.dependencies.iter().cloned()).collect();
+        free.into_iter().filter(|it| outlasting.contains(&it.resource.address)).for_each(|it| it.kind = Kind::Late);
     }
 
     /// Puts follow references, also through resources that have no change.
@@ -262,6 +263,9 @@ impl<'a> Builder<'a> {
 
     fn relate(&mut self, index: usize, reconcile: bool) {
         let Group { resource, module, kind, ref dependencies, .. } = self.groups[index];
+        if resource.is_in_check() {
+            return;
+        }
         for address in dependencies.clone().iter().filter(|address| **address != resource.address) {
             let Some(other) = self.blueprint.resource_at(address) else { continue };
             // Two instances of one module have nothing to do with each other.

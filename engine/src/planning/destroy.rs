@@ -40,11 +40,14 @@ pub(super) fn plan_deletes(
     plan.checks = crate::walk::Checks::default().results(blueprint);
 
     let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
+    let stored = StoredResources::new(blueprint, &plan.prior_state);
+    let instances = |id: ResourceId| stored.of(&blueprint.resources[id]).iter().map(|(_, it)| it.instances.len()).sum::<usize>();
+    let is_doomed = |id| doomed.get(&id).is_some_and(|doomed| doomed.len() == instances(id));
     let goes = |name: &str| {
         let slot = blueprint.modules[crate::blueprint::ROOT].outputs.get(name);
         let mut sources =
             slot.into_iter().flat_map(|slot| blueprint.ancestors(slot.node)).filter(|id| is_managed(id)).peekable();
-        plan.targets.is_empty() || (sources.peek().is_some() && sources.all(|id| doomed.contains_key(id)))
+        plan.targets.is_empty() || (sources.peek().is_some() && sources.all(|&id| is_doomed(id)))
     };
     let outputs = plan.prior_state.outputs.iter().filter(|(name, _)| goes(name));
     plan.outputs = outputs

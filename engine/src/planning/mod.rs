@@ -141,6 +141,7 @@ fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
         outputs: Vec::new(),
         relevant_attributes: Vec::new(),
         checks: Vec::new(),
+        function_results: Default::default(),
         timestamp: SystemTime::now(),
         errored: false,
     }

@@ -197,6 +197,7 @@ impl<'w> Planner<'w> {
         let walk = self.walk;
         plan.prior_state = self.prior.into_inner();
         plan.drift = self.drift.into_inner();
+        plan.function_results = walk.witness.results();
         let mut changes: Vec<_> = self.outcomes.into_iter().map(|outcomes| outcomes.changes.into_inner()).collect();
         let largest = changes.iter_mut().max_by_key(|changes| changes.len());
         plan.changes = largest.map(std::mem::take).unwrap_or_default();

@@ -75,7 +75,7 @@ impl<'w> Instance<'w> {
     }
 
     pub(crate) fn scope_in<'s>(&'s self, context: &'s EvalContext) -> Scope<'s> {
-        self.walk.scope(self.resource.module, context).repeated(&self.repetition)
+        self.walk.scope(self.resource.module, context).repeated(&self.repetition).transient(self.resource.is_ephemeral())
     }
 
     pub(crate) fn block(&self) -> &'w Block {

@@ -12,6 +12,7 @@ mod providers;
 mod scope;
 mod stored;
 mod values;
+mod witness;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -93,6 +94,7 @@ pub(crate) struct Walk<'a> {
     pub host: &'a Host,
     pub settings: Settings<'a>,
     pub checks: Checks,
+    pub witness: witness::Witness,
     processes: &'a Processes<'a>,
     functions: functions::Context<'a>,
     temp: TempRoot,
@@ -126,6 +128,7 @@ impl<'a> Walk<'a> {
             },
             settings,
             checks: Checks::default(),
+            witness: witness::Witness::default(),
             processes,
             temp: TempRoot::new(host.temp_directory.clone()),
             members,

@@ -153,7 +153,7 @@ impl Walk<'_> {
     fn provider_settings(&self, provider: &ProviderConfig<'_>, diags: &mut Diagnostics) -> Option<Value> {
         let schema = &provider.schema.provider.block;
         if let Some((body, member)) = provider.body.as_ref().zip(self.members(provider.module).first()) {
-            return self.scope(provider.module, &member.context).evaluate_body(body, diags);
+            return self.scope(provider.module, &member.context).transient(true).evaluate_body(body, diags);
         }
         let before = diags.len();
         for (name, _) in schema.attributes.iter().filter(|(_, attribute)| attribute.required) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use addrs::{InstanceKey, Name};
 use cty::{Marks, Type, Value};
 use diag::Diagnostic;
-use evalctx::{EvalContext, Repetition};
+use evalctx::{EvalContext, Expansion, Repetition};
 use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reference, Resolved, StepKind, Subject};
 
 use super::{Stage, Walk};
@@ -20,12 +20,14 @@ pub(crate) struct Scope<'w> {
     this: Option<&'w Value>,
     /// The variable that is being validated.
     variable: Option<(&'w Name, &'w Value)>,
+    /// What is evaluated here is not part of the plan, and may differ in the apply, as a rotated token does.
+    transient: bool,
 }
 
 impl Walk<'_> {
     pub(crate) fn scope<'w>(&'w self, module: ModuleId, context: &'w EvalContext) -> Scope<'w> {
         let module = &self.blueprint.modules[module];
-        Scope { walk: self, module, context, repetition: &Repetition::None, this: None, variable: None }
+        Scope { walk: self, module, context, repetition: &Repetition::None, this: None, variable: None, transient: false }
     }
 }
 
@@ -40,6 +42,10 @@ impl<'w> Scope<'w> {
 
     pub(super) fn with_variable(self, name: &'w Name, value: &'w Value) -> Self {
         Self { variable: Some((name, value)), ..self }
+    }
+
+    pub(super) fn transient(self, transient: bool) -> Self {
+        Self { transient, ..self }
     }
 
     fn stage(&self) -> Stage {
@@ -93,7 +99,17 @@ impl<'w> Scope<'w> {
             let values = instance.outputs.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC));
             Value::object(child.config.module.outputs.keys().cloned().zip(values))
         };
-        let build = || values.expansion.collect(values.instances.iter().map(outputs));
+        let build = || {
+            let whole = values.expansion.collect(values.instances.iter().map(outputs));
+            // Terraform gives a list or a map where the module has no outputs.
+            match values.expansion {
+                Expansion::Count(_) if child.outputs.is_empty() => Value::list(Type::empty_object(), whole.values().to_vec()),
+                Expansion::ForEach(_) if child.outputs.is_empty() => {
+                    Value::map(Type::empty_object(), whole.keys().iter().map(|key| (key.clone(), Value::empty_object())))
+                }
+                _ => whole,
+            }
+        };
         // A reference with a key that does not exist gets here having waited for one output only.
         let is_complete = || values.instances.iter().flat_map(|it| &it.outputs).all(|slot| slot.get().is_some());
         Some(Resolved::Whole(match values.whole.get().is_some() || is_complete() {
@@ -154,6 +170,14 @@ impl lang::Scope for Scope<'_> {
     fn provider_function(&self, provider: &str, name: &str) -> Result<Arc<dyn ProviderFunction>, MissingFunction> {
         let required = self.module.config.module.required_providers.get(provider).ok_or(MissingFunction::Provider)?;
         self.walk.processes.function(&required.provider, name)
+    }
+
+    fn witness(&self, function: &str, arguments: &[Value], result: &Value) -> Result<(), functions::Error> {
+        let applies = matches!(self.stage(), Stage::Plan | Stage::Apply) && !self.transient && self.this.is_none();
+        if applies && self.walk.witness.observe(self.stage() == Stage::Plan, function, arguments, result) == Some(false) {
+            return Err(functions::Error::new("its result is not the one that the plan was made with, so plan again"));
+        }
+        Ok(())
     }
 
     fn memo(&self) -> Option<&Memo> {

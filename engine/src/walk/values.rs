@@ -170,7 +170,9 @@ impl Scope<'_> {
         references: impl IntoIterator<Item = &'r lang::Reference>,
         diags: &mut Diagnostics,
     ) {
-        diags.extend(references.into_iter().filter_map(|reference| lang::Scope::resolve(self, reference).err()));
+        for reference in references {
+            diags.report(lang::Scope::resolve(self, &lang::Reference { remaining: Vec::new(), ..reference.clone() }));
+        }
     }
 }
 

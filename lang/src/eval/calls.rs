@@ -34,6 +34,13 @@ pub(super) struct Site<'a> {
     pub scope: &'a dyn Scope,
 }
 
+impl Site<'_> {
+    pub(super) fn witnessed(self, arguments: &[Value], result: Result<Value, Error>) -> Result<Value, Error> {
+        self.scope.witness(&self.call.name.text, arguments, result.as_ref().map_err(Error::clone)?)?;
+        result
+    }
+}
+
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, span: &Span) -> Value {
         let Some(scope) = self.surroundings.scope else {
@@ -70,7 +77,11 @@ impl Evaluator<'_> {
         }
         let context = site.scope.functions();
         let Some(residuals) = self.residuals else {
-            return function.call(arguments, &context).unwrap_or_else(|error| self.fail_call(site, signature, &error));
+            let result = match function.purity == Purity::ReadsFiles && function.name.starts_with("file") {
+                true => site.witnessed(&arguments.clone(), function.call(arguments, &context)),
+                false => function.call(arguments, &context),
+            };
+            return result.unwrap_or_else(|error| self.fail_call(site, signature, &error));
         };
         if files_unread && function.purity == Purity::ReadsFiles {
             return residuals.add(signature.return_type.clone(), Term::call(function.name, arguments));
@@ -105,7 +116,7 @@ impl Evaluator<'_> {
         };
         let signature = function.signature();
         let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
-        let result = signature.call(arguments, |arguments| function.call(arguments));
+        let result = site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
         result.unwrap_or_else(|error| self.fail_call(site, signature, &error))
     }
 

@@ -51,6 +51,7 @@ pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan) -> Result {
     out.list(&plan.outputs, write_output)?;
     out.list(&plan.relevant_attributes, |out, used| out.address(&used.resource).and_then(|()| out.path(&used.path)))?;
     out.bytes(serde_json::to_vec(&plan.checks).map_err(FileError::unwritable)?)?;
+    out.list(&plan.function_results, |out, (call, result)| out.number(call.cast_signed()).and_then(|()| out.number(*result)))?;
     out.number(plan.timestamp.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros())?;
     out.flag(plan.errored)
 }
@@ -67,6 +68,7 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         relevant_attributes: input
             .list(|input| Ok(RelevantAttribute { resource: input.address()?, path: input.path()? }))?,
         checks: serde_json::from_slice(input.bytes()?).map_err(FileError::malformed)?,
+        function_results: input.list(|input| Ok((input.number::<i64>()?.cast_unsigned(), input.number()?)))?,
         timestamp: UNIX_EPOCH.checked_add(Duration::from_micros(input.number()?)).ok_or_else(out_of_range)?,
         errored: input.flag()?,
         prior_state,
