@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use cty::{Str, Type, Value};
+use cty::{Str, Type, Value, View};
 use syntax::{BinaryOperator, UnaryOperator};
 
 use crate::TypeConstraint;
@@ -17,6 +17,9 @@ pub enum Term {
     Symbol(usize),
     /// A variable of a [`Term::For`], or the element of a [`Term::Splat`].
     Variable,
+    /// A value that steps are taken from where they may fail. They were not part of a resource's reference, and must not
+    /// become so: Terraform would check them against the schema beforehand, where nothing catches the error.
+    Detached(Value),
     Attribute(Value, Str),
     Index(Value, Value),
     Splat {
@@ -64,7 +67,9 @@ impl Term {
     pub fn operands(&self) -> Vec<&Value> {
         match self {
             Self::Symbol(_) | Self::Variable => Vec::new(),
-            Self::Attribute(value, _) | Self::Unary(_, value) | Self::Convert(value, _) => vec![value],
+            Self::Detached(value) | Self::Attribute(value, _) | Self::Unary(_, value) | Self::Convert(value, _) => {
+                vec![value]
+            }
             Self::Index(a, b) | Self::Binary(_, a, b) | Self::Splat { source: a, each: b, .. } => vec![a, b],
             Self::Call { arguments: values, .. } | Self::Template(values) => values.iter().collect(),
             Self::Conditional { condition, if_true, if_false } => vec![condition, if_true, if_false],
@@ -95,11 +100,37 @@ impl Residuals {
 
     /// Converts as [`TypeConstraint::convert`] does, leaving a conversion around each residual in the value.
     pub fn convert(&self, value: &Value, constraint: &TypeConstraint) -> Result<Value, cty::Error> {
-        Ok(self.restore(value, constraint.convert(value)?, Some(constraint)))
+        let whole = || Term::Convert(value.clone(), constraint.clone());
+        Ok(self.converted(value, constraint.convert(value)?, Some(constraint), whole))
+    }
+
+    /// The residual form of a conversion's result, which keeps the keys and the length that `for_each` and `count` may
+    /// need. `whole` is the operation that converts.
+    pub(crate) fn converted(
+        &self,
+        original: &Value,
+        converted: Value,
+        constraint: Option<&TypeConstraint>,
+        whole: impl FnOnce() -> Term,
+    ) -> Value {
+        if !is_guess(original, converted.ty(), constraint.map_or(&Type::Dynamic, |constraint| &constraint.ty)) {
+            return self.restore(original, converted, constraint);
+        }
+        let whole = self.add(Type::Dynamic, whole());
+        let select = |index| self.add(Type::Dynamic, Term::Index(whole.clone(), crate::key_at(&converted, index)));
+        let (keys, items) = (converted.keys().iter().cloned(), (0..converted.len()).map(select));
+        let shaped = match converted.view() {
+            View::List(_) => Value::list(Type::Dynamic, items),
+            View::Tuple(_) => Value::tuple(items),
+            View::Map(_) => Value::map(Type::Dynamic, keys.zip(items)),
+            View::Object(_) => Value::object(keys.zip(items)),
+            _ => whole.clone(),
+        };
+        shaped.with_marks(converted.marks())
     }
 
     /// Gives each unknown in `converted` the meaning of the residual at the same place in `original`.
-    pub(crate) fn restore(&self, original: &Value, converted: Value, constraint: Option<&TypeConstraint>) -> Value {
+    fn restore(&self, original: &Value, converted: Value, constraint: Option<&TypeConstraint>) -> Value {
         if converted.is_wholly_known() && original.is_wholly_known() {
             return converted;
         }
@@ -138,6 +169,31 @@ impl Residuals {
         let condition = self.add(Type::Bool, Term::Binary(BinaryOperator::Equal, value.clone(), Value::NULL));
         self.add(value.ty().clone(), Term::Conditional { condition, if_true: default, if_false: value })
     }
+}
+
+/// Whether a residual of unknown type has been given the type of its neighbours, where nothing `declared` asks for that.
+/// It may yet turn out to be a string, which would change theirs instead.
+fn is_guess(original: &Value, result: &Type, declared: &Type) -> bool {
+    if original.is_wholly_known() || !declared.has_dynamic() {
+        return false;
+    } else if original.is_unknown() {
+        return original.ty().is_dynamic() && declared.is_dynamic() && !matches!(result, Type::Dynamic | Type::String);
+    }
+    original.values().iter().enumerate().any(|(index, inner)| {
+        let key = original.keys().get(index);
+        is_guess(inner, member_type(result, index, key), member_type(declared, index, key))
+    })
+}
+
+/// The type of an operation's result, unless it may have been guessed from the operands whose own types are known.
+pub(crate) fn certain_type<'a>(result: &Type, operands: impl IntoIterator<Item = &'a Value>) -> Type {
+    let is_certain = result == &Type::String || operands.into_iter().all(Value::has_wholly_known_type);
+    if is_certain { result.clone() } else { Type::Dynamic }
+}
+
+fn member_type<'a>(ty: &'a Type, index: usize, key: Option<&Str>) -> &'a Type {
+    let member = ty.element_type().or_else(|| key.map_or(ty.members().get(index), |key| ty.attribute(key)));
+    member.unwrap_or(&Type::Dynamic)
 }
 
 /// Whether every unknown in the value is a residual.

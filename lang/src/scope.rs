@@ -40,6 +40,11 @@ pub trait Scope {
         None
     }
 
+    /// What a residual calls the provider that the module knows by this name, if that is something else.
+    fn renamed_provider(&self, _local_name: &str) -> Option<&str> {
+        None
+    }
+
     /// Whether calls that would read files stay residual. It counts only beside [`Scope::residuals`].
     fn leaves_files_unread(&self) -> bool {
         false

@@ -17,6 +17,7 @@ pub(crate) enum Form {
         arguments: Vec<Form>,
         expand_last: bool,
     },
+    Parenthesized(Box<Form>),
     Attribute(Box<Form>, String),
     Index(Box<[Form; 2]>),
     /// The source, and the steps from [`Form::Item`].
@@ -87,7 +88,7 @@ impl Form {
                 forms.iter_mut().collect()
             }
             Self::Object(items) => items.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
-            Self::Attribute(form, _) | Self::Unary(_, form) => vec![form],
+            Self::Parenthesized(form) | Self::Attribute(form, _) | Self::Unary(_, form) => vec![form],
             Self::Index(forms) | Self::Splat(forms) | Self::Binary(_, forms) => forms.iter_mut().collect(),
             Self::Conditional(forms) => forms.iter_mut().collect(),
             Self::For(each) => [&mut each.collection]

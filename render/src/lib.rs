@@ -8,6 +8,7 @@ mod evaluate;
 mod flatten;
 mod form;
 mod output;
+mod providers;
 mod unpack;
 
 use std::collections::BTreeMap;

@@ -4,8 +4,9 @@ use cty::{Str, Type, Value};
 use diag::{Diagnostic, Span, did_you_mean};
 
 use super::Evaluator;
-use crate::expr::program::{Index, Key, Step};
+use crate::expr::program::{Free, Index, Key, Kind, Node, Step};
 use crate::residual::Term;
+use crate::{Reference, Subject};
 
 /// Why a step failed. It is put into words only if it is reported, since `try` catches most.
 pub(crate) struct Fault {
@@ -144,6 +145,10 @@ impl Fault {
     }
 }
 
+fn names_resource(free: &Free) -> bool {
+    matches!(&free.reference, Some(Ok(Reference { subject: Subject::Resource { .. }, .. })))
+}
+
 /// Takes as many steps as are plain look-ups, without touching a reference count on the way.
 #[inline]
 fn peek_all<'s>(mut value: &Value, mut steps: &'s [Step]) -> (Value, &'s [Step]) {
@@ -160,7 +165,7 @@ impl Evaluator<'_> {
         let free = &self.program.free[index];
         if let Some((value, taken)) = &self.resolved[index] {
             let (value, steps) = peek_all(value, &free.steps[*taken..]);
-            return self.follow(value, steps, &free.span);
+            return self.follow(value, steps, &free.span, names_resource(free));
         }
         let (summary, detail) = match self.surroundings.scope {
             Some(_) => {
@@ -174,11 +179,27 @@ impl Evaluator<'_> {
     pub(super) fn bound(&mut self, index: usize) -> Value {
         let bound = &self.program.bound[index];
         let (value, steps) = peek_all(&self.stack[bound.slot], &bound.steps);
-        self.follow(value, steps, &bound.span)
+        self.follow(value, steps, &bound.span, false)
     }
 
-    pub(super) fn follow(&mut self, mut value: Value, steps: &[Step], whole: &Span) -> Value {
+    pub(super) fn steps(&mut self, source: &Node, steps: &[Step], whole: &Span) -> Value {
+        let value = self.eval(source);
+        let attached = match &source.kind {
+            Kind::Index(index) => {
+                matches!(index.collection.kind, Kind::Free(at) if names_resource(&self.program.free[at]))
+            }
+            kind => matches!(kind, Kind::Item(_)),
+        };
+        self.follow(value, steps, whole, attached)
+    }
+
+    /// `attached` says that the steps were written after the name of a resource; see [`Term::Detached`].
+    fn follow(&mut self, mut value: Value, steps: &[Step], whole: &Span, mut attached: bool) -> Value {
         for step in steps {
+            if let Some(residuals) = self.residuals.filter(|_| self.quiet && !attached && value.is_unknown()) {
+                value = residuals.add(value.ty().clone(), Term::Detached(value));
+                attached = true;
+            }
             let next = step.apply(&value).unwrap_or_else(|fault| self.fail_step(&fault, &step.span, whole));
             value = self.selected(next, || match &step.key {
                 Key::Attribute(name) => Term::Attribute(value, name.clone()),

@@ -6,7 +6,7 @@ use functions::{Error, Function, Purity, Signature};
 
 use super::{Evaluator, Place};
 use crate::expr::program::{Call, Callee};
-use crate::residual::{Residuals, Term, is_expressible};
+use crate::residual::{Residuals, Term, certain_type, is_expressible};
 use crate::{MissingFunction, Scope, TypeConstraint};
 
 /// The functions that only move elements about, so that the residuals in their results still mean what they did.
@@ -124,10 +124,18 @@ impl Evaluator<'_> {
     pub(super) fn residual_call(&mut self, call: &Call) -> Value {
         let Some(residuals) = self.residuals else { return Value::DYNAMIC };
         let is_provider = matches!(call.callee, Callee::Provider { .. });
-        let arguments =
-            call.arguments.iter().map(|node| if is_provider { self.eval(node) } else { self.attempt(node).0 });
-        let name = call.name.text.trim_start_matches("core::").into();
-        residuals.add(Type::Dynamic, Term::Call { name, arguments: arguments.collect(), expand_last: call.expand_last })
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|node| if is_provider { self.eval(node) } else { self.attempt(node).0 })
+            .collect();
+        let name = match (&call.callee, self.surroundings.scope) {
+            (Callee::Provider { provider, name }, Some(scope)) => {
+                format!("provider::{}::{name}", scope.renamed_provider(provider).unwrap_or(provider)).into()
+            }
+            _ => call.name.text.trim_start_matches("core::").into(),
+        };
+        residuals.add(Type::Dynamic, Term::Call { name, arguments, expand_last: call.expand_last })
     }
 
     /// The arguments, with the last one expanded; nothing after an error, or if their number is not known.
@@ -251,10 +259,14 @@ fn residual_result(residuals: &Residuals, function: &Function, arguments: Vec<Va
         _ => Type::Dynamic,
     };
     match arguments.as_slice() {
-        // A conversion keeps the keys and the length, which `for_each` and `count` may need.
         [original] if !target.is_dynamic() && result.is_container() => {
-            residuals.restore(original, result, Some(&TypeConstraint::of(target)))
+            let whole = || Term::call(function.name, arguments.clone());
+            residuals.converted(original, result, Some(&TypeConstraint::of(target)), whole)
         }
-        _ => residuals.add(result.ty().clone(), Term::call(function.name, arguments)),
+        _ => {
+            let declared = &function.signature().return_type;
+            let ty = if declared.has_dynamic() { certain_type(result.ty(), &arguments) } else { declared.clone() };
+            residuals.add(ty, Term::call(function.name, arguments))
+        }
     }
 }

@@ -7,7 +7,7 @@ use diag::Diagnostic;
 
 use super::Evaluator;
 use crate::expr::program::Node;
-use crate::residual::{Residuals, Term};
+use crate::residual::{Residuals, Term, certain_type};
 
 impl Evaluator<'_> {
     pub(super) fn conditional(&mut self, [condition_node, true_node, false_node]: &[Node; 3]) -> Value {
@@ -39,6 +39,7 @@ impl Evaluator<'_> {
             return self.or_residual(Value::DYNAMIC, term);
         };
         let Some(choice) = choice else {
+            let ty = if self.residuals.is_some() { certain_type(&ty, [&if_true, &if_false]) } else { ty };
             let result = if condition.is_unknown() {
                 either(&if_true, &if_false, ty).with_marks(&marks)
             } else {
@@ -76,10 +77,13 @@ fn settle(
     result: Value,
     term: impl FnOnce() -> Term,
 ) -> Value {
-    let undecided = chosen.is_unknown() && chosen.ty().has_dynamic();
+    let may_change =
+        |other: &Value| chosen.ty().has_dynamic() || (chosen.ty() != &Type::String && !other.has_wholly_known_type());
     match other {
-        Some(other) if undecided && !is_untyped_null(other) => residuals.add(result.ty().clone(), term()),
-        _ => residuals.restore(chosen, result, None),
+        Some(other) if chosen.is_unknown() && may_change(other) && !is_untyped_null(other) => {
+            residuals.add(certain_type(result.ty(), [chosen, other]), term())
+        }
+        _ => residuals.converted(chosen, result, None, term),
     }
 }
 

@@ -132,10 +132,7 @@ impl<'a> Evaluator<'a> {
             Kind::Free(index) => self.free(*index),
             Kind::Bound(index) => self.bound(*index),
             Kind::Item(slot) => self.stack[*slot].clone(),
-            Kind::Steps(source, steps) => {
-                let source = self.eval(source);
-                self.follow(source, steps, &node.span)
-            }
+            Kind::Steps(source, steps) => self.steps(source, steps, &node.span),
             Kind::Index(index) => self.index(index, &node.span),
             Kind::Splat(splat) => self.splat(splat),
             Kind::Call(call) => self.call(call, &node.span),

@@ -14,11 +14,12 @@ use addrs::{AbsResourceInstance, InstanceKey, ModuleInstance, Name};
 use config::{Config, Resource};
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
-use evalctx::{Expansion, Repetition};
+use evalctx::Repetition;
 use lang::residual::{Residuals, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
+use crate::providers::Providers;
 pub(crate) use scope::Scope;
 pub(crate) use values::{Call, Instances};
 pub(crate) use variables::{Hoisted, is_blank};
@@ -29,6 +30,7 @@ const MAX_CHAIN: usize = 4_000;
 pub(crate) struct Tree<'a> {
     pub options: &'a Options<'a>,
     pub root: Rc<Module<'a>>,
+    pub providers: Providers,
     pub residuals: Residuals,
     symbols: RefCell<Vec<Symbol>>,
     /// Every resource block of the flat configuration, in the order in which they were found.
@@ -119,6 +121,7 @@ impl<'a> Tree<'a> {
         Self {
             options,
             root: Module::new(config, ModuleInstance::root(), None),
+            providers: Providers::assign(config),
             residuals: Residuals::default(),
             symbols: RefCell::default(),
             resources: RefCell::default(),
@@ -247,12 +250,12 @@ impl<'a> Tree<'a> {
     }
 
     /// Counts the instances of one more block, and says whether there is room for them.
-    fn admit(&self, expansion: &Expansion, span: &Span) -> bool {
-        self.instance_count.set(self.instance_count.get() + expansion.positions().len());
+    pub(crate) fn admit(&self, count: usize, span: &Span) -> bool {
+        self.instance_count.set(self.instance_count.get() + count);
         let has_room = self.instance_count.get() <= evalctx::MAX_INSTANCES;
         if !has_room {
             let detail =
-                format!("At most {} instances of resources and modules can be rendered.", evalctx::MAX_INSTANCES);
+                format!("At most {} resources, modules and generated blocks can be rendered.", evalctx::MAX_INSTANCES);
             self.report(Diagnostic::error("Too many instances").detail(detail).at(span));
         }
         has_room

@@ -95,6 +95,10 @@ impl lang::Scope for Scope<'_, '_> {
         Some(&self.tree.residuals)
     }
 
+    fn renamed_provider(&self, local_name: &str) -> Option<&str> {
+        self.tree.providers.names.get(&self.module.config.module.provider(local_name)).map(|name| &**name)
+    }
+
     fn leaves_files_unread(&self) -> bool {
         self.hides_files || !self.tree.options.read_files
     }

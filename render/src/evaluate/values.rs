@@ -73,7 +73,7 @@ impl<'a> Tree<'a> {
         block: &Span,
     ) -> Result<Expansion, Value> {
         let (check, expr): (fn(&Value, &Span) -> _, _) = match repetition {
-            config::Repetition::Single if self.admit(&Expansion::Single, block) => return Ok(Expansion::Single),
+            config::Repetition::Single if self.admit(1, block) => return Ok(Expansion::Single),
             config::Repetition::Single => return Err(Value::DYNAMIC),
             config::Repetition::Count(expr) => (Expansion::of_count, expr),
             config::Repetition::ForEach(expr) => (Expansion::of_for_each, expr),
@@ -81,7 +81,7 @@ impl<'a> Tree<'a> {
         let value = self.scope(module).evaluate(expr);
         self.note_named(&value);
         match self.reporting(|diags| diags.report(check(&value, expr.span()))) {
-            Some(Some(expansion)) if self.admit(&expansion, expr.span()) => Ok(expansion),
+            Some(Some(expansion)) if self.admit(expansion.positions().len(), expr.span()) => Ok(expansion),
             Some(None) => Err(value),
             _ => Err(Value::DYNAMIC),
         }

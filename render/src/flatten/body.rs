@@ -100,6 +100,9 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         if collection.is_unknown() {
             return blocks.push(self.keep(kind, &dynamic, &collection, schema));
         }
+        if !tree.admit(collection.len(), &source.header) {
+            return;
+        }
         let outer = self.marks.clone();
         self.marks |= collection.marks();
         for iterator in dynamic.iterations(&collection) {

@@ -8,7 +8,7 @@ use lang::residual::{ForTerm, Term};
 use syntax::BinaryOperator;
 
 use super::Flattener;
-use crate::evaluate::Symbol;
+use crate::evaluate::{FlatResource, Symbol};
 use crate::form::{ForForm, Form};
 
 /// How deeply an expression may nest once values have been put into each other.
@@ -102,7 +102,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
     }
 }
 
-impl Speller<'_, '_, '_> {
+impl<'a> Speller<'_, '_, 'a> {
     pub(super) fn value(&mut self, value: &Value, typing: Typing) -> Form {
         if self.depth >= MAX_DEPTH {
             self.too_deep = true;
@@ -210,12 +210,8 @@ impl Speller<'_, '_, '_> {
     /// The `id` of a `terraform_data` needs no conversion to be a string.
     fn is_built_in_id(&self, value: &Value, to: &TypeConstraint) -> bool {
         let Some(term) = self.term(value).filter(|_| to.ty == Type::String) else { return false };
-        let Term::Attribute(source, name) = &*term else { return false };
-        let Some(&Term::Symbol(number)) = self.term(source).as_deref().filter(|_| &**name == "id") else {
-            return false;
-        };
-        let is_built_in = |position: usize| self.flattener.resources[position].config.provider.is_built_in();
-        matches!(self.flattener.tree.symbol(number), Symbol::Resource(position) if is_built_in(position))
+        let is_built_in = |source| self.resource(source).is_some_and(|resource| resource.config.provider.is_built_in());
+        matches!(&*term, Term::Attribute(source, name) if &**name == "id" && is_built_in(source))
     }
 
     pub(super) fn operation(&mut self, value: &Value, term: &Term) -> Form {
@@ -228,8 +224,15 @@ impl Speller<'_, '_, '_> {
                 }
                 None => Form::word("null"),
             },
-            Term::Attribute(source, name) => Form::Attribute(Box::new(self.exact(source)), name.to_string()),
-            Term::Index(source, key) => Form::Index(Box::new([self.exact(source), self.exact(key)])),
+            Term::Detached(inner) => match self.exact(inner) {
+                form if self.starts_at_resource(inner) => Form::Parenthesized(Box::new(form)),
+                form => form,
+            },
+            Term::Attribute(source, name) => self.step(source, Form::Text(name.to_string())),
+            Term::Index(source, key) => {
+                let key = self.exact(key);
+                self.step(source, key)
+            }
             Term::Splat { source, item, each } => {
                 let source = self.exact(source);
                 self.variables.push((item.token(), Form::Item, false));
@@ -256,6 +259,35 @@ impl Speller<'_, '_, '_> {
                 let inner = self.exact(inner);
                 self.conversion(inner, to)
             }
+        }
+    }
+
+    /// A name is written after a dot however it was spelt, except as the key of an instance.
+    fn step(&mut self, source: &Value, key: Form) -> Form {
+        let is_instance_key = self.resource(source).is_some_and(|resource| resource.kept.is_some());
+        match (self.exact(source), key) {
+            (source, Form::Text(name)) if syntax::is_identifier(&name) && !is_instance_key => {
+                Form::Attribute(Box::new(source), name)
+            }
+            (source, key) => Form::Index(Box::new([source, key])),
+        }
+    }
+
+    fn resource(&self, value: &Value) -> Option<&FlatResource<'a>> {
+        let &Term::Symbol(number) = self.term(value).as_deref()? else { return None };
+        let Symbol::Resource(position) = self.flattener.tree.symbol(number) else { return None };
+        Some(&self.flattener.resources[position])
+    }
+
+    /// Whether the value is written as a resource with constant steps.
+    fn starts_at_resource(&self, value: &Value) -> bool {
+        let mut value = value.clone();
+        loop {
+            value = match self.term(&value).as_deref() {
+                Some(Term::Attribute(source, _)) => source.clone(),
+                Some(Term::Index(source, key)) if key.is_known() => source.clone(),
+                _ => return self.resource(&value).is_some(),
+            };
         }
     }
 

@@ -21,7 +21,7 @@ use rustc_hash::FxHashSet;
 use crate::document::Block;
 use crate::evaluate::{FlatResource, Module, Tree};
 use names::Names;
-use providers::Providers;
+
 use sharing::Sharing;
 
 struct Flattener<'t, 'a> {
@@ -31,7 +31,7 @@ struct Flattener<'t, 'a> {
     /// The types of those resources, which no iterator may hide.
     resource_types: FxHashSet<&'a str>,
     names: Names,
-    providers: Providers,
+
     /// Whether an output or a module call has `depends_on`, which then passes to whatever uses the output.
     outputs_wait: bool,
     sharing: RefCell<Sharing>,
@@ -47,7 +47,7 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
     let flattener = Flattener {
         tree,
         names: Names::assign(tree, &modules, &resources),
-        providers: Providers::assign(tree.root.config),
+
         resource_types: resources.iter().map(|resource| &*resource.config.address.type_name).collect(),
         outputs_wait: dependencies::outputs_wait(tree.root.config),
         sharing: RefCell::default(),

@@ -1,10 +1,9 @@
-//! The `terraform` block, and the providers of all modules under one set of names.
+//! The `terraform` block and the `provider` blocks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use addrs::{AbsProviderConfig, ModulePath, Name, Provider};
-use config::{Config, ProviderConfig};
+use addrs::{AbsProviderConfig, Provider};
 use diag::{Diagnostic, Diagnostics};
 use lang::{Body, schema};
 
@@ -15,52 +14,6 @@ use super::resources::escape;
 use crate::document::Block;
 use crate::evaluate::{FlatResource, Scope};
 use crate::form::Form;
-
-pub(super) struct Providers {
-    names: BTreeMap<Provider, Name>,
-    /// The alias of each `provider` block that remains, by its module, provider and former alias.
-    aliases: BTreeMap<(ModulePath, Provider, Option<Name>), Option<Name>>,
-}
-
-impl Providers {
-    /// The root module's names come first, and stay as they are.
-    pub(super) fn assign(root: &Config) -> Self {
-        let (mut names, mut aliases) = (BTreeMap::new(), BTreeMap::new());
-        let (mut taken_names, mut taken_aliases) = (BTreeSet::new(), BTreeSet::new());
-        for config in root.walk() {
-            for provider in config.own_requirements().into_keys() {
-                let wanted = config.module.local_name(&provider);
-                names.entry(provider).or_insert_with(|| numbered(&wanted, '-', |name| taken_names.insert(name)));
-            }
-            let mut blocks: Vec<_> =
-                config.module.provider_configs.iter().filter(|it| remains(root, config, it)).collect();
-            blocks.sort_by_key(|block| (&block.provider, &block.address.alias));
-            for ProviderConfig { provider, address, .. } in blocks {
-                let words: Vec<&str> = config.path.names().iter().chain(&address.alias).map(|word| &**word).collect();
-                let claim = |alias| taken_aliases.insert((provider.clone(), alias));
-                let alias = (!words.is_empty()).then(|| numbered(&words.join("_"), '_', claim));
-                aliases.insert((config.path.clone(), provider.clone(), address.alias.clone()), alias);
-            }
-        }
-        Self { names, aliases }
-    }
-
-    fn name<'s>(&'s self, provider: &'s Provider) -> &'s Name {
-        self.names.get(provider).unwrap_or(&provider.type_name)
-    }
-}
-
-/// The wanted name, or the first with a number after it that can be claimed.
-fn numbered(wanted: &str, separator: char, mut claim: impl FnMut(Name) -> bool) -> Name {
-    let candidates =
-        std::iter::once(wanted.into()).chain((2..).map(|number| Name::from(format!("{wanted}{separator}{number}"))));
-    candidates.into_iter().find(|name: &Name| claim(name.clone())).unwrap_or_default()
-}
-
-/// Whether a block configures the provider, rather than standing in for a configuration that is passed.
-fn remains(root: &Config, config: &Config, block: &ProviderConfig) -> bool {
-    root.resolve_provider(&config.path, &block.provider, block.address.alias.clone()).module == config.path
-}
 
 impl Flattener<'_, '_> {
     pub(super) fn schema(&self, provider: &Provider, resource: Option<&addrs::Resource>) -> Option<Arc<schema::Block>> {
@@ -77,8 +30,8 @@ impl Flattener<'_, '_> {
             config.provider_config().alias,
         );
         let AbsProviderConfig { module, provider, alias } = found;
-        let name = self.providers.name(&provider);
-        match self.providers.aliases.get(&(module, provider.clone(), alias.clone())).cloned().unwrap_or(alias) {
+        let name = self.tree.providers.name(&provider);
+        match self.tree.providers.aliases.get(&(module, provider.clone(), alias.clone())).cloned().unwrap_or(alias) {
             Some(alias) => Some(Form::Name(format!("{name}.{alias}"))),
             None => (&**name != config.address.implied_provider()).then(|| Form::name(name)),
         }
@@ -89,8 +42,8 @@ impl Flattener<'_, '_> {
         for module in &self.modules {
             for config in &module.config.module.provider_configs {
                 let key = (module.config.path.clone(), config.provider.clone(), config.address.alias.clone());
-                let Some(alias) = self.providers.aliases.get(&key) else { continue };
-                let name = self.providers.name(&config.provider);
+                let Some(alias) = self.tree.providers.aliases.get(&key) else { continue };
+                let name = self.tree.providers.name(&config.provider);
                 let mut block = Block::new("provider", &[name]);
                 let original = format!("{}.provider.{}", module.address, config.address);
                 self.describe(&mut block, (!module.address.is_root()).then_some(original), &config.span);
@@ -121,8 +74,8 @@ impl Flattener<'_, '_> {
         }
         block.blocks.extend(root.module.cloud.as_ref().map(|cloud| self.constant_block("cloud", &[], &cloud.body)));
         let metas = root.module.provider_metas.iter();
-        let metas =
-            metas.map(|meta| self.constant_block("provider_meta", &[self.providers.name(&meta.provider)], &meta.body));
+        let metas = metas
+            .map(|meta| self.constant_block("provider_meta", &[self.tree.providers.name(&meta.provider)], &meta.body));
         block.blocks.extend(super::sorted(metas.collect()));
         block.blocks.extend(Some(self.requirements()).filter(|requirements| !requirements.is_empty()));
         for meta in root.walk().skip(1).flat_map(|config| &config.module.provider_metas) {
@@ -139,7 +92,7 @@ impl Flattener<'_, '_> {
             root.walk().flat_map(|it| it.module.required_providers.values()).map(|it| &it.provider).collect();
         let mut block = Block::new("required_providers", &[]);
         for (provider, constraints) in root.requirements() {
-            let name = self.providers.name(&provider);
+            let name = self.tree.providers.name(&provider);
             if declared.contains(&provider) || !constraints.is_empty() || Provider::implied(name) != provider {
                 let entry = |key: &str, text| (Form::Text(key.to_owned()), Form::Text(text));
                 let version = (!constraints.is_empty()).then(|| entry("version", constraints.to_string()));

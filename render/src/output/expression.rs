@@ -53,8 +53,8 @@ impl Writer {
                 }
                 format!("{name}({})", texts.join(", "))
             }
-            Form::Attribute(source, name) if syntax::is_identifier(name) => format!("{}.{name}", self.source(source)),
-            Form::Attribute(source, name) => format!("{}[{}]", self.source(source), syntax::quote(name)),
+            Form::Parenthesized(inner) => format!("({})", self.form(inner)),
+            Form::Attribute(source, name) => format!("{}.{name}", self.source(source)),
             Form::Index(forms) => format!("{}[{}]", self.source(&forms[0]), one_line(&forms[1])),
             Form::Splat(forms) => format!("{}[*]{}", self.source(&forms[0]), one_line(&forms[1])),
             Form::Item | Form::Shared(_) => String::new(),
