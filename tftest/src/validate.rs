@@ -1,16 +1,24 @@
-//! The checks on a test file that need the configuration under test.
+//! The checks that are made on a test file as a whole, before any of its runs.
 
-use addrs::{ResourceMode, Target};
+use addrs::{Name, ResourceMode, Target};
 use config::Config;
 use config::decode::error;
 use diag::{Diagnostic, Diagnostics};
 use lang::{Reference, Subject};
+use rustc_hash::FxHashMap;
 
 use crate::TestFile;
 use crate::file::{Override, Run};
 
+/// How long a chain of variables that refer to each other may be.
+const MAX_CHAIN: usize = 200;
+
 impl TestFile {
     pub fn validate(&self, main: &Config, diags: &mut Diagnostics) {
+        let mut lengths = FxHashMap::default();
+        diags.report(
+            self.variables.keys().try_for_each(|name| self.chain(name, &mut Vec::new(), &mut lengths).map(drop)),
+        );
         let in_mocks = self.providers.iter().flat_map(|provider| &provider.mock).flat_map(|mock| &mock.overrides);
         diags.extend(self.overrides.iter().chain(in_mocks).filter_map(|it| stray_override(it, main)));
         for run in &self.runs {
@@ -19,6 +27,40 @@ impl TestFile {
             diags.extend(run.expected_failures.iter().filter_map(uncheckable));
             self.validate_providers(run, diags);
         }
+    }
+
+    /// The length of the longest chain of variables that starts at this one. `trail` holds those that led to it.
+    fn chain<'a>(
+        &'a self,
+        name: &'a Name,
+        trail: &mut Vec<&'a Name>,
+        lengths: &mut FxHashMap<&'a Name, usize>,
+    ) -> Result<usize, Diagnostic> {
+        let Some(attribute) = self.variables.get(name) else { return Ok(0) };
+        if let Some(start) = trail.iter().position(|earlier| *earlier == name) {
+            let members: Vec<_> = trail[start..].iter().map(|name| format!("var.{name}")).collect();
+            let kind = if members.len() == 1 { "Self reference" } else { "Cycle" };
+            let detail = format!("The variable at {} depends on itself.", attribute.name.span);
+            return Err(Diagnostic::error(format!("{kind}: {}", members.join(", "))).detail(detail));
+        }
+        let known = lengths.get(name).copied();
+        if trail.len() + known.unwrap_or(1) > MAX_CHAIN {
+            let detail = format!("A variable can depend on a chain of at most {MAX_CHAIN} others.");
+            return Err(error("Nesting too deep", detail, &attribute.name.span));
+        }
+        if let Some(length) = known {
+            return Ok(length);
+        }
+        trail.push(name);
+        let mut length = 1;
+        for reference in attribute.expr.references() {
+            if let Subject::Variable(next) = &reference.subject {
+                length = length.max(1 + self.chain(next, trail, lengths)?);
+            }
+        }
+        trail.pop();
+        lengths.insert(name, length);
+        Ok(length)
     }
 
     fn validate_providers(&self, run: &Run, diags: &mut Diagnostics) {

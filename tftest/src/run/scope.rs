@@ -17,9 +17,6 @@ use rustc_hash::FxHashMap;
 use super::{Globals, Runner};
 use crate::TestFile;
 
-/// How long a chain of variables that refer to each other may be.
-const MAX_CHAIN: usize = 200;
-
 pub(super) struct FileScope<'a> {
     pub(super) file: &'a TestFile,
     /// What is wrong with the file rather than with a run. An error here ends the file.
@@ -30,7 +27,6 @@ pub(super) struct FileScope<'a> {
     functions: functions::Context<'a>,
     /// `None` for one that has failed.
     variables: FxHashMap<Name, Option<VariableValue>>,
-    evaluating: Vec<Name>,
 }
 
 /// The values that some references were found to have.
@@ -62,8 +58,8 @@ impl<'a> FileScope<'a> {
             home: runner.host.home.as_deref(),
             ..functions::Context::default()
         };
-        let (variables, outputs, evaluating) = Default::default();
-        Self { file, diags: Diagnostics::new(), outputs, globals: runner.globals, functions, variables, evaluating }
+        let (variables, outputs) = Default::default();
+        Self { file, diags: Diagnostics::new(), outputs, globals: runner.globals, functions, variables }
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
@@ -135,7 +131,8 @@ impl<'a> FileScope<'a> {
         self.variable(name, None, diags).map(|it| it.value)
     }
 
-    /// The file's value for a variable, or else the global one, which is read as `declared` asks.
+    /// The file's value for a variable, or else the global one, which is read as `declared` asks. Validation has
+    /// ruled out cycles.
     pub(super) fn variable(
         &mut self,
         name: &Name,
@@ -149,29 +146,10 @@ impl<'a> FileScope<'a> {
             return known.clone();
         }
         let mut problems = Diagnostics::new();
-        let value = problems.report(self.enter(name)).and_then(|()| {
-            let value = self.define(name, &mut problems);
-            self.evaluating.pop();
-            value
-        });
+        let value = self.define(name, &mut problems);
         self.diags.extend(problems);
         self.variables.insert(name.clone(), value.clone());
         value
-    }
-
-    fn enter(&mut self, name: &Name) -> Result<(), Diagnostic> {
-        let Some(start) = self.evaluating.iter().position(|open| open == name) else {
-            if self.evaluating.len() == MAX_CHAIN {
-                let detail = format!("var.{name} is at the end of a chain of over {MAX_CHAIN} variables.");
-                return Err(Diagnostic::error("Nesting too deep").detail(detail));
-            }
-            self.evaluating.push(name.clone());
-            return Ok(());
-        };
-        let members: Vec<_> = self.evaluating[start..].iter().map(|name| format!("var.{name}")).collect();
-        let kind = if members.len() == 1 { "Self reference" } else { "Cycle" };
-        let detail = format!("A variable in {} cannot depend on itself.", self.file.path);
-        Err(Diagnostic::error(format!("{kind}: {}", members.join(", "))).detail(detail))
     }
 
     fn define(&mut self, name: &Name, diags: &mut Diagnostics) -> Option<VariableValue> {
@@ -203,7 +181,7 @@ impl<'a> FileScope<'a> {
 
     /// Reports on the variables that nothing has used, unless a run that they might need was left out.
     pub(super) fn finish(mut self) -> Diagnostics {
-        if self.outputs.len() == self.file.runs.len() {
+        if self.outputs.len() == self.file.runs.len() && !self.diags.has_errors() {
             let file = self.file;
             for name in file.variables.keys().chain(file.declared.keys()) {
                 self.variable(name, None, &mut Diagnostics::new());
