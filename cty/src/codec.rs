@@ -5,8 +5,18 @@ use std::borrow::Cow;
 use crate::types::sort_entries;
 use crate::{Error, MAX_DEPTH, ObjectType, Str, Type, Value, convert, set};
 
+const MAX_WRITTEN_SIZE: usize = 1 << 30;
+
+pub(crate) fn check_size(value: &Value) -> Result<(), Error> {
+    if value.written_size() > MAX_WRITTEN_SIZE {
+        return Err(Error::new("written out, the value would exceed the limit of 1 GiB"));
+    }
+    Ok(())
+}
+
 /// The value, converted if it does not already conform to `ty`.
 pub(crate) fn conforming<'a>(value: &'a Value, ty: &Type) -> Result<Cow<'a, Value>, Error> {
+    check_size(value)?;
     if value.ty().conforms_to(ty) { Ok(Cow::Borrowed(value)) } else { convert(value, ty).map(Cow::Owned) }
 }
 

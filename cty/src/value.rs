@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::{Marks, Number, Refinements, Str, Type, View};
 
+/// What any value takes in text, with the separator after it.
+const MIN_WRITTEN_SIZE: usize = 2;
+
 /// An immutable value of the Terraform language: known, null or unknown, and perhaps marked.
 ///
 /// `==` and `Hash` are structural: types, marks and refinements count, and like unknowns are equal. The language's own
@@ -40,6 +43,7 @@ pub(crate) struct Container {
     pub(crate) holds_unknowns: bool,
     /// The bits of all marks at any depth below.
     pub(crate) nested_marks: u8,
+    written_size: usize,
 }
 
 impl Value {
@@ -53,7 +57,9 @@ impl Value {
     pub(crate) fn container(ty: Type, keys: Option<Arc<[Str]>>, items: Vec<Value>) -> Value {
         let holds_unknowns = !items.iter().all(Value::is_wholly_known);
         let nested_marks = items.iter().fold(0, |bits, item| bits | item.deep_mark_bits());
-        Value(Repr::Container(Arc::new(Container { ty, keys, items: items.into(), holds_unknowns, nested_marks })))
+        let written_size = items.iter().map(Value::written_size).fold(MIN_WRITTEN_SIZE, usize::saturating_add);
+        let items = items.into();
+        Value(Repr::Container(Arc::new(Container { ty, keys, items, holds_unknowns, nested_marks, written_size })))
     }
 
     /// The value without its own marks. Those of values inside it stay.
@@ -104,6 +110,17 @@ impl Value {
             Repr::Unknown(_) | Repr::Refined(_) => false,
             Repr::Container(container) => !container.holds_unknowns,
             _ => true,
+        }
+    }
+
+    /// A low estimate of the bytes that the value takes when written out. O(1).
+    ///
+    /// Values share their parts, so one that is small in memory can be too large to write.
+    pub fn written_size(&self) -> usize {
+        match self.repr() {
+            Repr::String(text) => text.len() + MIN_WRITTEN_SIZE,
+            Repr::Container(container) => container.written_size,
+            _ => MIN_WRITTEN_SIZE,
         }
     }
 

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
 use crate::{
-    Error, Parameter, Signature, collection, conversion, crypto, encoding, file, format, network, number, pattern,
-    string, time, yaml,
+    Error, Parameter, Signature, collection, conversion, crypto, encoding, file, format, limits, network, number,
+    pattern, string, time, yaml,
 };
 
 /// What a function's result depends on besides its arguments.
@@ -120,6 +120,7 @@ impl Function {
                 None => Ok(self.signature.return_type.clone()),
             },
         )?;
+        limits::check_bytes(result.as_str().map_or(0, str::len))?;
         Ok(if self.may_be_null { result } else { result.refine_not_null() })
     }
 }

@@ -117,3 +117,25 @@ proptest! {
         prop_assert_eq!(decompressed, text);
     }
 }
+
+#[test]
+fn results_past_a_limit_are_refused() {
+    let doubled = (0..40).fold(Value::string("x"), |half, _| Value::tuple([half.clone(), half]));
+    let thousand = Value::tuple((0..1000).map(Value::number));
+    let aliases: String = (1..40).map(|level| format!("- &a{level} [*a{0}, *a{0}]\n", level - 1)).collect();
+    let calls: [(&str, Vec<Value>); 9] = [
+        ("jsonencode", vec![doubled.clone()]),
+        ("yamlencode", vec![doubled.clone()]),
+        ("format", vec!["%v".into(), doubled]),
+        ("format", vec!["%999999999s".into(), "x".into()]),
+        ("indent", vec![i64::MAX.into(), "a\nb".into()]),
+        ("range", vec![1025.into()]),
+        ("setproduct", vec![thousand; 3]),
+        ("yamldecode", vec![format!("- &a0 x\n{aliases}").into()]),
+        ("fileset", vec![".".into(), "{a,b}".repeat(20).into()]),
+    ];
+    for (name, arguments) in calls {
+        let message = call(name, &arguments).err().map(|error| error.message).unwrap_or_default();
+        assert!(message.contains("limit"), "{name}: {message}");
+    }
+}

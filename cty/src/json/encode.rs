@@ -24,6 +24,7 @@ pub fn encode_plain(value: &Value) -> Result<String, Error> {
 
 /// [`encode_plain`], appending to `out`.
 pub fn write_plain(out: &mut Vec<u8>, value: &Value) -> Result<(), Error> {
+    codec::check_size(value)?;
     write_value(out, value, value.ty())
 }
 

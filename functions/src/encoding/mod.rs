@@ -13,7 +13,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::call::{Call, Outcome};
 use crate::function::{Function, define};
 use crate::signature::{any, string};
-use crate::{Error, gzip};
+use crate::{Error, gzip, limits};
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -100,6 +100,7 @@ fn json_type(call: &Call<'_>) -> Result<Type, Error> {
 fn encode_json(call: &Call<'_>) -> Outcome {
     let value = &call[0];
     if value.is_wholly_known() {
+        limits::check_bytes(value.written_size())?;
         return Ok(json::encode_plain(value)?.into());
     }
     let prefix = match value.ty() {

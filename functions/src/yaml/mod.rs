@@ -9,6 +9,7 @@ use cty::Type;
 pub use decode::{YamlScalars, decode};
 
 use crate::function::{Function, define};
+use crate::limits;
 use crate::signature::{any, string};
 
 pub(crate) fn functions() -> Vec<Function> {
@@ -21,6 +22,7 @@ pub(crate) fn functions() -> Vec<Function> {
             .about("Writes a value as YAML in block style.")
             .unrefined()
             .body(|call| {
+                limits::check_bytes(call[0].written_size())?;
                 if call[0].is_wholly_known() { Ok(encode::encode(&call[0]).into()) } else { call.unknown(Type::String) }
             }),
     ]
