@@ -254,14 +254,16 @@ impl<'w> Instance<'w> {
 
 impl Resource<'_> {
     pub(crate) fn with_deprecations(&self, value: &Value) -> Value {
-        if !self.schema.block.has_deprecated() {
+        let block = &self.schema.block;
+        if !block.has_deprecated() && block.deprecated.is_none() {
             return value.clone();
         }
         let mark = |(path, message): (Path, &str)| {
             let origin = format!("{}{path}", self.address).into();
             (path, Marks::deprecated(Deprecation { message: message.into(), origin }))
         };
-        value.mark_with_paths(&self.schema.block.deprecated_paths(value).into_iter().map(mark).collect::<Vec<_>>())
+        let whole = block.deprecated.as_deref().map(|message| (Path::new(), message));
+        value.mark_with_paths(&whole.into_iter().chain(block.deprecated_paths(value)).map(mark).collect::<Vec<_>>())
     }
 }
 
