@@ -2,7 +2,7 @@
 
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Change, Mode};
+use plan::{Action, Mode};
 use provider::{Object, contract};
 
 use super::planner::Planner;
@@ -100,8 +100,7 @@ impl Planner<'_> {
         let shows_move = self.scheme.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
         if instance.deposed.is_none() && (action != Action::NoOp || shows_move) {
             let drift = self.new_change(instance, action, previous.object.value.clone(), object.value.clone());
-            let (before_identity, after_identity) = (previous.object.identity.clone(), object.identity.clone());
-            self.drift.lock().push(Change { before_identity, after_identity, ..drift });
+            self.drift.lock().push(drift);
         }
         Some(Record { object, ..previous })
     }
