@@ -180,13 +180,6 @@ impl BoundBody {
         references
     }
 
-    /// Each function that is called at any depth, with repeats.
-    pub fn called_functions(&self) -> Vec<&syntax::Name> {
-        let mut names = Vec::new();
-        self.each_expr(&mut |expr, _| names.extend(expr.called_functions()));
-        names
-    }
-
     /// Visits each expression at any depth, with the iterators that it can see.
     fn each_expr<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr, &'a [Str])) {
         self.attributes().for_each(|attribute| visit(&attribute.expr, &self.iterators));

@@ -18,8 +18,8 @@ pub(super) fn lower(source: &Source) -> Program {
         Source::Json(value) => lowering.json(value),
         Source::Literal(value, span) => Node { kind: Kind::Literal(value.clone()), span: span.clone() },
     };
-    let Lowering { free, bound, calls, .. } = lowering;
-    let mut program = Program { node, free, bound, calls, caches: 0 };
+    let Lowering { free, bound, .. } = lowering;
+    let mut program = Program { node, free, bound, caches: 0 };
     caching::mark(&mut program);
     program
 }
@@ -27,14 +27,13 @@ pub(super) fn lower(source: &Source) -> Program {
 /// Lowers JSON with its strings as plain text.
 pub(super) fn lower_plain_json(value: &json::Value) -> Program {
     let node = Lowering { plain_strings: true, ..Lowering::default() }.json(value);
-    Program { node, free: Vec::new(), bound: Vec::new(), calls: Vec::new(), caches: 0 }
+    Program { node, free: Vec::new(), bound: Vec::new(), caches: 0 }
 }
 
 #[derive(Default)]
 struct Lowering {
     free: Vec<Free>,
     bound: Vec<Bound>,
-    calls: Vec<Name>,
     variables: Vec<Variable>,
     plain_strings: bool,
 }
@@ -179,15 +178,12 @@ impl Lowering {
     }
 
     fn call(&mut self, call: &syntax::Call) -> Kind {
-        self.calls.push(call.name.clone());
         let callee = callee(call);
         let mut arguments = Vec::with_capacity(call.arguments.len());
         for (index, argument) in call.arguments.iter().enumerate() {
-            let calls = self.calls.len();
             let mut node = self.expr(argument);
             if index == 1 && matches!(callee, Callee::Convert(_)) {
-                // A type calls nothing, and is not evaluated.
-                self.calls.truncate(calls);
+                // A type is lowered only for its malformed references, and is not evaluated.
                 node.kind = Kind::Literal(Value::NULL);
             }
             arguments.push(node);

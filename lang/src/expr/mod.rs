@@ -97,11 +97,6 @@ impl Expr {
         self.references_outside(&[]).next().is_some()
     }
 
-    /// Each function that is called, with its namespaces, in source order and with repeats.
-    pub fn called_functions(&self) -> impl Iterator<Item = &syntax::Name> {
-        self.program().calls.iter()
-    }
-
     /// After an error the result is unknown, in whole or in part.
     pub fn evaluate(&self, scope: &dyn Scope, diags: &mut Diagnostics) -> Value {
         self.evaluate_with(scope, &[], diags)

@@ -16,7 +16,6 @@ pub(crate) struct Program {
     pub free: Vec<Free>,
     /// Each use of a loop variable, for the notes under a diagnostic.
     pub bound: Vec<Bound>,
-    pub calls: Vec<Name>,
     /// How many [`Kind::Cached`] nodes there are.
     pub caches: usize,
 }
