@@ -6,15 +6,24 @@ use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use rustc_hash::FxHashMap;
 use syntax::json::{Kind, Value};
 
+/// In bytes. A generated file may be one line of many megabytes.
+const LONGEST_LINE: usize = 2_000;
+
 /// Source text to show under a diagnostic.
 pub(super) struct Snippet {
-    /// Whole lines, joined by `\n`.
+    /// Lines joined by `\n`. They are whole unless they are longer than [`LONGEST_LINE`].
     pub code: String,
     pub first_line: usize,
     /// The subject, as a range of `code`.
     pub highlight: Range<usize>,
     /// The enclosing block, such as `resource "a" "b"`.
     pub context: Option<String>,
+}
+
+/// The part of a line to show, which has this byte near its start if the line is too long to show whole.
+fn excerpt(line: &str, focus: usize) -> Range<usize> {
+    let start = focus.saturating_sub(LONGEST_LINE / 10).min(line.len().saturating_sub(LONGEST_LINE));
+    line.floor_char_boundary(start)..line.floor_char_boundary(start + LONGEST_LINE)
 }
 
 /// The files that have been parsed to find enclosing blocks, so that each is parsed once.
@@ -40,10 +49,15 @@ impl<'a> Outlines<'a> {
             if number > first_line {
                 code.push('\n');
             }
+            let kept = excerpt(line, subject.start().saturating_sub(offset));
+            let (before, after) = (kept.start > 0, kept.end < line.len());
+            let (offset, line) = (offset + kept.start, &line[kept]);
+            code.extend(before.then_some('…'));
             let place = |byte: usize| Some(code.len() + line.floor_char_boundary(byte.checked_sub(offset)?));
             highlight.start = place(subject.start()).unwrap_or(highlight.start);
             highlight.end = place(subject.end()).unwrap_or(highlight.end);
             code.push_str(line);
+            code.extend(after.then_some('…'));
         }
         if highlight.is_empty() {
             highlight.end = code.ceil_char_boundary(highlight.start + 1);
