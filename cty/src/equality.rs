@@ -57,7 +57,9 @@ fn could_become(unknown: &Value, known: &Value) -> bool {
     if unknown.refinements().excludes(known) {
         return false;
     }
-    known.is_null() || types_may_agree(unknown.ty(), known.ty())
+    // The `any` of an empty list, say, is final; that of an unknown inside the value is not.
+    let fits = if known.has_wholly_known_type() { Type::conforms_to } else { types_may_agree };
+    known.is_null() || fits(known.ty(), unknown.ty())
 }
 
 /// Whether the types can turn out equal once every `any` in them is decided.

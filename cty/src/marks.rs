@@ -175,14 +175,6 @@ impl Value {
         Value(Repr::Marked(Arc::new((self.marks() | marks, self.unmarked().clone()))))
     }
 
-    /// The value without its own marks, and those marks.
-    pub fn unmark(self) -> (Value, Marks) {
-        match &self.0 {
-            Repr::Marked(marked) => (marked.1.clone(), marked.0.clone()),
-            _ => (self, Marks::NONE),
-        }
-    }
-
     /// The value with no mark at any depth, and all the marks that it had.
     pub fn unmark_deep(&self) -> (Value, Marks) {
         (self.unmarked_deep(), self.deep_marks())
@@ -212,11 +204,6 @@ impl Value {
         } else {
             outer
         }
-    }
-
-    /// The value with no mark at any depth, and where its marks were.
-    pub fn unmark_with_paths(&self) -> (Value, Vec<PathMarks>) {
-        (self.unmarked_deep(), self.marked_paths())
     }
 
     /// Every marked place, outer before inner.

@@ -55,7 +55,7 @@ fn values() -> impl Strategy<Value = Value> {
 fn here_and_there(value: &Value, mut choice: u64, change: impl Fn(Value) -> Value) -> Value {
     value.transform(|_, part| {
         choice = choice.rotate_right(2);
-        if choice % 4 == 0 { change(part) } else { part }
+        if choice.is_multiple_of(4) { change(part) } else { part }
     })
 }
 
@@ -116,7 +116,7 @@ proptest! {
     #[test]
     fn marks_come_back_by_their_paths(value in values(), choice: u64) {
         let marked = here_and_there(&value, choice, |part| part.with_marks(&Marks::SENSITIVE));
-        let (bare, paths) = marked.unmark_with_paths();
+        let (bare, paths) = (marked.unmarked_deep(), marked.marked_paths());
         prop_assert_eq!(&bare, &value);
         prop_assert_eq!(bare.mark_with_paths(&paths), marked);
     }

@@ -80,7 +80,7 @@ proptest! {
     fn unknown_arguments_never_contradict_the_real_ones((name, arguments) in calls(), mut choice: u64) {
         let mut obscure = |argument: &Value| argument.transform(|_, part| {
             choice = choice.rotate_right(2);
-            if choice % 4 == 0 && !part.is_null() { Value::unknown(part.ty().clone()) } else { part }
+            if choice.is_multiple_of(4) && !part.is_null() { Value::unknown(part.ty().clone()) } else { part }
         });
         let early = call(name, &arguments.iter().map(&mut obscure).collect::<Vec<_>>());
         // Like Terraform's, `matchkeys` gives an empty list for unknown keys.

@@ -15,18 +15,22 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Val
     match tag.map(|tag| tag.strip_prefix(TAG_PREFIX).unwrap_or_default()) {
         Some("str") => Ok(text.into()),
         Some("binary") => decode_base64(text).map(|_| text.into()).map_err(|_| invalid()),
-        None | Some("null" | "bool" | "int" | "float" | "timestamp") if style == Style::Quoted => Ok(text.into()),
+        None if style == Style::Quoted => Ok(text.into()),
         // Terraform reads a block as it would a plain scalar before making it a string, so `yes` becomes "true".
         None if style == Style::Block => {
             Ok(implied(text)?.and_then(|value| cty::convert(&value, &Type::String).ok()).unwrap_or_else(|| text.into()))
         }
         None => Ok(implied(text)?.unwrap_or_else(|| text.into())),
-        // These tags do not choose among the types; they only rule out a string.
-        Some("int" | "float") => {
-            implied(&text.replace('_', ""))?.filter(|value| value.as_str().is_none()).ok_or_else(invalid)
+        // These tags do not choose among the types; they only rule out text that stands for nothing else.
+        Some(kind @ ("null" | "bool" | "int" | "float" | "timestamp")) => {
+            let bare = if matches!(kind, "int" | "float") { text.replace('_', "") } else { text.to_owned() };
+            match implied(&bare)?.filter(|value| kind == "timestamp" || value.as_str().is_none()) {
+                Some(_) if style == Style::Quoted => Ok(text.into()),
+                Some(value) => Ok(value),
+                None if kind == "null" => Ok(Value::NULL),
+                None => Err(invalid()),
+            }
         }
-        Some("null") => Ok(implied(text)?.unwrap_or(Value::NULL)),
-        Some("bool" | "timestamp") => implied(text)?.ok_or_else(invalid),
         Some(_) => Err(format!("the tag {} is not supported", quote(tag.unwrap_or_default()))),
     }
 }
