@@ -99,7 +99,10 @@ pub(crate) fn plan(
         }
     }
     diags.extend(forgetting(&plan));
-    if plan.changes.iter().any(|change| change.generated_config.is_some()) {
+    // Terraform does not warn of blocks that their provider wrote.
+    let generated = plan.changes.iter().filter(|change| change.generated_config.is_some());
+    let mut generated = generated.filter_map(|change| blueprint.resource_at(&change.address.config()));
+    if generated.any(|resource| !blueprint.providers[resource.provider].schema.capabilities.generate_resource_config) {
         let detail = "The generated blocks are a starting point. Read and edit them before you apply.";
         diags.push(Diagnostic::warning("Config generation is experimental").detail(detail));
     }
