@@ -33,16 +33,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const TUFF_VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Room for evaluation at the stated limits of nesting. Pages that are never touched cost nothing.
-const STACK_SIZE: usize = 64 << 20;
-
 /// Terraform's status for a crash. Some clients take Rust's usual 101 for success.
 const CRASHED: u8 = 11;
 
 fn main() {
     panic::set_hook(Box::new(report_crash));
     let run = || process::exit(dispatch::run().into());
-    match thread::Builder::new().name("command".into()).stack_size(STACK_SIZE).spawn(run) {
+    match thread::Builder::new().name("command".into()).stack_size(engine::STACK_SIZE).spawn(run) {
         Ok(command) => drop(command.join()),
         Err(error) => streams::Stream::stderr().line(format_args!("Tuff could not start a thread: {error}")),
     }
