@@ -18,3 +18,6 @@ pub use target::Target;
 
 /// An identifier, shared between the addresses that hold it.
 pub type Name = std::sync::Arc<str>;
+
+/// The release of Terraform that Tuff stands in for: to `required_version`, to providers, and in the files that both read.
+pub const TERRAFORM_VERSION: &str = "1.15.5";

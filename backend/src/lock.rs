@@ -30,7 +30,7 @@ impl LockInfo {
             id: uuid::Uuid::new_v4().to_string(),
             operation: operation.into(),
             who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
-            version: state::TERRAFORM_VERSION.into(),
+            version: addrs::TERRAFORM_VERSION.into(),
             created: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Nanos, true),
             ..Self::default()
         }

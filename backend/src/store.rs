@@ -129,7 +129,7 @@ impl Store {
         if let Some(problem) = self.file().filter(|_| !force).and_then(|stored| succession_problem(stored, &file)) {
             return Err(Diagnostic::error(SUMMARY).detail(format!("{problem}. Use -force to overwrite it anyway.")));
         }
-        file.terraform_version = state::TERRAFORM_VERSION.into();
+        file.terraform_version = addrs::TERRAFORM_VERSION.into();
         let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic(SUMMARY))?;
         (self.file, self.fingerprint) = (file, Some(fingerprint));
         Ok(())

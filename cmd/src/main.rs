@@ -26,7 +26,7 @@ mod variables;
 
 use std::{panic, process, thread};
 
-use config::TERRAFORM_VERSION;
+use addrs::TERRAFORM_VERSION;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

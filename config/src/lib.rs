@@ -19,6 +19,3 @@ pub use model::*;
 pub use source::{ModuleSource, RegistryPackage, clean_path};
 pub use tree::{Config, Requirements};
 pub use version::{Constraints, ModuleConstraints, Version};
-
-/// The release of Terraform whose language this is, and against which `required_version` is checked.
-pub const TERRAFORM_VERSION: &str = "1.15.5";

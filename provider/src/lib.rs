@@ -22,6 +22,3 @@ pub use provider::Provider;
 pub use schema::{
     Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema, SchemaBuilder,
 };
-
-/// The release of Terraform that Tuff stands in for, and names to providers.
-pub const TERRAFORM_VERSION: &str = "1.15.5";

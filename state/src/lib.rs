@@ -9,7 +9,7 @@ mod sink;
 mod state;
 
 pub use checks::{CheckKind, CheckObject, CheckResult, CheckStatus};
-pub use file::{StateFile, TERRAFORM_VERSION};
+pub use file::StateFile;
 pub use journal::{Fingerprint, Outcome, Recovery, folder_of, recover, sync_folder_of};
 pub use object::{Attributes, Instance, Object};
 pub use recorder::{Put, Recorder, RecorderOptions};

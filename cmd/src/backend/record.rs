@@ -68,7 +68,7 @@ impl Record {
                 })
             };
             let backend = backend.map(record).transpose()?;
-            let terraform_version = state::TERRAFORM_VERSION.into();
+            let terraform_version = addrs::TERRAFORM_VERSION.into();
             let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
             fs::create_dir_all(&cx.data_dir)?;
             // The settings may hold credentials, and a temporary file is private.

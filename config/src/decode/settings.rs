@@ -7,7 +7,7 @@ use super::call::version_constraints;
 use super::common::{at_most_one, duplicate, error, unsupported};
 use super::provider::check_local_name;
 use super::{Blocks, requirements};
-use crate::{Backend, Module, ProviderMeta, TERRAFORM_VERSION, Version};
+use crate::{Backend, Module, ProviderMeta, Version};
 
 const TERRAFORM: BodySchema = BodySchema {
     required: &[],
@@ -119,7 +119,7 @@ fn provider_meta(block: &Block, module: &Module, diags: &mut Diagnostics) -> Opt
 }
 
 pub(super) fn unmet_versions(module: &Module) -> Vec<Diagnostic> {
-    let current: Version = TERRAFORM_VERSION.parse().unwrap_or_default();
+    let current: Version = addrs::TERRAFORM_VERSION.parse().unwrap_or_default();
     let unmet = module.required_versions.iter().filter_map(|(constraints, span)| {
         if constraints.names_prerelease() {
             let detail = "This constraint cannot name a prerelease. Leave out the part after the dash.";

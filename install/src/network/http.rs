@@ -76,7 +76,7 @@ impl Http {
     }
 
     fn request(&self, url: &Url, token: Option<&str>) -> Result<RequestBuilder> {
-        let request = self.client()?.get(url.clone()).header("X-Terraform-Version", config::TERRAFORM_VERSION);
+        let request = self.client()?.get(url.clone()).header("X-Terraform-Version", addrs::TERRAFORM_VERSION);
         Ok(match token {
             Some(token) => request.bearer_auth(token),
             None => match url.host_str().filter(|_| url.username().is_empty()).and_then(netrc::login) {
@@ -117,7 +117,7 @@ impl Http {
 
 fn new_client() -> Result<Client> {
     let seconds = variable("TF_REGISTRY_CLIENT_TIMEOUT").and_then(|text| text.parse::<u32>().ok());
-    let mut agent = format!("Terraform/{} Tuff/{}", config::TERRAFORM_VERSION, env!("CARGO_PKG_VERSION"));
+    let mut agent = format!("Terraform/{} Tuff/{}", addrs::TERRAFORM_VERSION, env!("CARGO_PKG_VERSION"));
     agent.extend(variable("TF_APPEND_USER_AGENT").map(|extra| format!(" {}", extra.trim())));
     let step = || "cannot set up HTTP".to_owned();
     Client::builder()

@@ -11,7 +11,6 @@ use crate::wire::{self, DynamicValue, Empty, Method};
 use crate::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Kind, Lease, MoveRequest, Object, Opened,
     PlanRequest, Planned, Provider, ProviderDiagnostic, ProviderDiagnostics, ProviderSchema, RawState,
-    TERRAFORM_VERSION,
 };
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
@@ -154,7 +153,7 @@ impl Provider for Plugin {
     fn configure(&self, config: &Value, diags: &mut ProviderDiagnostics) {
         let Some(config) = diags.report(shape::encode(config, &self.schema.provider.ty)) else { return };
         let request = wire::ConfigureRequest {
-            terraform_version: TERRAFORM_VERSION.into(),
+            terraform_version: addrs::TERRAFORM_VERSION.into(),
             config: Some(config),
             capabilities: CAPABILITIES,
         };

@@ -14,9 +14,6 @@ use diag::Diagnostic;
 
 use crate::{CheckResult, Instance, Object, State};
 
-/// The release of Terraform whose behaviour Tuff has, and which it names in the files that both read.
-pub const TERRAFORM_VERSION: &str = "1.15.5";
-
 /// A state with the facts that order it among other versions of itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StateFile {
@@ -33,7 +30,7 @@ impl StateFile {
     /// Starts a lineage, at serial 0.
     pub fn new(state: State) -> Self {
         let lineage = uuid::Uuid::new_v4().to_string();
-        Self { terraform_version: TERRAFORM_VERSION.into(), serial: 0, lineage, state }
+        Self { terraform_version: addrs::TERRAFORM_VERSION.into(), serial: 0, lineage, state }
     }
 
     /// Other contents, under the next serial of this lineage.
@@ -45,7 +42,7 @@ impl StateFile {
 
     pub(crate) fn advance(&mut self) {
         self.serial = self.serial.saturating_add(1);
-        self.terraform_version = TERRAFORM_VERSION.into();
+        self.terraform_version = addrs::TERRAFORM_VERSION.into();
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
