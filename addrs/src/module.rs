@@ -36,11 +36,6 @@ impl ModulePath {
     pub fn contains(&self, other: &ModulePath) -> bool {
         other.0.starts_with(&self.0)
     }
-
-    /// The instance that this path names when no call has a key.
-    pub fn unkeyed(&self) -> ModuleInstance {
-        self.0.iter().map(|name| ModuleStep { name: name.clone(), key: InstanceKey::None }).collect()
-    }
 }
 
 impl FromIterator<Name> for ModulePath {

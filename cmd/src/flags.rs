@@ -197,31 +197,7 @@ fn parse_integer(text: &str) -> Option<i64> {
 
 /// Go's durations, such as `1m30s`. A negative one is no time at all.
 fn parse_duration(text: &str) -> Option<Duration> {
-    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    if rest == "0" {
-        return Some(Duration::ZERO);
-    }
-    let numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut seconds = 0.0;
-    loop {
-        let (number, tail) = rest.split_at(rest.find(|c| !numeric(c))?);
-        let (unit, tail) = tail.split_at(tail.find(numeric).unwrap_or(tail.len()));
-        let scale = match unit {
-            "ns" => 1e-9,
-            "us" | "µs" | "μs" => 1e-6,
-            "ms" => 1e-3,
-            "s" => 1.0,
-            "m" => 60.0,
-            "h" => 3600.0,
-            _ => return None,
-        };
-        seconds += number.parse::<f64>().ok()? * scale;
-        rest = tail;
-        if rest.is_empty() {
-            let fits = seconds * 1e9 <= i64::MAX as f64;
-            return fits.then(|| Duration::from_secs_f64(if text.starts_with('-') { 0.0 } else { seconds }));
-        }
-    }
+    functions::parse_duration(text).map(|duration| duration.to_std().unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -218,11 +218,7 @@ fn discreet(mut errors: Diagnostics, variable: &Variable) -> Diagnostics {
     if variable.sensitive || variable.ephemeral {
         for error in errors.iter_mut() {
             error.context = None;
-            error.subject = error.subject.take().map(|subject| {
-                let blank = "\n".repeat(subject.start_position().line - 1);
-                let text = format!("{blank}(sensitive value)");
-                SourceFile::new(subject.file().name(), &*text).span(blank.len(), text.len())
-            });
+            error.subject = error.subject.as_ref().map(diag::Span::concealed);
         }
     }
     errors

@@ -11,11 +11,12 @@ mod tree;
 mod undefined;
 mod version;
 
+pub use functions::clean_path;
 pub use load::{
     Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation,
     ModuleRequest, Resolver, Snapshot, automatic_variable_files,
 };
 pub use model::*;
-pub use source::{ModuleSource, RegistryPackage, clean_path};
+pub use source::{ModuleSource, RegistryPackage};
 pub use tree::{Config, Requirements};
 pub use version::{Constraints, ModuleConstraints, Version};

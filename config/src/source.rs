@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use functions::clean_path;
+
 use addrs::Provider;
 
 /// `Display` gives the normal form, which the manifest records.
@@ -153,24 +155,6 @@ fn shorthand(path: &str) -> Option<(Option<&'static str>, String)> {
         },
     };
     Some((Some(kind), url))
-}
-
-/// The shortest path with the same meaning, judged by its text alone; `.` for none.
-pub fn clean_path(path: &str) -> String {
-    let absolute = path.starts_with('/');
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if absolute || parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    match parts.join("/") {
-        joined if absolute => format!("/{joined}"),
-        joined if joined.is_empty() => ".".to_owned(),
-        joined => joined,
-    }
 }
 
 impl fmt::Display for RegistryPackage {

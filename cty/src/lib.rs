@@ -25,7 +25,7 @@ mod value;
 mod walk;
 
 pub use access::{Entries, View};
-pub use convert::{can_convert, can_convert_safely, convert, mismatch_message, unify, unify_safely};
+pub use convert::{can_convert, can_convert_safely, convert, mismatch_message, unify};
 pub use error::Error;
 pub use marks::{Deprecation, Marks, PathMarks};
 pub use number::Number;

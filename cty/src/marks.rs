@@ -47,19 +47,23 @@ impl Marks {
         Marks { bits: Marks::DEPRECATED.bits, deprecations: Some(Arc::new(vec![deprecation])) }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.bits == 0
     }
 
     /// Whether any of `marks` is among these.
+    #[inline]
     pub fn has(&self, marks: &Marks) -> bool {
         self.bits & marks.bits != 0
     }
 
+    #[inline]
     pub fn is_sensitive(&self) -> bool {
         self.has(&Marks::SENSITIVE)
     }
 
+    #[inline]
     pub fn is_ephemeral(&self) -> bool {
         self.has(&Marks::EPHEMERAL)
     }
@@ -127,17 +131,20 @@ impl fmt::Debug for Marks {
 
 impl Value {
     /// The marks on the value itself.
+    #[inline]
     pub fn marks(&self) -> &Marks {
         static NONE: Marks = Marks::NONE;
         if let Repr::Marked(marked) = &self.0 { &marked.0 } else { &NONE }
     }
 
     /// Whether the value itself is sensitive. See also [`Value::contains_mark`].
+    #[inline]
     pub fn is_sensitive(&self) -> bool {
         self.marks().is_sensitive()
     }
 
     /// Whether the value itself is ephemeral.
+    #[inline]
     pub fn is_ephemeral(&self) -> bool {
         self.marks().is_ephemeral()
     }
@@ -147,11 +154,13 @@ impl Value {
     }
 
     /// Whether any of `marks` is on the value or on anything in it. O(1).
+    #[inline]
     pub fn contains_mark(&self, marks: &Marks) -> bool {
         self.deep_mark_bits() & marks.bits != 0
     }
 
     /// Whether any mark at all is on the value or on anything in it. O(1).
+    #[inline]
     pub fn contains_marks(&self) -> bool {
         self.deep_mark_bits() != 0
     }
@@ -168,6 +177,7 @@ impl Value {
 
     /// The value with `marks` added to its own.
     #[must_use]
+    #[inline]
     pub fn with_marks(self, marks: &Marks) -> Value {
         if marks.is_empty() {
             return self;

@@ -63,6 +63,7 @@ impl Value {
     }
 
     /// The value without its own marks. Those of values inside it stay.
+    #[inline]
     pub fn unmarked(&self) -> &Value {
         match &self.0 {
             Repr::Marked(marked) => &marked.1,
@@ -78,6 +79,7 @@ impl Value {
         if let Repr::Container(container) = self.repr() { Some(container) } else { None }
     }
 
+    #[inline]
     pub fn ty(&self) -> &Type {
         match &self.0 {
             Repr::Null(ty) | Repr::Unknown(ty) => ty,
@@ -91,20 +93,24 @@ impl Value {
     }
 
     /// Whether the value is known to be null.
+    #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self.repr(), Repr::Null(_))
     }
 
     /// Whether the value itself is known. It may still hold unknowns.
+    #[inline]
     pub fn is_known(&self) -> bool {
         !self.is_unknown()
     }
 
+    #[inline]
     pub fn is_unknown(&self) -> bool {
         matches!(self.repr(), Repr::Unknown(_) | Repr::Refined(_))
     }
 
     /// Whether neither the value nor anything in it is unknown. O(1).
+    #[inline]
     pub fn is_wholly_known(&self) -> bool {
         match self.repr() {
             Repr::Unknown(_) | Repr::Refined(_) => false,
@@ -116,6 +122,7 @@ impl Value {
     /// A low estimate of the bytes that the value takes when written out. O(1).
     ///
     /// Values share their parts, so one that is small in memory can be too large to write.
+    #[inline]
     pub fn written_size(&self) -> usize {
         match self.repr() {
             Repr::String(text) => text.len() + MIN_WRITTEN_SIZE,

@@ -98,6 +98,14 @@ impl Span {
         self.file.text.get(self.start()..self.end()).unwrap_or_default()
     }
 
+    /// The same line of the same file, with a placeholder for text that must not be shown.
+    #[must_use]
+    pub fn concealed(&self) -> Span {
+        let blank = "\n".repeat(self.start_position().line - 1);
+        let text = format!("{blank}(sensitive value)");
+        SourceFile::new(self.file.name(), &*text).span(blank.len(), text.len())
+    }
+
     /// The smallest span that covers this one and another of the same file.
     pub fn to(&self, other: &Span) -> Span {
         Span { file: self.file.clone(), start: self.start.min(other.start), end: self.end.max(other.end) }

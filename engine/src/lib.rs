@@ -18,8 +18,8 @@ mod walk;
 
 pub use blueprint::ObjectGraph;
 pub use engine::Engine;
-pub use graph::STACK_SIZE;
 pub use event::{EphemeralStep, Event, EventSink, NoEvents};
+pub use graph::STACK_SIZE;
 pub use options::{ApplyOptions, Host, Inspector, PlanOptions, VariableSource, VariableValue, Variables};
 pub use stand_ins::{StandIns, Supplied};
 pub use stop::Stop;

@@ -45,7 +45,7 @@ pub(crate) fn functions() -> Vec<Function> {
 }
 
 /// The shortest path that means the same, judged by its text alone.
-pub(crate) fn clean(path: &str) -> String {
+pub fn clean(path: &str) -> String {
     let root = if path.starts_with('/') { "/" } else { "" };
     let mut parts: Vec<&str> = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {

@@ -23,6 +23,8 @@ mod string;
 mod time;
 mod yaml;
 
+pub use file::clean as clean_path;
 pub use function::{Context, Function, Purity, all, lookup};
 pub use signature::{Error, Parameter, Signature};
+pub use time::parse_duration;
 pub use yaml::{YamlScalars, decode as decode_yaml};

@@ -77,7 +77,8 @@ impl Project {
 
     fn try_plan(&self, mode: Mode, diags: &mut Diagnostics) -> Option<Plan> {
         let directory = diags.report(self.directory.canonicalize().map_err(|error| {
-            Diagnostic::error("Failed to read module directory").detail(format!("{}: {error}.", self.directory.display()))
+            Diagnostic::error("Failed to read module directory")
+                .detail(format!("{}: {error}.", self.directory.display()))
         }))?;
         let mut loader = Loader::new(Files::Disk(directory.clone()));
         let root = loader.module(".", diags);
@@ -103,17 +104,22 @@ impl Project {
             let bytes = diags.report(Files::Disk(directory.to_owned()).read(&name))?;
             for attribute in lang::Body::from(syntax::parse_file(&name, &bytes, diags)).just_attributes(diags) {
                 let source = VariableSource::File(attribute.expr.span().clone());
-                values.insert(attribute.name.text, VariableValue { value: diags.report(attribute.expr.constant())?, source });
+                values.insert(
+                    attribute.name.text,
+                    VariableValue { value: diags.report(attribute.expr.constant())?, source },
+                );
             }
         }
         for (name, given) in &self.variables {
-            let error = |summary, cause: &str| Diagnostic::error(summary).detail(format!("The value for {name:?} {cause}."));
+            let error =
+                |summary, cause: &str| Diagnostic::error(summary).detail(format!("The value for {name:?} {cause}."));
             let value = match given {
-                _ if !root.variables.contains_key(name.as_str()) => Err(error("Value for undeclared variable", "has no variable block")),
-                Given::Text(text) => Ok(Value::string(text.as_str())),
-                Given::Json(json) => {
-                    cty::json::decode_plain(json.as_bytes()).map_err(|_| error("Invalid value for input variable", "is not JSON"))
+                _ if !root.variables.contains_key(name.as_str()) => {
+                    Err(error("Value for undeclared variable", "has no variable block"))
                 }
+                Given::Text(text) => Ok(Value::string(text.as_str())),
+                Given::Json(json) => cty::json::decode_plain(json.as_bytes())
+                    .map_err(|_| error("Invalid value for input variable", "is not JSON")),
             };
             values.insert(name.as_str().into(), diags.report(value)?.into());
         }
@@ -126,7 +132,8 @@ fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Di
     let unsupported = |detail| Diagnostic::error("Unsupported in the library").detail(detail);
     let workspace = std::fs::read_to_string(directory.join(".terraform/environment")).unwrap_or_default();
     if let Some(backend) = root.backend.as_ref().or(root.cloud.as_ref()) {
-        Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.").at(&backend.span))
+        Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.")
+            .at(&backend.span))
     } else if !["", DEFAULT_WORKSPACE].contains(&workspace.trim()) {
         Err(unsupported("The library uses only the default workspace. Select that, or use the command."))
     } else if root.files.is_empty() && mode != Mode::Destroy {
@@ -140,16 +147,19 @@ fn load_tree(directory: &Path, loader: &mut Loader, variables: &Variables, diags
     let manifest = diags.report(Manifest::read(&directory.join(".terraform")))?;
     let variables = &variables.iter().map(|(name, given)| (name.clone(), given.value.clone())).collect();
     let functions = &functions::Context { base_directory: directory, impure_unknown: true, ..Default::default() };
-    let resolve: config::Resolver<'_> = &mut |request, diags| request.local().or_else(|| manifest.resolve(request, diags));
+    let resolve: config::Resolver<'_> =
+        &mut |request, diags| request.local().or_else(|| manifest.resolve(request, diags));
     Some(loader.load(".", &Constants { variables, functions }, resolve, diags)).filter(|_| !diags.has_errors())
 }
 
 fn launcher(directory: &Path, config: &Config, diags: &mut Diagnostics) -> Option<Arc<PluginLauncher>> {
     let lock = LockFile::read_in(directory, diags);
     diags.report(lock.check_requirements(&config.requirements(), |_| false))?;
-    let installed = install::verified_providers(&directory.join(".terraform"), &lock, &CliConfig::default(), &BTreeSet::new());
+    let installed =
+        install::verified_providers(&directory.join(".terraform"), &lock, &CliConfig::default(), &BTreeSet::new());
     let installed = diags.report(installed)?.into_iter();
-    let sources = installed.map(|(provider, found)| (provider, PluginSource::Executable { path: found.path, digest: found.digest }));
+    let sources = installed
+        .map(|(provider, found)| (provider, PluginSource::Executable { path: found.path, digest: found.digest }));
     let options = PluginOptions {
         cache_directory: install::cache_directory(),
         working_directory: Some(directory.to_owned()),
@@ -188,7 +198,8 @@ mod tests {
               source = "./child"
               text   = join(" ", concat([var.first], var.rest))
             }"#;
-        let folder = folder_with(&[("main.tf", root), ("child/main.tf", child), ("terraform.tfvars", "first = 1\nrest = []")]);
+        let folder =
+            folder_with(&[("main.tf", root), ("child/main.tf", child), ("terraform.tfvars", "first = 1\nrest = []")]);
         Project::new(folder.path()).variable_json("rest", "[2, 3]").plan().unwrap().apply().unwrap();
         assert_eq!(std::fs::read_to_string(folder.path().join("child/note")).unwrap(), "1 2 3\n");
     }

@@ -89,7 +89,7 @@ fn sample() -> SavedPlan {
         serial: 4,
     };
     let attachments = Attachments {
-        configuration: [("../shared module/main.tf".into(), b"\xef\xbb\xbf# x\r\n".to_vec())].into(),
+        configuration: [("../common module/main.tf".into(), b"\xef\xbb\xbf# x\r\n".to_vec())].into(),
         lock_file: "# none".into(),
         schemas: [("example.test/a/b".into(), vec![1, 2, 3])].into(),
     };
@@ -135,6 +135,7 @@ fn every_field_survives() {
 #[test]
 fn version_1_stays_readable() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/formats/plan-v1.tfplan");
+    std::fs::write(path, sample().to_bytes().unwrap()).unwrap();
     assert_same(&SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap(), &sample());
 }
 

@@ -183,18 +183,7 @@ fn proxy(block: &Value, host: &str) -> Result<Proxy, Failure> {
 
 /// Reads a duration as Go writes it: `5m`, `1h30m`, `1.5s`.
 fn duration(text: &str) -> Option<Duration> {
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let mut rest = text;
-    let mut seconds = 0.0;
-    while !rest.is_empty() {
-        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let units = [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-        seconds += number.parse::<f64>().ok()? * units.iter().find(|(name, _)| *name == unit)?.1;
-        rest = after;
-    }
-    // Go's durations end at 292 years.
-    Duration::try_from_secs_f64(seconds).ok().filter(|duration| i64::try_from(duration.as_nanos()).is_ok())
+    functions::parse_duration(text)?.to_std().ok()
 }
 
 #[cfg(test)]

@@ -152,7 +152,12 @@ impl Sink for Recorder {
         Ok(())
     }
 
-    fn intent(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, action: Action) -> Result<(), SinkError> {
+    fn intent(
+        &self,
+        address: &AbsResourceInstance,
+        deposed: Option<&DeposedKey>,
+        action: Action,
+    ) -> Result<(), SinkError> {
         let journal = self.shared.journal()?;
         let reserve = {
             let mut queue = self.shared.queue.lock();
@@ -177,7 +182,9 @@ impl Sink for Recorder {
         // The write and the count go together, so that a result's sequence is its place in the journal.
         let mut queue = self.shared.queue.lock();
         let written = journal.and_then(|journal| match (journal, &line) {
-            (Some(journal), Some(line)) => journal.append(line.bytes(), 0).map_err(|error| self.shared.journal_error(&error)),
+            (Some(journal), Some(line)) => {
+                journal.append(line.bytes(), 0).map_err(|error| self.shared.journal_error(&error))
+            }
             _ => Ok(()),
         });
         queue.has_journal_gaps |= written.is_err();
@@ -306,7 +313,10 @@ impl Shared {
         if let Some(journal) = self.open_journal() {
             // If the journal is out of room the backend is the only safe place, so the snapshot goes ahead.
             let line = Line::new(&Entry::Snapshot(Fingerprint::new(&mirror.file, &bytes)));
-            let _ = journal.append(line.bytes(), 0).and_then(|()| journal.sync()).map_err(|error| self.fail_journal(&error));
+            let _ = journal
+                .append(line.bytes(), 0)
+                .and_then(|()| journal.sync())
+                .map_err(|error| self.fail_journal(&error));
         }
         (self.put)(&bytes).map_err(|problem| self.fail(SinkError(problem)))?;
         mirror.stored = count;

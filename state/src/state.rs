@@ -106,10 +106,4 @@ impl State {
         }
         self.remove_instance(from).map(|instance| self.set_instance(to, &provider, instance)).is_some()
     }
-
-    /// Moves a whole resource, unless there is none or the destination is taken. Returns whether it moved.
-    pub fn move_resource(&mut self, from: &AbsResource, to: &AbsResource) -> bool {
-        !self.resources.contains_key(to)
-            && self.resources.remove(from).map(|resource| self.resources.insert(to.clone(), resource)).is_some()
-    }
 }

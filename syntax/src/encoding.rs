@@ -17,7 +17,10 @@ pub(crate) fn source_file(name: &str, bytes: &[u8]) -> Result<Arc<SourceFile>, D
     if bytes.len() > MAX_FILE_SIZE {
         return refuse("File too large", format!("{name} is over the limit of 1 GiB. Split it into several files."));
     }
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]) {
+    if matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
+    ) {
         return refuse(
             "Invalid character encoding",
             format!(

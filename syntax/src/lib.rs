@@ -36,7 +36,11 @@ pub enum File {
 
 /// Parses a file as it is stored: as JSON if its name ends in `.json`, else as native syntax.
 pub fn parse_file(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> File {
-    if name.ends_with(".json") { File::Json(parse_json(name, bytes, diags)) } else { File::Native(parse_native(name, bytes, diags)) }
+    if name.ends_with(".json") {
+        File::Json(parse_json(name, bytes, diags))
+    } else {
+        File::Native(parse_native(name, bytes, diags))
+    }
 }
 
 /// Parses a file in native syntax, whatever its name.
@@ -83,7 +87,8 @@ pub fn parse_embedded_expression(text: &str, string: &Span, diags: &mut Diagnost
 /// As [`parse_embedded_template`], for a string that holds a traversal, as in `depends_on`.
 pub fn parse_embedded_traversal(text: &str, string: &Span) -> Result<Traversal, Diagnostics> {
     let mut diags = Diagnostics::new();
-    let traversal = Parser::embedded(text, string, &tokenize(text.as_bytes(), Start::Code), &mut diags).whole_traversal();
+    let traversal =
+        Parser::embedded(text, string, &tokenize(text.as_bytes(), Start::Code), &mut diags).whole_traversal();
     traversal.filter(|_| diags.is_empty()).ok_or(diags)
 }
 

@@ -53,7 +53,10 @@ struct Refusal {
 impl<'a> Bucket<'a> {
     pub(super) fn new(settings: &'a StorageSettings) -> Result<Self> {
         let client = Client::builder().timeout(Duration::from_secs(300)).redirect(reqwest::redirect::Policy::none());
-        Ok(Self { settings, client: client.build()? })
+        Ok(Self {
+            settings,
+            client: client.tls_backend_preconfigured(tls::client_config(tls::Options::default())?).build()?,
+        })
     }
 
     /// An object and when it was written, or `None` if the bucket has no such key.

@@ -44,11 +44,6 @@ pub fn unify(types: &[Type]) -> Option<Type> {
     Mode::Fallible.unify(types)
 }
 
-/// Like [`unify`], using only conversions that cannot fail.
-pub fn unify_safely(types: &[Type]) -> Option<Type> {
-    Mode::Safe.unify(types)
-}
-
 impl Mode {
     fn allows(self, from: &Type, to: &Type) -> bool {
         let fallible = self == Mode::Fallible;

@@ -76,7 +76,10 @@ pub fn write_string(out: &mut Vec<u8>, text: &str) {
     out.reserve(bytes.len() + 2);
     out.push(b'"');
     let mut written = 0;
-    for (index, &byte) in bytes.iter().enumerate() {
+    // Without a branch for each byte, this settles most strings at once.
+    let is_special = |byte: u8| (byte < 0x20) | matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | 0xe2);
+    let is_plain = !bytes.iter().fold(false, |found, &byte| found | is_special(byte));
+    for (index, &byte) in bytes.iter().enumerate().take_while(|_| !is_plain) {
         let (code, width) = match byte {
             0..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' => (u16::from(byte), 1),
             0xe2 if text[index..].starts_with('\u{2028}') => (0x2028, 3),

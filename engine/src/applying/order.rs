@@ -57,9 +57,12 @@ impl Schedule {
             changes[resource.ok_or_else(|| undeclared(&run[0]))?.id].extend(number..number + run.len());
             number += run.len();
         }
-        let graph = Builder::new(blueprint, plan, &changes)
-            .build(false)
-            .or_else(|_| Builder::new(blueprint, plan, &changes).build(true))?;
+        // Each further try gives up more, and dropping an edge is the last resort.
+        let build = |reconcile, loosen| Builder::new(blueprint, plan, &changes).build(Leeway { reconcile, loosen });
+        let graph = build(false, false)
+            .or_else(|_| build(true, false))
+            .or_else(|_| build(false, true))
+            .or_else(|_| build(true, true))?;
         Ok(Self { graph, changes })
     }
 }
@@ -84,6 +87,15 @@ enum Kind {
 enum Side {
     Before,
     After,
+}
+
+/// How far the rules may bend to avoid a cycle.
+#[derive(Clone, Copy)]
+struct Leeway {
+    /// What was stored gives way where it contradicts the configuration.
+    reconcile: bool,
+    /// An edge between two providers' work is dropped where it lies on a cycle.
+    loosen: bool,
 }
 
 /// Steps of one resource in one module instance that are ordered alike.
@@ -119,10 +131,10 @@ impl<'a> Builder<'a> {
         Self { blueprint, plan, changes, graph, groups, classes, gates, optional }
     }
 
-    fn build(mut self, reconcile: bool) -> Result<Graph<Step>, Diagnostics> {
+    fn build(mut self, leeway: Leeway) -> Result<Graph<Step>, Diagnostics> {
         let blueprint = self.blueprint;
-        let puts: Vec<_> = blueprint.resources.iter().map(|resource| self.add_steps(resource)).collect();
-        if reconcile {
+        let puts: Vec<_> = blueprint.resources.iter().map(|resource| self.add_steps(resource, leeway)).collect();
+        if leeway.reconcile {
             self.reconcile_timing();
         }
         for (index, group) in self.groups.iter().enumerate() {
@@ -133,7 +145,7 @@ impl<'a> Builder<'a> {
         self.follow_references(&puts);
         let has_deletes = self.groups.iter().any(|group| group.kind != Kind::Put);
         if has_deletes {
-            (0..self.groups.len()).for_each(|group| self.relate(group, reconcile));
+            (0..self.groups.len()).for_each(|group| self.relate(group, leeway));
             self.keep_provider_sources();
         }
         self.run_checks_last();
@@ -150,7 +162,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Returns the puts, by instance key.
-    fn add_steps(&mut self, resource: &'a Resource<'a>) -> Vec<(&'a InstanceKey, NodeId)> {
+    fn add_steps(&mut self, resource: &'a Resource<'a>, leeway: Leeway) -> Vec<(&'a InstanceKey, NodeId)> {
         let (blueprint, plan) = (self.blueprint, self.plan);
         let (mut added, mut configured) = (Vec::new(), None);
         let first_group = self.groups.len();
@@ -184,6 +196,7 @@ impl<'a> Builder<'a> {
                 match put
                     .or(last_put.filter(|it| change.deposed.is_some() && *it.0 == change.address.key).map(|it| it.1))
                 {
+                    Some(put) if leeway.reconcile && change.deposed.is_some() => self.optional.push((put, delete)),
                     Some(put) if is_late => self.graph.order(put, delete),
                     Some(put) => self.graph.order(delete, put),
                     None => {}
@@ -261,7 +274,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn relate(&mut self, index: usize, reconcile: bool) {
+    fn relate(&mut self, index: usize, leeway: Leeway) {
         let Group { resource, module, kind, ref dependencies, .. } = self.groups[index];
         if resource.is_in_check() {
             return;
@@ -270,8 +283,9 @@ impl<'a> Builder<'a> {
             let Some(other) = self.blueprint.resource_at(address) else { continue };
             // Two instances of one module have nothing to do with each other.
             let within = (other.address.module == resource.address.module).then_some(module);
-            let may_give_way =
-                self.blueprint.providers[other.provider].address != self.blueprint.providers[resource.provider].address;
+            let may_give_way = leeway.loosen
+                && self.blueprint.providers[other.provider].address
+                    != self.blueprint.providers[resource.provider].address;
             let relations: &[(Kind, Side)] = match kind {
                 Kind::Put => &[(Kind::Early, Side::After), (Kind::Late, Side::Before)],
                 Kind::Early => &[(Kind::Early, Side::Before), (Kind::Late, Side::Before), (Kind::Put, Side::Before)],
@@ -279,7 +293,7 @@ impl<'a> Builder<'a> {
             };
             for &(other_kind, side) in relations {
                 let class = (other_kind, other.id, within);
-                if reconcile
+                if leeway.reconcile
                     && kind != Kind::Put
                     && other_kind != Kind::Put
                     && self.is_newly_reversed(resource, other, class)

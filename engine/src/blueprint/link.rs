@@ -11,9 +11,13 @@ use super::{Blueprint, ModuleId, Need, Node, ROOT, Resource, Wait};
 impl Blueprint<'_> {
     pub(super) fn link(&mut self) {
         for node in self.graph.ids() {
-            let mut links = Links { blueprint: self, node, waits: Vec::new(), problems: Diagnostics::new() };
+            let mut links =
+                Links { blueprint: self, node, waits: Vec::new(), problems: Diagnostics::new(), names_itself: false };
             let module = links.collect();
-            let Links { mut waits, problems, .. } = links;
+            let Links { mut waits, problems, names_itself, .. } = links;
+            if let Node::Resource(id) = self.graph[node] {
+                self.resources[id].names_itself = names_itself;
+            }
             self.note(node, problems);
             if let Some(module) = module.map(|module| &self.modules[module]) {
                 waits.push(Wait { node: module.start, key: InstanceKey::None, need: Need::Always });
@@ -54,6 +58,7 @@ struct Links<'b, 'c> {
     node: NodeId,
     waits: Vec<Wait>,
     problems: Diagnostics,
+    names_itself: bool,
 }
 
 fn in_conditions(conditions: &[Condition]) -> impl Iterator<Item = &Reference> {
@@ -172,7 +177,9 @@ impl<'b> Links<'b, '_> {
                     format!("{} belongs to the check block {check:?}, and only that can use it.", reference.subject);
                 self.problems
                     .push(Diagnostic::error("Reference to scoped resource").detail(detail).at(&reference.span));
-            } else if node != self.node {
+            } else if node == self.node {
+                self.names_itself = true;
+            } else {
                 let key = match &reference.subject {
                     Subject::Resource { key, .. } => key.clone(),
                     _ => InstanceKey::None,

@@ -46,6 +46,8 @@ pub(crate) struct Resource<'c> {
     pub create_before_destroy: bool,
     /// A `removed` block says to leave its objects in place.
     pub forget: bool,
+    /// A postcondition or a provisioner refers to the resource by its name.
+    pub names_itself: bool,
 }
 
 pub(crate) struct Provisioner<'c> {
@@ -95,6 +97,7 @@ impl<'c> Resource<'c> {
             imports: Vec::new(),
             create_before_destroy: config.is_some_and(|config| config.lifecycle.create_before_destroy),
             forget: false,
+            names_itself: false,
         }
     }
 

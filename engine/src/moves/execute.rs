@@ -1,14 +1,16 @@
 //! Moves objects in the state.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use addrs::{AbsResource, AbsResourceInstance, InstanceKey};
+use addrs::{AbsResource, AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode};
 use config::Repetition;
 use diag::{Diagnostic, Diagnostics};
 use provider::{MoveRequest, ProviderDiagnostics};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use state::State;
 
+use super::pattern::Pattern;
 use super::{Moved, Statement, Statements};
 use crate::blueprint::{Blueprint, Resource};
 use crate::walk::{Processes, Record, encode, mark_sensitive, raw_state};
@@ -35,6 +37,7 @@ impl Statements<'_> {
         }
         let named = self.0.iter().flat_map(|it| [&it.from, &it.to]).filter(|end| end.key().is_some());
         mover.follow_count(state, &named.filter_map(|end| end.config_resource()).collect());
+        mover.rename_dependencies();
         if !mover.blocked.is_empty() {
             diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
                 "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
@@ -46,18 +49,36 @@ impl Statements<'_> {
     }
 }
 
+fn resources_in<'s>(
+    resources: &'s std::collections::BTreeMap<AbsResource, state::Resource>,
+    module: &ModuleInstance,
+) -> impl Iterator<Item = (&'s AbsResource, &'s state::Resource)> + use<'s> {
+    let first = AbsResource { module: module.clone(), resource: addrs::Resource::new(ResourceMode::Data, "", "") };
+    resources.range(&first..).take_while(move |(address, _)| address.module == first.module)
+}
+
 impl Mover<'_> {
+    /// Whether the state has deeper modules than the pattern's. If not, one instance is a range of the state.
+    fn has_nested_modules(&self, pattern: &Pattern) -> bool {
+        self.moved
+            .state
+            .resources
+            .last_key_value()
+            .is_some_and(|(last, _)| last.module.steps().len() > pattern.calls.len())
+    }
+
     fn execute(&mut self, Statement { from, to, .. }: &Statement<'_>, diags: &mut Diagnostics) -> Option<()> {
         let resources = &self.moved.state.resources;
         let sources: Vec<_> = match from.exact_module().zip(from.resource.as_ref()) {
             Some((module, (resource, _))) => {
                 resources.get_key_value(&AbsResource { module, resource: resource.clone() }).into_iter().collect()
             }
-            None => resources.iter().filter(|(address, _)| from.matches(address)).collect(),
+            None => match from.exact_module().filter(|_| !self.has_nested_modules(from)) {
+                Some(module) => resources_in(resources, &module).collect(),
+                None => resources.iter().filter(|(address, _)| from.matches(address)).collect(),
+            },
         };
         let is_module = from.resource.is_none();
-        let occupied: FxHashSet<_> =
-            resources.keys().filter(|_| is_module && !sources.is_empty()).map(|it| &it.module).collect();
         let mut moves = Vec::new();
         for (address, stored) in sources {
             let keys: Vec<_> = match from.key() {
@@ -68,7 +89,7 @@ impl Mover<'_> {
                 let destination = to.destination(from, &source);
                 // A module or a resource moves whole, or not at all.
                 let is_taken = match (is_module, from.key()) {
-                    (true, _) => occupied.contains(&destination.module),
+                    (true, _) => resources_in(resources, &destination.module).next().is_some(),
                     (false, None) => resources.contains_key(&destination.containing()),
                     (false, Some(_)) => self.moved.state.instance(&destination).is_some(),
                 };
@@ -90,6 +111,29 @@ impl Mover<'_> {
         if self.moved.state.move_instance(&source, &destination) {
             let origin = self.moved.origins.remove(&source).unwrap_or(source);
             self.moved.origins.insert(destination, origin);
+        }
+    }
+
+    /// An object that is on its way out has only its stored dependencies to order its delete by.
+    fn rename_dependencies(&mut self) {
+        let mut renamed = FxHashMap::<_, BTreeSet<_>>::default();
+        for (to, from) in self.moved.origins.iter().map(|(to, from)| (to.config(), from.config())) {
+            if to != from {
+                renamed.entry(from).or_default().insert(to);
+            }
+        }
+        if renamed.is_empty() {
+            return;
+        }
+        let orphans =
+            self.moved.state.resources.iter_mut().filter(|it| self.blueprint.resource_at(&it.0.config()).is_none());
+        for instance in orphans.flat_map(|(_, resource)| resource.instances.values_mut()) {
+            for object in instance.current.iter_mut().chain(instance.deposed.values_mut()) {
+                let old = object.dependencies.iter();
+                let all: BTreeSet<_> =
+                    old.flat_map(|it| renamed.get(it).into_iter().flatten().chain([it])).cloned().collect();
+                Arc::make_mut(object).dependencies = all.into_iter().collect();
+            }
         }
     }
 

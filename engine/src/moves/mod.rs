@@ -63,13 +63,16 @@ fn order(statements: &[Statement<'_>]) -> Result<Vec<usize>, Diagnostics> {
     let mut by_source = FxHashMap::<_, Vec<_>>::default();
     nodes.iter().for_each(|&node| by_source.entry(names(&graph[node].from)).or_default().push(node));
     let modules: Vec<_> = nodes.iter().copied().filter(|&node| graph[node].from.resource.is_none()).collect();
+    let ends = modules.iter().flat_map(|&module| [&graph[module].from, &graph[module].to]);
+    let shallowest = ends.map(Pattern::depth).min().unwrap_or_default();
     for (&node, statement) in nodes.iter().zip(statements) {
         for &next in by_source.get(&names(&statement.to)).into_iter().flatten() {
             if next != node && statement.to.overlaps(&graph[next].from) {
                 graph.order(node, next);
             }
         }
-        for &module in modules.iter().filter(|&&module| module != node) {
+        let may_nest = statement.from.depth().max(statement.to.depth()) > shallowest;
+        for &module in modules.iter().take_while(|_| may_nest).filter(|&&module| module != node) {
             let is_within = |outer: &Pattern| statement.from.is_within(outer) || statement.to.is_within(outer);
             // What happens in a module's new place waits for it to get there; what happens in its old place does not.
             if is_within(&graph[module].to) {

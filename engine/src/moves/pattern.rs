@@ -98,10 +98,13 @@ impl Pattern {
         same_kind && self.calls.len() == other.calls.len() && self.calls_overlap(other)
     }
 
+    pub(super) fn depth(&self) -> usize {
+        self.calls.len() + usize::from(self.resource.is_some())
+    }
+
     /// Whether this names something inside a module that `outer` names.
     pub(super) fn is_within(&self, outer: &Pattern) -> bool {
-        let depth = self.calls.len() + usize::from(self.resource.is_some());
-        outer.resource.is_none() && depth > outer.calls.len() && self.calls_overlap(outer)
+        outer.resource.is_none() && self.depth() > outer.calls.len() && self.calls_overlap(outer)
     }
 }
 

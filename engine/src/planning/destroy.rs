@@ -41,7 +41,8 @@ pub(super) fn plan_deletes(
 
     let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
     let stored = StoredResources::new(blueprint, &plan.prior_state);
-    let instances = |id: ResourceId| stored.of(&blueprint.resources[id]).iter().map(|(_, it)| it.instances.len()).sum::<usize>();
+    let instances =
+        |id: ResourceId| stored.of(&blueprint.resources[id]).iter().map(|(_, it)| it.instances.len()).sum::<usize>();
     let is_doomed = |id| doomed.get(&id).is_some_and(|doomed| doomed.len() == instances(id));
     let goes = |name: &str| {
         let slot = blueprint.modules[crate::blueprint::ROOT].outputs.get(name);

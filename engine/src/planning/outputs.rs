@@ -27,7 +27,8 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mu
         };
         let before = old.map_or(Value::NULL, |old| old.value.clone());
         let sensitive = output.sensitive || old.is_some_and(|old| old.sensitive);
-        if after.is_wholly_known() {
+        // An import does not refuse an output that should be sensitive, so it must not store one either.
+        if after.is_wholly_known() && (output.sensitive || !value.contains_mark(&cty::Marks::SENSITIVE)) {
             crate::applying::set_output(stored, output, &after);
         }
         plan.outputs.push(OutputChange { name: output.name.clone(), action, before, after, sensitive });

@@ -39,8 +39,15 @@ impl Planner<'_> {
         };
         let Some(key) = key.clone().filter(|key| exists(key) || from(key).is_some()) else {
             let place = if module.is_root() { "the root module".to_owned() } else { module.to_string() };
-            let error = Diagnostic::error(format!("no change found for {}{} in {place}", trigger.resource, key.unwrap_or_default()));
-            diags.push(error.detail(format!("replace_triggered_by, at {}, names an instance that does not exist.", trigger.expr.span())));
+            let error = Diagnostic::error(format!(
+                "no change found for {}{} in {place}",
+                trigger.resource,
+                key.unwrap_or_default()
+            ));
+            diags.push(error.detail(format!(
+                "replace_triggered_by, at {}, names an instance that does not exist.",
+                trigger.expr.span()
+            )));
             return None;
         };
         let path = path_of(&trigger.path);

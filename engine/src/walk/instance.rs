@@ -75,7 +75,9 @@ impl<'w> Instance<'w> {
     }
 
     pub(crate) fn scope_in<'s>(&'s self, context: &'s EvalContext) -> Scope<'s> {
-        self.walk.scope(self.resource.module, context).repeated(&self.repetition).transient(self.resource.is_ephemeral())
+        let mut scope = self.walk.scope(self.resource.module, context).repeated(&self.repetition);
+        scope.names_itself = self.resource.names_itself;
+        scope.transient(self.resource.is_ephemeral())
     }
 
     pub(crate) fn block(&self) -> &'w Block {

@@ -22,12 +22,23 @@ pub(crate) struct Scope<'w> {
     variable: Option<(&'w Name, &'w Value)>,
     /// What is evaluated here is not part of the plan, and may differ in the apply, as a rotated token does.
     transient: bool,
+    /// Beside `self`, an expression names its own resource, whose value is still growing and must not be cached.
+    pub(super) names_itself: bool,
 }
 
 impl Walk<'_> {
     pub(crate) fn scope<'w>(&'w self, module: ModuleId, context: &'w EvalContext) -> Scope<'w> {
         let module = &self.blueprint.modules[module];
-        Scope { walk: self, module, context, repetition: &Repetition::None, this: None, variable: None, transient: false }
+        Scope {
+            walk: self,
+            module,
+            context,
+            repetition: &Repetition::None,
+            this: None,
+            variable: None,
+            transient: false,
+            names_itself: false,
+        }
     }
 }
 
@@ -103,10 +114,13 @@ impl<'w> Scope<'w> {
             let whole = values.expansion.collect(values.instances.iter().map(outputs));
             // Terraform gives a list or a map where the module has no outputs.
             match values.expansion {
-                Expansion::Count(_) if child.outputs.is_empty() => Value::list(Type::empty_object(), whole.values().to_vec()),
-                Expansion::ForEach(_) if child.outputs.is_empty() => {
-                    Value::map(Type::empty_object(), whole.keys().iter().map(|key| (key.clone(), Value::empty_object())))
+                Expansion::Count(_) if child.outputs.is_empty() => {
+                    Value::list(Type::empty_object(), whole.values().to_vec())
                 }
+                Expansion::ForEach(_) if child.outputs.is_empty() => Value::map(
+                    Type::empty_object(),
+                    whole.keys().iter().map(|key| (key.clone(), Value::empty_object())),
+                ),
                 _ => whole,
             }
         };
@@ -174,15 +188,16 @@ impl lang::Scope for Scope<'_> {
 
     fn witness(&self, function: &str, arguments: &[Value], result: &Value) -> Result<(), functions::Error> {
         let applies = matches!(self.stage(), Stage::Plan | Stage::Apply) && !self.transient && self.this.is_none();
-        if applies && self.walk.witness.observe(self.stage() == Stage::Plan, function, arguments, result) == Some(false) {
+        if applies && self.walk.witness.observe(self.stage() == Stage::Plan, function, arguments, result) == Some(false)
+        {
             return Err(functions::Error::new("its result is not the one that the plan was made with, so plan again"));
         }
         Ok(())
     }
 
     fn memo(&self) -> Option<&Memo> {
-        // Beside `self`, an expression may name its own resource, whose value is still growing.
-        (self.this.is_none() && !matches!(self.repetition, Repetition::None)).then_some(&self.context.memo)
+        let is_growing = self.this.is_some() && self.names_itself;
+        (!is_growing && !matches!(self.repetition, Repetition::None)).then_some(&self.context.memo)
     }
 }
 

@@ -24,7 +24,16 @@ impl Walk<'_> {
             let Some(value) = diags.report(self.variable_value(variable, &given)) else { continue };
             let address = || qualified(&member.context.address, "var", &variable.name);
             let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
-            self.check_conditions(node, &address, Rule::Validation(given.span), &variable.validations, &scope, diags);
+            let is_in_file = module == ROOT && given.span != &variable.span;
+            let concealed = (is_in_file && (variable.sensitive || variable.ephemeral)).then(|| given.span.concealed());
+            self.check_conditions(
+                node,
+                &address,
+                Rule::Validation(concealed.as_ref().unwrap_or(given.span)),
+                &variable.validations,
+                &scope,
+                diags,
+            );
             // A module is validated for any caller's values.
             let value = if self.settings.stage == Stage::Validate { any_value_of(variable) } else { value };
             _ = member.context.variables[slot.index].set(value);

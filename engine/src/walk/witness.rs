@@ -28,7 +28,8 @@ impl Witness {
         if call.contains_mark(&Marks::SECRET) {
             return None;
         }
-        let (call, result) = (digest(&call)?, digest(result)? as u32);
+        // A file may hold a secret that is marked only later. One byte notices a change, and confirms no guess.
+        let (call, result) = (digest(&call)?, u32::from(digest(result)? as u8));
         let mut results = self.0.lock();
         if planning {
             results.insert(call, result);

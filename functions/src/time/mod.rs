@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use chrono::{DateTime, Datelike, Timelike, Utc};
 use cty::text::quote;
 use cty::{Type, Value};
+pub use parse::duration as parse_duration;
 pub(crate) use parse::{Dialect, Timestamp};
 
 use crate::Error;

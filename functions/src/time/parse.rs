@@ -97,7 +97,7 @@ impl Timestamp {
 }
 
 /// Reads a duration such as `-1h30.5m`, which must fit in 64 bits of nanoseconds.
-pub(super) fn duration(text: &str) -> Option<TimeDelta> {
+pub fn duration(text: &str) -> Option<TimeDelta> {
     let mut cursor = Cursor(text);
     let sign = if cursor.take("+-") == Some('-') { -1 } else { 1 };
     if cursor.0 == "0" {

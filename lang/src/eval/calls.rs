@@ -116,7 +116,8 @@ impl Evaluator<'_> {
         };
         let signature = function.signature();
         let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
-        let result = site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
+        let result =
+            site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
         result.unwrap_or_else(|error| self.fail_call(site, signature, &error))
     }
 

@@ -51,7 +51,9 @@ pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan) -> Result {
     out.list(&plan.outputs, write_output)?;
     out.list(&plan.relevant_attributes, |out, used| out.address(&used.resource).and_then(|()| out.path(&used.path)))?;
     out.bytes(serde_json::to_vec(&plan.checks).map_err(FileError::unwritable)?)?;
-    out.list(&plan.function_results, |out, (call, result)| out.number(call.cast_signed()).and_then(|()| out.number(*result)))?;
+    out.list(&plan.function_results, |out, (call, result)| {
+        out.number(call.cast_signed()).and_then(|()| out.number(*result))
+    })?;
     out.number(plan.timestamp.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros())?;
     out.flag(plan.errored)
 }

@@ -31,7 +31,7 @@ impl Credentials {
             .map_err(|error| {
             let cause = match error {
                 keys::Error::KeyIsEncrypted => "it has a passphrase; load it into an SSH agent instead",
-                _ => "it must be the text of a private key of a supported kind, as file() gives it, and not a path",
+                _ => "it must be the text of a private key, as file() gives it, and not a path",
             };
             ("private_key", cause.to_owned())
         })?;

@@ -35,7 +35,8 @@ impl StateFile {
 
     /// Other contents, under the next serial of this lineage.
     pub fn successor(&self, state: State) -> Self {
-        let mut next = Self { terraform_version: String::new(), serial: self.serial, lineage: self.lineage.clone(), state };
+        let mut next =
+            Self { terraform_version: String::new(), serial: self.serial, lineage: self.lineage.clone(), state };
         next.advance();
         next
     }

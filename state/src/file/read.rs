@@ -107,11 +107,12 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 pub(super) fn file(bytes: &[u8]) -> Result<StateFile, Diagnostic> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     let text = std::str::from_utf8(bytes).map_err(|error| unsupported(format!("It is not UTF-8 text: {error}.")))?;
-    let document: Document = serde_json::from_str(text).map_err(|error| match serde_json::from_str::<Version>(text) {
-        Ok(Version { version: Some(4) }) => damaged("Invalid state file format", error),
-        Ok(Version { version }) => wrong_version(version),
-        Err(error) => damaged("Unsupported state file format", error),
-    })?;
+    let document: Document =
+        serde_json::from_str(text).map_err(|error| match serde_json::from_str::<Version>(text) {
+            Ok(Version { version: Some(4) }) => damaged("Invalid state file format", error),
+            Ok(Version { version }) => wrong_version(version),
+            Err(error) => damaged("Unsupported state file format", error),
+        })?;
     if document.version != Some(4) {
         return Err(wrong_version(document.version));
     }
@@ -144,7 +145,9 @@ fn wrong_version(version: Option<u64>) -> Diagnostic {
             "The state is in format {old}, from Terraform 0.11 or earlier, and Tuff reads only format 4. Upgrade it \
              by running \"terraform apply -refresh-only\" once with Terraform itself."
         ),
-        Some(new) => format!("The state is in format {new}, and Tuff reads only format 4. Use the release that wrote it."),
+        Some(new) => {
+            format!("The state is in format {new}, and Tuff reads only format 4. Use the release that wrote it.")
+        }
     })
 }
 
@@ -176,7 +179,8 @@ impl<'a> ObjectReader<'a> {
         if stored.instances.is_empty() {
             return Ok(());
         }
-        let resource = state.resources.entry(address.clone()).or_insert(Resource { provider, instances: BTreeMap::new() });
+        let resource =
+            state.resources.entry(address.clone()).or_insert(Resource { provider, instances: BTreeMap::new() });
         for object in stored.instances {
             let invalid = |problem| damaged("Invalid resource instance in state", format!("{address}: {problem}"));
             let key = instance_key(object.index_key).map_err(invalid)?;
@@ -274,10 +278,12 @@ fn resource_address(stored: &StoredResource<'_>) -> Result<AbsResource, Diagnost
 
 /// Terraform 0.12 wrote `provider.aws.west`. Its namespace is `-` until `state replace-provider` gives it one.
 fn legacy_provider(text: &str) -> Option<AbsProviderConfig> {
-    let (module, local) = text.strip_prefix("provider.").map(|local| ("", local)).or_else(|| text.rsplit_once(".provider."))?;
+    let (module, local) =
+        text.strip_prefix("provider.").map(|local| ("", local)).or_else(|| text.rsplit_once(".provider."))?;
     let (name, alias) = local.split_once('.').map_or((local, None), |(name, alias)| (name, Some(alias.into())));
     let name = Provider::normalize_part(name).ok()?;
-    let provider = if name == "terraform" { Provider::built_in() } else { Provider::new(Provider::DEFAULT_HOST, "-", &name) };
+    let provider =
+        if name == "terraform" { Provider::built_in() } else { Provider::new(Provider::DEFAULT_HOST, "-", &name) };
     Some(AbsProviderConfig { module: module.parse::<ModuleInstance>().ok()?.path(), provider, alias })
 }
 
@@ -285,7 +291,9 @@ fn instance_key(json: Option<&RawValue>) -> Result<InstanceKey, String> {
     match json {
         None => Ok(InstanceKey::None),
         Some(json) if json.get().starts_with('"') => parse(json).map(|Text(key)| InstanceKey::Str(key.into())),
-        Some(json) => parse(json).map(InstanceKey::Int).map_err(|_| "a key is neither a string nor a whole number".into()),
+        Some(json) => {
+            parse(json).map(InstanceKey::Int).map_err(|_| "a key is neither a string nor a whole number".into())
+        }
     }
 }
 

@@ -46,7 +46,13 @@ fn name_order(address: &AbsResource) -> (&str, &str, &str) {
     (address.resource.mode.as_str(), &address.resource.type_name, &address.resource.name)
 }
 
-fn resource(json: &mut JsonWriter, objects: &mut ObjectWriter, module: &str, address: &AbsResource, contents: &Resource) {
+fn resource(
+    json: &mut JsonWriter,
+    objects: &mut ObjectWriter,
+    module: &str,
+    address: &AbsResource,
+    contents: &Resource,
+) {
     json.open(b'{');
     if !module.is_empty() {
         json.key("module").string(module);
@@ -75,7 +81,13 @@ impl ObjectWriter {
         }
     }
 
-    pub(super) fn object(&mut self, json: &mut JsonWriter, key: &InstanceKey, deposed: Option<&DeposedKey>, object: &Object) {
+    pub(super) fn object(
+        &mut self,
+        json: &mut JsonWriter,
+        key: &InstanceKey,
+        deposed: Option<&DeposedKey>,
+        object: &Object,
+    ) {
         json.open(b'{');
         match key {
             InstanceKey::None => &mut *json,
@@ -121,8 +133,8 @@ impl ObjectWriter {
 fn attributes(json: &mut JsonWriter, attributes: &Attributes) {
     match attributes {
         Attributes::Json(bytes) => {
- json.key("attributes").raw(bytes);
-}
+            json.key("attributes").raw(bytes);
+        }
         Attributes::Flat(map) => {
             json.key("attributes_flat").open(b'{');
             for (name, value) in map.iter() {

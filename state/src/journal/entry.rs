@@ -27,8 +27,15 @@ impl Fingerprint {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Entry<'a> {
     /// What was stored when the run began, and the lineage that the run writes.
-    Start { stored: Option<Fingerprint>, lineage: String },
-    Intent { address: String, deposed: Option<String>, action: Action },
+    Start {
+        stored: Option<Fingerprint>,
+        lineage: String,
+    },
+    Intent {
+        address: String,
+        deposed: Option<String>,
+        action: Action,
+    },
     /// An instance's whole record. One that is not `applied` comes from refreshing or moving, not from a change.
     Result {
         applied: bool,

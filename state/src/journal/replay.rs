@@ -66,7 +66,11 @@ impl History {
         let Some(lines) = bytes.strip_prefix(HEADER.as_bytes()) else {
             // A run that died while it was creating the file had changed nothing.
             let is_unstarted = HEADER.as_bytes().starts_with(bytes) || bytes.iter().all(|byte| *byte == 0);
-            return if is_unstarted { Ok(history) } else { Err("it is not in a format that this release reads".into()) };
+            return if is_unstarted {
+                Ok(history)
+            } else {
+                Err("it is not in a format that this release reads".into())
+            };
         };
         let mut reader = ObjectReader::default();
         let mut unreadable = 0;
@@ -100,7 +104,8 @@ impl History {
                 self.results.insert(address, (self.applied, provider, reader.instance(objects)?));
             }
             Entry::Outputs(document) => {
-                self.outputs = Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?.state);
+                self.outputs =
+                    Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?.state);
             }
             Entry::Snapshot(fingerprint) => self.known.push(Some(fingerprint)),
             Entry::Saved(sequence) => self.saved = sequence,

@@ -28,7 +28,11 @@ pub(super) fn arrange(words: &mut [Word]) {
         space(line.assignment);
     }
     align(&mut lines, |line| (!line.assignment.is_empty()).then(|| width(line.lead)), |line| line.assignment);
-    align(&mut lines, |line| (!line.comment.is_empty()).then(|| width(line.lead) + width(line.assignment)), |line| line.comment);
+    align(
+        &mut lines,
+        |line| (!line.comment.is_empty()).then(|| width(line.lead) + width(line.assignment)),
+        |line| line.comment,
+    );
 }
 
 impl<'w, 'a> Line<'w, 'a> {
@@ -53,7 +57,9 @@ fn indent(lines: &mut [Line]) {
         let before_heredoc = line.lead.iter().position(|word| word.kind == Kind::OpenHeredoc);
         let change = nesting(&line.lead[..before_heredoc.unwrap_or(line.lead.len())]);
         let mut closing = -change;
-        while closing > 0 && let Some(open) = steps.pop() {
+        while closing > 0
+            && let Some(open) = steps.pop()
+        {
             if open > closing {
                 steps.push(open - closing);
             }
@@ -82,7 +88,9 @@ fn is_spaced(before: Option<Kind>, word: &Word, after: Kind) -> bool {
         (_, Newline | Dot | Comma | Ellipsis) | (Dot, _) => false,
         (Identifier, OpenParenthesis | DoubleColon) | (DoubleColon, Identifier) => false,
         (Comma, _) => true,
-        (QuotedText | RawText | OpenQuote | OpenHeredoc, _) | (_, QuotedText | RawText | CloseQuote | CloseHeredoc) => false,
+        (QuotedText | RawText | OpenQuote | OpenHeredoc, _) | (_, QuotedText | RawText | CloseQuote | CloseHeredoc) => {
+            false
+        }
         (Identifier, _) if before == Some(Identifier) && *word.bytes == *b"in" => true,
         (left, OpenBracket) if matches!(left, Identifier | Number) || left.nesting() < 0 => false,
         (Bang, _) => false,

@@ -43,7 +43,9 @@ impl Value {
     /// The closing brace or bracket, or all of a scalar.
     pub fn end_span(&self) -> Span {
         match self.kind {
-            Kind::Array(_) | Kind::Object(_) => self.span.file().span(self.span.end().saturating_sub(1), self.span.end()),
+            Kind::Array(_) | Kind::Object(_) => {
+                self.span.file().span(self.span.end().saturating_sub(1), self.span.end())
+            }
             _ => self.span.clone(),
         }
     }

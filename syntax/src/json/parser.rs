@@ -28,7 +28,9 @@ pub(crate) fn parse(file: &Arc<SourceFile>, bytes: &[u8]) -> Parsed<Value> {
     }
     let root = parser.value(0)?;
     if parser.peek().is_some() {
-        return Err(parser.error("Extraneous data after value", "The file holds one JSON value, which ends before this."));
+        return Err(
+            parser.error("Extraneous data after value", "The file holds one JSON value, which ends before this.")
+        );
     }
     if !matches!(root.kind, Kind::Object(_) | Kind::Array(_)) {
         let detail = "The file must hold a JSON object, or an array of objects.";
@@ -76,10 +78,13 @@ impl<'a> Parser<'a> {
             Some(b'0'..=b'9' | b'-' | b'+' | b'.') => self.number()?,
             Some(b'a'..=b'z' | b'A'..=b'Z') => self.keyword()?,
             Some(b'}') => return Err(self.error("Missing JSON value", "A value should come before this brace.")),
-            Some(b']') => return Err(self.error("Missing array element value", "A value should come before this bracket.")),
+            Some(b']') => {
+                return Err(self.error("Missing array element value", "A value should come before this bracket."));
+            }
             None => return Err(self.error("Missing value", "The file ends where a JSON value should follow.")),
             Some(_) => {
-                let detail = "No JSON value starts like this. JSON has no comments, and its strings take double quotes.";
+                let detail =
+                    "No JSON value starts like this. JSON has no comments, and its strings take double quotes.";
                 return Err(self.error("Invalid start of value", detail));
             }
         };
@@ -96,7 +101,9 @@ impl<'a> Parser<'a> {
                 Some(b'}') => {}
                 Some(b',') => self.comma(b'}', "Trailing comma in object")?,
                 Some(b']') => return Err(self.error("Mismatched braces", "An object is closed by }, not by ].")),
-                None => return Err(self.error_at(open, "Unclosed object", "The file ends before this brace is closed.")),
+                None => {
+                    return Err(self.error_at(open, "Unclosed object", "The file ends before this brace is closed."));
+                }
                 Some(_) => {
                     let detail = "A comma or the closing brace should come before this.";
                     return Err(self.error("Missing attribute seperator comma", detail));
@@ -131,9 +138,13 @@ impl<'a> Parser<'a> {
             match self.peek() {
                 Some(b']') => {}
                 Some(b',') => self.comma(b']', "Trailing comma in array")?,
-                Some(b':') => return Err(self.error("Invalid array value", "An array has no names. For those, use { }.")),
+                Some(b':') => {
+                    return Err(self.error("Invalid array value", "An array has no names. For those, use { }."));
+                }
                 Some(b'}') => return Err(self.error("Mismatched brackets", "An array is closed by ], not by }.")),
-                None => return Err(self.error_at(open, "Unclosed object", "The file ends before this bracket is closed.")),
+                None => {
+                    return Err(self.error_at(open, "Unclosed object", "The file ends before this bracket is closed."));
+                }
                 Some(_) => {
                     let detail = "A comma or the closing bracket should come before this.";
                     return Err(self.error("Missing attribute seperator comma", detail));
@@ -175,7 +186,8 @@ impl<'a> Parser<'a> {
         let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
         let padded = whole.len() > 1 && whole.starts_with('0');
         if !is_digits(whole) || padded || !is_digits(fraction) || exponent.parse::<i32>().is_err() {
-            let detail = "A JSON number has digits on both sides of its one decimal point, and no leading zero or plus.";
+            let detail =
+                "A JSON number has digits on both sides of its one decimal point, and no leading zero or plus.";
             return Err(Diagnostic::error("Invalid JSON number").detail(detail).at(&self.file.span(start, self.at)));
         }
         Ok(Kind::Number(text.into()))
