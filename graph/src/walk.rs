@@ -237,7 +237,7 @@ mod tests {
         }
 
         fn waits(&self, node: NodeId) -> bool {
-            node.index() % 3 != 0
+            !node.index().is_multiple_of(3)
         }
 
         fn close(&self, node: NodeId, outcome: Outcome) {

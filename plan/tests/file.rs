@@ -135,7 +135,6 @@ fn every_field_survives() {
 #[test]
 fn version_1_stays_readable() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/formats/plan-v1.tfplan");
-    std::fs::write(path, sample().to_bytes().unwrap()).unwrap();
     assert_same(&SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap(), &sample());
 }
 
