@@ -63,8 +63,13 @@ def bulky(folder: Path, size: int) -> None:
 
 
 def blocks(folder: Path, size: int) -> None:
-    """One data source with a large set of nested blocks, whose read is planned for later."""
+    """One data source with a large set of nested blocks, whose read is planned for later.
+
+    The size is a variable so that the provider never sees the set: its own check for duplicates is quadratic.
+    """
     (folder / "main.tf").write_text(f"""
+variable "size" {{ default = {size} }}
+
 resource "terraform_data" "first" {{}}
 
 data "archive_file" "bundle" {{
@@ -73,7 +78,7 @@ data "archive_file" "bundle" {{
   depends_on  = [terraform_data.first]
 
   dynamic "source" {{
-    for_each = [for pair in setproduct(range({size // 100}), range(100)) : join("-", pair)]
+    for_each = [for pair in setproduct(range(var.size / 100), range(100)) : join("-", pair)]
     content {{
       filename = source.value
       content  = "text"
