@@ -12,6 +12,7 @@ use md5::{Digest, Md5};
 use parking_lot::Mutex;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
+use state::Document;
 use url::Url;
 
 use crate::DEFAULT_WORKSPACE;
@@ -252,7 +253,8 @@ impl Slot for Key {
         Ok(Some(payload))
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &Document<'_>) -> Result<()> {
+        let document = &document.to_bytes()[..];
         let payload = if self.consul.compresses {
             let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
             encoder

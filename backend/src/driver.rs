@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use diag::Diagnostic;
+use state::Document;
 
 use crate::lock::LockInfo;
 
@@ -29,7 +30,7 @@ pub(crate) trait Slot: Send + Sync {
     fn get(&self) -> Result<Option<Vec<u8>>>;
 
     /// Replaces the whole document, or leaves it as it was.
-    fn put(&self, document: &[u8]) -> Result<()>;
+    fn put(&self, document: &Document<'_>) -> Result<()>;
 
     fn delete(&self) -> Result<()>;
 

@@ -144,12 +144,12 @@ impl Slot for Document {
         if reply.is_missing() { Ok(None) } else { Ok(Some(reply.success("reading the state")?.body.into())) }
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &state::Document<'_>) -> Result<()> {
         let mut endpoint = self.server.update.clone();
         if let Some(info) = &*self.held.lock() {
             endpoint.1.query_pairs_mut().append_pair("ID", &info.id);
         }
-        self.server.call(endpoint, document)?.success("writing the state").map(drop)
+        self.server.call(endpoint, &document.to_bytes())?.success("writing the state").map(drop)
     }
 
     fn delete(&self) -> Result<()> {

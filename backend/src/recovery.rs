@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use diag::{Diagnostic, Diagnostics};
-use state::{Fingerprint, Outcome, Recovery, StateFile};
+use state::{Document, Fingerprint, Outcome, Recovery, StateFile};
 
 use crate::driver::Slot;
 use crate::store::{self, OpenOptions};
@@ -46,7 +46,7 @@ pub(crate) fn settle(
             stored = Some((file, fingerprint));
         }
         Outcome::Restored { file, .. } => {
-            let fingerprint = Fingerprint::new(&file, &file.to_bytes());
+            let fingerprint = Document::new(&file).fingerprint();
             stored = Some((file, fingerprint));
         }
     }

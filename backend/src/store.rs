@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use diag::{Diagnostic, Diagnostics};
-use state::{Fingerprint, Recorder, RecorderOptions, Sink, State, StateFile};
+use state::{Document, Fingerprint, Recorder, RecorderOptions, Sink, State, StateFile};
 
 use crate::driver::{Error, Slot};
 use crate::recovery::{self, RESCUE_FILE};
@@ -108,14 +108,15 @@ impl Store {
         if !is_unchanged || snapshot_serial.is_some() || self.slot.is_redirected() {
             self.file.serial = snapshot_serial.unwrap_or(self.file.serial);
             let file = self.file.successor(state.clone());
-            let document = file.to_bytes();
-            let fingerprint = Fingerprint::new(&file, &document);
-            recorder.iter().for_each(|recorder| recorder.announce(&fingerprint));
-            if let Err(error) = self.slot.put(&document) {
-                let is_journaled = recorder.is_some_and(|recorder| recorder.rescue(&file));
-                return Err(rescue(&error, document, is_journaled));
+            let announce = |fingerprint: &_| recorder.iter().for_each(|recorder| recorder.announce(fingerprint));
+            let document = Document::announced(&file, &announce);
+            match self.slot.put(&document).map(|()| document.fingerprint()) {
+                Ok(fingerprint) => (self.file, self.fingerprint) = (file, Some(fingerprint)),
+                Err(error) => {
+                    let is_journaled = recorder.is_some_and(|recorder| recorder.rescue(&file));
+                    return Err(rescue(&error, file.to_bytes(), is_journaled));
+                }
             }
-            (self.file, self.fingerprint) = (file, Some(fingerprint));
         }
         if let Some(Err(error)) = recorder.map(Recorder::discard) {
             tracing::warn!("the journal could not be removed, and the next run will try again: {error}");
@@ -177,8 +178,8 @@ pub(crate) fn load(slot: &dyn Slot) -> Result<Option<(StateFile, Fingerprint)>, 
 }
 
 pub(crate) fn put(slot: &dyn Slot, file: &StateFile) -> Result<Fingerprint, Error> {
-    let document = file.to_bytes();
-    slot.put(&document).map(|()| Fingerprint::new(file, &document))
+    let document = Document::new(file);
+    slot.put(&document).map(|()| document.fingerprint())
 }
 
 fn wants_journal() -> Result<bool, Diagnostic> {

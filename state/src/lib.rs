@@ -9,8 +9,8 @@ mod sink;
 mod state;
 
 pub use checks::{CheckKind, CheckObject, CheckResult, CheckStatus};
-pub use file::StateFile;
-pub use journal::{Fingerprint, Outcome, Recovery, folder_of, recover, sync_folder_of};
+pub use file::{Document, Fingerprint, StateFile};
+pub use journal::{Outcome, Recovery, folder_of, recover, sync_folder_of};
 pub use object::{Attributes, Instance, Object};
 pub use recorder::{Put, Recorder, RecorderOptions};
 pub use sink::{Action, NullSink, Sequence, Sink, SinkError};

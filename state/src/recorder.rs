@@ -11,17 +11,20 @@ use std::time::{Duration, Instant};
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use parking_lot::{Condvar, Mutex};
 
-use crate::journal::{Entry, Fingerprint, Journal, Line};
-use crate::{Action, Instance, Sequence, Sink, SinkError, State, StateFile};
+use crate::journal::{Entry, Journal, Line};
+use crate::{Action, Document, Fingerprint, Instance, Sequence, Sink, SinkError, State, StateFile};
 
-/// After a snapshot, the next waits this many times as long as that one took.
+/// After a snapshot, the next waits this many times as long as it is expected to take.
 const REST_FACTOR: u32 = 9;
+
+/// What each byte of new results is expected to add to a snapshot, which indents it and flushes it to a disk.
+const NANOS_PER_BYTE: u64 = 10;
 
 /// The least disk that is set aside for the result of a change before the change may start.
 const LEAST_RESERVE: u64 = 8 << 10;
 
 /// Stores one whole document.
-pub type Put = Box<dyn Fn(&[u8]) -> Result<(), String> + Send + Sync>;
+pub type Put = Box<dyn Fn(&Document<'_>) -> Result<(), String> + Send + Sync>;
 
 pub struct RecorderOptions {
     /// What is stored now. If nothing is, an empty state with the lineage to use.
@@ -61,6 +64,8 @@ struct Shared {
 #[derive(Default)]
 struct Queue {
     results: Vec<(AbsResourceInstance, AbsProviderConfig, Instance)>,
+    /// The size of their lines in the journal.
+    bytes: u64,
     /// How many results there have been, which is the sequence that callers are given.
     count: Sequence,
     has_journal_gaps: bool,
@@ -188,7 +193,9 @@ impl Sink for Recorder {
             _ => Ok(()),
         });
         queue.has_journal_gaps |= written.is_err();
-        queue.largest_result = queue.largest_result.max(line.map_or(0, |line| line.bytes().len() as u64));
+        let size = line.map_or(0, |line| line.bytes().len() as u64);
+        queue.largest_result = queue.largest_result.max(size);
+        queue.bytes += size;
         queue.in_flight = queue.in_flight.saturating_sub(1);
         queue.results.push((address.clone(), provider.clone(), instance));
         queue.count += 1;
@@ -272,6 +279,7 @@ impl Shared {
     fn drain(&self, mirror: &mut Mirror) -> Sequence {
         let (results, count) = {
             let mut queue = self.queue.lock();
+            queue.bytes = 0;
             (std::mem::take(&mut queue.results), queue.count)
         };
         for (address, provider, instance) in results {
@@ -283,10 +291,17 @@ impl Shared {
     fn take_snapshots(&self) {
         let mut cost = self.cost;
         loop {
-            let due = Instant::now() + self.interval.max(cost * REST_FACTOR);
+            let rested = Instant::now();
+            // The state may have grown a great deal since the last snapshot was timed.
+            let due = |queue: &Queue| {
+                rested + self.interval.max((cost + Duration::from_nanos(queue.bytes * NANOS_PER_BYTE)) * REST_FACTOR)
+            };
             let mut queue = self.queue.lock();
-            self.wake.wait_while_until(&mut queue, |queue| !queue.stopping, due);
             self.wake.wait_while(&mut queue, |queue| !queue.stopping && queue.results.is_empty());
+            while !queue.stopping && Instant::now() < due(&queue) {
+                let due = due(&queue);
+                self.wake.wait_until(&mut queue, due);
+            }
             if queue.stopping {
                 return;
             }
@@ -309,16 +324,16 @@ impl Shared {
         // A failed upload may have arrived all the same, so its serial is never used again.
         mirror.file.advance();
         mirror.was_offered = true;
-        let bytes = mirror.file.to_bytes();
-        if let Some(journal) = self.open_journal() {
+        let announce = |fingerprint: &Fingerprint| {
+            let Some(journal) = self.open_journal() else { return };
             // If the journal is out of room the backend is the only safe place, so the snapshot goes ahead.
-            let line = Line::new(&Entry::Snapshot(Fingerprint::new(&mirror.file, &bytes)));
+            let line = Line::new(&Entry::Snapshot(fingerprint.clone()));
             let _ = journal
                 .append(line.bytes(), 0)
                 .and_then(|()| journal.sync())
                 .map_err(|error| self.fail_journal(&error));
-        }
-        (self.put)(&bytes).map_err(|problem| self.fail(SinkError(problem)))?;
+        };
+        (self.put)(&Document::announced(&mirror.file, &announce)).map_err(|problem| self.fail(SinkError(problem)))?;
         mirror.stored = count;
         self.durable.fetch_max(count, Ordering::AcqRel);
         if let Some(journal) = self.open_journal() {

@@ -13,6 +13,7 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use state::Document;
 use url::Url;
 
 use self::token::Tokens;
@@ -184,9 +185,9 @@ impl Slot for Objects {
         Ok(Some(reply.success(&format!("reading {}", self.state))?.body.into()))
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &Document<'_>) -> Result<()> {
         let storage = &self.storage;
-        let request = storage.upload(&self.state, document).query(&[("kmsKeyName", &storage.kms_key)]);
+        let request = storage.upload(&self.state, &document.to_bytes()).query(&[("kmsKeyName", &storage.kms_key)]);
         storage.send(storage.with_key(request))?.success(&format!("writing {}", self.state)).map(drop)
     }
 

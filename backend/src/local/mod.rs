@@ -12,7 +12,7 @@ use cty::Type;
 use diag::Diagnostic;
 use lang::schema::Block;
 use parking_lot::Mutex;
-use state::StateFile;
+use state::{Document, StateFile};
 
 use self::file_lock::FileLock;
 pub(crate) use self::replace::write_private;
@@ -152,7 +152,7 @@ impl Slot for Files {
         Ok(document.filter(|document| !is_placeholder(document)))
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &Document<'_>) -> Result<()> {
         self.back_up()?;
         replace::write_state(&self.write, document, &mut self.lock.lock())
             .map_err(|error| failure("write", &self.write, &error))

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Seek, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use state::{folder_of, sync_folder_of};
+use state::{Document, folder_of, sync_folder_of};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::file_lock::FileLock;
@@ -95,17 +95,17 @@ fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> i
 }
 
 /// Replaces the state file durably. The lock, if there is one, passes to the file that is there afterwards.
-pub(super) fn write_state(path: &Path, document: &[u8], lock: &mut Option<FileLock>) -> io::Result<()> {
+pub(super) fn write_state(path: &Path, document: &Document<'_>, lock: &mut Option<FileLock>) -> io::Result<()> {
     let path = &target(path);
     if is_special(path) {
-        return fs::write(path, document);
+        return document.write(&mut File::create(path)?);
     }
     fs::create_dir_all(folder_of(path))?;
     // Under the lock one name will do, and the next run clears what a killed one left.
     let suffix = if lock.is_some() { ".new".into() } else { format!(".{}", uuid::Uuid::new_v4()) };
     let draft = scratch(path, &suffix)?;
     let mut file = private().create_new(true).open(&draft)?;
-    file.write_all(document)?;
+    document.write(&mut file)?;
     if let Some(old) = unless_missing(fs::metadata(path))? {
         // A file that was shared on purpose stays so. Only root can give a file away, so the group is set apart.
         let _ = fchown(&file, None, Some(old.gid())).and_then(|()| fchown(&file, Some(old.uid()), None));
@@ -138,10 +138,11 @@ fn scratch(path: &Path, suffix: &str) -> io::Result<TempPath> {
 }
 
 /// Does not truncate first, so that a failure never leaves what looks like no state.
-fn overwrite(path: &Path, document: &[u8]) -> io::Result<()> {
+fn overwrite(path: &Path, document: &Document<'_>) -> io::Result<()> {
     let mut file = private().open(path)?;
-    file.write_all(document)?;
-    file.set_len(document.len() as u64)?;
+    document.write(&mut file)?;
+    let length = file.stream_position()?;
+    file.set_len(length)?;
     file.sync_all()
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cty::Type;
 use lang::schema::Block;
 use parking_lot::Mutex;
+use state::Document;
 use tokio_postgres::types::{ToSql, Type as SqlType};
 use tokio_postgres::{Client, Row};
 
@@ -139,7 +140,8 @@ impl Slot for Workspace {
         Ok(data.flatten().map(String::into_bytes))
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &Document<'_>) -> Result<()> {
+        let document = &document.to_bytes();
         let table = &self.database.table;
         let sql =
             format!("INSERT INTO {table} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2");

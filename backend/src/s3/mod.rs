@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use md5::{Digest, Md5};
 use object_store::PutMode;
+use state::Document;
 
 use self::bucket::Objects;
 use self::service::Service;
@@ -154,7 +155,8 @@ impl Slot for StateObject {
         }
     }
 
-    fn put(&self, document: &[u8]) -> Result<()> {
+    fn put(&self, document: &Document<'_>) -> Result<()> {
+        let document = &document.to_bytes();
         // Both engines accept a missing digest and refuse a stale one, which a kill after the upload would leave.
         self.forget_digest()?;
         self.s3.objects.put(&self.key, document, PutMode::Overwrite)?;

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use serde::{Deserialize, Serialize};
-use state::StateFile;
+use state::{Document, StateFile};
 
 use self::archive::{Packer, Unpacker};
 use self::codec::{Decoder, Encoder};
@@ -78,7 +78,7 @@ impl SavedPlan {
         packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan))?;
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
-            out.write_all(&file.to_bytes()).map_err(FileError::unwritable)
+            Document::new(&file).write(out).map_err(FileError::unwritable)
         })?;
         packer.entry(ATTACHMENTS, |out| records::write_attachments(&mut Encoder::new(out), attachments))?;
         packer.finish()

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::Write;
 
+const PIECE: usize = 128 << 10;
+
 pub(crate) struct JsonWriter {
     out: Vec<u8>,
     indented: bool,
@@ -29,6 +31,15 @@ impl JsonWriter {
 
     pub(crate) fn finish(self) -> Vec<u8> {
         self.out
+    }
+
+    /// Hands over what has been written, if that is enough to be worth a system call.
+    pub(crate) fn spill<E>(&mut self, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        if self.out.len() >= PIECE {
+            take(&self.out)?;
+            self.out.clear();
+        }
+        Ok(())
     }
 
     pub(crate) fn open(&mut self, bracket: u8) -> &mut Self {

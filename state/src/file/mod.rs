@@ -1,9 +1,11 @@
 //! Terraform's state file, format 4.
 
+mod document;
 mod json;
 mod read;
 mod write;
 
+pub use document::{Document, Fingerprint};
 pub(crate) use json::JsonWriter;
 pub(crate) use read::ObjectReader;
 pub(crate) use write::ObjectWriter;
@@ -52,7 +54,7 @@ impl StateFile {
 
     /// The document, laid out as Terraform lays it out.
     pub fn to_bytes(&self) -> Vec<u8> {
-        write::file(self)
+        Document::new(self).to_bytes()
     }
 }
 

@@ -9,7 +9,8 @@ use cty::{Path, Step, Type, Value};
 use super::{JsonWriter, StateFile};
 use crate::{Attributes, CheckResult, Instance, Object, Resource};
 
-pub(super) fn file(file: &StateFile) -> Vec<u8> {
+/// Gives `take` the document piece by piece, except for the last piece, which it returns.
+pub(super) fn file<E>(file: &StateFile, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<Vec<u8>, E> {
     let mut json = JsonWriter::indented(Vec::new());
     json.open(b'{').key("version").literal(4).key("terraform_version").string(&file.terraform_version);
     json.key("serial").literal(file.serial).key("lineage").string(&file.lineage);
@@ -31,7 +32,13 @@ pub(super) fn file(file: &StateFile) -> Vec<u8> {
     let mut objects = ObjectWriter::default();
     json.key("resources").open(b'[');
     for (module, address, contents) in resources {
-        resource(&mut json, &mut objects, &module, address, contents);
+        resource_header(json.open(b'{'), &module, address, contents);
+        json.key("instances").open(b'[');
+        for (key, instance) in &contents.instances {
+            objects.instance(&mut json, key, instance);
+            json.spill(take)?;
+        }
+        json.close(b']').close(b'}');
     }
     json.close(b']');
 
@@ -39,31 +46,20 @@ pub(super) fn file(file: &StateFile) -> Vec<u8> {
     json.close(b'}');
     let mut bytes = json.finish();
     bytes.push(b'\n');
-    bytes
+    Ok(bytes)
 }
 
 fn name_order(address: &AbsResource) -> (&str, &str, &str) {
     (address.resource.mode.as_str(), &address.resource.type_name, &address.resource.name)
 }
 
-fn resource(
-    json: &mut JsonWriter,
-    objects: &mut ObjectWriter,
-    module: &str,
-    address: &AbsResource,
-    contents: &Resource,
-) {
-    json.open(b'{');
+fn resource_header(json: &mut JsonWriter, module: &str, address: &AbsResource, contents: &Resource) {
     if !module.is_empty() {
         json.key("module").string(module);
     }
     let (mode, type_name, name) = name_order(address);
     json.key("mode").string(mode).key("type").string(type_name).key("name").string(name);
-    json.key("provider").string(&contents.provider.to_string()).key("instances").open(b'[');
-    for (key, instance) in &contents.instances {
-        objects.instance(json, key, instance);
-    }
-    json.close(b']').close(b'}');
+    json.key("provider").string(&contents.provider.to_string());
 }
 
 /// Remembers the last list of dependencies, which the instances of a resource share.

@@ -5,23 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::file::{JsonWriter, ObjectWriter};
-use crate::{Action, Instance, Sequence};
-
-/// Recognises a stored document. It guards against accidents, not forgery, and costs little on a large state.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    lineage: String,
-    serial: u64,
-    length: usize,
-    crc32: u32,
-}
-
-impl Fingerprint {
-    /// `bytes` is the document that `file` was read from or written to.
-    pub fn new(file: &crate::StateFile, bytes: &[u8]) -> Self {
-        Self { lineage: file.lineage.clone(), serial: file.serial, length: bytes.len(), crc32: crc32fast::hash(bytes) }
-    }
-}
+use crate::{Action, Fingerprint, Instance, Sequence};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

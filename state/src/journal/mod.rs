@@ -15,7 +15,6 @@ use parking_lot::Mutex;
 use rustix::fs::FallocateFlags;
 use rustix::io::Errno;
 
-pub use entry::Fingerprint;
 pub(crate) use entry::{Entry, Line};
 pub use replay::{Outcome, Recovery, recover};
 

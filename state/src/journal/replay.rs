@@ -7,9 +7,9 @@ use std::path::Path;
 
 use addrs::{AbsProviderConfig, AbsResourceInstance};
 
-use super::{Entry, Fingerprint, HEADER, Line};
+use super::{Entry, HEADER, Line};
 use crate::file::ObjectReader;
-use crate::{Action, Instance, Sequence, State, StateFile};
+use crate::{Action, Document, Fingerprint, Instance, Sequence, State, StateFile};
 
 /// What a dead run left behind.
 #[derive(Debug)]
@@ -133,7 +133,7 @@ impl History {
             return if self.known.contains(&None) { self.replay(&empty) } else { self.compare(&empty.state, 0) };
         };
         // Some servers keep the JSON but not its layout.
-        let forms = [Some(fingerprint.clone()), Some(Fingerprint::new(file, &file.to_bytes()))];
+        let forms = [Some(fingerprint.clone()), Some(Document::new(file).fingerprint())];
         if forms.contains(&self.last) {
             Outcome::Complete
         } else if self.known.iter().any(|known| forms.contains(known)) {

@@ -1,9 +1,12 @@
 //! Reading and writing format 4.
 
+use std::cell::OnceCell;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use state::{State, StateFile};
+use state::{Document, Fingerprint, State, StateFile};
+use tempfile::NamedTempFile;
 
 use crate::{fixture, instance, provider};
 
@@ -44,6 +47,24 @@ fn what_terraform_0_12_wrote_survives_being_rewritten() {
     assert_eq!(written["resources"][0]["provider"], r#"module.m.provider["registry.terraform.io/-/aws"].west"#);
     assert_eq!(written["resources"][0]["instances"][0]["attributes_flat"], json!({"id": "x"}));
     assert_eq!(StateFile::parse(&file.to_bytes()).unwrap(), file);
+}
+
+#[test]
+fn a_document_of_many_pieces_is_announced_before_it_is_whole() {
+    let mut state = State::default();
+    for index in 0..5_000 {
+        state.set_instance(&format!("a_b.c[{index}]").parse().unwrap(), &provider(), instance(r#"{"id":"x"}"#));
+    }
+    let (file, stored, announced) = (StateFile::new(state), NamedTempFile::new().unwrap(), OnceCell::new());
+    let announce =
+        |fingerprint: &Fingerprint| announced.set((fingerprint.clone(), std::fs::read(&stored).unwrap())).unwrap();
+    let document = Document::announced(&file, &announce);
+    document.write(&mut stored.as_file()).unwrap();
+    let bytes = std::fs::read(&stored).unwrap();
+    assert_eq!((StateFile::parse(&bytes).unwrap(), document.to_bytes()), (file.clone(), bytes.clone()));
+    let (fingerprint, so_far) = announced.get().unwrap();
+    assert_eq!(*fingerprint, Fingerprint::new(&file, &bytes));
+    assert!(!so_far.is_empty() && StateFile::parse(so_far).is_err());
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -6,7 +6,9 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use state::{Action, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Sink, State, StateFile, recover};
+use state::{
+    Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Sink, State, StateFile, recover,
+};
 use tempfile::TempDir;
 
 use crate::{fixture, instance, provider};
@@ -108,7 +110,9 @@ fn another_writers_state_is_never_overwritten() {
 fn a_snapshot_is_recognised_even_if_its_upload_seemed_to_fail() {
     let (_folder, path) = journal();
     let (sender, uploads) = mpsc::channel();
-    let put = move |bytes: &[u8]| sender.send(StateFile::parse(bytes).unwrap()).ok().and(None).ok_or("lost".into());
+    let put = move |document: &Document| {
+        sender.send(StateFile::parse(&document.to_bytes()).unwrap()).ok().and(None).ok_or("lost".into())
+    };
     let mut sink = recorder(&StateFile::new(State::default()), Some(&path), Duration::ZERO, Box::new(put));
     let address = "a_b.two".parse().unwrap();
     sink.intent(&address, None, Action::Create).unwrap();
@@ -125,8 +129,9 @@ fn a_snapshot_is_recognised_even_if_its_upload_seemed_to_fail() {
 fn without_a_journal_a_result_is_made_durable_by_storing_the_state() {
     let uploads = Arc::new(Mutex::new(Vec::new()));
     let kept = Arc::clone(&uploads);
-    let put =
-        move |bytes: &[u8]| StateFile::parse(bytes).map(|file| kept.lock().push(file.state)).map_err(|e| e.to_string());
+    let put = move |document: &Document| {
+        StateFile::parse(&document.to_bytes()).map(|file| kept.lock().push(file.state)).map_err(|e| e.to_string())
+    };
     let sink = recorder(&StateFile::new(State::default()), None, NEVER, Box::new(put));
     let (first, second) = (create(&sink, "one"), create(&sink, "two"));
     sink.sync(first).unwrap();
