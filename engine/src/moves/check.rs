@@ -1,9 +1,11 @@
 //! What makes `moved` blocks wrong.
 
 use diag::{Diagnostic, Diagnostics};
-use rustc_hash::FxHashMap;
+use evalctx::EvalContext;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pattern::Pattern;
+use super::pattern::{Pattern, steps_of};
+use super::tree::Tree;
 use super::{Statement, Statements};
 use crate::walk::Walk;
 
@@ -40,7 +42,12 @@ pub(super) fn check_unambiguous(statements: &[Statement<'_>]) -> Result<(), Diag
 impl Statements<'_> {
     /// Only a finished walk knows which instances are declared.
     pub(crate) fn check_sources_are_gone(&self, walk: &Walk<'_>, diags: &mut Diagnostics) {
-        for Statement { from, to, span } in self.0.iter().filter(|statement| is_declared(walk, &statement.from)) {
+        let modules: FxHashSet<_> = self.0.iter().filter_map(|it| walk.blueprint.module_at(&it.from.path())).collect();
+        let mut declared = Tree::default();
+        for member in modules.into_iter().flat_map(|module| walk.members(module)) {
+            declared.entry(&steps_of(&member.context.address)).push(&*member.context);
+        }
+        for Statement { from, to, span } in self.0.iter().filter(|it| is_declared(walk, &declared, &it.from)) {
             let detail = format!(
                 "This block moves {from} to {to}, but the configuration still declares {from}. Rename or remove that."
             );
@@ -49,13 +56,12 @@ impl Statements<'_> {
     }
 }
 
-fn is_declared(walk: &Walk<'_>, pattern: &Pattern) -> bool {
-    let Some(module) = walk.blueprint.module_at(&pattern.path()) else { return false };
-    let mut members = walk.members(module).iter().filter(|member| pattern.matches_module(&member.context.address));
-    let Some(address) = pattern.config_resource() else { return members.next().is_some() };
+fn is_declared(walk: &Walk<'_>, declared: &Tree<&EvalContext>, pattern: &Pattern) -> bool {
+    let mut contexts = declared.at(&pattern.calls);
+    let Some(address) = pattern.config_resource() else { return contexts.next().is_some() };
     let Some(resource) = walk.blueprint.resource_at(&address).filter(|resource| resource.config.is_some()) else {
         return false;
     };
-    let mut values = members.filter_map(|member| member.context.resources[resource.slot].get());
+    let mut values = contexts.filter_map(|context| context.resources[resource.slot].get());
     values.any(|values| pattern.key().is_none_or(|key| values.expansion().position(key).is_some()))
 }

@@ -10,7 +10,8 @@ use provider::{MoveRequest, ProviderDiagnostics};
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::State;
 
-use super::pattern::Pattern;
+use super::pattern::{Pattern, steps_of};
+use super::tree::Tree;
 use super::{Moved, Statement, Statements};
 use crate::blueprint::{Blueprint, Resource};
 use crate::walk::{Processes, Record, encode, mark_sensitive, raw_state};
@@ -19,6 +20,8 @@ struct Mover<'a> {
     blueprint: &'a Blueprint<'a>,
     processes: &'a Processes<'a>,
     moved: Moved,
+    /// Every module instance that has had an object.
+    modules: Tree<ModuleInstance>,
     /// The moves whose destination was taken.
     blocked: BTreeSet<String>,
 }
@@ -31,7 +34,11 @@ impl Statements<'_> {
         processes: &Processes<'_>,
         diags: &mut Diagnostics,
     ) -> Option<Moved> {
-        let mut mover = Mover { blueprint, processes, moved: Moved::unmoved(state.clone()), blocked: BTreeSet::new() };
+        let moved = Moved::unmoved(state.clone());
+        let mut mover = Mover { blueprint, processes, moved, modules: Tree::default(), blocked: BTreeSet::new() };
+        if !self.0.is_empty() {
+            state.resources.keys().for_each(|address| mover.note_module(&address.module));
+        }
         for statement in &self.0 {
             mover.execute(statement, diags)?;
         }
@@ -58,29 +65,28 @@ fn resources_in<'s>(
 }
 
 impl Mover<'_> {
-    /// Whether the state has deeper modules than the pattern's. If not, one instance is a range of the state.
-    fn has_nested_modules(&self, pattern: &Pattern) -> bool {
-        self.moved
-            .state
-            .resources
-            .last_key_value()
-            .is_some_and(|(last, _)| last.module.steps().len() > pattern.calls.len())
+    fn note_module(&mut self, module: &ModuleInstance) {
+        let noted = self.modules.entry(&steps_of(module));
+        if noted.is_empty() {
+            noted.push(module.clone());
+        }
+    }
+
+    fn sources(&self, from: &Pattern) -> Vec<(&AbsResource, &state::Resource)> {
+        let resources = &self.moved.state.resources;
+        let Some((resource, _)) = &from.resource else {
+            let modules = self.modules.overlapping(&from.calls).into_iter().flat_map(Tree::all);
+            return modules.flat_map(|module| resources_in(resources, module)).collect();
+        };
+        let address = |module: &ModuleInstance| AbsResource { module: module.clone(), resource: resource.clone() };
+        self.modules.at(&from.calls).filter_map(|module| resources.get_key_value(&address(module))).collect()
     }
 
     fn execute(&mut self, Statement { from, to, .. }: &Statement<'_>, diags: &mut Diagnostics) -> Option<()> {
         let resources = &self.moved.state.resources;
-        let sources: Vec<_> = match from.exact_module().zip(from.resource.as_ref()) {
-            Some((module, (resource, _))) => {
-                resources.get_key_value(&AbsResource { module, resource: resource.clone() }).into_iter().collect()
-            }
-            None => match from.exact_module().filter(|_| !self.has_nested_modules(from)) {
-                Some(module) => resources_in(resources, &module).collect(),
-                None => resources.iter().filter(|(address, _)| from.matches(address)).collect(),
-            },
-        };
         let is_module = from.resource.is_none();
         let mut moves = Vec::new();
-        for (address, stored) in sources {
+        for (address, stored) in self.sources(from) {
             let keys: Vec<_> = match from.key() {
                 Some(key) => stored.instances.get_key_value(key).map(|(key, _)| key).into_iter().collect(),
                 None => stored.instances.keys().collect(),
@@ -100,6 +106,7 @@ impl Mover<'_> {
             if is_taken {
                 self.blocked.insert(format!("{source} to {destination}"));
             } else {
+                self.note_module(&destination.module);
                 self.convert(&source, &destination, diags)?;
                 self.relocate(source, destination);
             }

@@ -3,14 +3,18 @@
 mod check;
 mod execute;
 mod pattern;
+mod tree;
+
+use std::collections::BTreeSet;
 
 use addrs::{AbsResourceInstance, ConfigResource, ModulePath};
 use diag::{Diagnostic, Diagnostics, Span};
-use graph::Graph;
+use graph::{Graph, NodeId};
 use rustc_hash::FxHashMap;
 use state::State;
 
 use self::pattern::Pattern;
+use self::tree::Tree;
 use crate::blueprint::Blueprint;
 
 /// A state with its moves made.
@@ -58,31 +62,24 @@ impl<'c> Statements<'c> {
 fn order(statements: &[Statement<'_>]) -> Result<Vec<usize>, Diagnostics> {
     let mut graph = Graph::default();
     let nodes: Vec<_> = statements.iter().map(|statement| graph.add(statement)).collect();
-    // Only statements about the same names can form a chain, and thousands may be about different ones.
-    let names = |pattern: &Pattern| (pattern.path(), pattern.resource.as_ref().map(|(resource, _)| resource.clone()));
-    let mut by_source = FxHashMap::<_, Vec<_>>::default();
-    nodes.iter().for_each(|&node| by_source.entry(names(&graph[node].from)).or_default().push(node));
-    let modules: Vec<_> = nodes.iter().copied().filter(|&node| graph[node].from.resource.is_none()).collect();
-    let ends = modules.iter().flat_map(|&module| [&graph[module].from, &graph[module].to]);
-    let shallowest = ends.map(Pattern::depth).min().unwrap_or_default();
+    let (mut sources, mut destinations) = (Tree::default(), Tree::default());
     for (&node, statement) in nodes.iter().zip(statements) {
-        for &next in by_source.get(&names(&statement.to)).into_iter().flatten() {
-            if next != node && statement.to.overlaps(&graph[next].from) {
-                graph.order(node, next);
-            }
-        }
-        let may_nest = statement.from.depth().max(statement.to.depth()) > shallowest;
-        for &module in modules.iter().take_while(|_| may_nest).filter(|&&module| module != node) {
-            let is_within = |outer: &Pattern| statement.from.is_within(outer) || statement.to.is_within(outer);
-            // What happens in a module's new place waits for it to get there; what happens in its old place does not.
-            if is_within(&graph[module].to) {
-                graph.order(module, node);
-            } else if is_within(&graph[module].from) {
-                graph.order(node, module);
-            }
-        }
+        sources.entry(&statement.from.steps()).push(node);
+        destinations.entry(&statement.to.steps()).push(node);
     }
-    let cycle = |cycle: Vec<graph::NodeId>| {
+    for (&node, statement) in nodes.iter().zip(statements) {
+        let (from, to) = (statement.from.steps(), statement.to.steps());
+        let others = |found: &mut dyn Iterator<Item = &NodeId>| -> BTreeSet<NodeId> {
+            found.copied().filter(|&other| other != node).collect()
+        };
+        others(&mut sources.at(&to)).into_iter().for_each(|next| graph.order(node, next));
+        // What happens in a module's new place waits for it to get there; what happens in its old place does not.
+        let arriving = others(&mut destinations.above(&from).chain(destinations.above(&to)));
+        let leaving = others(&mut sources.above(&from).chain(sources.above(&to)));
+        arriving.iter().for_each(|&module| graph.order(module, node));
+        leaving.difference(&arriving).for_each(|&module| graph.order(node, module));
+    }
+    let cycle = |cycle: Vec<NodeId>| {
         let members = cycle.into_iter().map(|node| graph[node]);
         let list: String = members.map(|it| format!("\n  - {} to {}, at {}", it.from, it.to, it.span)).collect();
         Diagnostic::error("Cyclic dependency in move statements")

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use addrs::{
-    AbsResource, AbsResourceInstance, InstanceKey, ModuleInstance, ModulePath, ModuleStep, Name, Resource, Target,
-};
+use addrs::{AbsResourceInstance, InstanceKey, ModuleInstance, ModulePath, ModuleStep, Resource, Target};
+
+use super::tree::Step;
 
 /// A key of `None` stands for any, and is carried over from the source of a move to its destination.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Pattern {
-    pub calls: Vec<(Name, Option<InstanceKey>)>,
+    pub calls: Vec<Step>,
     pub resource: Option<(Resource, Option<InstanceKey>)>,
 }
 
@@ -40,25 +40,10 @@ impl Pattern {
         self.calls.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    /// The one module instance that the pattern names, if it has no wildcard there.
-    pub(super) fn exact_module(&self) -> Option<ModuleInstance> {
-        self.calls.iter().map(|(name, key)| Some(ModuleStep { name: name.clone(), key: key.clone()? })).collect()
-    }
-
-    /// Whether the module instance is one that the pattern names or, for a move of modules, lies within one.
-    pub(super) fn matches_module(&self, module: &ModuleInstance) -> bool {
-        let steps = module.steps();
-        (steps.len() == self.calls.len() || (steps.len() > self.calls.len() && self.resource.is_none()))
-            && self
-                .calls
-                .iter()
-                .zip(steps)
-                .all(|((name, key), step)| *name == step.name && key.as_ref().is_none_or(|key| *key == step.key))
-    }
-
-    pub(super) fn matches(&self, address: &AbsResource) -> bool {
-        self.resource.as_ref().is_none_or(|(resource, _)| *resource == address.resource)
-            && self.matches_module(&address.module)
+    /// The calls, and then the resource under a name that no call can have.
+    pub(super) fn steps(&self) -> Vec<Step> {
+        let resource = self.resource.iter().map(|(resource, key)| (resource.to_string().into(), key.clone()));
+        self.calls.iter().cloned().chain(resource).collect()
     }
 
     pub(super) fn key(&self) -> Option<&InstanceKey> {
@@ -66,7 +51,7 @@ impl Pattern {
     }
 
     /// The module instance that one matched by `from` becomes.
-    pub(super) fn destination_module(&self, from: &Pattern, module: &ModuleInstance) -> ModuleInstance {
+    fn destination_module(&self, from: &Pattern, module: &ModuleInstance) -> ModuleInstance {
         let (matched, below) = module.steps().split_at(from.calls.len());
         let mut carried =
             from.calls.iter().zip(matched).filter(|((_, key), _)| key.is_none()).map(|(_, step)| &step.key);
@@ -84,32 +69,11 @@ impl Pattern {
             key: self.key().unwrap_or(&address.key).clone(),
         }
     }
-
-    fn calls_overlap(&self, other: &Pattern) -> bool {
-        self.calls.iter().zip(&other.calls).all(|(ours, theirs)| ours.0 == theirs.0 && keys_overlap(&ours.1, &theirs.1))
-    }
-
-    /// Whether some object is named by both.
-    pub(super) fn overlaps(&self, other: &Pattern) -> bool {
-        let same_kind = match (&self.resource, &other.resource) {
-            (Some(ours), Some(theirs)) => ours.0 == theirs.0 && keys_overlap(&ours.1, &theirs.1),
-            (ours, theirs) => ours.is_none() && theirs.is_none(),
-        };
-        same_kind && self.calls.len() == other.calls.len() && self.calls_overlap(other)
-    }
-
-    pub(super) fn depth(&self) -> usize {
-        self.calls.len() + usize::from(self.resource.is_some())
-    }
-
-    /// Whether this names something inside a module that `outer` names.
-    pub(super) fn is_within(&self, outer: &Pattern) -> bool {
-        outer.resource.is_none() && self.depth() > outer.calls.len() && self.calls_overlap(outer)
-    }
 }
 
-fn keys_overlap(a: &Option<InstanceKey>, b: &Option<InstanceKey>) -> bool {
-    a.is_none() || b.is_none() || a == b
+/// The steps that name this module instance alone.
+pub(super) fn steps_of(module: &ModuleInstance) -> Vec<Step> {
+    module.steps().iter().map(|step| (step.name.clone(), Some(step.key.clone()))).collect()
 }
 
 impl fmt::Display for Pattern {
