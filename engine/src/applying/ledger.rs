@@ -1,15 +1,19 @@
 //! The state during an apply. Every change to it goes through here, and so to the sink.
 
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use diag::Diagnostic;
 use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
 use state::{Sequence, Sink, SinkError, State};
 
 pub(super) struct Ledger<'a> {
     sink: &'a dyn Sink,
     state: Mutex<State>,
+    /// Two objects of one instance may be deleted at once, so an instance is changed under the lock that its hash picks.
+    turns: [Mutex<()>; 64],
     broken: AtomicBool,
 }
 
@@ -21,7 +25,12 @@ fn not_saved(cause: impl std::fmt::Display) -> Diagnostic {
 impl<'a> Ledger<'a> {
     pub(super) fn begin(sink: &'a dyn Sink, state: &State) -> Result<Self, Diagnostic> {
         sink.begin(state).map_err(not_saved)?;
-        Ok(Self { sink, state: Mutex::new(state.clone()), broken: AtomicBool::new(false) })
+        Ok(Self {
+            sink,
+            state: Mutex::new(state.clone()),
+            turns: [const { Mutex::new(()) }; _],
+            broken: AtomicBool::new(false),
+        })
     }
 
     pub(super) fn into_state(self) -> State {
@@ -57,12 +66,11 @@ impl<'a> Ledger<'a> {
         provider: &AbsProviderConfig,
         change: impl FnOnce(&mut state::Instance),
     ) -> Result<Sequence, Diagnostic> {
-        // Held throughout, because two objects of one instance may be deleted at once.
-        let mut state = self.state.lock();
-        let mut instance = state.instance(address).cloned().unwrap_or_default();
+        let _turn = self.turns[FxBuildHasher.hash_one(address) as usize % self.turns.len()].lock();
+        let mut instance = self.state.lock().instance(address).cloned().unwrap_or_default();
         change(&mut instance);
         let recorded = self.sink.record(address, provider, Some(&instance).filter(|instance| !instance.is_empty()));
-        state.set_instance(address, provider, instance);
+        self.state.lock().set_instance(address, provider, instance);
         self.note(recorded)
     }
 }
