@@ -1,5 +1,6 @@
 //! Addresses that select resource instances, as `-target`, `moved` and the state commands take them.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use crate::{AbsResource, AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, ModulePath};
@@ -39,7 +40,7 @@ impl Target {
     }
 
     /// Whether everything in the module instance is selected.
-    pub fn contains_module(&self, other: &ModuleInstance) -> bool {
+    fn contains_module(&self, other: &ModuleInstance) -> bool {
         let Target::Module(module) = self else { return false };
         let Some((last, before)) = module.steps().split_last() else { return true };
         other.steps().starts_with(before)
@@ -59,8 +60,47 @@ impl Target {
     }
 
     /// Whether some instance of the module may be selected as a whole.
-    pub fn touches_module(&self, path: &ModulePath) -> bool {
+    fn touches_module(&self, path: &ModulePath) -> bool {
         matches!(self, Target::Module(module) if module.path().contains(path))
+    }
+}
+
+/// Any number of targets, which answer as one and in a time that ignores their number.
+#[derive(Debug, Default)]
+pub struct Targets {
+    all: HashSet<Target>,
+    modules: HashSet<ModulePath>,
+    resources: HashSet<ConfigResource>,
+}
+
+impl Targets {
+    pub fn new(targets: &[Target]) -> Self {
+        let (modules, resources): (Vec<_>, Vec<_>) = targets.iter().partition(|it| matches!(it, Target::Module(_)));
+        Self {
+            all: targets.iter().cloned().collect(),
+            modules: modules.into_iter().map(|target| target.module().path()).collect(),
+            resources: resources.into_iter().filter_map(Target::instance).map(|instance| instance.config()).collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// Whether any of them [contains](Target::contains) the instance.
+    pub fn contains(&self, address: &AbsResourceInstance) -> bool {
+        let modules = std::iter::successors(Some(address.module.clone()), ModuleInstance::parent).flat_map(|module| {
+            let call = module.parent().zip(module.steps().last());
+            [call.map(|(parent, last)| parent.child(last.name.clone(), InstanceKey::None)), Some(module)]
+        });
+        let own = [Target::Instance(address.clone()), Target::Resource(address.containing())];
+        own.into_iter().chain(modules.flatten().map(Target::Module)).any(|target| self.all.contains(&target))
+    }
+
+    /// Whether any of them [touches](Target::touches) the resource block.
+    pub fn touches(&self, address: &ConfigResource) -> bool {
+        let mut modules = std::iter::successors(Some(address.module.clone()), ModulePath::parent);
+        self.resources.contains(address) || modules.any(|module| self.modules.contains(&module))
     }
 }
 
@@ -70,6 +110,31 @@ impl fmt::Display for Target {
             Target::Module(module) => module.fmt(f),
             Target::Resource(resource) => resource.fmt(f),
             Target::Instance(instance) => instance.fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_targets_answer_as_each_would() {
+        let modules =
+            ["", "module.a.", "module.a[0].", "module.a[1].", "module.a[0].module.b.", "module.a[0].module.b[0]."];
+        let instances = modules.map(|module| ["a_b.c", "a_b.c[0]", "a_b.d"].map(|name| format!("{module}{name}")));
+        let calls = modules.iter().filter_map(|module| module.strip_suffix('.'));
+        for text in instances.as_flattened().iter().map(String::as_str).chain(calls) {
+            let target: Target = text.parse().unwrap();
+            let targets = Targets::new(&[target.clone(), "module.other".parse().unwrap()]);
+            for address in instances.as_flattened().iter().map(|text| text.parse::<AbsResourceInstance>().unwrap()) {
+                assert_eq!(targets.contains(&address), target.contains(&address), "{target} and {address}");
+                assert_eq!(
+                    targets.touches(&address.config()),
+                    target.touches(&address.config()),
+                    "{target} and {address}"
+                );
+            }
         }
     }
 }

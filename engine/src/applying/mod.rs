@@ -73,9 +73,8 @@ pub(crate) fn apply(
     finish_outputs(&walk, plan, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
     if plan.mode == Mode::Destroy && succeeded {
-        let is_targeted = |address: &addrs::AbsResource| {
-            plan.targets.iter().any(|it| it.contains(&address.instance(Default::default())))
-        };
+        let targets = addrs::Targets::new(&plan.targets);
+        let is_targeted = |address: &addrs::AbsResource| targets.contains(&address.instance(Default::default()));
         state.resources.retain(|address, _| {
             address.resource.mode == ResourceMode::Managed || !(plan.targets.is_empty() || is_targeted(address))
         });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use addrs::{AbsResourceInstance, ModuleInstance, ResourceMode};
+use addrs::{AbsResourceInstance, ModuleInstance, ResourceMode, Targets};
 use cty::Value;
 use diag::Diagnostics;
 use graph::NodeId;
@@ -71,6 +71,7 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
         .collect();
     let mut doomed = FxHashMap::<_, BTreeSet<_>>::default();
     let mut modules = FxHashMap::<_, FxHashSet<ModuleInstance>>::default();
+    let targets = Targets::new(&plan.targets);
     loop {
         let before = spared.len();
         spared.retain(|(resource, address, objects)| {
@@ -80,8 +81,8 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
                     .get(dependency)
                     .is_some_and(|it| dependency.module != resource.address.module || it.contains(&address.module))
             };
-            let goes = plan.targets.is_empty()
-                || plan.targets.iter().any(|target| target.contains(address))
+            let goes = targets.is_empty()
+                || targets.contains(address)
                 || objects.objects().any(|(_, object)| object.dependencies.iter().any(is_doomed))
                 || blueprint.ancestors(resource.node).iter().any(|&id| is_doomed(&blueprint.resources[id].address));
             if goes {

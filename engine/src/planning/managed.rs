@@ -114,12 +114,12 @@ impl Planner<'_> {
         expansion: &Expansion,
         diags: &mut Diagnostics,
     ) {
-        let is_meant = |it: &&addrs::AbsResourceInstance| {
-            it.key.is_none() && it.resource == resource.address.resource && it.module == *module
-        };
-        if let Some(address) =
-            self.scheme.replace.iter().find(is_meant).filter(|_| !matches!(expansion, Expansion::Single))
-        {
+        if self.scheme.replace.is_empty() || matches!(expansion, Expansion::Single) {
+            return;
+        }
+        let (module, resource) = (module.clone(), resource.address.resource.clone());
+        let address = addrs::AbsResourceInstance { module, resource, key: addrs::InstanceKey::None };
+        if self.scheme.replace.contains(&address) {
             let remedy = match expansion.positions().next() {
                 Some(first) => format!("Name each instance, as in -replace='{address}{}'.", expansion.key(first)),
                 None => "It has no instances at present.".to_owned(),

@@ -8,7 +8,7 @@ use super::targeting::Selection;
 use crate::blueprint::ROOT;
 use crate::walk::Walk;
 
-pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection<'_>, plan: &mut Plan, diags: &mut Diagnostics) {
+pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Plan, diags: &mut Diagnostics) {
     let stored = &mut plan.prior_state.outputs;
     // Only under test can the root module have an ephemeral output.
     for (output, slot) in walk.blueprint.root_outputs().filter(|(output, _)| !output.ephemeral) {

@@ -8,6 +8,7 @@ use diag::Diagnostics;
 use graph::NodeId;
 use parking_lot::Mutex;
 use plan::{Action, Change, Mode, Plan};
+use rustc_hash::FxHashSet;
 use state::State;
 
 use super::import::Imports;
@@ -22,7 +23,7 @@ use crate::walk::{Instance, Job, Phase, Record, StoredResources, Walk, encode};
 pub(super) struct Scheme<'a> {
     pub mode: Mode,
     pub targets: &'a [Target],
-    pub replace: &'a [AbsResourceInstance],
+    pub replace: FxHashSet<&'a AbsResourceInstance>,
     pub skip_refresh: bool,
     /// The object that the `import` command asks for.
     pub import: Option<(&'a AbsResourceInstance, &'a str)>,
@@ -31,7 +32,7 @@ pub(super) struct Scheme<'a> {
 impl<'a> Scheme<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
         let PlanOptions { mode, targets, replace, skip_refresh, .. } = options;
-        Self { mode: *mode, targets, replace, skip_refresh: *skip_refresh, import: None }
+        Self { mode: *mode, targets, replace: replace.iter().collect(), skip_refresh: *skip_refresh, import: None }
     }
 }
 
@@ -44,7 +45,7 @@ pub(super) struct Planner<'w> {
     pub prior: Mutex<State>,
     pub drift: Mutex<Vec<Change>>,
     stored: StoredResources<'w>,
-    selection: Selection<'w>,
+    selection: Selection,
     /// By resource.
     outcomes: Vec<Outcomes>,
 }

@@ -1,21 +1,22 @@
 //! `-target`: which nodes and instances take part.
 
-use addrs::{AbsResourceInstance, Target};
+use addrs::{AbsResourceInstance, Target, Targets};
 use diag::Diagnostic;
 use graph::NodeId;
 
 use crate::blueprint::{Blueprint, Resource};
 use crate::moves::Moved;
 
-pub(super) struct Selection<'a> {
-    targets: &'a [Target],
+pub(super) struct Selection {
+    targets: Targets,
     /// By node; empty without targets.
     nodes: Vec<bool>,
 }
 
-impl<'a> Selection<'a> {
-    pub(super) fn new(blueprint: &Blueprint<'_>, targets: &'a [Target]) -> Self {
-        Self { targets, nodes: if targets.is_empty() { Vec::new() } else { targeted(blueprint, targets) } }
+impl Selection {
+    pub(super) fn new(blueprint: &Blueprint<'_>, targets: &[Target]) -> Self {
+        let nodes = if targets.is_empty() { Vec::new() } else { targeted(blueprint, targets) };
+        Self { targets: Targets::new(targets), nodes }
     }
 
     pub(super) fn is_everything(&self) -> bool {
@@ -27,19 +28,20 @@ impl<'a> Selection<'a> {
     }
 
     pub(super) fn names(&self, address: &AbsResourceInstance) -> bool {
-        self.is_everything() || self.targets.iter().any(|target| target.contains(address))
+        self.is_everything() || self.targets.contains(address)
     }
 
     /// Tells which instances of an included resource take part. One that is only depended on has all of its own.
     pub(super) fn of(&self, resource: &Resource<'_>) -> impl Fn(&AbsResourceInstance) -> bool {
-        let is_named = self.targets.iter().any(|target| target.touches(&resource.address));
+        let is_named = !self.is_everything() && self.targets.touches(&resource.address);
         move |address| !is_named || self.names(address)
     }
 }
 
 /// By node: whether it is a target, something that one depends on, or a root output that depends on nothing else.
 pub(crate) fn targeted(blueprint: &Blueprint<'_>, targets: &[Target]) -> Vec<bool> {
-    let named = blueprint.resources.iter().filter(|resource| targets.iter().any(|it| it.touches(&resource.address)));
+    let targets = Targets::new(targets);
+    let named = blueprint.resources.iter().filter(|resource| targets.touches(&resource.address));
     let named = named.map(|resource| resource.node);
     let included = blueprint.graph.upstream(named.clone());
     let is_reached = |node: &NodeId| {
@@ -58,9 +60,9 @@ pub(super) fn warning() -> Diagnostic {
 
 /// Moves are made all together, so a plan that leaves one out would make it unseen.
 pub(super) fn check_moves(targets: &[Target], moved: &Moved) -> Result<(), Diagnostic> {
+    let targets = Targets::new(targets);
     let ends = moved.origins.iter().flat_map(|(to, from)| [from, to]);
-    let mut missing: Vec<_> =
-        ends.filter(|end| !targets.is_empty() && !targets.iter().any(|it| it.contains(end))).collect();
+    let mut missing: Vec<_> = ends.filter(|end| !targets.is_empty() && !targets.contains(end)).collect();
     missing.sort();
     if missing.is_empty() {
         return Ok(());
