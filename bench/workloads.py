@@ -1,5 +1,6 @@
 """What is timed: fixed configurations that take a size, and shapes that are generated."""
 
+import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -88,6 +89,51 @@ data "archive_file" "bundle" {{
 """)
 
 
+def shared(folder: Path, size: int) -> None:
+    """Module instances that are each given the same typed map, with an entry for every one of them."""
+    (folder / "user").mkdir()
+    (folder / "user" / "main.tf").write_text("""
+variable "all" { type = map(object({ id = string })) }
+variable "key" {}
+resource "terraform_data" "user" { input = var.all[var.key].id }
+""")
+    (folder / "main.tf").write_text(f"""
+locals {{ keys = [for pair in setproduct(range({size} / 100), range(100)) : join("-", pair)] }}
+
+resource "terraform_data" "owner" {{
+  for_each = toset(local.keys)
+  input    = index(local.keys, each.key)
+}}
+
+module "user" {{
+  source   = "./user"
+  for_each = terraform_data.owner
+  all      = terraform_data.owner
+  key      = each.key
+}}
+""")
+
+
+def moved(folder: Path, size: int) -> None:
+    """A `moved` block for each instance of a module."""
+    (folder / "part").mkdir()
+    (folder / "part" / "main.tf").write_text('resource "terraform_data" "part" {}\n')
+    moves = "".join(f"moved {{\n  from = module.old[{n}]\n  to = module.new[{n}]\n}}\n" for n in range(size))
+    (folder / "main.tf").write_text(f'module "new" {{\n  source = "./part"\n  count = {size}\n}}\n{moves}')
+    parts = [
+        {
+            "module": f"module.old[{n}]",
+            "mode": "managed",
+            "type": "terraform_data",
+            "name": "part",
+            "provider": 'provider["terraform.io/builtin/terraform"]',
+            "instances": [{"schema_version": 0, "attributes": {"id": str(n)}}],
+        }
+        for n in range(size)
+    ]
+    (folder / "old.tfstate").write_text(json.dumps({"version": 4, "serial": 1, "lineage": "old", "resources": parts}))
+
+
 def planned(factor: int) -> Callable[[int], str]:
     return lambda size: f"{factor * size} to add"
 
@@ -121,5 +167,7 @@ SHAPES = {
     "chain-plan": Workload(chain, 0, PLAN, lambda size: f"last = {size}\n", large=10_000),
     "tree-apply": Workload(tree, 0, APPLY, added(1), large=1_000),
     "bulky-replan": Workload(bulky, 0, PLAN, unchanged, applied=True, large=1_000),
+    "shared-plan": Workload(shared, 0, PLAN, planned(2), large=5_000),
+    "moved-plan": Workload(moved, 0, [*PLAN, "-state=old.tfstate"], planned(0), large=5_000),
     "blocks-plan": Workload(blocks, 0, PLAN, lambda _: "1 to add", large=1_000),
 }

@@ -47,6 +47,12 @@ impl Value {
         }
     }
 
+    /// Whether one is a clone of the other, and both are containers. O(1).
+    pub fn is_identical(&self, other: &Value) -> bool {
+        let containers = self.as_container().zip(other.as_container());
+        containers.is_some_and(|(a, b)| std::ptr::eq(a, b)) && self.marks() == other.marks()
+    }
+
     /// Structural equality that ignores marks at every depth.
     pub fn eq_ignoring_marks(&self, other: &Value) -> bool {
         same(self, other, false)

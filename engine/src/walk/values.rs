@@ -19,9 +19,14 @@ struct Given<'a> {
 impl Walk<'_> {
     pub(super) fn set_variable(&self, node: NodeId, module: ModuleId, variable: &Variable, diags: &mut Diagnostics) {
         let slot = self.blueprint.modules[module].variables[&variable.name];
+        // Instances are often all given one large value, which must not be converted anew for each.
+        let mut last: Option<(Value, Value)> = None;
         for member in self.members(module) {
             let Some(given) = self.given(module, member, variable, diags) else { continue };
-            let Some(value) = diags.report(self.variable_value(variable, &given)) else { continue };
+            let repeated = last.take().filter(|(last, _)| given.value.as_ref().is_some_and(|it| it.is_identical(last)));
+            let value = repeated.map_or_else(|| self.variable_value(variable, &given), |(_, value)| Ok(value));
+            let Some(value) = diags.report(value) else { continue };
+            last = given.value.clone().map(|given| (given, value.clone()));
             let address = || qualified(&member.context.address, "var", &variable.name);
             let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
             let is_in_file = module == ROOT && given.span != &variable.span;

@@ -1,6 +1,7 @@
 //! Functions on lists, tuples, maps, objects and sets.
 
 mod mapping;
+mod positions;
 mod search;
 mod sequence;
 mod set;

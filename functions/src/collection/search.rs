@@ -3,6 +3,7 @@
 use cty::{Bound, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::positions::candidates;
 use super::{element_type, has_known_length};
 use crate::Error;
 use crate::call::{Call, Outcome};
@@ -10,7 +11,7 @@ use crate::function::{Function, define};
 use crate::signature::{any, list, number};
 
 pub(super) fn functions() -> Vec<Function> {
-    let candidates = || any("vals").nullable().unknown().untyped();
+    let values = || any("vals").nullable().unknown().untyped();
     vec![
         define("alltrue", [list("list", Type::Bool)], Type::Bool)
             .about("Tells whether every element is true.")
@@ -19,11 +20,11 @@ pub(super) fn functions() -> Vec<Function> {
             .about("Tells whether some element is true.")
             .body(any_true),
         define("coalesce", [], Type::Dynamic)
-            .variadic(candidates())
+            .variadic(values())
             .about("Gives the first argument that is neither null nor an empty string.")
             .body(coalesce),
         define("coalescelist", [], Type::Dynamic)
-            .variadic(candidates())
+            .variadic(values())
             .about("Gives the first list that is not empty.")
             .body(coalesce_list),
         define("contains", [any("list"), any("value")], Type::Dynamic)
@@ -106,7 +107,7 @@ fn contains(call: &Call<'_>) -> Outcome {
         return Ok(haystack.set_contains(needle).into());
     }
     let mut in_doubt = false;
-    for item in haystack.elements() {
+    for item in candidates(haystack, needle).1 {
         match needle.known_equals(item) {
             Some(true) => return Ok(Value::TRUE),
             equal => in_doubt |= equal.is_none(),
@@ -138,7 +139,8 @@ fn index_of(call: &Call<'_>) -> Outcome {
     if !call[0].ty().is_list() && !call[0].ty().is_tuple() {
         return Err(call.wrong_type(0, "a list or tuple"));
     }
-    for (index, item) in call[0].elements().iter().enumerate() {
+    let (start, items) = candidates(&call[0], &call[1]);
+    for (index, item) in (start..).zip(items) {
         match item.known_equals(&call[1]) {
             Some(true) => return Ok(index.into()),
             Some(false) => {}
