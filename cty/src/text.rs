@@ -18,6 +18,9 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn normalize_shared(text: Str) -> Str {
+    if text.is_ascii() {
+        return text;
+    }
     match normalize(&text) {
         Cow::Borrowed(_) => text,
         Cow::Owned(normal) => normal.into(),

@@ -143,7 +143,11 @@ impl ObjectType {
 }
 
 pub(crate) fn position(names: &[Str], name: &str) -> Option<usize> {
-    let search = |name: &str| names.binary_search_by(|probe| (**probe).cmp(name)).ok();
+    // Among a few names, most differ in length, which is quicker to see than their order.
+    let search = |name: &str| match names.len() {
+        ..=8 => names.iter().position(|probe| **probe == *name),
+        _ => names.binary_search_by(|probe| (**probe).cmp(name)).ok(),
+    };
     search(name).or_else(|| if name.is_ascii() { None } else { search(&text::normalize(name)) })
 }
 

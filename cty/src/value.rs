@@ -55,9 +55,15 @@ impl Value {
     pub const FALSE: Value = Value(Repr::Bool(false));
 
     pub(crate) fn container(ty: Type, keys: Option<Arc<[Str]>>, items: Vec<Value>) -> Value {
-        let holds_unknowns = !items.iter().all(Value::is_wholly_known);
-        let nested_marks = items.iter().fold(0, |bits, item| bits | item.deep_mark_bits());
-        let written_size = items.iter().map(Value::written_size).fold(MIN_WRITTEN_SIZE, usize::saturating_add);
+        let (mut holds_unknowns, mut nested_marks, mut written_size) = (false, 0, MIN_WRITTEN_SIZE);
+        for item in &items {
+            written_size = written_size.saturating_add(item.written_size());
+            // Most items are plain strings.
+            if !matches!(item.0, Repr::String(_)) {
+                holds_unknowns |= !item.is_wholly_known();
+                nested_marks |= item.deep_mark_bits();
+            }
+        }
         let items = items.into();
         Value(Repr::Container(Arc::new(Container { ty, keys, items, holds_unknowns, nested_marks, written_size })))
     }

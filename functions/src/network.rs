@@ -42,8 +42,10 @@ fn decimal<T: std::str::FromStr>(text: &str) -> Option<T> {
 }
 
 fn parse_v4(text: &str) -> Option<Ipv4Addr> {
-    let octets: Vec<u8> = text.split('.').map(decimal).collect::<Option<_>>()?;
-    <[u8; 4]>::try_from(octets).ok().map(Ipv4Addr::from)
+    text.parse().ok().or_else(|| {
+        let octets: Vec<u8> = text.split('.').map(decimal).collect::<Option<_>>()?;
+        <[u8; 4]>::try_from(octets).ok().map(Ipv4Addr::from)
+    })
 }
 
 fn parse_v6(text: &str) -> Option<Ipv6Addr> {

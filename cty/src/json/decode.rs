@@ -45,13 +45,22 @@ fn plain(reader: &mut Reader<'_>, sibling: Option<&Value>) -> Result<Value, Erro
 }
 
 fn plain_object(reader: &mut Reader<'_>, sibling: &Value) -> Result<Value, Error> {
-    let mut entries: Vec<(Str, Value)> = Vec::with_capacity(sibling.len());
+    // Names are made only from the first that departs from the sibling's.
+    let (mut values, mut own_names) = (Vec::with_capacity(sibling.len()), Vec::<Str>::new());
     reader.properties(|reader, name| {
-        let model = sibling.get_key(name).or(entries.last().map(|(_, value)| value));
-        let value = plain(reader, model)?;
-        entries.push((crate::text::normalize(name).into(), value));
-        Ok(())
+        let model = if own_names.is_empty() && sibling.keys().get(values.len()).is_some_and(|next| **next == *name) {
+            sibling.values().get(values.len())
+        } else {
+            own_names.push(crate::text::normalize(name).into());
+            sibling.get_key(name).or(values.last())
+        };
+        plain(reader, model).map(|value| values.push(value))
     })?;
+    let shared_names = &sibling.keys()[..values.len() - own_names.len()];
+    if let Some(ty) = sibling.ty().as_object().filter(|ty| own_names.is_empty() && ty.len() == values.len()) {
+        return Ok(Value::object_of(ty, values));
+    }
+    let mut entries: Vec<_> = shared_names.iter().cloned().chain(own_names).zip(values).collect();
     entries.sort_by(|a, b| a.0.cmp(&b.0));
     if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0 && pair[0].1.ty() != pair[1].1.ty()) {
         return Err(Error::new(format!("the property {:?} occurs twice, with different types", pair[0].0)));

@@ -70,15 +70,23 @@ fn write_container(out: &mut Vec<u8>, container: &Value, ty: &Type) -> Result<()
     Ok(())
 }
 
+/// By byte. A table needs no branch, and so settles most strings at once.
+static MAY_NEED_ESCAPE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, 0..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' | 0xe2);
+        byte += 1;
+    }
+    table
+};
+
 /// Appends a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
 pub fn write_string(out: &mut Vec<u8>, text: &str) {
     let bytes = text.as_bytes();
     out.reserve(bytes.len() + 2);
     out.push(b'"');
     let mut written = 0;
-    // Without a branch for each byte, this settles most strings at once.
-    let is_special = |byte: u8| (byte < 0x20) | matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | 0xe2);
-    let is_plain = !bytes.iter().fold(false, |found, &byte| found | is_special(byte));
+    let is_plain = !bytes.iter().fold(false, |found, &byte| found | MAY_NEED_ESCAPE[usize::from(byte)]);
     for (index, &byte) in bytes.iter().enumerate().take_while(|_| !is_plain) {
         let (code, width) = match byte {
             0..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' => (u16::from(byte), 1),

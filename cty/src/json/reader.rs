@@ -17,6 +17,8 @@ pub(super) enum Token<'a> {
 #[derive(Clone)]
 pub(super) struct Reader<'a> {
     bytes: &'a [u8],
+    /// The same, if it is all UTF-8, which spares checking each string.
+    text: Option<&'a str>,
     position: usize,
     depth: usize,
 }
@@ -24,7 +26,7 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Runs `read`, which must use up all of `bytes`.
     pub(super) fn read_all<T>(bytes: &'a [u8], read: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        let mut reader = Reader { bytes, position: 0, depth: 0 };
+        let mut reader = Reader { bytes, text: str::from_utf8(bytes).ok(), position: 0, depth: 0 };
         let result = read(&mut reader)?;
         if reader.peek().is_some() { Err(reader.expected("the end of the text")) } else { Ok(result) }
     }
@@ -158,8 +160,9 @@ impl<'a> Reader<'a> {
     fn plain_run(&mut self) -> Cow<'a, str> {
         let rest = self.rest();
         let length = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | 0..0x20)).unwrap_or(rest.len());
+        let checked = self.text.and_then(|text| text.get(self.position..self.position + length));
         self.position += length;
-        codec::text(&rest[..length])
+        checked.map_or_else(|| codec::text(&rest[..length]), Cow::Borrowed)
     }
 
     fn escape(&mut self) -> Result<char, Error> {
