@@ -238,7 +238,11 @@ fn unknown_function(name: &str) -> Diagnostic {
 
 /// Whether a result can stand in for its call in a residual expression.
 fn is_settled(function: &Function, arguments: &[Value], result: &Value) -> bool {
-    if function.purity == Purity::Impure || function.name == "pathexpand" || function.name == "abspath" {
+    let is_of_this_machine = match function.name {
+        "pathexpand" => arguments.first().and_then(Value::as_str).is_none_or(|path| path.starts_with('~')),
+        name => name == "abspath",
+    };
+    if function.purity == Purity::Impure || is_of_this_machine {
         return false;
     }
     // What a secret file holds must not be written out.

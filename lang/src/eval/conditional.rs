@@ -31,7 +31,13 @@ impl Evaluator<'_> {
         let marks = condition.marks() | &(if_true.marks() | if_false.marks());
         let term =
             || Term::Conditional { condition: condition.clone(), if_true: if_true.clone(), if_false: if_false.clone() };
+        // A residual of no known type may turn out to be the string to which all else converts.
+        let may_agree_later =
+            self.residuals.is_some() && !(if_true.has_wholly_known_type() && if_false.has_wholly_known_type());
         let Some(ty) = common_type(&if_true, &if_false) else {
+            if may_agree_later {
+                return self.or_residual(Value::DYNAMIC, term).with_marks(&marks);
+            }
             self.forget_since(start);
             let arms = true_node.span.to(&false_node.span);
             let secret = self.secret || if_true.contains_mark(&Marks::SECRET) || if_false.contains_mark(&Marks::SECRET);
@@ -57,6 +63,7 @@ impl Evaluator<'_> {
             (Ok(result), Some(residuals)) => {
                 settle(residuals, chosen, (!other_failed).then_some(other), result, term).with_marks(&marks)
             }
+            (Err(_), _) if may_agree_later => self.or_residual(Value::DYNAMIC, term).with_marks(&marks),
             (Err(error), _) => {
                 self.fail(&node.span, || {
                     Diagnostic::error("Inconsistent conditional result types")

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use cty::{Marks, Str, Type, Value};
 use diag::{Diagnostic, Diagnostics};
+use evalctx::Repetition;
 use lang::schema::{self, Nesting};
 use lang::{Attribute, Body, BodySchema, Content, Dynamic, Expr};
+use syntax::BinaryOperator;
 
 use super::Flattener;
 use super::forms::{Setting, Typing};
@@ -17,6 +19,18 @@ use crate::form::Form;
 /// The first words of references, which an iterator of the same name would hide.
 const RESERVED: &[&str] =
     &["count", "data", "each", "ephemeral", "item", "key", "local", "path", "resource", "self", "terraform", "var"];
+
+/// The errors that come from what values are, and so only where an expression is evaluated for an instance.
+const FAILURES_OF_VALUES: &[&str] = &[
+    "Attempt to get attribute from null value",
+    "Attempt to index null value",
+    "Error in function call",
+    "Invalid function argument",
+    "Invalid index",
+    "Invalid template interpolation value",
+    "Iteration over null value",
+    "Operation failed",
+];
 
 /// Gives the schema of a body, if that can be had. Asking may start a provider.
 pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;
@@ -84,10 +98,40 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         let mut diags = Diagnostics::new();
         let value = expr.evaluate_with(self.scope, &self.iterators, &mut diags);
         let may_succeed_later = |error: &Diagnostic| error.call.as_ref().is_some_and(|call| call.contains("file"));
-        if !(self.deferred && diags.iter().all(may_succeed_later)) {
-            self.flattener.tree.report(diags);
+        let form = self.flattener.spell(&value.with_marks(&self.marks), typing, self.setting, expr.span());
+        if diags.is_empty() || (self.deferred && diags.iter().all(may_succeed_later)) {
+            return form;
         }
-        self.flattener.spell(&value.with_marks(&self.marks), typing, self.setting, expr.span())
+        match self.open_key().filter(|_| diags.iter().all(|it| FAILURES_OF_VALUES.contains(&&*it.summary))) {
+            Some(key) => self.put_off(form, key, diags),
+            None => {
+                self.flattener.tree.report(diags);
+                form
+            }
+        }
+    }
+
+    /// What tells the instances of the current block apart, if they are not known. There may then be none.
+    fn open_key(&self) -> Option<Form> {
+        match (self.kept.last(), self.scope.repetition) {
+            (Some(iterator), _) => Some(Form::Attribute(Box::new(Form::name(iterator)), "key".into())),
+            (None, Repetition::Count { index }) if index.is_unknown() => Some(Form::name("count.index")),
+            (None, Repetition::Each { key, .. }) if key.is_unknown() => Some(Form::name("each.key")),
+            _ => None,
+        }
+    }
+
+    /// Makes an expression fail only for an instance, as the original does. Validation cannot decide the condition.
+    fn put_off(&self, form: Form, key: Form, errors: Diagnostics) -> Form {
+        for error in errors {
+            let warning = Diagnostic::warning("Argument fails for any instance").at(&error.subject).detail(format!(
+                "This block's instances are not known. If there turns out to be one, the plan will fail. {}: {}",
+                error.summary, error.detail
+            ));
+            self.flattener.tree.report(warning);
+        }
+        let always = Form::binary(BinaryOperator::Equal, key.clone(), key);
+        Form::Conditional(Box::new([always, form, Form::word("null")]))
     }
 
     fn expand(&mut self, source: &lang::Block, blocks: &mut Vec<Block>, schema: LazySchema) {

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use addrs::ModuleInstance;
 use config::Config;
 use lang::{Expr, Reference, Subject};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Flattener;
-use super::resources::{canonical, reference};
+use super::resources::reference;
 use crate::evaluate::Module;
 use crate::form::Form;
+use crate::output::one_line;
 
 pub(super) fn outputs_wait(root: &Config) -> bool {
     root.walk().any(|config| {
@@ -31,41 +32,99 @@ enum Link {
     Used,
 }
 
+/// A longer list is written once, as a local value that each `depends_on` names. Otherwise N blocks that wait for M
+/// would take N times M entries.
+const MAX_LISTED: usize = 100;
+
+/// What one reason for waiting adds to a `depends_on`.
+#[derive(Clone)]
+pub(super) enum Awaited {
+    /// Resources, by position.
+    Listed(Rc<[usize]>),
+    /// The token of a shared list, and that list's addresses.
+    Joined(u32, Rc<[String]>),
+}
+
+/// What has been worked out for other blocks.
+#[derive(Default)]
+pub(super) struct Waits {
+    searches: FxHashMap<(ModuleInstance, Subject, Link), Awaited>,
+    joins: FxHashMap<Rc<[String]>, u32>,
+}
+
 struct Search<'f, 't, 'a> {
     flattener: &'f Flattener<'t, 'a>,
     waiting: Vec<(Rc<Module<'a>>, Subject, Link)>,
-    seen: FxHashSet<(ModuleInstance, Subject, Link)>,
     found: BTreeSet<usize>,
 }
 
 impl<'a> Flattener<'_, 'a> {
-    /// What a block must name, given its own `depends_on` and the references in its arguments.
+    /// What a block must wait for, given its own `depends_on` and the references in its arguments.
     pub(super) fn dependencies(
         &self,
         module: &Rc<Module<'a>>,
         named: &[Reference],
         used: Vec<Subject>,
-        own: Option<usize>,
-    ) -> Vec<Form> {
-        let mut search =
-            Search { flattener: self, waiting: Vec::new(), seen: FxHashSet::default(), found: BTreeSet::new() };
+    ) -> Vec<Awaited> {
         for reference in named {
             if let Err(error) = lang::Scope::resolve(&self.tree.scope(module), reference) {
                 self.tree.report(error);
             }
         }
-        search.add_named(module, named);
-        search.add_callers(module);
+        let mut starts = Search { flattener: self, waiting: Vec::new(), found: BTreeSet::new() };
+        starts.add_named(module, named);
+        starts.add_callers(module);
         if self.outputs_wait {
-            search.waiting.extend(used.into_iter().map(|subject| (module.clone(), subject, Link::Used)));
+            starts.waiting.extend(used.into_iter().map(|subject| (module.clone(), subject, Link::Used)));
         }
+        starts.waiting.into_iter().map(|(module, subject, link)| self.search(module, subject, link)).collect()
+    }
+
+    fn search(&self, module: Rc<Module<'a>>, subject: Subject, link: Link) -> Awaited {
+        let key = (module.address.clone(), subject.clone(), link);
+        if let Some(awaited) = self.waits.borrow().searches.get(&key) {
+            return awaited.clone();
+        }
+        let mut search = Search { flattener: self, waiting: vec![(module, subject, link)], found: BTreeSet::new() };
+        let mut seen = FxHashSet::default();
         while let Some((module, subject, link)) = search.waiting.pop() {
-            if search.seen.insert((module.address.clone(), subject.clone(), link)) {
+            if seen.insert((module.address.clone(), subject.clone(), link)) {
                 search.follow(&module, &subject, link);
             }
         }
-        let others = search.found.into_iter().filter(|position| Some(*position) != own);
-        canonical(others.map(|position| reference(&self.names.resources[position])))
+        let awaited = self.awaited(search.found.into_iter().collect());
+        self.waits.borrow_mut().searches.insert(key, awaited.clone());
+        awaited
+    }
+
+    pub(super) fn awaited(&self, positions: Rc<[usize]>) -> Awaited {
+        if positions.len() <= MAX_LISTED {
+            return Awaited::Listed(positions);
+        }
+        let addresses: BTreeSet<_> = positions.iter().map(|&position| self.address_of(position)).collect();
+        let addresses: Rc<[String]> = addresses.into_iter().collect();
+        let join = || self.share(Form::Tuple(addresses.iter().map(Form::name).collect()));
+        Awaited::Joined(*self.waits.borrow_mut().joins.entry(addresses.clone()).or_insert_with(join), addresses)
+    }
+
+    pub(super) fn address_of(&self, position: usize) -> String {
+        one_line(&reference(&self.names.resources[position]))
+    }
+
+    /// The entries of a `depends_on`, in order and once each, less the block's `own` position.
+    pub(super) fn depends_on(&self, awaited: &[Awaited], own: Option<usize>) -> Vec<Form> {
+        let (mut listed, mut joined) = (BTreeSet::new(), Vec::new());
+        for awaited in awaited {
+            match awaited {
+                Awaited::Listed(positions) => {
+                    listed.extend(positions.iter().filter(|it| Some(**it) != own).map(|&it| self.address_of(it)));
+                }
+                Awaited::Joined(token, _) if joined.iter().any(|(_, other)| other == token) => {}
+                Awaited::Joined(token, addresses) => joined.push((addresses, *token)),
+            }
+        }
+        joined.sort();
+        listed.into_iter().map(Form::Name).chain(joined.into_iter().map(|(_, token)| Form::Shared(token))).collect()
     }
 }
 

@@ -6,13 +6,14 @@ mod dependencies;
 mod forms;
 mod moves;
 mod names;
+mod ordering;
 mod providers;
 mod refactoring;
 mod resources;
 mod sharing;
 mod values;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use diag::{Diagnostic, Span};
@@ -21,7 +22,6 @@ use rustc_hash::FxHashSet;
 use crate::document::Block;
 use crate::evaluate::{FlatResource, Module, Tree};
 use names::Names;
-
 use sharing::Sharing;
 
 struct Flattener<'t, 'a> {
@@ -31,9 +31,10 @@ struct Flattener<'t, 'a> {
     /// The types of those resources, which no iterator may hide.
     resource_types: FxHashSet<&'a str>,
     names: Names,
-
     /// Whether an output or a module call has `depends_on`, which then passes to whatever uses the output.
     outputs_wait: bool,
+    waits: RefCell<dependencies::Waits>,
+    trigger_count: Cell<usize>,
     sharing: RefCell<Sharing>,
 }
 
@@ -47,9 +48,10 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
     let flattener = Flattener {
         tree,
         names: Names::assign(tree, &modules, &resources),
-
         resource_types: resources.iter().map(|resource| &*resource.config.address.type_name).collect(),
         outputs_wait: dependencies::outputs_wait(tree.root.config),
+        waits: RefCell::default(),
+        trigger_count: Cell::new(0),
         sharing: RefCell::default(),
         modules,
         resources,
@@ -66,9 +68,7 @@ impl Flattener<'_, '_> {
         self.carry_module_conditions(&mut variables, &mut checks);
         blocks.extend(sorted(variables));
         let place_for_locals = blocks.len();
-        let at_top_level =
-            (0..self.resources.len()).filter(|&position| self.resources[position].config.check.is_none());
-        blocks.extend(sorted(at_top_level.map(|position| self.resource(position)).collect()));
+        blocks.extend(sorted(self.top_level_resources()));
         blocks.extend(sorted(checks));
         blocks.extend(self.outputs());
         blocks.extend(self.imports());

@@ -9,6 +9,7 @@ use lang::{Step, step_text};
 
 use super::Flattener;
 use super::body::BodyWriter;
+use super::dependencies::Awaited;
 use super::forms::{Setting, Typing};
 use crate::document::Block;
 use crate::evaluate::{FlatResource, Scope};
@@ -39,13 +40,41 @@ const KEYWORDS: &[&str] = &[
     "var",
 ];
 
+/// How many entries all `replace_triggered_by` lists may have together. Unlike `depends_on`, they cannot share a list.
+const MAX_TRIGGERS: usize = 500_000;
+
+/// A resource's block, with its `depends_on` yet to be written.
+pub(super) struct Draft {
+    pub position: usize,
+    pub block: Block,
+    pub awaited: Vec<Awaited>,
+}
+
 pub(super) fn reference(address: &addrs::Resource) -> Form {
     let is_ambiguous = address.mode == ResourceMode::Managed && KEYWORDS.contains(&&*address.type_name);
     Form::Name(format!("{}{address}", if is_ambiguous { "resource." } else { "" }))
 }
 
 impl<'t, 'a> Flattener<'t, 'a> {
+    /// The blocks of all resources but those within checks.
+    pub(super) fn top_level_resources(&self) -> Vec<Block> {
+        let at_top_level = |position: usize| self.resources[position].config.check.is_none();
+        let mut drafts: Vec<_> =
+            (0..self.resources.len()).map(|position| at_top_level(position).then(|| self.draft(position))).collect();
+        self.restore_order(&mut drafts);
+        drafts.into_iter().flatten().map(|draft| self.finish(draft)).collect()
+    }
+
     pub(super) fn resource(&self, position: usize) -> Block {
+        self.finish(self.draft(position))
+    }
+
+    fn finish(&self, Draft { position, mut block, awaited }: Draft) -> Block {
+        block.set_addresses("depends_on", self.depends_on(&awaited, Some(position)));
+        block
+    }
+
+    fn draft(&self, position: usize) -> Draft {
         let (resource, address) = (&*self.resources[position], &self.names.resources[position]);
         let config = resource.config;
         let mut block = Block::new(address.mode.keyword(), &[&address.type_name, &address.name]);
@@ -80,9 +109,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
 
         block.blocks.extend(Some(self.lifecycle(resource, &scope, setting)).filter(|lifecycle| !lifecycle.is_empty()));
         self.add_provisioning(&mut block, config.connection.as_ref(), &config.provisioners, &scope, setting);
-        let waits = self.dependencies(&resource.module, &config.depends_on, references.take(), Some(position));
-        block.set_addresses("depends_on", waits);
-        block
+        Draft { position, block, awaited: self.dependencies(&resource.module, &config.depends_on, references.take()) }
     }
 
     fn lifecycle(&self, resource: &FlatResource<'a>, scope: &Scope<'_, 'a>, setting: Setting) -> Block {
@@ -114,6 +141,17 @@ impl<'t, 'a> Flattener<'t, 'a> {
     fn trigger(&self, trigger: &ReplaceTrigger, scope: &Scope<'_, 'a>) -> Vec<Form> {
         let (value, span) = (scope.evaluate(&trigger.expr), trigger.expr.span());
         let targets = if value.is_known() { value.values() } else { std::slice::from_ref(&value) };
+        let before = self.trigger_count.replace(self.trigger_count.get() + targets.len());
+        if self.trigger_count.get() > MAX_TRIGGERS {
+            if before <= MAX_TRIGGERS {
+                self.tree.report(Diagnostic::error("Cannot render replace_triggered_by").at(span).detail(format!(
+                    "Each instance would have to name every instance of {}, and at most {MAX_TRIGGERS} entries can be \
+                     rendered. Name one instance, or one terraform_data whose input refers to them all.",
+                    trigger.resource
+                )));
+            }
+            return Vec::new();
+        }
         let direct = Setting { direct: true, ..Setting::default() };
         let forms: Vec<_> = targets.iter().map(|target| self.spell(target, Typing::Exact, direct, span)).collect();
         if !forms.iter().all(is_address) {
@@ -184,7 +222,7 @@ fn relative_path(steps: &[Step]) -> Form {
 }
 
 /// The addresses in order, and once each.
-pub(super) fn canonical(addresses: impl Iterator<Item = Form>) -> Vec<Form> {
+fn canonical(addresses: impl Iterator<Item = Form>) -> Vec<Form> {
     let texts: std::collections::BTreeSet<_> = addresses.map(|address| one_line(&address)).collect();
     texts.into_iter().map(Form::Name).collect()
 }

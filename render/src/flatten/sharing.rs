@@ -3,10 +3,11 @@
 //! There are two reasons to share one: it calls an impure function, and so must be evaluated only once; or it is large,
 //! and repeating it could make the output grow exponentially.
 
-use cty::Value;
+use cty::{Type, Value};
 use lang::residual::Term;
 use rustc_hash::FxHashMap;
 
+use super::Flattener;
 use super::forms::{Speller, is_impure};
 use crate::document::Block;
 use crate::form::Form;
@@ -24,6 +25,16 @@ struct Candidate {
     repeated: bool,
     uses: usize,
     name: Option<String>,
+}
+
+impl Flattener<'_, '_> {
+    /// Makes an expression a local value however often it is used, and returns its token.
+    pub(super) fn share(&self, form: Form) -> u32 {
+        let token = self.tree.residuals.add(Type::Dynamic, Term::Variable).token().unwrap_or(u32::MAX);
+        let candidate = Candidate { form, volatile: false, repeated: true, uses: 0, name: None };
+        self.sharing.borrow_mut().0.insert(token, candidate);
+        token
+    }
 }
 
 impl Speller<'_, '_, '_> {
@@ -53,6 +64,10 @@ impl Speller<'_, '_, '_> {
 }
 
 impl Sharing {
+    pub(super) fn form_of(&mut self, token: u32) -> Option<&mut Form> {
+        self.0.get_mut(&token).map(|candidate| &mut candidate.form)
+    }
+
     /// Replaces each [`Form::Shared`] by its expression or by a local value, and returns the block that declares those.
     pub(super) fn resolve(mut self, blocks: &mut [Block]) -> Option<Block> {
         for block in blocks.iter_mut() {

@@ -67,7 +67,10 @@ impl Flattener<'_, '_> {
             block.set("value", self.spell(&value, Typing::Exact, Setting::default(), output.expr.span()));
             block.set_switch("ephemeral", output.ephemeral);
             block.set_switch("sensitive", output.sensitive);
-            block.set_addresses("depends_on", self.dependencies(root, &output.depends_on, Vec::new(), None));
+            block.set_addresses(
+                "depends_on",
+                self.depends_on(&self.dependencies(root, &output.depends_on, Vec::new()), None),
+            );
             block.blocks =
                 self.conditions("precondition", &output.preconditions, &self.tree.scope(root), Setting::default());
             block
