@@ -20,6 +20,9 @@ impl<'c> Blueprint<'c> {
     ) {
         let before = diags.len();
         self.declare_module(root, None);
+        if diags.report(self.check_passed_providers()).is_none() {
+            return;
+        }
         for module in 0..self.modules.len() {
             let config = self.modules[module].config;
             for resource in config.module.resources.values() {

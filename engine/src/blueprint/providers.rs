@@ -11,6 +11,28 @@ impl Blueprint<'_> {
         self.modules[ROOT].config.resolve_provider(&self.modules[id].config.path, provider, alias)
     }
 
+    /// Refuses the first `providers` argument that passes a configuration which does not exist, used or not.
+    pub(super) fn check_passed_providers(&self) -> Result<(), Diagnostic> {
+        for call in self.modules.iter().filter_map(|module| module.call.as_ref()) {
+            let caller = &self.modules[call.parent].config.module;
+            for passed in call.config.providers.iter().map(|passed| &passed.in_parent.address) {
+                let address =
+                    self.resolve_provider(call.parent, &caller.provider(&passed.local_name), passed.alias.clone());
+                let block = self.module_at(&address.module).and_then(|id| {
+                    self.modules[id].config.module.provider_config(&address.provider, address.alias.as_deref())
+                });
+                if block.is_none() && address.alias.is_some() {
+                    return Err(Diagnostic::error(format!("missing provider {address}")).detail(format!(
+                        "The call at {} passes {passed}, which no provider block defines. Add that block or, if this \
+                         module expects it from a caller, validate and plan the caller instead.",
+                        call.config.span
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The node of a configuration, which is made when the first resource asks for it.
     pub(super) fn provider_for(
         &mut self,
