@@ -95,8 +95,8 @@ impl Planner<'_> {
         Some(Change {
             reason: proposal.reason,
             before_identity: record.object.identity.clone(),
-            // It is only shown, and Terraform shows the old one for a replacement.
-            after_identity: if proposal.action.is_replace() {
+            // It is only shown, and Terraform shows the old one for a replacement, unless that is tainted.
+            after_identity: if proposal.action.is_replace() && !record.tainted {
                 record.object.identity.clone()
             } else {
                 proposal.planned.identity

@@ -137,7 +137,10 @@ fn write_values(json: &mut Json, change: &Change) {
         None => {}
     }
     json.text("generated_config", change.generated_config.as_deref().unwrap_or_default());
-    for (name, identity) in [("before_identity", &change.before_identity), ("after_identity", &change.after_identity)] {
+    // Terraform plans the replacement of a tainted object as if there were none.
+    let before =
+        if change.reason == Some(plan::Reason::ReplaceBecauseTainted) { &None } else { &change.before_identity };
+    for (name, identity) in [("before_identity", before), ("after_identity", &change.after_identity)] {
         present(identity).into_iter().for_each(|identity| json.key(name).value(identity));
     }
 }
