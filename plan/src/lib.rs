@@ -6,4 +6,4 @@ mod plan;
 
 pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
-pub use plan::{FunctionResults, Mode, Plan, RelevantAttribute};
+pub use plan::{FunctionResults, KnownOutputs, Mode, Plan, RelevantAttribute};

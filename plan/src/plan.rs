@@ -1,9 +1,9 @@
 //! The result of planning: plain data, from which the changes can be shown or applied.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::SystemTime;
 
-use addrs::{AbsResourceInstance, Name, ResourceMode, Target};
+use addrs::{AbsResourceInstance, ModuleInstance, Name, ResourceMode, Target};
 use cty::{Path, Value};
 use state::{CheckResult, State};
 
@@ -27,6 +27,9 @@ pub struct RelevantAttribute {
 /// For each call that read a file or asked a provider: a digest of the call, and a short one of its result.
 pub type FunctionResults = BTreeMap<u64, u32>;
 
+/// For each module instance, its outputs in the order of their names: the value of each that is wholly known.
+pub type KnownOutputs = HashMap<ModuleInstance, Box<[Option<Value>]>>;
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub mode: Mode,
@@ -43,6 +46,8 @@ pub struct Plan {
     pub drift: Vec<Change>,
     /// By name.
     pub outputs: Vec<OutputChange>,
+    /// Those of child modules. As in Terraform, a saved plan does not hold them.
+    pub module_outputs: KnownOutputs,
     pub relevant_attributes: Vec<RelevantAttribute>,
     pub checks: Vec<CheckResult>,
     pub function_results: FunctionResults,

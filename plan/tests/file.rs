@@ -58,6 +58,7 @@ fn sample() -> SavedPlan {
         apply_time_variables: ["token".into()].into(),
         targets: vec!["module.m".parse().unwrap(), "test_thing.b[0]".parse().unwrap()],
         prior_state,
+        module_outputs: Default::default(),
         relevant_attributes: vec![RelevantAttribute {
             resource: replaced.address.clone(),
             path: Path::new().attr("size"),

@@ -60,6 +60,7 @@ pub(crate) fn apply(
     let settings = Settings {
         timestamp: Some(plan.timestamp),
         lenient: plan.mode != Mode::Normal,
+        planned: (plan.mode == Mode::Normal).then_some(plan),
         ..Settings::new(Stage::Apply, &variables)
     };
     let walk = Walk::new(blueprint, host, &processes, settings);

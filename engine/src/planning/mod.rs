@@ -142,6 +142,7 @@ fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
         changes: Vec::new(),
         drift: Vec::new(),
         outputs: Vec::new(),
+        module_outputs: Default::default(),
         relevant_attributes: Vec::new(),
         checks: Vec::new(),
         function_results: Default::default(),

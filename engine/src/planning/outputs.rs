@@ -1,8 +1,8 @@
-//! Plans the changes to the root module's outputs.
+//! Plans the changes to the root module's outputs, and notes what is known of the other modules'.
 
 use cty::Value;
 use diag::Diagnostics;
-use plan::{Action, Mode, OutputChange, Plan};
+use plan::{Action, KnownOutputs, Mode, OutputChange, Plan};
 
 use super::targeting::Selection;
 use crate::blueprint::ROOT;
@@ -47,4 +47,20 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Pl
         });
     }
     plan.outputs.sort_by(|a, b| a.name.cmp(&b.name));
+}
+
+pub(super) fn known_module_outputs(walk: &Walk<'_>) -> KnownOutputs {
+    let mut known = KnownOutputs::default();
+    for (id, module) in walk.blueprint.modules.iter().enumerate().filter(|(id, _)| *id != ROOT) {
+        for context in walk.members(id).iter().map(|member| &member.context) {
+            let outputs = module.config.module.outputs.values().zip(&context.outputs);
+            let values: Box<[_]> = outputs
+                .map(|(output, slot)| slot.get().filter(|value| !output.ephemeral && value.is_wholly_known()).cloned())
+                .collect();
+            if values.iter().any(Option::is_some) {
+                known.insert(context.address.clone(), values);
+            }
+        }
+    }
+    known
 }

@@ -209,9 +209,8 @@ impl<'w> Planner<'w> {
             plan.prior_state.checks.clone_from(&plan.checks);
         }
         super::outputs::plan_outputs(walk, &self.selection, plan, diags);
-        if !diags.has_errors() {
-            plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
-        }
+        plan.module_outputs = super::outputs::known_module_outputs(walk);
+        plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
     }
 }
 

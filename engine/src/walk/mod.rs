@@ -74,11 +74,20 @@ pub(crate) struct Settings<'a> {
     pub lenient: bool,
     /// A failed condition of a resource or output is only a warning.
     pub conditions_warn: bool,
+    /// The plan that is being applied. Outputs keep the values that it knew.
+    pub planned: Option<&'a plan::Plan>,
 }
 
 impl<'a> Settings<'a> {
     pub(crate) fn new(stage: Stage, variables: &'a Variables) -> Self {
-        Self { stage, variables, timestamp: None, lenient: stage == Stage::Inspect, conditions_warn: false }
+        Self {
+            stage,
+            variables,
+            timestamp: None,
+            lenient: stage == Stage::Inspect,
+            conditions_warn: false,
+            planned: None,
+        }
     }
 }
 

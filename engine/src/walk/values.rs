@@ -1,5 +1,6 @@
 //! Variables, locals and outputs.
 
+use addrs::ModuleInstance;
 use config::{Local, Output, Repetition, Variable, VariableError};
 use cty::{Deprecation, Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
@@ -124,6 +125,7 @@ impl Walk<'_> {
 
     pub(super) fn set_output(&self, node: NodeId, module: ModuleId, output: &Output, diags: &mut Diagnostics) {
         let declaring = &self.blueprint.modules[module];
+        let index = declaring.outputs[&output.name].index;
         for Member { context, .. } in self.members(module) {
             let scope = self.scope(module, context);
             let address = || qualified(&context.address, "output", &output.name);
@@ -133,16 +135,29 @@ impl Walk<'_> {
             if !self.check_conditions(node, &address, Rule::OutputPrecondition, &output.preconditions, &scope, diags) {
                 continue;
             }
-            // A deprecated output may pass on what is deprecated.
-            let mut own = Diagnostics::new();
-            let value = scope.evaluate(&output.expr, &mut own);
-            diags.extend(own.into_iter().filter(|diagnostic| diagnostic.is_error() || output.deprecated.is_none()));
-            if let Some(value) = value.and_then(|value| diags.report(self.output_value(module, output, value))) {
-                _ = context.outputs[declaring.outputs[&output.name].index]
-                    .set(value.with_marks(&output_marks(declaring, output)));
+            let value = self.planned_output(&context.address, output, index).or_else(|| {
+                // A deprecated output may pass on what is deprecated.
+                let mut own = Diagnostics::new();
+                let value = scope.evaluate(&output.expr, &mut own);
+                diags.extend(own.into_iter().filter(|it| it.is_error() || output.deprecated.is_none()));
+                diags.report(self.output_value(module, output, value?))
+            });
+            if let Some(value) = value {
+                _ = context.outputs[index].set(value.with_marks(&output_marks(declaring, output)));
             }
         }
         self.checks.expanded(node, &output.preconditions);
+    }
+
+    /// What the plan knew an output to be. Evaluating it again could give something else, on which no change was
+    /// planned: an older provider may alter a value as it applies it, and a variable's default may replace an unknown.
+    fn planned_output(&self, module: &ModuleInstance, output: &Output, index: usize) -> Option<Value> {
+        let plan = self.settings.planned?;
+        if !module.is_root() {
+            return plan.module_outputs.get(module)?.get(index)?.clone();
+        }
+        let change = &plan.outputs[plan.outputs.binary_search_by(|change| change.name.cmp(&output.name)).ok()?];
+        Some(change.after.clone()).filter(Value::is_wholly_known)
     }
 
     fn output_value(&self, module: ModuleId, output: &Output, value: Value) -> Result<Value, Diagnostic> {
