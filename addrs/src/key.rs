@@ -1,6 +1,6 @@
 //! Keys that tell apart the instances of an object, and the deposed objects of an instance.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use crate::Name;
 
@@ -27,35 +27,11 @@ impl fmt::Display for InstanceKey {
             InstanceKey::Int(index) => write!(f, "[{index}]"),
             InstanceKey::Str(key) => {
                 f.write_str("[\"")?;
-                escape(key, f)?;
+                syntax::write_escaped(f, key)?;
                 f.write_str("\"]")
             }
         }
     }
-}
-
-/// Writes the inside of an HCL string, so that a printed address can be read back.
-fn escape(text: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '\n' => f.write_str("\\n")?,
-            '\r' => f.write_str("\\r")?,
-            '\t' => f.write_str("\\t")?,
-            '"' | '\\' => write!(f, "\\{character}")?,
-            '$' | '%' if characters.peek() == Some(&'{') => write!(f, "{character}{character}")?,
-            _ if is_invisible(character) => write!(f, "\\u{:04x}", u32::from(character))?,
-            _ => f.write_char(character)?,
-        }
-    }
-    Ok(())
-}
-
-fn is_invisible(character: char) -> bool {
-    character.is_control()
-        || (character.is_whitespace() && character != ' ')
-        || matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
-        || character == '\u{feff}'
 }
 
 /// Eight hexadecimal digits that name an object left behind by `create_before_destroy`.

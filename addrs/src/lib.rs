@@ -11,7 +11,7 @@ mod target;
 
 pub use key::{DeposedKey, InstanceKey};
 pub use module::{ModuleInstance, ModulePath, ModuleStep};
-pub use parse::{ParseError, Step, parse_steps};
+pub use parse::{ParseError, Step};
 pub use provider::{AbsProviderConfig, LocalProviderConfig, Provider};
 pub use resource::{AbsResource, AbsResourceInstance, ConfigResource, Resource, ResourceMode};
 pub use target::{Target, Targets};

@@ -35,7 +35,7 @@ pub enum Step {
 }
 
 /// Splits `a.b["c"][0]` into its steps.
-pub fn parse_steps(text: &str) -> Result<Vec<Step>, ParseError> {
+fn parse_steps(text: &str) -> Result<Vec<Step>, ParseError> {
     let (name, mut rest) = identifier(text.trim())
         .ok_or_else(|| ParseError::new("Variable name required", "An address starts with a name."))?;
     let mut steps = vec![name];
@@ -55,9 +55,7 @@ pub fn parse_steps(text: &str) -> Result<Vec<Step>, ParseError> {
 }
 
 fn identifier(text: &str) -> Option<(Step, &str)> {
-    text.chars().next().filter(|&c| c == '_' || unicode_ident::is_xid_start(c))?;
-    let end = text.find(|c| c != '-' && !unicode_ident::is_xid_continue(c)).unwrap_or(text.len());
-    Some((Step::Name(text[..end].into()), text[end..].trim_start()))
+    syntax::split_identifier(text).map(|(name, rest)| (Step::Name(name.into()), rest.trim_start()))
 }
 
 fn key(text: &str) -> Result<(Step, &str), ParseError> {

@@ -134,13 +134,6 @@ pub struct AbsProviderConfig {
     pub alias: Option<Name>,
 }
 
-impl AbsProviderConfig {
-    /// The root module's configuration without an alias, which needs no block.
-    pub fn root_default(provider: Provider) -> Self {
-        Self { module: ModulePath::root(), provider, alias: None }
-    }
-}
-
 impl fmt::Display for AbsProviderConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.module.is_root() {

@@ -15,7 +15,8 @@ use sha2::{Digest, Sha256};
 use state::{CheckKind, CheckResult, CheckStatus, Object, State};
 
 fn change(address: &str, action: Action, before: Value, after: Value) -> Change {
-    let provider = AbsProviderConfig::root_default(Provider::implied("test"));
+    let provider =
+        AbsProviderConfig { module: addrs::ModulePath::root(), provider: Provider::implied("test"), alias: None };
     Change::new(address.parse().unwrap(), provider, action, before, after)
 }
 

@@ -21,7 +21,7 @@ pub use format::format;
 use lexer::{Start, tokenize};
 use parser::Parser;
 pub use tree::*;
-pub use write::{escape, is_identifier, object_key, quote};
+pub use write::{escape, is_identifier, object_key, quote, split_identifier, write_escaped};
 
 /// How deeply blocks, expressions and JSON values may nest. Each operator of a chain counts as a level.
 pub const MAX_DEPTH: usize = 2_500;

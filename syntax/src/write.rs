@@ -1,6 +1,6 @@
 //! Spelling names and text so that HCL reads them back unchanged.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 pub(crate) fn is_identifier_start(c: char) -> bool {
     c == '_' || unicode_ident::is_xid_start(c) || is_outside_xid(c)
@@ -17,10 +17,15 @@ fn is_outside_xid(c: char) -> bool {
         | '\u{fe70}'..='\u{fe74}' | '\u{fe76}'..='\u{fe7e}' | '\u{ff9e}' | '\u{ff9f}')
 }
 
+/// The identifier that the text starts with, if any, and what follows it.
+pub fn split_identifier(text: &str) -> Option<(&str, &str)> {
+    let end = text.find(|c| !is_identifier_part(c)).unwrap_or(text.len());
+    text.starts_with(is_identifier_start).then(|| text.split_at(end))
+}
+
 /// Whether the text can stand bare as the name of an attribute, block or variable.
 pub fn is_identifier(text: &str) -> bool {
-    let mut characters = text.chars();
-    characters.next().is_some_and(is_identifier_start) && characters.all(is_identifier_part)
+    split_identifier(text).is_some_and(|(_, rest)| rest.is_empty())
 }
 
 /// The text as a quoted string, with nothing in it that would be read as a template.
@@ -31,22 +36,26 @@ pub fn quote(text: &str) -> String {
 /// What [`quote`] puts between the quotes.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
+    // Writing to a string cannot fail.
+    let _ = write_escaped(&mut escaped, text);
+    escaped
+}
+
+/// [`escape`], appending to `out`.
+pub fn write_escaped(out: &mut impl Write, text: &str) -> fmt::Result {
     let mut characters = text.chars().peekable();
     while let Some(c) = characters.next() {
         match c {
-            '\n' => escaped.push_str("\\n"),
-            '\r' => escaped.push_str("\\r"),
-            '\t' => escaped.push_str("\\t"),
-            '"' => escaped.push_str("\\\""),
-            '\\' => escaped.push_str("\\\\"),
-            '$' | '%' if characters.peek() == Some(&'{') => escaped.extend([c, c]),
-            c if is_invisible(c) => {
-                let _ = write!(escaped, "\\u{:04x}", u32::from(c));
-            }
-            c => escaped.push(c),
+            '\n' => out.write_str("\\n")?,
+            '\r' => out.write_str("\\r")?,
+            '\t' => out.write_str("\\t")?,
+            '"' | '\\' => write!(out, "\\{c}")?,
+            '$' | '%' if characters.peek() == Some(&'{') => write!(out, "{c}{c}")?,
+            _ if is_invisible(c) => write!(out, "\\u{:04x}", u32::from(c))?,
+            _ => out.write_char(c)?,
         }
     }
-    escaped
+    Ok(())
 }
 
 fn is_invisible(c: char) -> bool {

@@ -12,7 +12,7 @@ fn instance(attributes: &str) -> Instance {
 }
 
 fn provider() -> addrs::AbsProviderConfig {
-    addrs::AbsProviderConfig::root_default(addrs::Provider::built_in())
+    addrs::AbsProviderConfig { module: addrs::ModulePath::root(), provider: addrs::Provider::built_in(), alias: None }
 }
 
 fn fixture(name: &str) -> String {
