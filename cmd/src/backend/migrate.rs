@@ -53,7 +53,8 @@ impl Migration<'_> {
     }
 
     fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<(), Failure> {
-        if self.from.kind() == self.to.kind() && self.from.location(source)? == self.to.location(destination)? {
+        // Only files can be told apart by their location: a server may keep a state for each user at one address.
+        if self.from.is_local() && self.to.is_local() && self.from.location(source)? == self.to.location(destination)? {
             return Ok(());
         }
         // The question comes before the locks: other settings may still lead to the same state, and to the same lock.
@@ -75,16 +76,9 @@ impl Migration<'_> {
                     .into());
             }
             new.push(file.clone(), true)?;
-            self.close(new)?;
+            self.cx.unlock(new)?;
         }
-        if retires { Ok(old.remove()?) } else { self.close(old) }
-    }
-
-    fn close(&self, store: super::Store) -> Result<(), Failure> {
-        self.cx.attempt(|diags| {
-            store.close(diags);
-            Some(())
-        })
+        if retires { Ok(old.remove()?) } else { self.cx.unlock(old) }
     }
 
     fn approve_copy(&self, source: &StateFile, existing: Option<&StateFile>) -> Result<bool, Failure> {
