@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use backend::Store;
-use diag::Diagnostics;
+use backend::{Store, Unsaved};
+use diag::{Diagnostic, Diagnostics};
 use engine::{ApplyOptions, Engine, Variables};
 use provider::{Launcher, PluginLauncher};
 
@@ -81,12 +81,19 @@ impl Plan {
     fn try_apply(self, diags: &mut Diagnostics) -> Option<BTreeMap<String, String>> {
         let Self { engine, launcher, mut store, plan, variables, .. } = self;
         let state = engine.apply(plan, ApplyOptions { variables, ..ApplyOptions::default() }, store.sink(), diags)?;
-        diags.report(store.write(&state).map_err(|unsaved| unsaved.diagnostic));
+        diags.report(store.write(&state).map_err(with_document));
         store.close(diags);
         launcher.shut_down();
         let json = |(name, output): (String, _)| Some((name, cty::json::encode_plain(&output).ok()?));
         Some(state.outputs.into_iter().map(|(name, output)| (name, output.value)).filter_map(json).collect())
     }
+}
+
+/// A state that no disk would take survives only in the error. Its lines are indented so that they are not rewrapped.
+fn with_document(Unsaved { mut diagnostic, document }: Unsaved) -> Diagnostic {
+    let document = document.unwrap_or_default();
+    diagnostic.detail.extend(String::from_utf8_lossy(&document).lines().flat_map(|line| ["\n  ", line]));
+    diagnostic
 }
 
 impl Outputs {
