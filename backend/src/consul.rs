@@ -20,7 +20,7 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::settings::{Settings, flag_variable, invalid, optional, read_file, required, variable};
-use crate::web::{Reply, Web, WebOptions, describe, parse_url, with_segments};
+use crate::web::{Reply, Web, WebOptions, parse_url};
 
 pub(crate) const KIND: Kind = Kind { name: "consul", schema, configure };
 
@@ -57,7 +57,7 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         let usual = if flag_variable(&["CONSUL_HTTP_SSL"])? == Some(true) { "https" } else { "http" };
         address = format!("{}://{address}", settings.text("scheme").as_deref().unwrap_or(usual));
     }
-    let mut api = with_segments(&parse_url("address", &address)?, ["v1"]);
+    let mut api = net::under(&parse_url("address", &address)?, ["v1"]);
     if let Some(datacenter) = settings.text("datacenter") {
         api.query_pairs_mut().append_pair("dc", &datacenter);
     }
@@ -109,7 +109,7 @@ struct Index {
 
 impl Consul {
     fn call(&self, method: Method, path: &str, query: &[(&str, &str)], body: &[u8]) -> Result<Reply> {
-        let mut request = self.web.request(method, with_segments(&self.api, path.split('/'))).query(query);
+        let mut request = self.web.request(method, net::under(&self.api, path.split('/'))).query(query);
         if let Some(token) = &self.token {
             request = request.header("X-Consul-Token", token);
         }
@@ -225,7 +225,7 @@ impl Key {
 impl Slot for Key {
     fn location(&self) -> String {
         let datacenter = self.consul.api.query().map(|query| format!("?{query}")).unwrap_or_default();
-        format!("{}/kv/{}{datacenter}", describe(&self.consul.api), self.key)
+        format!("{}/kv/{}{datacenter}", net::shown(&self.consul.api), self.key)
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {

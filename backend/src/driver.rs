@@ -71,15 +71,9 @@ impl Error {
         Self::Held { reason: reason.into(), holder: holder.map(Box::new) }
     }
 
-    /// Says what was being done, then each cause in turn: libraries keep the useful one at the bottom.
+    /// Says what was being done, and then each cause in turn.
     pub(crate) fn caused(doing: impl fmt::Display, error: &dyn std::error::Error) -> Self {
-        let mut text = doing.to_string();
-        for cause in std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string) {
-            if !text.contains(&cause) {
-                text = format!("{text}: {cause}");
-            }
-        }
-        Self::Failed(text)
+        Self::Failed(format!("{doing}: {}", net::causes(error)))
     }
 
     pub(crate) fn diagnostic(self, summary: &str) -> Diagnostic {

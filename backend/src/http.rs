@@ -18,7 +18,7 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::settings::{Settings, invalid, optional};
-use crate::web::{Reply, Retries, Web, WebOptions, describe, parse_url};
+use crate::web::{Reply, Retries, Web, WebOptions, parse_url};
 
 pub(crate) const KIND: Kind = Kind { name: "http", schema, configure };
 
@@ -85,7 +85,7 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 
 impl Server {
     fn call(&self, Endpoint(method, url): Endpoint, body: &[u8]) -> Result<Reply> {
-        let place = describe(&url);
+        let place = net::shown(&url);
         let mut request = self.web.request(method, url);
         if let Some((name, password)) = &self.credentials {
             request = request.basic_auth(name, password.as_ref());
@@ -136,7 +136,7 @@ impl Slot for Document {
         // A query may choose the state, and may as well hold a token.
         let url = &self.server.update.1;
         let query = url.query().map(|query| format!(" (query {})", hex::encode(&Md5::digest(query)[..4])));
-        describe(url) + &query.unwrap_or_default()
+        net::shown(url) + &query.unwrap_or_default()
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {

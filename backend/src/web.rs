@@ -5,10 +5,10 @@ use std::thread;
 use std::time::Duration;
 
 use bytes::Bytes;
+use net::tls::{self, Authorities, Verification};
 use reqwest::header::{AUTHORIZATION, LOCATION, RETRY_AFTER};
 use reqwest::{Client, Method, Proxy, Request, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
-use tls::{Authorities, Verification};
 use tokio::runtime::{self, Runtime};
 use url::Url;
 
@@ -92,11 +92,11 @@ impl Web {
         let mut wait = self.retries.first_wait;
         for _ in 0..self.retries.count {
             let asked = match block_on(self.follow(&request)) {
-                Ok(reply) if !is_passing(reply.status) && is_final(&reply) => return Ok(reply),
+                Ok(reply) if !net::is_passing(reply.status.as_u16()) && is_final(&reply) => return Ok(reply),
                 Ok(reply) => reply.retry_after,
                 Err(_) => None,
             };
-            tracing::debug!("trying {} {} again", request.method(), describe(request.url()));
+            tracing::debug!("trying {} {} again", request.method(), net::shown(request.url()));
             thread::sleep(asked.unwrap_or(wait.mul_f64(rand::random_range(1.0..1.5))).min(self.retries.longest_wait));
             wait = self.retries.longest_wait.min(wait * 2);
         }
@@ -105,7 +105,7 @@ impl Web {
 
     /// Never turns a write into a `GET`, whose success would be taken for the write's.
     async fn follow(&self, original: &Request) -> Result<Reply> {
-        let doing = || format!("{} {}", original.method(), describe(original.url()));
+        let doing = || format!("{} {}", original.method(), net::shown(original.url()));
         let failed = |error: reqwest::Error| Error::caused(doing(), &error.without_url());
         let mut url = original.url().clone();
         for _ in 0..10 {
@@ -133,10 +133,6 @@ impl Web {
         }
         Err(Error::Failed(format!("{}: too many redirects", doing())))
     }
-}
-
-fn is_passing(status: StatusCode) -> bool {
-    matches!(status.as_u16(), 408 | 429 | 500 | 502..=599)
 }
 
 impl Reply {
@@ -168,18 +164,4 @@ impl Reply {
 pub(crate) fn parse_url(name: &str, text: &str) -> Result<Url> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| invalid(name, "must be an address that starts with http:// or https://"))
-}
-
-/// Adds parts to a path, each escaped so that it stays one part.
-pub(crate) fn with_segments<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
-}
-
-/// The address without the parts that may hold credentials.
-pub(crate) fn describe(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
 }

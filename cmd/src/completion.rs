@@ -91,15 +91,9 @@ fn edit(path: &Path, setup: &[&str], line: &str, installed: bool) -> io::Result<
     } else {
         text = text.split_inclusive('\n').filter(|present| present.trim_end() != line).collect();
     }
-    replace(&fs::canonicalize(path)?, &text)?;
+    // A start-up file cut short by a full disk would break the user's shell.
+    let permissions = fs::metadata(path)?.permissions();
+    disk::replace(path, text.as_bytes(), disk::PRIVATE)?;
+    fs::set_permissions(path, permissions)?;
     Ok(true)
-}
-
-/// A start-up file cut short by a full disk would break the user's shell.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    fs::write(&new, text)?;
-    fs::set_permissions(&new, fs::metadata(path)?.permissions())?;
-    new.persist(path)?;
-    Ok(())
 }

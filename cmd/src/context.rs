@@ -1,6 +1,6 @@
 //! What every command works with: its folders, its streams and the user's choices about them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 use ::backend::DEFAULT_WORKSPACE;
@@ -169,14 +169,10 @@ impl Context {
     /// Records the workspace for later commands in this folder.
     pub(crate) fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
         let path = self.data_dir.join("environment");
-        fs::create_dir_all(&self.data_dir).and_then(|()| fs::write(&path, name)).map_err(|error| {
+        disk::replace_with_folders(&path, name.as_bytes(), disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to select workspace")
                 .detail(format!("{} could not be written: {error}.", path.display()))
         })
-    }
-
-    pub(crate) fn root_dir(&self) -> &'static Path {
-        Path::new(".")
     }
 }
 

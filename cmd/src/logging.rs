@@ -36,7 +36,7 @@ pub(crate) fn start() {
         return;
     }
     let file = path_setting("TF_LOG_PATH").and_then(|path| {
-        let opened = OpenOptions::new().create(true).append(true).mode(0o600).open(&path);
+        let opened = OpenOptions::new().create(true).append(true).mode(disk::PRIVATE).open(&path);
         opened.map_err(|error| Stream::stderr().line(format_args!("Error opening log file {path:?}: {error}"))).ok()
     });
     if tracing::subscriber::set_global_default(Arc::new(Log { core, provider, json, file })).is_ok() {

@@ -8,9 +8,6 @@ use diag::Diagnostics;
 
 use crate::{Result, error};
 
-pub(crate) const PUBLIC: u32 = 0o644;
-pub(crate) const PRIVATE: u32 = 0o600;
-
 pub(crate) fn failure(verb: &str, path: &Path, cause: impl std::fmt::Display) -> Diagnostics {
     error(&format!("Failed to {verb} file"), format!("{}: {cause}.", path.display()))
 }

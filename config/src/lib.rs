@@ -13,8 +13,8 @@ mod version;
 
 pub use functions::clean_path;
 pub use load::{
-    Constants, Files, Loader, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Manifest, ManifestEntry, ModuleLocation,
-    ModuleRequest, Resolver, Snapshot, automatic_variable_files,
+    Constants, Files, Loader, Manifest, ManifestEntry, ModuleLocation, ModuleRequest, Resolver, Snapshot,
+    automatic_variable_files,
 };
 pub use model::*;
 pub use source::{ModuleSource, RegistryPackage};

@@ -145,6 +145,13 @@ impl Value {
         self.values().get(types::position(self.keys(), key)?)
     }
 
+    /// As [`Value::get_key`], with null for what is absent.
+    #[inline]
+    pub fn member(&self, key: &str) -> &Value {
+        static NULL: Value = Value::NULL;
+        self.get_key(key).unwrap_or(&NULL)
+    }
+
     /// An element of a list or tuple.
     #[inline]
     pub fn get_index(&self, index: usize) -> Option<&Value> {

@@ -25,7 +25,7 @@ mod value;
 mod walk;
 
 pub use access::{Entries, View};
-pub use convert::{can_convert, can_convert_safely, convert, mismatch_message, unify};
+pub use convert::{can_convert, convert, unify};
 pub use error::Error;
 pub use marks::{Deprecation, Marks, PathMarks};
 pub use number::Number;
@@ -37,6 +37,5 @@ pub use value::Value;
 /// A shared string: the text of a string value, a map key or an attribute name.
 pub type Str = std::sync::Arc<str>;
 
-/// How deeply decoded text may nest. A type takes two levels of JSON for each of its own, and the deepest value that a
-/// configuration can spell out must still read back from state.
+/// How deeply decoded text may nest. The encoders that may write a type refuse what would not read back.
 pub const MAX_DEPTH: usize = 6000;

@@ -185,11 +185,6 @@ impl Value {
         Value(Repr::Marked(Arc::new((self.marks() | marks, self.unmarked().clone()))))
     }
 
-    /// The value with no mark at any depth, and all the marks that it had.
-    pub fn unmark_deep(&self) -> (Value, Marks) {
-        (self.unmarked_deep(), self.deep_marks())
-    }
-
     /// The value with no mark at any depth.
     #[must_use]
     pub fn unmarked_deep(&self) -> Value {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::{Error, Step, Str, text};
+use crate::{Str, text};
 
 /// The type of a value, or a constraint on one. `Display` writes it in Terraform's syntax, on one line.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,6 +36,7 @@ pub struct ObjectType(Arc<Members>);
 #[derive(PartialEq, Eq)]
 struct Members {
     hash: u64,
+    depth: u32,
     has_dynamic: bool,
     has_optional: bool,
     names: Option<Arc<[Str]>>,
@@ -51,6 +52,7 @@ impl Members {
         }
         Arc::new(Members {
             hash: FxBuildHasher.hash_one((&names, &types, &optional)),
+            depth: types.iter().map(Type::depth).max().unwrap_or(0) as u32 + 1,
             has_dynamic: types.iter().any(Type::has_dynamic),
             has_optional: !optional.is_empty() || types.iter().any(Type::has_optional),
             names,
@@ -290,6 +292,14 @@ impl Type {
         }
     }
 
+    /// How many containers lie one inside another.
+    pub fn depth(&self) -> usize {
+        match self {
+            Type::Tuple(TupleType(members)) | Type::Object(ObjectType(members)) => members.depth as usize,
+            _ => self.element_type().map_or(0, |element| element.depth() + 1),
+        }
+    }
+
     /// Whether `any` occurs at any depth.
     pub fn has_dynamic(&self) -> bool {
         match self {
@@ -299,7 +309,7 @@ impl Type {
     }
 
     /// Whether an optional attribute occurs at any depth.
-    pub fn has_optional(&self) -> bool {
+    pub(crate) fn has_optional(&self) -> bool {
         match self {
             Type::Tuple(TupleType(members)) | Type::Object(ObjectType(members)) => members.has_optional,
             _ => self.element_type().is_some_and(Type::has_optional),
@@ -351,46 +361,9 @@ impl Type {
 
     /// Whether the type equals `constraint` wherever that is not `any`.
     pub fn conforms_to(&self, constraint: &Type) -> bool {
-        self.conformance_errors(constraint).is_empty()
-    }
-
-    /// Every place where the type departs from `constraint`.
-    pub fn conformance_errors(&self, constraint: &Type) -> Vec<Error> {
-        if constraint.is_dynamic() || self == constraint {
-            return Vec::new();
-        }
-        let inside = |given: &Type, wanted: &Type, step: Step| {
-            given.conformance_errors(wanted).into_iter().map(move |error| error.inside(step.clone()))
-        };
-        match (self, constraint) {
-            (Type::Object(given), Type::Object(wanted)) => {
-                let extra = given.names().iter().filter(|name| wanted.get(name).is_none());
-                let mut errors: Vec<_> =
-                    extra.map(|name| Error::new(format!("unsupported attribute {name:?}"))).collect();
-                for (name, wanted) in wanted.iter() {
-                    match given.get(name) {
-                        Some(given) => errors.extend(inside(given, wanted, Step::Attr(name.clone()))),
-                        None => errors.push(Error::new(format!("missing required attribute {name:?}"))),
-                    }
-                }
-                errors
-            }
-            (Type::Tuple(given), Type::Tuple(wanted)) if given.len() != wanted.len() => {
-                vec![Error::new(format!("{} elements are required, but got {}", wanted.len(), given.len()))]
-            }
-            (Type::Tuple(given), Type::Tuple(wanted)) => {
-                let pairs = given.iter().zip(wanted.iter()).enumerate();
-                pairs.flat_map(|(index, (given, wanted))| inside(given, wanted, Step::Index(index))).collect()
-            }
-            (Type::List(given), Type::List(wanted))
-            | (Type::Set(given), Type::Set(wanted))
-            | (Type::Map(given), Type::Map(wanted)) => given.conformance_errors(wanted),
-            _ => vec![Error::new(format!(
-                "{} required, but received {}",
-                constraint.friendly_name(),
-                self.friendly_name()
-            ))],
-        }
+        let members_conform =
+            || self.members().iter().zip(constraint.members()).all(|(own, wanted)| own.conforms_to(wanted));
+        constraint.is_dynamic() || self == constraint || (self.has_shape_of(constraint) && members_conform())
     }
 }
 

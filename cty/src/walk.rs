@@ -43,7 +43,7 @@ impl Value {
     }
 
     /// Like [`Value::transform`], stopping at the first error.
-    pub fn try_transform<E>(&self, mut change: impl FnMut(&Path, Value) -> Result<Value, E>) -> Result<Value, E> {
+    fn try_transform<E>(&self, mut change: impl FnMut(&Path, Value) -> Result<Value, E>) -> Result<Value, E> {
         self.transform_from(&mut Path::new(), &mut change)
     }
 

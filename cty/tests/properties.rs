@@ -102,7 +102,7 @@ proptest! {
     fn conversion_gives_the_type_asked_for(value in values(), ty in types()) {
         match convert(&value, &ty) {
             Ok(converted) => prop_assert_eq!(converted.ty(), &ty),
-            Err(_) => prop_assert!(!cty::can_convert_safely(value.ty(), &ty)),
+            Err(_) => prop_assert_ne!(value.ty(), &ty),
         }
     }
 

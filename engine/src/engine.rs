@@ -107,8 +107,9 @@ impl Engine {
         Processes::new(&*self.launcher, &self.host.stop, false)
     }
 
-    /// Providers start side by side, and while the blueprint is being built.
-    fn prestart(&self) {
+    /// Starts the configuration's providers side by side, without waiting. A caller with slow work to do before an
+    /// operation can call this first.
+    pub fn prestart(&self) {
         let resources = self.config.walk().flat_map(|config| config.module.resources.values());
         let providers: FxHashSet<_> = resources.map(|resource| &resource.provider).collect();
         providers.into_iter().for_each(|provider| self.launcher.prestart(provider));

@@ -17,15 +17,10 @@ pub enum Event<'a> {
     ImportStart {
         importing: &'a Importing,
     },
-    ImportComplete {
-        importing: &'a Importing,
-    },
     /// An apply has taken over an object that the plan imported.
     Imported {
         importing: &'a Importing,
     },
-    /// An apply has dropped an object from state.
-    Forgotten,
     /// The action is `Create`, `Update`, `Delete` or, also while planning, `Read`. The value is the prior one.
     ApplyStart {
         action: Action,

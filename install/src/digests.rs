@@ -36,7 +36,7 @@ fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Resul
     let digest = hash::of_files(&package, &files)?;
     if files.iter().all(|file| is_settled(file, now)) && fingerprint(&hash::list(&package)?) == stamp {
         let stored = (DirBuilder::new().recursive(true).mode(0o700).create(cache))
-            .and_then(|()| files::write_atomically(&entry, seal(&digest, &stamp).as_bytes(), files::PRIVATE));
+            .and_then(|()| disk::replace(&entry, seal(&digest, &stamp).as_bytes(), disk::PRIVATE));
         if let Err(error) = stored {
             tracing::debug!("cannot write {}: {error}", entry.display());
         }

@@ -1,16 +1,14 @@
 //! File operations that leave either the old thing or the new one, never a part.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use crate::error::{Context, Result};
 
-pub(crate) const PUBLIC: u32 = 0o644;
-pub(crate) const PRIVATE: u32 = 0o600;
 const STAGING_PREFIX: &str = ".tuff-partial-";
 
 /// An environment variable, where an empty one counts as unset.
@@ -26,20 +24,6 @@ pub(crate) fn home() -> Option<PathBuf> {
 pub fn cache_directory() -> Option<PathBuf> {
     let chosen = variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     Some(chosen.or_else(|| Some(home()?.join(".cache")))?.join("tuff"))
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Replaces a file in one step. A link is written through, since shared lock and credentials files are often links.
-pub(crate) fn write_atomically(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    fs::create_dir_all(parent(&path))?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(parent(&path))?;
-    file.write_all(content)?;
-    file.persist(&path)?;
-    Ok(())
 }
 
 /// Removes a file, a link or a tree, if there is one.
@@ -107,7 +91,7 @@ impl Staging {
     }
 
     fn swap(&self) -> io::Result<()> {
-        fs::create_dir_all(parent(&self.target))?;
+        fs::create_dir_all(disk::folder_of(&self.target))?;
         if fs::rename(self.path(), &self.target).is_ok() {
             return Ok(());
         }

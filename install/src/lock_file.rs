@@ -14,7 +14,7 @@ use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::{Decorated, Ident};
 use lang::{BodySchema, Expr};
 
-use crate::{files, hash};
+use crate::hash;
 
 /// Terraform's own words, so that a file does not change when the other program writes it.
 const HEADER: &str =
@@ -87,14 +87,14 @@ impl LockFile {
     }
 
     pub fn write(&self) -> Result<(), Diagnostic> {
-        files::write_atomically(Path::new(Self::NAME), self.to_string().as_bytes(), files::PUBLIC).map_err(|error| {
+        disk::replace(Path::new(Self::NAME), self.to_string().as_bytes(), disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to update dependency lock file")
                 .detail(format!("{} cannot be written: {error}.", Self::NAME))
         })
     }
 
     /// Each way in which the locked versions fail the requirements, less the providers that are `exempt`.
-    pub fn inconsistencies(&self, requirements: &Requirements, exempt: impl Fn(&Provider) -> bool) -> Vec<String> {
+    fn inconsistencies(&self, requirements: &Requirements, exempt: impl Fn(&Provider) -> bool) -> Vec<String> {
         let managed = requirements.iter().filter(|(provider, _)| !provider.is_built_in() && !exempt(provider));
         let problem = |(provider, constraints): (&Provider, &Constraints)| match self.providers.get(provider) {
             None => Some(format!("provider {provider}: required by this configuration but no version is selected")),

@@ -61,7 +61,7 @@ impl Login {
         }
         let api = network.service(host, "tfe.v2")?;
         let page = http::resolve(&api, "/app/settings/tokens?source=terraform-login")?;
-        Ok(Some(Self::TokenPage(TokenPage { page, account: http::under(&api, &["account", "details"]) })))
+        Ok(Some(Self::TokenPage(TokenPage { page, account: net::under(&api, ["account", "details"]) })))
     }
 }
 

@@ -17,7 +17,7 @@ mod type_constraint;
 pub use bind::{BoundBlock, BoundBody, Dynamic};
 pub use body::{Attribute, Block, Body, BodySchema, Content};
 pub use eval::key_at;
-pub use expr::{Expr, Inspected, StaticCall};
+pub use expr::{Expr, Inspected};
 pub use literal::{write_assignment, write_literal};
 pub use reference::{PathKind, Reference, Subject, step_text};
 pub use scope::{Memo, MissingFunction, ProviderFunction, Resolved, Scope};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use cty::{ObjectType, Str, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span, did_you_mean};
 
-use crate::{Expr, StaticCall};
+use crate::Expr;
+use crate::expr::StaticCall;
 
 /// A type as a variable declares it, with the defaults of its optional attributes.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +56,7 @@ impl TypeConstraint {
         diags.report(parsed).unwrap_or_else(Self::any)
     }
 
-    pub fn has_defaults(&self) -> bool {
+    pub(crate) fn has_defaults(&self) -> bool {
         self.members.is_some()
     }
 
@@ -78,7 +79,7 @@ impl TypeConstraint {
     }
 
     /// Gives absent and null attributes their defaults. What does not fit the type is left for conversion to refuse.
-    pub fn apply_defaults(&self, value: &Value) -> Value {
+    fn apply_defaults(&self, value: &Value) -> Value {
         let Some(members) = self.members.as_deref().filter(|_| value.is_container()) else { return value.clone() };
         let filled =
             |(index, item): (usize, &Value)| match self.member(index, value.keys().get(index).map(|key| &**key)) {

@@ -8,7 +8,7 @@ use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
 
 use crate::ssh::{Credentials, HostKeys, Proxy};
-use crate::{Failure, attribute, text};
+use crate::{Failure, text};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
@@ -75,7 +75,7 @@ impl Connection {
             Some(timeout) => duration(timeout).ok_or_else(|| invalid("timeout", "a duration such as \"90s\""))?,
         };
         let agent = std::env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty());
-        if attribute(block, "agent").is_true() && agent.is_none() {
+        if block.member("agent").is_true() && agent.is_none() {
             return Err(Failure::new("The connection asks for an SSH agent, but SSH_AUTH_SOCK is not set."));
         }
         Ok(Self {
@@ -84,7 +84,7 @@ impl Connection {
             proxy: text(block, "proxy_host").map(|host| proxy(block, host)).transpose()?,
             timeout,
             is_windows: choice(block, "target_platform", &["unix", "windows"])? == "windows",
-            agent: agent.filter(|_| !attribute(block, "agent").is_false()),
+            agent: agent.filter(|_| !block.member("agent").is_false()),
             agent_identity: text(block, "agent_identity").map(str::to_owned),
             script_path: text(block, "script_path").map(str::to_owned),
         })
@@ -117,7 +117,7 @@ impl Host {
     fn new(block: &Value, prefix: &str) -> Result<Self, Failure> {
         let own = |name: &str| format!("{prefix}{name}");
         let inherited = |name: &str| {
-            let value = attribute(block, &own(name));
+            let value = block.member(&own(name));
             if value.is_null() || value.as_str() == Some("") { name.to_owned() } else { own(name) }
         };
         let argument = |name: &str| text(block, &inherited(name));
@@ -140,7 +140,7 @@ impl Host {
 }
 
 fn is_secret(block: &Value, name: &str) -> bool {
-    attribute(block, name).contains_mark(&Marks::SECRET)
+    block.member(name).contains_mark(&Marks::SECRET)
 }
 
 fn invalid(name: &str, expected: &str) -> Failure {
@@ -158,7 +158,7 @@ fn choice<'a>(block: &'a Value, name: &str, options: &[&'a str]) -> Result<&'a s
 }
 
 fn port(block: &Value, name: &str) -> Result<Option<u16>, Failure> {
-    let value = attribute(block, name);
+    let value = block.member(name);
     match value.as_i64().map(u16::try_from) {
         Some(Ok(port)) => Ok(Some(port).filter(|port| *port != 0)),
         None if value.is_null() => Ok(None),

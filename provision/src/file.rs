@@ -8,7 +8,7 @@ use lang::schema::{Attribute, Block};
 
 use crate::connection::Connection;
 use crate::ssh::{self, Upload};
-use crate::{Failure, Run, attribute, count_set, text};
+use crate::{Failure, Run, count_set, text};
 
 /// The name that `content` gets when the destination is a directory.
 const CONTENT_NAME: &str = "tf-file-content";
@@ -32,7 +32,7 @@ pub(crate) fn validate(config: &Value) -> Result<(), Diagnostic> {
 pub(crate) fn run(run: &mut Run) -> Result<(), Failure> {
     let connection = Connection::new(run.connection)?;
     let destination = text(run.config, "destination").ok_or_else(|| Failure::new("The destination is empty."))?;
-    let upload = match attribute(run.config, "content").as_str() {
+    let upload = match run.config.member("content").as_str() {
         Some(content) => Upload::Bytes { name: CONTENT_NAME, content: content.as_bytes(), mode: ssh::FILE_MODE },
         None => source(run)?,
     };

@@ -136,20 +136,14 @@ impl Provisioner {
     }
 }
 
-/// Null if the object lacks it.
-fn attribute<'a>(object: &'a Value, name: &str) -> &'a Value {
-    static NULL: Value = Value::NULL;
-    object.get_key(name).unwrap_or(&NULL)
-}
-
 /// A string argument, for which empty means the same as unset.
 fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
-    attribute(object, name).as_str().filter(|text| !text.is_empty())
+    object.member(name).as_str().filter(|text| !text.is_empty())
 }
 
 /// How many of the arguments are set: for certain, and at most.
 fn count_set(object: &Value, names: &[&str]) -> (usize, usize) {
-    let values = || names.iter().map(|name| attribute(object, name));
+    let values = || names.iter().map(|name| object.member(name));
     let certain = values().filter(|value| value.is_definitely_not_null()).count();
     (certain, values().filter(|value| !value.is_null()).count())
 }

@@ -11,7 +11,7 @@ use process::{Hangup, Isolation, Tree};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::lines::{Lines, indent};
-use crate::{Cancellation, Failure, Run, attribute, text};
+use crate::{Cancellation, Failure, Run, text};
 
 pub(crate) fn block() -> Block {
     Block::new()
@@ -30,12 +30,12 @@ pub(crate) fn command(config: &Value) -> Result<&str, Diagnostic> {
 }
 
 pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
-    let mut words: Vec<&str> = attribute(run.config, "interpreter").values().iter().filter_map(Value::as_str).collect();
+    let mut words: Vec<&str> = run.config.member("interpreter").values().iter().filter_map(Value::as_str).collect();
     if words.is_empty() {
         words = vec!["/bin/sh", "-c"];
     }
     words.push(command);
-    if attribute(run.config, "quiet").is_true() {
+    if run.config.member("quiet").is_true() {
         (run.output)("local-exec: Executing: Suppressed by quiet=true");
     } else {
         let quoted: Vec<String> = words.iter().map(|word| cty::text::quote(word)).collect();
@@ -72,7 +72,7 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, Tree, PipeReader)> {
     if !directory.as_os_str().is_empty() {
         command.current_dir(&directory).env("PWD", std::path::absolute(&directory)?);
     }
-    let environment = attribute(run.config, "environment").entries();
+    let environment = run.config.member("environment").entries();
     command.envs(environment.filter_map(|(name, value)| Some((&**name, value.as_str()?))));
     let isolation = Isolation::apply(&mut command, Hangup::Ends);
     let child = command.spawn()?;

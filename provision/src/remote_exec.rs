@@ -7,7 +7,7 @@ use lang::schema::{Attribute, Block};
 use crate::connection::Connection;
 use crate::lines::Lines;
 use crate::ssh::{self, Session, Upload};
-use crate::{Failure, Run, attribute, count_set};
+use crate::{Failure, Run, count_set};
 
 pub(crate) fn block() -> Block {
     Block::new()
@@ -42,12 +42,12 @@ pub(crate) fn run(run: &mut Run) -> Result<(), Failure> {
 
 fn scripts(run: &Run) -> Result<Vec<Vec<u8>>, Failure> {
     let strings = |name: &str| {
-        let value = attribute(run.config, name);
+        let value = run.config.member(name);
         let items = if value.as_str().is_some() { std::slice::from_ref(value) } else { value.values() };
         let strings: Option<Vec<&str>> = items.iter().map(|item| item.as_str().filter(|s| !s.is_empty())).collect();
         strings.ok_or_else(|| Failure::new(format!("{name:?} holds a null or an empty string. Leave it out.")))
     };
-    if !attribute(run.config, "inline").is_null() {
+    if !run.config.member("inline").is_null() {
         return Ok(vec![(strings("inline")?.join("\n") + "\n").into_bytes()]);
     }
     let paths = strings("script")?.into_iter().chain(strings("scripts")?).map(|path| run.local_path(path));

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{AbsResourceInstance, DeposedKey, Provider, Resource, ResourceMode};
+use addrs::{AbsResourceInstance, DeposedKey, Provider, Resource};
 use cty::{Marks, Value};
 use diag::Diagnostic;
-use provider::{Kind, ProviderSchema, Schema};
+use provider::{ProviderSchema, Schema};
 use state::{Attributes, Object, State};
 
 /// The schema of every provider that a plan or state uses.
@@ -17,12 +17,7 @@ pub(crate) fn resource_schema<'a>(
     provider: &Provider,
     resource: &Resource,
 ) -> Result<&'a Schema, Diagnostic> {
-    let kind = match resource.mode {
-        ResourceMode::Managed => Kind::Resource,
-        ResourceMode::Data => Kind::DataSource,
-        ResourceMode::Ephemeral => Kind::Ephemeral,
-    };
-    let schema = schemas.get(provider).and_then(|schema| schema.get(kind, &resource.type_name));
+    let schema = schemas.get(provider).and_then(|schema| schema.get(resource.mode.into(), &resource.type_name));
     schema.map(|schema| &**schema).ok_or_else(|| {
         Diagnostic::error("Missing resource schema").detail(format!(
             "{resource} cannot be shown, because the installed {provider} has no schema for it. \

@@ -41,7 +41,7 @@ impl EventStream {
     }
 
     /// As [`Self::diagnostics`], with further members such as `@testfile`.
-    pub fn diagnostics_with(&self, diagnostics: &[Diagnostic], labels: &[(&str, &str)]) {
+    pub(crate) fn diagnostics_with(&self, diagnostics: &[Diagnostic], labels: &[(&str, &str)]) {
         let mut outlines = Outlines::default();
         for diagnostic in in_order(diagnostics) {
             let level = if diagnostic.is_error() { "error" } else { "warn" };

@@ -21,7 +21,7 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::settings::{Settings, expand_home, invalid, optional, read_file, required};
-use crate::web::{Reply, Web, WebOptions, parse_url, with_segments};
+use crate::web::{Reply, Web, WebOptions, parse_url};
 
 pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure };
 
@@ -65,8 +65,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         tokens: Tokens::new(settings, web.clone())?,
         web,
         prefix: prefix.split('/').filter(|part| !matches!(*part, "" | ".")).map(|part| format!("{part}/")).collect(),
-        objects: with_segments(&api, ["b", &bucket, "o"]),
-        uploads: with_segments(&uploads, ["b", &bucket, "o"]),
+        objects: net::under(&api, ["b", &bucket, "o"]),
+        uploads: net::under(&uploads, ["b", &bucket, "o"]),
         bucket,
         customer_key,
         kms_key,
@@ -100,7 +100,7 @@ impl Storage {
     }
 
     fn object(&self, method: Method, name: &str) -> RequestBuilder {
-        self.web.request(method, with_segments(&self.objects, [name]))
+        self.web.request(method, net::under(&self.objects, [name]))
     }
 
     /// The service checks the body against the checksum in the first part.
@@ -172,7 +172,7 @@ impl Objects {
 
 impl Slot for Objects {
     fn location(&self) -> String {
-        format!("gs://{}/{} at {}", self.storage.bucket, self.state, self.storage.objects.authority())
+        format!("gs://{}/{} at {}", self.storage.bucket, self.state, net::host_and_port(&self.storage.objects))
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {

@@ -11,7 +11,7 @@ use url::Url;
 
 use crate::driver::{Error, Result};
 use crate::settings::{Settings, expand_home, invalid, read_file, variable};
-use crate::web::{Web, block_on, parse_url, with_segments};
+use crate::web::{Web, block_on, parse_url};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
@@ -75,7 +75,7 @@ impl Tokens {
             let accounts = parse_url("", "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts")?;
             let delegates = settings.texts("impersonate_service_account_delegates").into_iter();
             let delegates = delegates.map(|delegate| format!("projects/-/serviceAccounts/{delegate}")).collect();
-            Ok((with_segments(&accounts, [&*format!("{account}:generateAccessToken")]), delegates))
+            Ok((net::under(&accounts, [&*format!("{account}:generateAccessToken")]), delegates))
         };
         let impersonation = settings.text_or("impersonate_service_account", &variables).map(impersonate).transpose()?;
         Ok(Self { web, source: source(settings)?, impersonation, last: Mutex::new(None) })

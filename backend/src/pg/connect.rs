@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use net::tls::{self, Authorities, Verification};
 use percent_encoding::percent_decode_str;
-use tls::{Authorities, Verification};
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;

@@ -129,7 +129,7 @@ impl StateObject {
 
 impl Slot for StateObject {
     fn location(&self) -> String {
-        format!("s3://{} at {}", self.path, self.s3.objects.service.url.host_str().unwrap_or_default())
+        format!("s3://{} at {}", self.path, net::host_and_port(&self.s3.objects.service.url))
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {

@@ -77,20 +77,12 @@ fn role_form(role: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]
         form.append_pair(&format!("PolicyArns.member.{number}.arn"), &arn);
     }
     if let Some(duration) = role.text("duration") {
-        let seconds = seconds(&duration).filter(|seconds| (900.0..=43_200.0).contains(seconds));
+        let seconds = functions::parse_duration(&duration).map(|duration| duration.num_seconds());
+        let seconds = seconds.filter(|seconds| (900..=43_200).contains(seconds));
         let seconds = seconds.ok_or_else(|| invalid("duration", "must be from 15m to 12h, such as 1h30m"))?;
-        form.append_pair("DurationSeconds", &format!("{seconds:.0}"));
+        form.append_pair("DurationSeconds", &seconds.to_string());
     }
     Ok(form)
-}
-
-fn seconds(duration: &str) -> Option<f64> {
-    let part = |part: &str| {
-        let (unit, scale) =
-            [('h', 3600.0), ('m', 60.0), ('s', 1.0)].into_iter().find(|(unit, _)| part.ends_with(*unit))?;
-        Some(part.strip_suffix(unit)?.parse::<f64>().ok()? * scale)
-    };
-    duration.split_inclusive(['h', 'm', 's']).map(part).sum()
 }
 
 fn call(sts: &Service, credentials: Option<Credentials>, action: &str, mut form: Form) -> Result<Answer> {

@@ -25,13 +25,7 @@ pub(crate) const INIT_FLAGS: &[Flag] = &[
 
 /// Sets up the backend that the module asks for, moving state there if the user agrees.
 pub(crate) fn initialize(cx: &Context, args: &Args, module: &Module) -> Result<Backend, Failure> {
-    let reconfigures = args.switch("reconfigure");
-    if reconfigures && args.switch("migrate-state") {
-        return Err(Diagnostic::error("Invalid init options")
-            .detail("-migrate-state copies the state and -reconfigure leaves it behind, so give only one of them.")
-            .into());
-    }
-    let record = if reconfigures { None } else { Record::read(cx)? };
+    let record = if args.switch("reconfigure") { None } else { Record::read(cx)? };
     let additions: Vec<_> = args.all("backend-config").collect();
     let backend = match declared(module)? {
         Some(block) => set_up(cx, args, block, &additions, record)?,

@@ -64,7 +64,7 @@ fn configure(cx: &Context, kind: &str, config: cty::Value) -> Result<Backend, Fa
 
 /// Applies `-state`, `-state-out` and `-backup`.
 pub(crate) fn with_state_flags(backend: Backend, args: &Args) -> Backend {
-    let path = |name| args.all(name).next_back().filter(|path| !path.is_empty()).map(PathBuf::from);
+    let path = |name| args.text(name).map(PathBuf::from);
     backend.with_files(StateFiles { read: path("state"), write: path("state-out"), backup: path("backup") })
 }
 

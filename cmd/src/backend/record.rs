@@ -70,11 +70,8 @@ impl Record {
             let backend = backend.map(record).transpose()?;
             let terraform_version = addrs::TERRAFORM_VERSION.into();
             let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
-            fs::create_dir_all(&cx.data_dir)?;
-            // The settings may hold credentials, and a temporary file is private.
-            let mut draft = tempfile::NamedTempFile::new_in(&cx.data_dir)?;
-            io::Write::write_all(&mut draft, &serde_json::to_vec_pretty(&document)?)?;
-            draft.persist(path(cx)).map(drop).map_err(|failure| failure.error)
+            // The settings may hold credentials.
+            disk::replace_with_folders(&path(cx), &serde_json::to_vec_pretty(&document)?, disk::PRIVATE)
         };
         write().map_err(|error| {
             Diagnostic::error("Error saving the backend configuration")

@@ -57,7 +57,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let reporter = Reporter::new(cx);
     let progress = |event: Event| reporter.report(event);
     if let Some(source) = args.text("from-module") {
-        check_empty(cx)?;
+        check_empty()?;
         ModuleInstaller::new(&network, &cx.data_dir, false, &progress)?.copy_root(source)?;
     }
     let Some((config, suite)) = load(cx, args, &network)? else {
@@ -125,8 +125,8 @@ fn check_options(args: &Args) -> Result<(), Diagnostic> {
 }
 
 /// Nothing of the user's may be overwritten, so every file counts.
-fn check_empty(cx: &Context) -> Result<(), Diagnostic> {
-    let entries = fs::read_dir(cx.root_dir()).map_err(|error| {
+fn check_empty() -> Result<(), Diagnostic> {
+    let entries = fs::read_dir(".").map_err(|error| {
         Diagnostic::error("Failed to read target directory")
             .detail(format!("The working directory cannot be read: {error}."))
     })?;

@@ -125,7 +125,7 @@ fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure>
     let plugins = LazyCell::new(|| Plugins::find(cx, &mut Diagnostics::new()));
     let schemas = |provider: &Provider, resource: Option<&addrs::Resource>| {
         let schema = plugins.as_ref()?.launcher.schema(provider).ok()?;
-        let found = resource.map_or(Some(&schema.provider), |it| schema.get(plan_file::kind(it.mode), &it.type_name));
+        let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));
         Some(found?.block.clone())
     };
     let home = path_setting("HOME");

@@ -4,7 +4,6 @@ mod generated;
 pub(crate) mod plan_file;
 pub(crate) mod request;
 
-use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 
@@ -12,7 +11,6 @@ use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use engine::{ApplyOptions, Engine, PlanOptions, Variables};
 use plan::{Mode, Plan};
-use provider::Launcher;
 use state::State;
 use views::{Counts, Paint, Progress};
 
@@ -66,13 +64,12 @@ impl<'a> Operation<'a> {
         let progress = Arc::new(cx.progress());
         let host = cx.host(args, progress.clone())?;
         let workspace = host.workspace.clone();
+        let engine = plugins.engine(config.clone(), host);
         // Providers take longer to start than anything else here, so they do that while the state is fetched.
-        let resources = config.walk().flat_map(|config| config.module.resources.values());
-        let used: BTreeSet<_> = resources.map(|resource| &resource.provider).collect();
-        used.into_iter().for_each(|provider| plugins.launcher.prestart(provider));
+        engine.prestart();
+
         let store = backend::lock(cx, args, &backend, &workspace, purpose)?;
         plugins.check_available(&config, store.state())?;
-        let engine = plugins.engine(config.clone(), host);
         Ok(Self { cx, backend, workspace, store, config, engine, progress, plugins })
     }
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::Arc;
 
-use addrs::{Provider, ResourceMode};
+use addrs::Provider;
 use config::{Config, Files, Manifest};
 use diag::{Diagnostic, Diagnostics};
 use plan::{Attachments, Origin, Plan, SavedPlan};
@@ -52,20 +52,12 @@ impl Operation<'_> {
         let stored = plan.prior_state.resources.keys().map(|address| &address.resource);
         let resources = configured.chain(stored).chain(changes().map(|change| &change.address.resource));
         let types: BTreeSet<(Kind, &str)> =
-            resources.map(|resource| (kind(resource.mode), &*resource.type_name)).collect();
+            resources.map(|resource| (resource.mode.into(), &*resource.type_name)).collect();
         let providers = needed_providers(&self.config, &plan.prior_state);
         let schemas =
             self.plugins.schemas(providers.iter().chain(changes().map(|change| &change.provider.provider)))?;
         let encode = |schema: &ProviderSchema| schema.to_bytes(|kind, name| types.contains(&(kind, name)));
         Ok(schemas.iter().map(|(provider, schema)| (provider.to_string(), encode(schema))).collect())
-    }
-}
-
-pub(crate) fn kind(mode: ResourceMode) -> Kind {
-    match mode {
-        ResourceMode::Managed => Kind::Resource,
-        ResourceMode::Data => Kind::DataSource,
-        ResourceMode::Ephemeral => Kind::Ephemeral,
     }
 }
 
@@ -145,7 +137,7 @@ impl<'a> Destination<'a> {
         let result = if streams::names_stdout(self.path) {
             streams::write_all(rustix::stdio::stdout(), &bytes).map_err(io::Error::from)
         } else if self.is_file() {
-            replace(Path::new(self.path), &bytes).or_else(|error| match error.kind() {
+            disk::replace(Path::new(self.path), &bytes, disk::PRIVATE).or_else(|error| match error.kind() {
                 // A mounted file, or one in a folder that is not ours, can only be written in place.
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy | io::ErrorKind::ReadOnlyFilesystem => {
                     overwrite(self.path, &bytes)
@@ -168,20 +160,11 @@ impl Drop for Destination<'_> {
     }
 }
 
-/// The file is whole or absent, and private even if the one that it replaces was not.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::Builder::new().prefix(".plan").tempfile_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
-}
-
 fn overwrite(path: &str, bytes: &[u8]) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(disk::PRIVATE).open(path)?;
     if file.metadata()?.is_file() {
         // Only its owner may do this, and whoever else lent us the file has chosen its mode.
-        let _ = file.set_permissions(fs::Permissions::from_mode(0o600));
+        let _ = file.set_permissions(fs::Permissions::from_mode(disk::PRIVATE));
     }
     file.write_all(bytes)
 }

@@ -8,7 +8,7 @@ use addrs::{AbsResourceInstance, Name};
 use cty::Value;
 use functions::YamlScalars;
 
-use crate::files::{self, PRIVATE};
+use crate::files;
 use crate::request::Object;
 use crate::{Request, Result, invalid};
 
@@ -51,7 +51,7 @@ impl Variables {
 
     fn add_json(&mut self, json: &str, path: &Path) -> Result<()> {
         self.options.push(option(path));
-        files::write(path, json, PRIVATE)
+        files::write(path, json, disk::PRIVATE)
     }
 
     /// Adds values that every file and `vars` overrule.

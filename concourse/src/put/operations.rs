@@ -11,7 +11,7 @@ use state::{State, StateFile};
 
 use super::Put;
 use super::inputs::Variables;
-use crate::files::{self, PRIVATE};
+use crate::files;
 use crate::stored_plan::{self, StoredPlan};
 use crate::terraform::{Activity, Invocation};
 use crate::workspaces::Workspaces;
@@ -75,7 +75,7 @@ impl<'a> Environment<'a> {
             put.source.use_lock_file(&plan.attachments.lock_file)?;
         }
         let settings_file = put.private.join("backend.json");
-        files::write(&settings_file, settings, PRIVATE)?;
+        files::write(&settings_file, settings, disk::PRIVATE)?;
         let mut init = words(&["init", "-input=false", "-backend-config"]);
         init.push(settings_file.into());
         init.extend(put.request.plugin_dir.iter().map(|folder| format!("-plugin-dir={folder}").into()));

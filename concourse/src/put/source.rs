@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::files::{self, PUBLIC};
+use crate::files;
 use crate::{Request, Result, invalid};
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -50,7 +50,7 @@ impl Source {
 
     fn generate(&mut self, name: &str, text: &str) -> Result<()> {
         self.added.push(self.root.join(name));
-        files::write(&self.root.join(name), text, PUBLIC)
+        files::write(&self.root.join(name), text, disk::PUBLIC)
     }
 
     /// Links a file into a folder, or into the root module.

@@ -118,6 +118,5 @@ fn version(name: &str, modified: DateTime<Utc>) -> Version {
 }
 
 fn failure(verb: &str, key: &str, cause: &dyn std::error::Error) -> diag::Diagnostics {
-    let causes: Vec<_> = std::iter::successors(Some(cause), |cause| cause.source()).map(ToString::to_string).collect();
-    error("Failed to use the old storage", format!("Cannot {verb} {key:?}: {}.", causes.join(": ")))
+    error("Failed to use the old storage", format!("Cannot {verb} {key:?}: {}.", net::causes(cause)))
 }

@@ -116,7 +116,7 @@ impl Manifest {
 
 impl ManifestEntry {
     /// Old releases recorded sources as they were written, so the text alone does not tell.
-    pub fn has_source(&self, source: &ModuleSource) -> bool {
+    fn has_source(&self, source: &ModuleSource) -> bool {
         self.source.parse::<ModuleSource>().is_ok_and(|recorded| recorded == *source)
     }
 }

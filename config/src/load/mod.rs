@@ -21,9 +21,9 @@ use self::constants::ConstantScope;
 use crate::{Config, Module, ModuleCall, ModuleConstraints, ModuleSource, Version, clean_path, decode};
 
 /// How deeply module calls may nest.
-pub const MAX_MODULE_DEPTH: usize = 100;
+const MAX_MODULE_DEPTH: usize = 100;
 /// How many module calls a tree may have in all, not counting `count` and `for_each`.
-pub const MAX_MODULE_CALLS: usize = 100_000;
+const MAX_MODULE_CALLS: usize = 100_000;
 
 /// A module call that is to be given its directory.
 pub struct ModuleRequest<'a> {

@@ -4,7 +4,7 @@ use super::can_convert;
 use crate::{ObjectType, Type};
 
 /// Says why no value of `from` converts to `to`.
-pub fn mismatch_message(from: &Type, to: &Type) -> String {
+pub(super) fn mismatch_message(from: &Type, to: &Type) -> String {
     let specific = match (from, to) {
         (Type::Object(from), Type::Object(to)) => between_objects(from, to),
         (Type::Tuple(_), Type::List(element) | Type::Set(element)) | (Type::Object(_), Type::Map(element)) => {

@@ -7,7 +7,7 @@ mod apply;
 mod mismatch;
 mod unify;
 
-pub use mismatch::mismatch_message;
+use mismatch::mismatch_message;
 
 use crate::{Error, Type, Value};
 
@@ -32,11 +32,6 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, Error> {
 /// Whether some values of `from` convert to `to`.
 pub fn can_convert(from: &Type, to: &Type) -> bool {
     Mode::Fallible.allows(from, to)
-}
-
-/// Whether all values of `from` convert to `to`.
-pub fn can_convert_safely(from: &Type, to: &Type) -> bool {
-    Mode::Safe.allows(from, to)
 }
 
 /// The type that values of all `types` may convert to, as for the arms of `?:`. Follow it with [`convert`].

@@ -1,18 +1,14 @@
 //! Writing values as JSON.
 
-use super::{into_text, write_type};
+use super::into_text;
+use super::types::write_type;
 use crate::{Error, Type, Value, View, codec};
 
 /// Encodes as state does: wherever `ty` says `any`, the value is wrapped as `{"value":…,"type":…}`.
 pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, Error> {
     let mut out = Vec::with_capacity(128);
-    write(&mut out, value, ty)?;
+    write_value(&mut out, &*codec::conforming(value, ty)?, ty)?;
     Ok(out)
-}
-
-/// [`encode`], appending to `out`.
-pub fn write(out: &mut Vec<u8>, value: &Value, ty: &Type) -> Result<(), Error> {
-    write_value(out, &*codec::conforming(value, ty)?, ty)
 }
 
 /// Encodes without type wrappers, as `jsonencode` does.
@@ -23,7 +19,7 @@ pub fn encode_plain(value: &Value) -> Result<String, Error> {
 }
 
 /// [`encode_plain`], appending to `out`.
-pub fn write_plain(out: &mut Vec<u8>, value: &Value) -> Result<(), Error> {
+fn write_plain(out: &mut Vec<u8>, value: &Value) -> Result<(), Error> {
     codec::check_size(value)?;
     write_value(out, value, value.ty())
 }
@@ -80,28 +76,37 @@ static MAY_NEED_ESCAPE: [bool; 256] = {
     table
 };
 
-/// Appends a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
+/// [`quote`], appending to `out`.
 pub fn write_string(out: &mut Vec<u8>, text: &str) {
-    let bytes = text.as_bytes();
-    out.reserve(bytes.len() + 2);
-    out.push(b'"');
+    out.reserve(text.len() + 2);
+    quote(text, |piece| out.extend_from_slice(piece.as_bytes()));
+}
+
+/// Passes on, piece by piece, a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
+pub fn quote(text: &str, mut push: impl FnMut(&str)) {
+    push("\"");
     let mut written = 0;
-    let is_plain = !bytes.iter().fold(false, |found, &byte| found | MAY_NEED_ESCAPE[usize::from(byte)]);
-    for (index, &byte) in bytes.iter().enumerate().take_while(|_| !is_plain) {
+    let is_plain = !text.bytes().fold(false, |found, byte| found | MAY_NEED_ESCAPE[usize::from(byte)]);
+    for (index, byte) in text.bytes().enumerate().take_while(|_| !is_plain) {
         let (code, width) = match byte {
             0..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' => (u16::from(byte), 1),
             0xe2 if text[index..].starts_with('\u{2028}') => (0x2028, 3),
             0xe2 if text[index..].starts_with('\u{2029}') => (0x2029, 3),
             _ => continue,
         };
-        out.extend_from_slice(&bytes[written..index]);
+        push(&text[written..index]);
         written = index + width;
         match byte {
-            b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
-            8..=10 | 12 | 13 => out.extend_from_slice(&[b'\\', b"btn fr"[usize::from(byte) - 8]]),
-            _ => out.extend_from_slice(format!("\\u{code:04x}").as_bytes()),
+            b'"' => push("\\\""),
+            b'\\' => push("\\\\"),
+            b'\n' => push("\\n"),
+            b'\r' => push("\\r"),
+            b'\t' => push("\\t"),
+            0x08 => push("\\b"),
+            0x0c => push("\\f"),
+            _ => push(&format!("\\u{code:04x}")),
         }
     }
-    out.extend_from_slice(&bytes[written..]);
-    out.push(b'"');
+    push(&text[written..]);
+    push("\"");
 }

@@ -6,8 +6,8 @@ mod reader;
 mod types;
 
 pub use decode::{decode, decode_lenient, decode_plain, decode_plain_loosely};
-pub use encode::{encode, encode_plain, write, write_plain, write_string};
-pub use types::{decode_type, encode_type, write_type};
+pub use encode::{encode, encode_plain, quote, write_string};
+pub use types::{decode_type, encode_type};
 
 /// The text that an encoder wrote, which is always UTF-8.
 fn into_text(bytes: Vec<u8>) -> String {

@@ -12,7 +12,7 @@ pub fn encode_type(ty: &Type) -> String {
 }
 
 /// [`encode_type`], appending to `out`.
-pub fn write_type(out: &mut Vec<u8>, ty: &Type) {
+pub(super) fn write_type(out: &mut Vec<u8>, ty: &Type) {
     if ty.is_dynamic() || ty.is_primitive() {
         return write_string(out, if ty.is_dynamic() { "dynamic" } else { ty.keyword() });
     }

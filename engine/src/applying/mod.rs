@@ -45,14 +45,12 @@ pub(crate) fn apply(
     let ledger = diags.report(Ledger::begin(sink, &plan.prior_state))?;
     // Neither of these asks anything of a provider.
     for change in &plan.changes {
-        let emit = |event| host.events.emit(&change.address, change.deposed.as_ref(), event);
         if let Some(importing) = &change.importing {
-            emit(Event::Imported { importing });
+            host.events.emit(&change.address, change.deposed.as_ref(), Event::Imported { importing });
         } else if change.action == Action::Forget {
             diags.report(
                 ledger.update(&change.address, &change.provider, |it| _ = it.set_object(change.deposed.as_ref(), None)),
             );
-            emit(Event::Forgotten);
         }
     }
 

@@ -185,7 +185,6 @@ impl Instance<'_> {
             );
             diags.push(Diagnostic::warning("Multiple import states not supported").detail(detail));
         }
-        self.emit(Event::ImportComplete { importing });
         let found = ours.into_iter().next().map(|imported| imported.object).filter(|object| !object.value.is_null());
         if let Some(found) = found {
             self.refuse(

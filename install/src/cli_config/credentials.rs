@@ -102,7 +102,7 @@ fn update_file(path: &Path, host: &Hostname, token: Option<&str>) -> Result<bool
         None => {}
     }
     let text = format!("{:#}\n", Value::Object(document));
-    files::write_atomically(path, text.as_bytes(), files::PRIVATE)
+    disk::replace_with_folders(path, text.as_bytes(), disk::PRIVATE)
         .context(|| format!("cannot write {}", path.display()))?;
     Ok(true)
 }

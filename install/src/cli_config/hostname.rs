@@ -23,8 +23,7 @@ impl FromStr for Hostname {
 
 impl Hostname {
     pub(crate) fn of(url: &url::Url) -> Self {
-        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        Self(format!("{}{port}", url.host_str().unwrap_or_default()))
+        Self(net::host_and_port(url).to_owned())
     }
 }
 

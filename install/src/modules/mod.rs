@@ -86,7 +86,7 @@ impl<'a> ModuleInstaller<'a> {
         let root = ManifestEntry { source: String::new(), version: None, directory: ".".into() };
         self.manifest.entries.insert(String::new(), root);
         let path = self.data_directory.join(Manifest::PATH);
-        files::write_atomically(&path, &self.manifest.to_bytes(), files::PUBLIC).map_err(|error| {
+        disk::replace_with_folders(&path, &self.manifest.to_bytes(), disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to update module manifest")
                 .detail(format!("{} cannot be written: {error}.", path.display()))
         })

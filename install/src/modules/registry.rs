@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::fetch::RemoteSource;
 use crate::error::{Error, Result};
 use crate::network::Network;
-use crate::network::http::{Document, under};
+use crate::network::http::Document;
 
 /// Asks each question once.
 pub(super) struct Registry<'a> {
@@ -96,9 +96,8 @@ impl<'a> Registry<'a> {
 
     fn get(&self, package: &RegistryPackage, path: &[&str]) -> Result<Document> {
         let host = package.hostname.parse()?;
-        let base =
-            under(&self.network.service(&host, "modules.v1")?, &[&package.namespace, &package.name, &package.system]);
-        self.network.get(&host, &under(&base, path))
+        let segments = [&*package.namespace, &package.name, &package.system].into_iter().chain(path.iter().copied());
+        self.network.get(&host, &net::under(&self.network.service(&host, "modules.v1")?, segments))
     }
 }
 

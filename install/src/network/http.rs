@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use net::{shown, tls};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
@@ -141,7 +142,7 @@ fn send(request: RequestBuilder) -> Result<Response, Fault> {
         }
     })?;
     let status = response.status();
-    if matches!(status.as_u16(), 408 | 429 | 500 | 502..=599) {
+    if net::is_passing(status.as_u16()) {
         let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         return Err(Fault::Passing {
             cause: format!("the answer was {status}"),
@@ -161,25 +162,9 @@ fn broken(error: io::Error) -> Fault {
 
 /// An error and its sources, in the words that wrappers such as Terragrunt look for before they try again.
 pub(crate) fn causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    (chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    net::causes(error)
         .replace("Connection reset by peer", "connection reset by peer")
         .replace("operation timed out", "context deadline exceeded")
-}
-
-/// An address without the parts that can hold secrets.
-pub(crate) fn shown(url: &Url) -> String {
-    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-    format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path())
-}
-
-/// The address of something under a base, each segment staying one segment whatever it holds.
-pub(crate) fn under(base: &Url, segments: &[&str]) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
 }
 
 impl Document {

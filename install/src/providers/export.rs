@@ -74,5 +74,5 @@ impl Sources<'_> {
 
 fn write(path: &Path, document: &impl serde::Serialize) -> Result<()> {
     let step = || format!("cannot write {}", path.display());
-    files::write_atomically(path, &serde_json::to_vec_pretty(document).context(step)?, files::PUBLIC).context(step)
+    disk::replace_with_folders(path, &serde_json::to_vec_pretty(document).context(step)?, disk::PUBLIC).context(step)
 }

@@ -12,7 +12,7 @@ use super::package::{Location, Package, Trust};
 use crate::Hostname;
 use crate::error::Result;
 use crate::network::Network;
-use crate::network::http::{Document, under};
+use crate::network::http::Document;
 
 /// `index.json`
 #[derive(Default, Deserialize, Serialize)]
@@ -35,7 +35,7 @@ pub(super) struct Archive {
 /// The credentials are the mirror's, not those of the host in the provider's address.
 fn get(network: &Network, mirror: &Url, provider: &Provider, file: &str) -> Result<Option<Document>> {
     let host = provider.hostname.parse::<Hostname>()?.to_string();
-    let url = under(mirror, &[&host, &provider.namespace, &provider.type_name, file]);
+    let url = net::under(mirror, [&*host, &provider.namespace, &provider.type_name, file]);
     let document = network.get(&Hostname::of(mirror), &url)?;
     if document.is_missing() { Ok(None) } else { document.successful().map(Some) }
 }

@@ -9,7 +9,7 @@ use super::package::{Location, Package, Trust};
 use super::{Platform, signature};
 use crate::error::{Result, fail};
 use crate::network::Network;
-use crate::network::http::{Document, under};
+use crate::network::http::Document;
 
 pub(super) const SERVICE: &str = "providers.v1";
 
@@ -57,7 +57,7 @@ pub(super) enum Found {
 fn get(network: &Network, provider: &Provider, path: &[&str]) -> Result<Option<Document>> {
     let host = provider.hostname.parse()?;
     let base = network.service(&host, SERVICE)?;
-    let url = under(&under(&base, &[&provider.namespace, &provider.type_name]), path);
+    let url = net::under(&base, [&*provider.namespace, &provider.type_name].into_iter().chain(path.iter().copied()));
     let document = network.get(&host, &url)?;
     if document.is_missing() { Ok(None) } else { document.successful().map(Some) }
 }

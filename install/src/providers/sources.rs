@@ -12,7 +12,7 @@ use super::package::{Location, Package, Trust};
 use super::registry::Found;
 use super::{Platform, filesystem, network_mirror, registry};
 use crate::error::{Context, Error, Result, fail};
-use crate::network::{Network, http};
+use crate::network::Network;
 use crate::progress::{Event, Progress};
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl fmt::Display for Origin {
         match self {
             Self::Registry => f.write_str("its registry"),
             Self::Filesystem(path) => path.display().fmt(f),
-            Self::NetworkMirror(url) => f.write_str(&http::shown(url)),
+            Self::NetworkMirror(url) => f.write_str(&net::shown(url)),
         }
     }
 }

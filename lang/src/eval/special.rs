@@ -87,7 +87,7 @@ impl Evaluator<'_> {
             Err(errors) => return self.report_all(errors),
         };
         let Some(given) = value else { return self.residual_call(site.call) };
-        let (value, marks) = given.unmark_deep();
+        let (value, marks) = (given.unmarked_deep(), given.deep_marks());
         let converted = match self.residuals {
             Some(residuals) => residuals.convert(&value, constraint),
             // As in Terraform, an unknown is not checked, and nothing that was known about it survives.

@@ -8,7 +8,7 @@ use super::{Expr, Source};
 
 /// A function call that is read for its form.
 #[derive(Clone, Debug)]
-pub struct StaticCall {
+pub(crate) struct StaticCall {
     pub name: Name,
     pub arguments: Vec<Expr>,
     /// From parenthesis to parenthesis.
@@ -113,7 +113,7 @@ impl Expr {
     }
 
     /// The parts of `name(a, b)`; in JSON, of a string that spells that.
-    pub fn as_call(&self) -> Option<StaticCall> {
+    pub(crate) fn as_call(&self) -> Option<StaticCall> {
         let expr = self.unquoted_json().ok()?;
         let ExprKind::Call(call) = expr.native_kind()? else { return None };
         Some(StaticCall {

@@ -12,7 +12,7 @@ use diag::{Diagnostic, Diagnostics, Span, ValueNote};
 
 use crate::eval::{self, Place, Surroundings};
 use crate::{Reference, Scope};
-pub use forms::StaticCall;
+pub(crate) use forms::StaticCall;
 use program::Program;
 
 /// Cheap to clone. It is lowered for evaluation once, on first need.

@@ -157,7 +157,7 @@ impl Block {
         self.flags().deprecated
     }
 
-    pub fn has_nested_types(&self) -> bool {
+    pub(crate) fn has_nested_types(&self) -> bool {
         self.flags().nested_types
     }
 

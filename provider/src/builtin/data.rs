@@ -6,7 +6,6 @@ use cty::{Path, Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
 
-use super::attribute;
 use crate::{ImportTarget, MoveRequest, Object, Planned, ProviderDiagnostic, ProviderDiagnostics, RawState};
 
 pub(super) static BLOCK: LazyLock<Block> = LazyLock::new(|| {
@@ -23,12 +22,12 @@ pub(super) fn identity_block() -> Block {
 
 /// `template` lends its attribute names, and its type where that stays the same.
 fn object(template: &Value, id: Value, output: Value) -> Value {
-    let (input, triggers) = (attribute(template, "input"), attribute(template, "triggers_replace"));
+    let (input, triggers) = (template.member("input"), template.member("triggers_replace"));
     template.with_values(vec![id, input.clone(), output, triggers.clone()])
 }
 
 pub(super) fn validate(config: &Value, diags: &mut ProviderDiagnostics) {
-    for name in ["id", "output"].into_iter().filter(|name| !attribute(config, name).is_null()) {
+    for name in ["id", "output"].into_iter().filter(|name| !config.member(name).is_null()) {
         let detail = "terraform_data sets it by itself. Remove it from the resource's block.";
         let diagnostic = Diagnostic::error(format!("{name:?} attribute is read-only")).detail(detail);
         diags.push(ProviderDiagnostic::placeless(diagnostic));
@@ -51,8 +50,8 @@ fn decode_as(state: RawState<'_>, ty: &Type) -> Result<Value, Diagnostic> {
 }
 
 pub(super) fn plan(prior: &Value, proposed: &Value) -> Planned {
-    let differs = |name| attribute(prior, name) != attribute(proposed, name);
-    let input = attribute(proposed, "input");
+    let differs = |name| prior.member(name) != proposed.member(name);
+    let input = proposed.member("input");
     let future_output = || Value::unknown(input.ty().clone());
     let mut requires_replace = Vec::new();
     let value = if proposed.is_null() {
@@ -64,7 +63,7 @@ pub(super) fn plan(prior: &Value, proposed: &Value) -> Planned {
         let output = if input.is_null() { input.clone() } else { future_output() };
         object(proposed, Value::unknown_not_null(Type::String), output)
     } else if differs("input") {
-        object(proposed, attribute(proposed, "id").clone(), future_output())
+        object(proposed, proposed.member("id").clone(), future_output())
     } else {
         proposed.clone()
     };
@@ -75,15 +74,15 @@ pub(super) fn apply(planned: &Value) -> Value {
     if planned.is_null() {
         return planned.clone();
     }
-    let known = |name| Some(attribute(planned, name)).filter(|value| value.is_known()).cloned();
+    let known = |name| Some(planned.member(name)).filter(|value| value.is_known()).cloned();
     let id = known("id").unwrap_or_else(|| Value::string(uuid::Uuid::new_v4().to_string()));
-    object(planned, id, known("output").unwrap_or_else(|| attribute(planned, "input").clone()))
+    object(planned, id, known("output").unwrap_or_else(|| planned.member("input").clone()))
 }
 
 pub(super) fn import(target: ImportTarget<'_>) -> Value {
     let id = match target {
         ImportTarget::Id(id) => Value::string(id),
-        ImportTarget::Identity(identity) => attribute(identity, "id").unmarked_deep(),
+        ImportTarget::Identity(identity) => identity.member("id").unmarked_deep(),
     };
     BLOCK.empty_value().with_attr("id", id)
 }
@@ -105,9 +104,9 @@ pub(super) fn take_over(request: MoveRequest<'_>) -> Result<Value, Diagnostic> {
     }
     let source_shape = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
     let source = decode_as(request.source_state, &source_shape)?;
-    let target = BLOCK.empty_value().with_attr("id", attribute(&source, "id").clone());
+    let target = BLOCK.empty_value().with_attr("id", source.member("id").clone());
     // An object is what the same literal gives as `triggers_replace`, so the move causes no replacement.
-    let triggers = attribute(&source, "triggers");
+    let triggers = source.member("triggers");
     let entries = triggers.entries().map(|(key, value)| (key.clone(), value.clone()));
     Ok(if triggers.is_null() { target } else { target.with_attr("triggers_replace", Value::object(entries)) })
 }

@@ -41,12 +41,6 @@ pub(crate) fn schema() -> Arc<ProviderSchema> {
     Arc::clone(&SCHEMA)
 }
 
-/// Null if the object lacks it, or is itself null.
-fn attribute<'a>(object: &'a Value, name: &str) -> &'a Value {
-    static NULL: Value = Value::NULL;
-    object.get_attr(name).unwrap_or(&NULL)
-}
-
 /// It has one type of each kind, so the calls need not look at type names.
 pub(crate) struct BuiltIn {
     remote_state: Option<Arc<dyn RemoteStateReader>>,

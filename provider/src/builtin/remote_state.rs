@@ -3,7 +3,6 @@
 use cty::{Type, Value};
 use lang::schema::{Attribute, Block};
 
-use super::attribute;
 use crate::{ProviderDiagnostic, ProviderDiagnostics};
 
 /// Reaches backends for `terraform_remote_state`. `config` is an object or a map, and is empty if it was left out.
@@ -33,12 +32,12 @@ pub(super) fn block() -> Block {
 }
 
 fn backend_config(config: &Value) -> Value {
-    Some(attribute(config, "config")).filter(|value| !value.is_null()).cloned().unwrap_or_else(Value::empty_object)
+    Some(config.member("config")).filter(|value| !value.is_null()).cloned().unwrap_or_else(Value::empty_object)
 }
 
 pub(super) fn validate(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) {
     let mut check_mapping = |name, summary| {
-        let value = attribute(config, name);
+        let value = config.member(name);
         let is_valid = value.is_null() || value.is_unknown() || value.ty().is_mapping();
         if !is_valid {
             let detail = format!("Give {name:?} an object, not a {}.", value.ty().friendly_name());
@@ -48,15 +47,15 @@ pub(super) fn validate(reader: &dyn RemoteStateReader, config: &Value, diags: &m
     };
     check_mapping("defaults", "Invalid default values");
     if check_mapping("config", "Invalid backend configuration")
-        && let Some(backend) = attribute(config, "backend").as_str()
+        && let Some(backend) = config.member("backend").as_str()
     {
         reader.validate(backend, Some(backend_config(config)).filter(Value::is_wholly_known).as_ref(), diags);
     }
 }
 
 pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Value> {
-    let backend = attribute(config, "backend").as_str().unwrap_or_default();
-    let workspace = attribute(config, "workspace").as_str().unwrap_or("default");
+    let backend = config.member("backend").as_str().unwrap_or_default();
+    let workspace = config.member("workspace").as_str().unwrap_or("default");
     let Some(outputs) = reader.read(backend, &backend_config(config), workspace, diags) else {
         if !diags.has_errors() {
             let detail = format!(
@@ -67,7 +66,7 @@ pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut P
         }
         return None;
     };
-    let defaults = attribute(config, "defaults").entries().map(|(name, value)| (name.clone(), value.clone()));
+    let defaults = config.member("defaults").entries().map(|(name, value)| (name.clone(), value.clone()));
     let outputs = outputs.into_iter().map(|(name, value)| (name.into(), value.unmarked_deep()));
     Some(config.with_attr("outputs", Value::object(defaults.chain(outputs))))
 }

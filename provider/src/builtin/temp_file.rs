@@ -6,7 +6,6 @@ use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
 
-use super::attribute;
 use crate::{ProviderDiagnostic, ProviderDiagnostics};
 
 const DEFAULT_NAME: &str = "file";
@@ -53,14 +52,14 @@ pub(super) fn validate(config: &Value, diags: &mut ProviderDiagnostics) {
     diags.report(name(config));
     diags.report(content(config));
     diags.report(mode(config));
-    if !attribute(config, "path").is_null() {
+    if !config.member("path").is_null() {
         let detail = "The path is chosen when the file is written. Use \"name\" to choose its last part.";
         diags.push(ProviderDiagnostic::in_attribute("path", "Invalid configuration for read-only attribute", detail));
     }
 }
 
 fn name(config: &Value) -> Result<&str, ProviderDiagnostic> {
-    let name = attribute(config, "name").as_str().unwrap_or(DEFAULT_NAME);
+    let name = config.member("name").as_str().unwrap_or(DEFAULT_NAME);
     if matches!(name, "" | "." | "..") || name.contains(['/', '\\', '\0']) || name.len() > MAX_NAME_BYTES {
         let detail = format!(
             "Give a bare file name of 1 to {MAX_NAME_BYTES} bytes, such as \"kubeconfig.yaml\", with no directory in it."
@@ -72,7 +71,7 @@ fn name(config: &Value) -> Result<&str, ProviderDiagnostic> {
 
 fn content(config: &Value) -> Result<Vec<u8>, ProviderDiagnostic> {
     const SUMMARY: &str = "Invalid temporary file content";
-    let (text, encoded) = (attribute(config, "content"), attribute(config, "content_base64"));
+    let (text, encoded) = (config.member("content"), config.member("content_base64"));
     if text.is_null() && encoded.is_null() {
         return Err(Diagnostic::error(SUMMARY).detail("Set one of \"content\" and \"content_base64\".").into());
     }
@@ -89,7 +88,7 @@ fn content(config: &Value) -> Result<Vec<u8>, ProviderDiagnostic> {
 }
 
 fn permission(config: &Value) -> &str {
-    attribute(config, "file_permission").as_str().unwrap_or(DEFAULT_PERMISSION)
+    config.member("file_permission").as_str().unwrap_or(DEFAULT_PERMISSION)
 }
 
 fn mode(config: &Value) -> Result<u32, ProviderDiagnostic> {

@@ -5,7 +5,7 @@ use lang::schema::{Block, NestedBlock, Nesting};
 use rustc_hash::FxHashSet;
 
 use super::candidates::Candidates;
-use super::{Report, Violation, attribute};
+use super::{Report, Violation};
 
 const PLAN: &str = "the plan";
 
@@ -15,7 +15,7 @@ pub fn check_compatible(block: &Block, planned: &Value, actual: &Value) -> Vec<V
 }
 
 /// The same, for values without a schema.
-pub fn check_value_compatible(planned: &Value, actual: &Value) -> Vec<Violation> {
+fn check_value_compatible(planned: &Value, actual: &Value) -> Vec<Violation> {
     Report::of(|report| value(report, planned, actual))
 }
 
@@ -37,7 +37,7 @@ fn object(report: &mut Report, block: &Block, planned: &Value, actual: &Value) {
         return;
     }
     for (name, schema) in &block.attributes {
-        let (planned, actual) = (attribute(planned, name), attribute(actual, name));
+        let (planned, actual) = (planned.member(name), actual.member(name));
         if planned == actual {
             continue;
         }
@@ -51,7 +51,7 @@ fn object(report: &mut Report, block: &Block, planned: &Value, actual: &Value) {
         });
     }
     for (name, schema) in &block.blocks {
-        let (planned, actual) = (attribute(planned, name), attribute(actual, name));
+        let (planned, actual) = (planned.member(name), actual.member(name));
         if planned != actual {
             report.inside(Step::Attr(name.clone()), |report| nested_blocks(report, schema, planned, actual));
         }

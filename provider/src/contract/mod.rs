@@ -10,7 +10,7 @@ use std::fmt;
 
 use cty::{Path, Step, Value};
 
-pub use compatible::{check_compatible, check_value_compatible};
+pub use compatible::check_compatible;
 pub use normalize::normalize;
 pub use propose::{planned_data_source, proposed_new_state};
 pub use valid::{check_plan, check_write_only};
@@ -76,11 +76,6 @@ fn spread(value: &Value) -> Option<Value> {
 }
 
 static NULL: Value = Value::NULL;
-
-/// Null if the object is null, or lacks the attribute.
-fn attribute<'a>(object: &'a Value, name: &str) -> &'a Value {
-    object.get_key(name).unwrap_or(&NULL)
-}
 
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use cty::{Type, Value};
 use lang::schema::{Attribute, Block, Nesting};
 
 use super::candidates::Candidates;
-use super::{NULL, attribute, spread};
+use super::{NULL, spread};
 
 /// The configuration, with the prior values of the computed attributes that it leaves out, and no write-only value.
 pub fn proposed_new_state(block: &Block, prior: &Value, config: &Value) -> Value {
@@ -22,7 +22,7 @@ fn object(block: &Block, prior: &Value, config: &Value) -> Value {
         return config.clone();
     }
     let values = config.entries().map(|(name, configured)| {
-        let previous = if prior.is_unknown() { prior } else { attribute(prior, name) };
+        let previous = if prior.is_unknown() { prior } else { prior.member(name) };
         match (block.attributes.get(name), block.blocks.get(name)) {
             (Some(schema), _) => attribute_value(schema, previous, configured),
             (_, Some(schema)) => nested(schema.nesting, &schema.block, previous, configured),
@@ -59,7 +59,7 @@ fn was_configured(schema: &Attribute, value: &Value) -> bool {
     };
     objects.iter().any(|object| {
         nested.object.attributes.iter().any(|(name, schema)| {
-            let value = attribute(object, name);
+            let value = object.member(name);
             !value.is_null() && (!schema.computed || was_configured(schema, value))
         })
     })

@@ -3,7 +3,7 @@
 use cty::{Step, Value};
 use lang::schema::{Attribute, Block, NestedBlock, NestedType, Nesting};
 
-use super::{NULL, Report, Violation, attribute, spread};
+use super::{NULL, Report, Violation, spread};
 
 const CONFIGURATION: &str = "the configuration";
 
@@ -29,7 +29,7 @@ struct Versions<'a> {
 
 impl Versions<'_> {
     fn attribute(self, name: &str) -> Self {
-        let [prior, config, planned] = [self.prior, self.config, self.planned].map(|value| attribute(value, name));
+        let [prior, config, planned] = [self.prior, self.config, self.planned].map(|value| value.member(name));
         Self { prior, config, planned }
     }
 }

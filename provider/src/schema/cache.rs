@@ -1,6 +1,6 @@
 //! Schemas kept on disk between runs. A missing, damaged or unwritable entry costs only time.
 
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -41,10 +41,7 @@ impl CacheEntry {
     /// The rename keeps concurrent runs from seeing half an entry, and the checksum makes a sync needless.
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.directory)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
-        file.write_all(bytes)?;
-        file.persist(&self.file)?;
-        Ok(())
+        disk::replace(&self.file, bytes, disk::PRIVATE)
     }
 }
 

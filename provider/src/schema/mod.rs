@@ -8,6 +8,7 @@ mod stored;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use addrs::ResourceMode;
 use cty::Type;
 use lang::schema::{Block, Nesting};
 use prost::Message;
@@ -25,6 +26,16 @@ pub enum Kind {
     List,
     /// Only for `providers schema`.
     Action,
+}
+
+impl From<ResourceMode> for Kind {
+    fn from(mode: ResourceMode) -> Self {
+        match mode {
+            ResourceMode::Managed => Self::Resource,
+            ResourceMode::Data => Self::DataSource,
+            ResourceMode::Ephemeral => Self::Ephemeral,
+        }
+    }
 }
 
 impl Kind {

@@ -10,7 +10,7 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    pub fn from_number(number: u32) -> Option<Self> {
+    pub(crate) fn from_number(number: u32) -> Option<Self> {
         [Self::V5, Self::V6].into_iter().find(|protocol| *protocol as u32 == number)
     }
 }

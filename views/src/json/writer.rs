@@ -74,7 +74,7 @@ impl<'a> Json<'a> {
 
     pub fn string(&mut self, text: &str) {
         self.separate();
-        push_quoted(&mut self.text, text);
+        cty::json::quote(text, |piece| self.text.push_str(piece));
     }
 
     /// A number, a bool or other text that is JSON already.
@@ -166,26 +166,4 @@ impl<'a> Json<'a> {
             self.text.extend(std::iter::repeat_n("  ", depth));
         }
     }
-}
-
-/// Escapes what Terraform does, which includes the characters that are special in HTML.
-fn push_quoted(out: &mut String, text: &str) {
-    out.push('"');
-    let mut copied = 0;
-    let special = |c: char| c < ' ' || matches!(c, '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
-    for (at, c) in text.char_indices().filter(|(_, c)| special(*c)) {
-        out.push_str(&text[copied..at]);
-        copied = at + c.len_utf8();
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            '\u{8}' => out.push_str("\\b"),
-            '\u{c}' => out.push_str("\\f"),
-            _ => out.push_str(&format!("\\u{:04x}", u32::from(c))),
-        }
-    }
-    out.push_str(&text[copied..]);
-    out.push('"');
 }

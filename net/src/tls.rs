@@ -1,4 +1,4 @@
-//! Decides which TLS servers to trust, for registries and backends alike.
+//! Deciding which TLS servers to trust.
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,0 +1,45 @@
+//! Replaces a file in one step, so that a reader or a crash finds the old contents or the new, never a part.
+//!
+//! Nothing is flushed. State, which must also outlast a power cut and keep its lock, has a writer of its own.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// The mode of a file that anyone may read.
+pub const PUBLIC: u32 = 0o644;
+/// The mode of a file that may hold secrets.
+pub const PRIVATE: u32 = 0o600;
+
+/// The file gets `mode`, less the umask, whatever it had. A link is written through, since shared files are often links.
+pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(&path))?;
+    draft.write_all(content)?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+/// As [`replace`], and first makes the folders that are missing.
+pub fn replace_with_folders(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    replace(path, content, mode)
+}
+
+/// The folder that holds a file, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[test]
+fn a_link_stays_a_link_and_its_file_takes_the_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("inner/file"), folder.path().join("link"));
+    replace_with_folders(&file, b"old", PUBLIC).unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    replace(&link, b"new", PRIVATE).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&file).unwrap(), b"new");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, PRIVATE);
+}
