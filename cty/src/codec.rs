@@ -17,6 +17,10 @@ pub(crate) fn check_size(value: &Value) -> Result<(), Error> {
 /// The value, converted if it does not already conform to `ty`.
 pub(crate) fn conforming<'a>(value: &'a Value, ty: &Type) -> Result<Cow<'a, Value>, Error> {
     check_size(value)?;
+    // Where `ty` says `any`, the value's type is written too, in one more level and then two for each of its own.
+    if 2 * value.ty().depth() >= MAX_DEPTH {
+        return Err(too_deep(MAX_DEPTH / 2));
+    }
     if value.ty().conforms_to(ty) { Ok(Cow::Borrowed(value)) } else { convert(value, ty).map(Cow::Owned) }
 }
 
@@ -34,11 +38,11 @@ pub(crate) fn write_members(
 
 /// The depth inside one more container.
 pub(crate) fn deeper(depth: usize) -> Result<usize, Error> {
-    if depth < MAX_DEPTH {
-        Ok(depth + 1)
-    } else {
-        Err(Error::new(format!("the value nests deeper than the limit of {MAX_DEPTH} levels")))
-    }
+    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(too_deep(MAX_DEPTH)) }
+}
+
+fn too_deep(limit: usize) -> Error {
+    Error::new(format!("the value nests deeper than the limit of {limit} levels"))
 }
 
 pub(crate) fn required(ty: &Type) -> Error {

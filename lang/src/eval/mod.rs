@@ -26,6 +26,9 @@ pub use loops::key_at;
 /// How many passes all the loops of one expression may make.
 const MAX_PASSES: usize = 10_000_000;
 
+/// How deeply a result may nest: a little less than state can hold, which leaves room for the blocks around it.
+const MAX_VALUE_DEPTH: usize = cty::MAX_DEPTH / 2 - 200;
+
 /// How many errors one expression reports. A loop could otherwise repeat one for each element.
 const MAX_REPORTED: usize = 100;
 
@@ -67,6 +70,11 @@ pub(crate) fn evaluate(program: &Program, surroundings: Surroundings, diags: &mu
         return Value::DYNAMIC;
     }
     diags.append(&mut evaluator.reported);
+    if value.ty().depth() > MAX_VALUE_DEPTH {
+        let detail = format!("A value can nest at most {MAX_VALUE_DEPTH} levels deep. Flatten it, or keep it as text.");
+        diags.push(Diagnostic::error("Nesting too deep").detail(detail).at(&program.node.span));
+        return Value::DYNAMIC;
+    }
     value
 }
 
