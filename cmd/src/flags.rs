@@ -63,6 +63,9 @@ pub(crate) const STATE_FILES: &[Flag] = &[
     Flag::text("backup", "FILE", "Local backend only: keep the previous state here, or nowhere if FILE is \"-\"."),
 ];
 
+/// Terraform takes it without effect in commands that plan nothing, so `TF_CLI_ARGS` can hold it.
+pub(crate) const IDLE_TARGET: &[Flag] = &[Flag::text("target", "ADDRESS", "")];
+
 pub(crate) const TEST_DIRECTORY: &[Flag] =
     &[Flag::text("test-directory", "DIR", "Look for test files here instead of in \"tests\".")];
 

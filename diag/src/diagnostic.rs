@@ -39,6 +39,8 @@ pub struct DiagnosticData {
     pub call: Option<String>,
     /// The address of the object whose condition failed, which a test may expect.
     pub failed_check: Option<String>,
+    /// What was declared deprecated, in a warning about the use of its value.
+    pub deprecation_origin: Option<String>,
 }
 
 impl Diagnostic {
@@ -53,6 +55,7 @@ impl Diagnostic {
             values: Vec::new(),
             call: None,
             failed_check: None,
+            deprecation_origin: None,
         }))
     }
 

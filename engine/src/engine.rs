@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use addrs::AbsResourceInstance;
+use addrs::{AbsResourceInstance, Target};
 use config::Config;
 use diag::Diagnostics;
 use plan::Plan;
@@ -28,7 +28,7 @@ impl Engine {
 
     pub fn validate(&self, diags: &mut Diagnostics) {
         self.prestart();
-        self.operate(&State::default(), diags, |blueprint, diags| {
+        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
             crate::validate::validate(blueprint, &self.host, &self.processes(), diags);
             Some(())
         });
@@ -37,7 +37,8 @@ impl Engine {
     /// Validates first. A plan that comes with errors is `errored`: it can be shown but not applied.
     pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
         self.prestart();
-        self.operate(&State::default(), diags, |blueprint, diags| {
+        let targets = options.targets.clone();
+        self.operate((&State::default(), &targets), diags, |blueprint, diags| {
             crate::planning::plan(blueprint, (&self.host, &*self.launcher), state, options, diags)
         })
     }
@@ -50,14 +51,14 @@ impl Engine {
         sink: &dyn Sink,
         diags: &mut Diagnostics,
     ) -> Option<State> {
-        self.operate(&plan.prior_state, diags, |blueprint, diags| {
+        self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
             crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
         })
     }
 
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.
     pub fn inspect(&self, state: &State, variables: Variables, inspector: Inspector<'_>, diags: &mut Diagnostics) {
-        self.operate(&State::default(), diags, |blueprint, diags| {
+        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
             crate::inspect::inspect(blueprint, &self.host, &self.processes(), (state, &variables), inspector, diags);
             Some(())
         });
@@ -72,7 +73,7 @@ impl Engine {
         id: &str,
         diags: &mut Diagnostics,
     ) -> Option<State> {
-        self.operate(&State::default(), diags, |blueprint, diags| {
+        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
             crate::planning::import_one(
                 blueprint,
                 (&self.host, &self.processes()),
@@ -83,18 +84,34 @@ impl Engine {
         })
     }
 
-    pub fn graph(&self, diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        self.operate(&State::default(), diags, |blueprint, _| Some(blueprint.export()))
+    /// The order in which a plan's changes would be made.
+    pub fn apply_graph(&self, plan: &Plan, diags: &mut Diagnostics) -> Option<ObjectGraph> {
+        self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
+            diags.report(crate::applying::export_apply(blueprint, plan))
+        })
     }
 
+    /// The order in which the state's objects would be destroyed.
+    pub fn destroy_graph(&self, state: &State, diags: &mut Diagnostics) -> Option<ObjectGraph> {
+        self.operate((state, &[]), diags, |blueprint, diags| {
+            diags.report(crate::applying::export_destroy(blueprint, state))
+        })
+    }
+
+    /// The order in which the configuration's objects are evaluated.
+    pub fn graph(&self, diags: &mut Diagnostics) -> Option<ObjectGraph> {
+        self.operate((&State::default(), &[]), diags, |blueprint, _| Some(blueprint.export()))
+    }
+
+    /// Only a plan gives `targets`. Its apply follows the planned actions, and stores what the whole configuration says.
     fn operate<T>(
         &self,
-        state: &State,
+        (state, targets): (&State, &[Target]),
         diags: &mut Diagnostics,
         operation: impl FnOnce(&Blueprint<'_>, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let mut found = Diagnostics::new();
-        let blueprint = Blueprint::build(&self.config, state, &*self.launcher, &mut found);
+        let blueprint = Blueprint::build(&self.config, (state, targets), &*self.launcher, &mut found);
         let result = blueprint.and_then(|blueprint| operation(&blueprint, &mut found));
         // Validation, planning and each instance of a block may all say the same.
         #[expect(clippy::mutable_key_type, reason = "a source file only caches where its lines start")]

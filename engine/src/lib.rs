@@ -16,7 +16,7 @@ mod stop;
 mod validate;
 mod walk;
 
-pub use blueprint::ObjectGraph;
+pub use blueprint::{GraphNode, ObjectGraph};
 pub use engine::Engine;
 pub use event::{EphemeralStep, Event, EventSink, NoEvents};
 pub use graph::STACK_SIZE;

@@ -40,6 +40,7 @@ impl Phase for Validate<'_> {
 impl Validate<'_> {
     fn resource(&self, resource: &Resource<'_>, ask_provider: bool, diags: &mut Diagnostics) {
         let walk = self.0;
+        crate::planning::validate_imports(walk, resource, diags);
         let (Some(config), Some(_), [member]) = (resource.config, &resource.body, walk.members(resource.module)) else {
             return;
         };

@@ -34,6 +34,11 @@ impl ResourceValues {
         _ = self.instances[position].set(value);
     }
 
+    /// Gives the resource a value as a whole that does not follow from its declared instances.
+    pub fn set_whole(&self, whole: Value) {
+        _ = self.whole.set(whole);
+    }
+
     pub fn instance(&self, key: &InstanceKey) -> Option<&Value> {
         self.instances[self.expansion.position(key)?].get()?.as_ref()
     }

@@ -61,7 +61,8 @@ impl Plan {
     pub fn applyable(&self) -> bool {
         // Terraform takes any data source for a change that a refresh has to store.
         let has_data = || self.prior_state.resources.keys().any(|address| address.resource.mode == ResourceMode::Data);
-        let refreshed = self.mode == Mode::RefreshOnly && (has_data() || !self.drift.is_empty());
+        let has_drift = || self.drift.iter().any(|change| change.action != Action::NoOp);
+        let refreshed = self.mode == Mode::RefreshOnly && (has_data() || has_drift());
         !self.errored && (refreshed || self.has_changes())
     }
 

@@ -61,7 +61,7 @@ fn apply(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     match args.operands.first() {
         Some(path) => apply_saved::run(cx, args, path),
-        None => plan_and_apply(cx, args, options),
+        None => plan_and_apply(cx, args, options, false),
     }
 }
 
@@ -76,10 +76,11 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
         let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  terraform apply {path:?}");
         return Err(Diagnostic::error("Destroy can't be called with a plan file").detail(detail).into());
     }
-    plan_and_apply(cx, args, PlanOptions { mode: Mode::Destroy, ..options })
+    plan_and_apply(cx, args, PlanOptions { mode: Mode::Destroy, ..options }, true)
 }
 
-fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>) -> Outcome {
+/// `is_destroy` is for the `destroy` command. `apply -destroy` closes as any apply does.
+fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destroy: bool) -> Outcome {
     let approved = args.switch("auto-approve");
     if cx.json && !approved {
         let detail = "With -json there is no way to ask for approval. Give a saved plan, or -auto-approve.";
@@ -107,10 +108,11 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>) -> Outcom
     if failed || streams::failure().is_some() {
         return Err(Failure::Reported);
     }
-    if !approved && plan.applyable() {
+    let stores_moves = mode == Mode::RefreshOnly && !plan.drift.is_empty();
+    if !approved && (plan.applyable() || stores_moves) {
         ask_for_approval(cx, mode, &operation.workspace)?;
     }
-    operation.apply(plan, ephemeral, mode == Mode::Destroy)?;
+    operation.apply(plan, ephemeral, is_destroy)?;
     Ok(SUCCESS)
 }
 

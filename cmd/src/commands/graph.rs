@@ -7,6 +7,7 @@ use engine::NoEvents;
 use state::State;
 
 use super::apply_saved;
+use crate::backend;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
@@ -21,12 +22,11 @@ pub(super) static COMMAND: Command = Command {
     flags: &[
         flags::VARIABLES,
         &[
-            Flag::text("plan", "FILE", "Print every object of the configuration in this saved plan."),
+            Flag::text("plan", "FILE", "Print the order in which this saved plan would be applied."),
             Flag::text(
                 "type",
                 "TYPE",
-                "Print every object, and not only resources. TYPE is plan, plan-refresh-only, plan-destroy or apply, \
-                 all of which walk the same graph.",
+                "Print all the work of an operation, and not only resources: plan, plan-refresh-only, plan-destroy or apply.",
             ),
             // A cycle is an error that names its members, and Terraform too ignores the other two.
             Flag::switch("draw-cycles", ""),
@@ -41,15 +41,28 @@ pub(super) static COMMAND: Command = Command {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let given = |name| args.text(name).filter(|text| !text.is_empty());
     given("type").map(check_type).transpose()?;
-    let config = match given("plan") {
-        Some(path) => plan_file::configuration(cx, &apply_saved::read(path)?)?,
+    let saved = given("plan").map(apply_saved::read).transpose()?;
+    let config = match &saved {
+        Some(saved) => plan_file::configuration(cx, saved)?,
         None => cx.load_config_alone(args)?,
+    };
+    let state = match &saved {
+        Some(saved) => saved.plan.prior_state.clone(),
+        None if given("type") == Some("plan-destroy") => {
+            let file = backend::read(cx, &cx.backend(args, &config.module)?, &cx.workspace()?)?;
+            file.map(|file| file.state).unwrap_or_default()
+        }
+        None => State::default(),
     };
     let plugins = cx.plugins()?;
     plugins.check_lock(&config)?;
-    plugins.check_available(&config, &State::default())?;
+    plugins.check_available(&config, &state)?;
     let engine = plugins.engine(config, cx.host(args, Arc::new(NoEvents))?);
-    let graph = cx.attempt(|diags| engine.graph(diags))?;
+    let graph = cx.attempt(|diags| match (given("type"), &saved) {
+        (Some("plan-destroy"), _) => engine.destroy_graph(&state, diags),
+        (None | Some("apply"), Some(saved)) => engine.apply_graph(&saved.plan, diags),
+        _ => engine.graph(diags),
+    })?;
     let in_full = given("type").or(given("plan")).is_some();
     let print = if in_full { views::print_object_graph } else { views::print_resource_graph };
     cx.print(|out| print(out, &graph));

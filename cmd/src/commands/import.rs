@@ -24,6 +24,7 @@ pub(super) static COMMAND: Command = Command {
         flags::LOCKING,
         flags::STATE_FILES,
         flags::VARIABLES,
+        flags::IDLE_TARGET,
         flags::IGNORE_REMOTE_VERSION,
         &[
             Flag::text("config", "DIR", "Read the configuration from this folder instead of the working one."),

@@ -29,6 +29,7 @@ pub(super) static COMMAND: Command = Command {
         flags::INPUT,
         flags::LOCKING,
         flags::VARIABLES,
+        flags::IDLE_TARGET,
         flags::TEST_DIRECTORY,
         flags::IGNORE_REMOTE_VERSION,
     ],
@@ -78,9 +79,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let required = test_suite::requirements(&config, &suite);
     install_providers(cx, &mut installer, required.clone())?;
 
-    let mut remaining = set_up_backend(cx, args, &config.module)?;
-    remaining.retain(|provider, _| !required.contains_key(provider) && !provider.is_built_in());
-    if !remaining.is_empty() {
+    if let Some(mut remaining) = set_up_backend(cx, args, &config.module)? {
+        remaining.retain(|provider, _| !required.contains_key(provider) && !provider.is_built_in());
         let heading = "\nInitializing provider plugins found in the state...";
         cx.announce("initializing_provider_plugin_from_state_message", Some(Paint::Bold), heading);
         install_providers(cx, &mut installer, remaining)?;
@@ -145,7 +145,7 @@ fn check_empty() -> Result<(), Diagnostic> {
 /// `None` for a folder with no configuration.
 fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Config>, Suite)>, Failure> {
     let mut root = cx.load_root(".").map_err(introduce)?;
-    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags))).map_err(introduce)?;
+    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags)))?;
     if root.module.files.is_empty() && suite.files.is_empty() {
         return Ok(None);
     }
@@ -192,8 +192,8 @@ fn install_providers(
     cx.check(diags)
 }
 
-/// Returns the providers that the state needs, which may have left the configuration.
-fn set_up_backend(cx: &Context, args: &Args, root: &Module) -> Result<Requirements, Failure> {
+/// Returns the providers that the state needs, which may have left the configuration; `None` without a state.
+fn set_up_backend(cx: &Context, args: &Args, root: &Module) -> Result<Option<Requirements>, Failure> {
     let backend = if args.enabled("backend") && args.enabled("cloud") {
         cx.announce("initializing_backend_message", Some(Paint::Bold), "\nInitializing the backend...");
         backend::initialize(cx, args, root)?
@@ -201,8 +201,9 @@ fn set_up_backend(cx: &Context, args: &Args, root: &Module) -> Result<Requiremen
         backend::open(cx, None)?
     };
     let file = backend::read(cx, &backend, &cx.workspace()?)?;
-    let providers = file.iter().flat_map(|file| plugins::providers_in(&file.state));
-    Ok(providers.map(|provider| (provider, Constraints::default())).collect())
+    Ok(file.map(|file| {
+        plugins::providers_in(&file.state).into_iter().map(|provider| (provider, Constraints::default())).collect()
+    }))
 }
 
 fn save_lock_file(cx: &Context, args: &Args, previous: &LockFile, installer: ProviderInstaller) -> Result<(), Failure> {

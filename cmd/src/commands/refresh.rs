@@ -3,7 +3,6 @@
 use addrs::ResourceMode;
 use diag::Diagnostic;
 use engine::PlanOptions;
-use plan::Mode;
 
 use crate::backend;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
@@ -16,7 +15,7 @@ pub(super) static COMMAND: Command = Command {
     synopsis: "Bring the state in line with what exists",
     arity: Arity::between(0, 0),
     description: "Reads every managed object and saves what it finds, with the outputs that follow from it. \"apply \
-                  -refresh-only\" does the same and asks first.",
+                  -refresh-only\" is much the same, and asks first.",
     flags: &[
         request::UNLISTED_MODES,
         request::COMMON,
@@ -38,7 +37,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         let detail = "The state has no managed objects, so there are none to read.";
         cx.note([Diagnostic::warning("Empty or non-existent state").detail(detail)]);
     }
-    let options = PlanOptions { mode: Mode::RefreshOnly, targets, variables, ..PlanOptions::default() };
+    // As in Terraform, this is what an ordinary plan starts from, so outputs follow the configuration where they can.
+    let options = PlanOptions { targets, variables, ..PlanOptions::default() };
     let mut state = cx.attempt(|diags| operation.plan(options, diags))?.prior_state;
     // As in Terraform, only an apply records the results of checks, and the old ones may no longer hold.
     state.checks.clear();

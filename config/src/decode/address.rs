@@ -34,13 +34,6 @@ impl Part {
             }
         }
     }
-
-    pub(super) fn into_step(self) -> Option<Step> {
-        match self {
-            Self::Step(step) => Some(step),
-            Self::Computed(_) => None,
-        }
-    }
 }
 
 /// The parts of an expression in native syntax that is only names and indexes.

@@ -6,7 +6,7 @@ use lang::{Block, BodySchema, Content, Expr, Step, StepKind, Subject};
 
 use super::address::{Part, parts};
 use super::common::{conditions, constant_bool, error, list, traversal, unsupported};
-use crate::{Condition, Lifecycle, ReplaceTrigger, Resource};
+use crate::{Condition, Lifecycle, ReplaceTrigger, Resource, TriggerStep};
 
 const LIFECYCLE: BodySchema = BodySchema {
     required: &[],
@@ -99,7 +99,9 @@ fn trigger_parts(resource: &addrs::Resource, expr: &Expr) -> Option<ReplaceTrigg
     let names = parts.iter().position(|part| part.name() == Some(&resource.type_name))? + 2;
     let mut rest = parts.into_iter().skip(names).peekable();
     let key = rest.next_if(|part| part.name().is_none()).and_then(|part| part.key());
-    let path = rest.map(Part::into_step).collect::<Option<_>>()?;
+    let step =
+        |part: Part| part.name().cloned().map(TriggerStep::Attribute).or_else(|| part.key().map(TriggerStep::Key));
+    let path = rest.map(step).collect::<Option<_>>()?;
     Some(ReplaceTrigger { resource: resource.clone(), key, path, expr: expr.clone() })
 }
 

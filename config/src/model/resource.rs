@@ -71,9 +71,16 @@ pub struct ReplaceTrigger {
     pub resource: addrs::Resource,
     /// A literal, or an expression of `count.index` or `each.key`.
     pub key: Option<Expr>,
-    pub path: Vec<Step>,
+    pub path: Vec<TriggerStep>,
     /// The whole entry, in native syntax.
     pub expr: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub enum TriggerStep {
+    Attribute(Name),
+    /// Of the same kind as the key of the instance.
+    Key(Expr),
 }
 
 #[derive(Clone, Debug)]

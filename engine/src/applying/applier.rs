@@ -143,12 +143,20 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
     if plan.mode != Mode::Normal {
         return roots;
     }
+    let mut changed = vec![false; blueprint.resources.len()];
+    roots.iter().filter_map(|&node| blueprint.resource_of(node)).for_each(|resource| changed[resource.id] = true);
+    let follows_a_change = |node| {
+        let sources = blueprint.ancestors(node);
+        sources.iter().any(|&id| changed[id]) && !sources.iter().any(|&id| blueprint.resources[id].is_extension())
+    };
     let is_wanted = |&node: &NodeId| match (blueprint.graph[node], blueprint.resource_of(node)) {
         _ if rules_of(blueprint, node).is_some_and(|(_, rules)| rules > 0) => true,
         // Opening one can run a command, so leaving it out would show.
         (_, Some(resource)) if resource.is_ephemeral() => !resource.is_extension(),
         (Node::Output(crate::blueprint::ROOT, _), _) => true,
         (Node::Provider(_), _) => false,
+        // Only now can a mistake in it show, even if nothing uses it.
+        (Node::Variable(..) | Node::Local(..) | Node::Output(..), _) if follows_a_change(node) => true,
         _ => inspected,
     };
     let wanted = blueprint.graph.ids().filter(is_wanted);

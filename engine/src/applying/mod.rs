@@ -2,6 +2,7 @@
 
 mod applier;
 mod delete;
+mod export;
 mod ledger;
 mod needed;
 mod order;
@@ -17,6 +18,7 @@ use plan::{Action, Mode, Plan};
 use provider::Launcher;
 use state::{Sink, State};
 
+pub(crate) use export::{export_apply, export_destroy};
 pub(crate) use needed::needed;
 pub(crate) use order::check_order;
 
@@ -62,6 +64,7 @@ pub(crate) fn apply(
         ..Settings::new(Stage::Apply, &variables)
     };
     let walk = Walk::new(blueprint, host, &processes, settings);
+    walk.checks.expect_planned(blueprint, &plan.checks);
     walk.witness.recall(&plan.function_results);
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| launcher.prestart(provider));
@@ -111,6 +114,15 @@ fn variables(blueprint: &Blueprint<'_>, plan: &Plan, mut given: Variables) -> Re
 fn finish_outputs(walk: &Walk<'_>, plan: &Plan, state: &mut State) {
     for change in plan.outputs.iter().filter(|change| change.action == Action::Delete) {
         state.outputs.remove(&*change.name);
+    }
+    if plan.mode == Mode::RefreshOnly {
+        let declared = &walk.blueprint.modules[ROOT].config.module.outputs;
+        // The prior state has the known ones already. What a refresh cannot know has no object behind it.
+        for change in plan.outputs.iter().filter(|change| !change.after.is_wholly_known()) {
+            if let Some(output) = declared.get(&change.name) {
+                set_output(&mut state.outputs, output, &change.after.unknown_as_null());
+            }
+        }
     }
     for (output, slot) in
         walk.blueprint.root_outputs().filter(|(output, _)| plan.mode == Mode::Normal && !output.ephemeral)

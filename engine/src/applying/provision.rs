@@ -44,10 +44,11 @@ impl Instance<'_> {
             return Err(Diagnostic::error("Provisioner depends on unknown values").detail(detail));
         }
         let (host, name) = (self.walk.host, &*provisioner.config.type_name);
-        let substitute = if config.contains_mark(&Marks::SENSITIVE) {
-            Some("(output suppressed due to sensitive value in config)")
-        } else {
-            config.contains_mark(&Marks::EPHEMERAL).then_some("(output suppressed due to ephemeral value in config)")
+        let substitute = match (config.contains_mark(&Marks::SENSITIVE), config.contains_mark(&Marks::EPHEMERAL)) {
+            (true, true) => Some("(output suppressed due to sensitive, ephemeral value in config)"),
+            (true, false) => Some("(output suppressed due to sensitive value in config)"),
+            (false, true) => Some("(output suppressed due to ephemeral value in config)"),
+            (false, false) => None,
         };
         self.emit(Event::ProvisionStart { provisioner: name });
         let outcome = provisioner.kind.run(provision::Run {

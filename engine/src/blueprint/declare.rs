@@ -38,7 +38,7 @@ impl<'c> Blueprint<'c> {
         }
         self.declare_orphans(state, launcher, diags);
         self.declare_imports(launcher, diags);
-        self.attach_removed(diags);
+        self.attach_removed();
     }
 
     fn declare_module(&mut self, config: &'c Config, call: Option<(ModuleId, usize, &'c config::ModuleCall)>) {
@@ -170,7 +170,7 @@ impl<'c> Blueprint<'c> {
         }
     }
 
-    fn attach_removed(&mut self, diags: &mut Diagnostics) {
+    fn attach_removed(&mut self) {
         for module in 0..self.modules.len() {
             let config = self.modules[module].config;
             let within = |path: &ModulePath| config.path.names().iter().chain(path.names()).cloned().collect();
@@ -193,7 +193,8 @@ impl<'c> Blueprint<'c> {
                         "The removed block at {} says that this {kind} is gone. Delete one of the two blocks.",
                         removed.span
                     );
-                    diags.push(Diagnostic::error(format!("Removed {kind} still exists")).detail(detail).at(span));
+                    self.not_removed
+                        .push(Diagnostic::error(format!("Removed {kind} still exists")).detail(detail).at(span));
                     continue;
                 }
                 for id in covered {

@@ -11,7 +11,7 @@ mod resource;
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name};
+use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name, Target};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Shape;
@@ -21,8 +21,8 @@ use provider::{Launcher, ProviderSchema};
 use rustc_hash::FxHashMap;
 use state::State;
 
-pub use export::ObjectGraph;
 pub(crate) use export::qualified;
+pub use export::{GraphNode, ObjectGraph};
 pub(crate) use resource::{Provisioner, Resource, ResourceKind};
 
 pub(crate) type ModuleId = usize;
@@ -117,6 +117,8 @@ pub(crate) struct Blueprint<'c> {
     pub providers: Vec<ProviderConfig<'c>>,
     /// Mistakes found without evaluating. Each is reported when its node is reached, as any other would be.
     pub problems: FxHashMap<NodeId, Diagnostics>,
+    /// An error for each `removed` block whose object is still declared, which only a plan refuses.
+    pub not_removed: Diagnostics,
     resource_ids: FxHashMap<ConfigResource, ResourceId>,
     provider_ids: FxHashMap<AbsProviderConfig, ProviderId>,
     /// Each node after those that it waits for, without the `Close` nodes.
@@ -127,7 +129,7 @@ pub(crate) struct Blueprint<'c> {
 impl<'c> Blueprint<'c> {
     pub(crate) fn build(
         config: &'c Config,
-        state: &State,
+        (state, targets): (&State, &[Target]),
         launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) -> Option<Self> {
@@ -140,9 +142,9 @@ impl<'c> Blueprint<'c> {
         blueprint.link();
         let order = blueprint.graph.sorted().map_err(|cycles| cycle_errors(&cycles, |node| blueprint.label(node)));
         blueprint.order = diags.report(order)?;
-        blueprint.spread_create_before_destroy();
         blueprint.refuse_late_temp_files();
         blueprint.add_closers();
+        blueprint.spread_create_before_destroy(targets);
         Some(blueprint)
     }
 

@@ -83,13 +83,15 @@ impl Planner<'_> {
             );
             return self.store(instance, None, diags);
         }
-        let value = instance.read(&config, diags);
+        let read = instance.read(&config, diags);
+        // The data source of a check is stored even so, with nothing but its arguments.
+        let value = read.clone().or_else(|| instance.resource.is_in_check().then(|| instance.unread(&config)))?;
         if instance.resource.is_in_check() {
-            read_later(Reason::ReadBecauseCheckNested, value.clone().unwrap_or_else(|| instance.unread(&config)));
+            read_later(Reason::ReadBecauseCheckNested, value.clone());
         }
-        let value = value?;
+        self.store(instance, Some(&Record::new(Object::new(value.unknown_as_null()))), diags)?;
+        let value = read?;
         instance.publish(&value);
-        self.store(instance, Some(&Record::new(Object::new(value.clone()))), diags)?;
         instance.check_postconditions(&value, diags)
     }
 }

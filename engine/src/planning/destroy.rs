@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::planner::sort;
 use crate::blueprint::{Blueprint, Resource, ResourceId};
-use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::walk::{Checks, Instance, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
 use crate::{Host, Variables};
 
 pub(super) fn plan_deletes(
@@ -37,20 +37,15 @@ pub(super) fn plan_deletes(
     walk.run(&blueprint.graph, &phase, None, diags);
     plan.changes = phase.changes.into_inner();
     sort(&mut plan.changes);
-    plan.checks = crate::walk::Checks::default().results(blueprint);
+    let checks = Checks::default();
+    // Terraform reaches the root module's outputs, to remove them, and leaves their conditions open.
+    for (output, slot) in blueprint.root_outputs().filter(|_| plan.targets.is_empty()) {
+        checks.expect_object(slot.node, format!("output.{}", output.name));
+    }
+    plan.checks = checks.results(blueprint);
 
-    let is_managed = |id: &ResourceId| blueprint.resources[*id].address.resource.mode == ResourceMode::Managed;
-    let stored = StoredResources::new(blueprint, &plan.prior_state);
-    let instances =
-        |id: ResourceId| stored.of(&blueprint.resources[id]).iter().map(|(_, it)| it.instances.len()).sum::<usize>();
-    let is_doomed = |id| doomed.get(&id).is_some_and(|doomed| doomed.len() == instances(id));
-    let goes = |name: &str| {
-        let slot = blueprint.modules[crate::blueprint::ROOT].outputs.get(name);
-        let mut sources =
-            slot.into_iter().flat_map(|slot| blueprint.ancestors(slot.node)).filter(|id| is_managed(id)).peekable();
-        plan.targets.is_empty() || (sources.peek().is_some() && sources.all(|&id| is_doomed(id)))
-    };
-    let outputs = plan.prior_state.outputs.iter().filter(|(name, _)| goes(name));
+    // As in Terraform, a targeted destroy leaves every output until the next apply.
+    let outputs = plan.prior_state.outputs.iter().filter(|_| plan.targets.is_empty());
     plan.outputs = outputs
         .map(|(name, output)| OutputChange {
             name: name.as_str().into(),
@@ -143,6 +138,10 @@ impl Destroy<'_> {
         let mut change = Change::new(address, provider, Action::Delete, object.value.clone(), instance.null());
         change.deposed.clone_from(&instance.deposed);
         instance.plan_delete(&object, &mut change, diags)?;
+        // A test must be able to take down all that it has made.
+        if self.walk.stand_ins().is_none() {
+            diags.report(instance.check_may_destroy());
+        }
         Some(change)
     }
 }

@@ -1,158 +1,17 @@
-//! `import` blocks and the `import` command.
+//! Imports objects, for `import` blocks and the `import` command.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use addrs::{AbsResourceInstance, InstanceKey, ModuleStep};
-use config::{Import, ImportIdentifier};
-use cty::{Marks, Type, Value};
+use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
-use evalctx::Repetition;
-use lang::Expr;
 use plan::{Importing, Mode};
 use provider::{ImportTarget, contract};
 use state::State;
 
+use super::import_blocks::no_target;
 use super::planner::{Planner, Scheme};
-use super::triggers::instance_key;
-use crate::blueprint::{Blueprint, ROOT, Resource};
+use crate::blueprint::Blueprint;
 use crate::moves::Moved;
-use crate::walk::{Instance, Job, Processes, Record, Scope, Settings, Stage, Walk};
+use crate::walk::{Instance, Processes, Record, Settings, Stage, Walk};
 use crate::{Event, Host, Variables};
-
-fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
-    Diagnostic::error("Configuration for import target does not exist")
-        .detail(format!("The configuration declares no {address} to import into. {remedy}"))
-}
-
-/// Refuses imports that have no resource block, unless one can be generated.
-pub(super) fn check_targets(blueprint: &Blueprint<'_>, generate: bool, diags: &mut Diagnostics) {
-    for resource in blueprint.resources.iter().filter(|resource| resource.config.is_none()) {
-        for import in &resource.imports {
-            let can_generate =
-                resource.address.module.is_root() && import.to.key.is_none() && import.for_each.is_none();
-            let remedy = match can_generate {
-                true if generate => continue,
-                true => "Add a resource block, or have one written with -generate-config-out=FILE.",
-                false => "Add a resource block. One can be generated only for a single resource in the root module.",
-            };
-            diags.push(no_target(&resource.address, remedy).at(&import.to.span));
-        }
-    }
-}
-
-/// What is to be imported into the instances of one resource.
-#[derive(Default)]
-pub(super) struct Imports(BTreeMap<AbsResourceInstance, Box<Importing>>);
-
-impl Imports {
-    pub(super) fn evaluate(planner: &Planner<'_>, resource: &Resource<'_>, diags: &mut Diagnostics) -> Self {
-        let mut imports = Self::default();
-        if let Some((address, id)) = planner.scheme.import.filter(|(address, _)| address.config() == resource.address) {
-            imports.0.insert(address.clone(), Box::new(Importing::Id(id.to_owned())));
-        }
-        let root = planner.walk.scope(ROOT, planner.walk.root());
-        for import in resource.imports.iter().filter(|_| planner.scheme.mode == Mode::Normal) {
-            for repetition in repetitions(import, &root, diags).unwrap_or_default() {
-                let scope = root.repeated(&repetition);
-                let Some((address, importing)) =
-                    address(import, &scope, diags).zip(identify(import, resource, &scope, diags))
-                else {
-                    continue;
-                };
-                if imports.0.insert(address.clone(), Box::new(importing)).is_some() {
-                    let error = Diagnostic::error(format!("Duplicate import configuration for \"{address}\""));
-                    diags.push(error.detail("An instance can be imported only once.").at(&import.to.span));
-                }
-            }
-        }
-        imports
-    }
-
-    pub(super) fn take(&mut self, address: &AbsResourceInstance) -> Option<Box<Importing>> {
-        self.0.remove(address)
-    }
-
-    /// Deals with the imports that no declared instance has taken. Returns those whose blocks will be generated.
-    pub(super) fn open_undeclared<'j>(
-        self,
-        planner: &'j Planner<'j>,
-        resource: &'j Resource<'j>,
-        jobs: &mut Vec<Job<'j>>,
-        diags: &mut Diagnostics,
-    ) -> BTreeSet<AbsResourceInstance> {
-        if resource.config.is_some() {
-            diags.extend(self.0.keys().map(|address| no_target(address, "Check its keys against count and for_each.")));
-            return BTreeSet::new();
-        }
-        let generated = self.0.keys().cloned().collect();
-        for (address, import) in self.0 {
-            let instance = Instance::stored(planner.walk, resource, address, None);
-            jobs.push(Box::new(move |diags| _ = planner.plan_generated(instance, &import, diags)));
-        }
-        generated
-    }
-}
-
-fn repetitions(import: &Import, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Vec<Repetition>> {
-    let Some(expr) = &import.for_each else { return Some(vec![Repetition::None]) };
-    let value = scope.evaluate(expr, diags)?;
-    if !value.is_container() || value.marks().has(&Marks::SECRET) || (value.ty().is_set() && !value.is_wholly_known()) {
-        let detail = "for_each of an import takes a collection that is known when planning, and neither null, sensitive nor ephemeral.";
-        diags.push(Diagnostic::error("Invalid for_each argument").detail(detail).at(expr.span()));
-        return None;
-    }
-    Some(
-        value
-            .children()
-            .map(|(step, value)| Repetition::Each { key: step.to_value(), value: Some(value.clone()) })
-            .collect(),
-    )
-}
-
-fn address(import: &Import, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<AbsResourceInstance> {
-    let mut key = |expr: &Option<Expr>| {
-        let Some(expr) = expr else { return Some(InstanceKey::None) };
-        let value = scope.evaluate(expr, diags)?;
-        diags.report(instance_key(&value).filter(|_| !value.contains_mark(&Marks::SECRET)).ok_or_else(|| {
-            let detail = "A key in an import's address must be a known string or whole number, and not secret.";
-            Diagnostic::error("Invalid index value").detail(detail).at(expr.span())
-        }))
-    };
-    let to = &import.to;
-    let steps = to.resource.module.names().iter().zip(&to.module_keys);
-    let module =
-        steps.map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? })).collect::<Option<_>>()?;
-    Some(AbsResourceInstance { module, resource: to.resource.resource.clone(), key: key(&to.key)? })
-}
-
-fn identify(import: &Import, resource: &Resource<'_>, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Importing> {
-    let expr = import.identifier.expr();
-    let value = scope.evaluate(expr, diags)?;
-    let is_id = matches!(import.identifier, ImportIdentifier::Id(_));
-    let name = if is_id { "id" } else { "identity" };
-    let importing = if value.contains_mark(&Marks::TEMP) && !value.is_wholly_known() {
-        Err("it depends on path.temp, which is not known until apply".to_owned())
-    } else if !value.is_wholly_known() {
-        Err("it is not known until apply".to_owned())
-    } else if value.is_null() {
-        Err("it is null".to_owned())
-    } else if value.contains_mark(&Marks::EPHEMERAL) {
-        Err("it is ephemeral, and a plan stores it".to_owned())
-    } else if is_id {
-        let id = cty::convert(&value, &Type::String).ok();
-        let id = id.as_ref().and_then(Value::as_str).filter(|id| !id.is_empty());
-        id.map(|id| Importing::Id(id.to_owned())).ok_or_else(|| "it must be a string, and not empty".to_owned())
-    } else if let Some(schema) = &resource.schema.identity {
-        schema.block.coerce(&value.unmarked_deep()).map(Importing::Identity).map_err(|error| error.with_path())
-    } else {
-        Err(format!("{} has no identity, so import it by id", resource.type_name()))
-    };
-    diags.report(importing.map_err(|cause| {
-        Diagnostic::error(format!("Invalid import {name} argument"))
-            .detail(format!("This {name} cannot be used: {cause}."))
-            .at(expr.span())
-    }))
-}
 
 impl Instance<'_> {
     /// Finds and reads an existing object.
@@ -207,7 +66,12 @@ impl Instance<'_> {
 
 impl Planner<'_> {
     /// Writes a block for an imported object, and plans against it as if the user had written it.
-    fn plan_generated(&self, instance: Instance<'_>, import: &Importing, diags: &mut Diagnostics) -> Option<()> {
+    pub(super) fn plan_generated(
+        &self,
+        instance: Instance<'_>,
+        import: &Importing,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
         let is_new = self.moved.state.object(&instance.address, None).is_none();
         let record = if is_new { instance.import(import, diags)? } else { self.load(&instance, diags)? };
         let (resource, value) = (instance.resource, &record.object.value);

@@ -52,6 +52,7 @@ impl Planner<'_> {
         let dependencies = self.dependencies(instance.resource);
         record.dependencies = match &change {
             Some(change) if change.action == Action::NoOp => dependencies.clone(),
+            Some(_) if import.is_some() => Arc::default(),
             _ => union(&record.dependencies, dependencies),
         };
         record.create_before_destroy = instance.resource.create_before_destroy;
@@ -93,7 +94,8 @@ impl Planner<'_> {
         let after = if proposal.action == Action::NoOp { record.object.value.clone() } else { proposal.planned.value };
         instance.publish(&volatile::trace(&proposal.config, &after, proposal.action != Action::Create));
         Some(Change {
-            reason: proposal.reason,
+            // Terraform gives this reason also where the instance is new or tainted.
+            reason: forced.filter(|&reason| reason == Reason::ReplaceByTriggers).or(proposal.reason),
             before_identity: record.object.identity.clone(),
             // It is only shown, and Terraform shows the old one for a replacement, unless that is tainted.
             after_identity: if proposal.action.is_replace() && !record.tainted {
@@ -132,8 +134,11 @@ impl Planner<'_> {
 }
 
 impl Instance<'_> {
+    /// The change stays in the failed plan, to show what was refused. A deposed object has been replaced already.
     pub(super) fn check_may_destroy(&self) -> Result<(), Diagnostic> {
-        let Some(config) = self.resource.config.filter(|config| config.lifecycle.prevent_destroy) else {
+        let Some(config) =
+            self.resource.config.filter(|config| config.lifecycle.prevent_destroy && self.deposed.is_none())
+        else {
             return Ok(());
         };
         Err(Diagnostic::error("Instance cannot be destroyed").at(&config.span).detail(format!(

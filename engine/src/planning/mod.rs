@@ -5,6 +5,7 @@ mod data;
 mod destroy;
 mod ignore;
 mod import;
+mod import_blocks;
 mod managed;
 mod orphan;
 mod outputs;
@@ -27,6 +28,7 @@ use state::State;
 pub(crate) use change::Prior;
 pub(crate) use ignore::path_of;
 pub(crate) use import::import_one;
+pub(crate) use import_blocks::validate_imports;
 pub(crate) use targeting::targeted;
 
 use self::planner::{Planner, Scheme};
@@ -45,7 +47,7 @@ pub(crate) fn plan(
     let processes = Processes::new(launcher, &host.stop, options.apply_follows || mode == Mode::Destroy);
     let before = diags.len();
     crate::validate::validate(blueprint, host, &processes, diags);
-    import::check_targets(blueprint, options.generate_config, diags);
+    diags.extend(blueprint.not_removed.clone());
     if diags.has_errors_since(before) {
         return None;
     }
@@ -62,7 +64,8 @@ pub(crate) fn plan(
     let blueprint = if blueprint.covers(&moved.state) {
         blueprint
     } else {
-        with_orphans = Blueprint::build(blueprint.modules[ROOT].config, &moved.state, launcher, diags)?;
+        with_orphans =
+            Blueprint::build(blueprint.modules[ROOT].config, (&moved.state, &options.targets), launcher, diags)?;
         &with_orphans
     };
 
@@ -81,6 +84,11 @@ pub(crate) fn plan(
         let mut found = Diagnostics::new();
         if walk.run(&blueprint.graph, &planner, inspector, &mut found) {
             statements.check_sources_are_gone(&walk, &mut found);
+            // The changes rest on moves that cannot be made, so they are not worth showing.
+            if found.has_errors() {
+                diags.extend(found);
+                return None;
+            }
         }
         planner.finish(&mut plan, &mut found);
         // Warnings about changes that will not be made would only mislead.
@@ -125,7 +133,7 @@ fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
     }
 }
 
-fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
+pub(crate) fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
     let declared = &blueprint.modules[ROOT].config.module.variables;
     let given =
         options.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));

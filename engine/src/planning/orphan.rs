@@ -17,7 +17,7 @@ impl Planner<'_> {
         }
         let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
             // What is only to be forgotten need not be reachable any more.
-            Some(stored) if instance.resource.forget && self.scheme.mode == Mode::Normal => {
+            Some(stored) if instance.resource.forget && self.scheme.mode != Mode::RefreshOnly => {
                 (instance.upgrade(stored, diags)?, true)
             }
             _ => (self.load(instance, diags)?, false),
@@ -32,6 +32,7 @@ impl Planner<'_> {
         if action == Action::Delete {
             instance.plan_delete(&object, &mut change, diags)?;
             diags.report(self.check_files_remain(instance))?;
+            diags.report(instance.check_may_destroy());
         }
         if instance.deposed.is_none() {
             change.reason = self.reason_to_delete(instance, &change);
@@ -71,7 +72,7 @@ impl Planner<'_> {
 }
 
 impl Instance<'_> {
-    /// Lets the provider and `prevent_destroy` object.
+    /// Lets the provider object.
     pub(super) fn plan_delete(&self, prior: &Object, change: &mut Change, diags: &mut Diagnostics) -> Option<()> {
         let (null, provider_meta) = (&self.null(), self.resource.provider_meta.as_ref());
         let planned = self.call(diags, |provider, type_name, reported| {
@@ -88,9 +89,6 @@ impl Instance<'_> {
         }
         change.private = planned.object.private;
         change.before_identity = prior.identity.clone();
-        if self.deposed.is_none() {
-            diags.report(self.check_may_destroy())?;
-        }
         Some(())
     }
 }

@@ -11,12 +11,12 @@ use plan::{Action, Change, Mode, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
-use super::import::Imports;
+use super::import_blocks::Imports;
 use super::targeting::Selection;
 use crate::PlanOptions;
 use crate::blueprint::{Resource, ResourceKind};
 use crate::moves::Moved;
-use crate::walk::{Instance, Job, Phase, Record, StoredResources, Walk, encode};
+use crate::walk::{Instance, Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
 
 /// What kind of plan is wanted.
 #[derive(Default)]
@@ -25,14 +25,22 @@ pub(super) struct Scheme<'a> {
     pub targets: &'a [Target],
     pub replace: FxHashSet<&'a AbsResourceInstance>,
     pub skip_refresh: bool,
+    pub generate_config: bool,
     /// The object that the `import` command asks for.
     pub import: Option<(&'a AbsResourceInstance, &'a str)>,
 }
 
 impl<'a> Scheme<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
-        let PlanOptions { mode, targets, replace, skip_refresh, .. } = options;
-        Self { mode: *mode, targets, replace: replace.iter().collect(), skip_refresh: *skip_refresh, import: None }
+        let PlanOptions { mode, targets, replace, skip_refresh, generate_config, .. } = options;
+        Self {
+            mode: *mode,
+            targets,
+            replace: replace.iter().collect(),
+            skip_refresh: *skip_refresh,
+            generate_config: *generate_config,
+            import: None,
+        }
     }
 }
 
@@ -249,6 +257,23 @@ impl Phase for Planner<'_> {
             }
             Some(resource) => self.open_resource(resource, jobs, diags),
             None => walk.open(node, jobs, diags),
+        }
+    }
+
+    /// A refresh removes nothing, so references go on seeing the instances that are no longer declared.
+    fn close(&self, node: NodeId) {
+        let is_refresh = self.scheme.mode == Mode::RefreshOnly;
+        let resource = self.walk.blueprint.resource_of(node);
+        let Some(resource) = resource.filter(|it| is_refresh && it.kind == ResourceKind::Managed) else { return };
+        let prior = self.prior.lock();
+        for (address, _) in self.stored.of(resource) {
+            if let Some(values) = self.walk.values_of(resource, &address.module)
+                && let Some(refreshed) = prior.resources.get(address)
+                && refreshed.instances.keys().any(|key| values.expansion().position(key).is_none())
+                && let Some(whole) = stored_whole(resource, refreshed)
+            {
+                values.set_whole(whole);
+            }
         }
     }
 }

@@ -1,12 +1,12 @@
 //! `replace_triggered_by`.
 
 use addrs::InstanceKey;
-use config::ReplaceTrigger;
-use cty::Value;
+use config::{ReplaceTrigger, TriggerStep};
+use cty::{Step, Value};
 use diag::{Diagnostic, Diagnostics};
 use plan::Action;
 
-use super::path_of;
+use super::ignore::part_at;
 use super::planner::{Pending, Planner};
 use crate::walk::Instance;
 
@@ -50,15 +50,30 @@ impl Planner<'_> {
             )));
             return None;
         };
-        let path = path_of(&trigger.path);
-        Some(from(&key).filter(counts).is_some_and(|change| {
-            match (path.apply(&change.before), path.apply(&change.after)) {
-                _ if path.is_empty() => true,
-                (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
-                (before, after) => before.is_some() != after.is_some(),
-            }
-        }))
+        let Some(change) = from(&key).filter(counts) else { return Some(false) };
+        for reference in trigger.expr.references() {
+            diags.report(source.schema.block.validate_traversal(&reference.remaining))?;
+        }
+        let path: Vec<_> = trigger.path.iter().map(|it| step(instance, it, diags)).collect::<Option<_>>()?;
+        Some(match (part_at(&path, &change.before), part_at(&path, &change.after)) {
+            _ if path.is_empty() => true,
+            (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
+            (before, after) => before.is_some() != after.is_some(),
+        })
     }
+}
+
+fn step(instance: &Instance<'_>, written: &TriggerStep, diags: &mut Diagnostics) -> Option<Step> {
+    let expr = match written {
+        TriggerStep::Attribute(name) => return Some(Step::Attr(name.clone())),
+        TriggerStep::Key(expr) => expr,
+    };
+    let key = instance.scope().evaluate(expr, diags)?;
+    let index = key.as_i64().and_then(|index| usize::try_from(index).ok()).map(Step::Index);
+    diags.report(index.or_else(|| key.as_shared_str().cloned().map(Step::Key)).ok_or_else(|| {
+        let detail = "A key in this address must be a string, or a whole number that is not negative.";
+        Diagnostic::error("Invalid replace_triggered_by expression").detail(detail).at(expr.span())
+    }))
 }
 
 pub(super) fn instance_key(value: &Value) -> Option<InstanceKey> {

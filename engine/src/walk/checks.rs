@@ -7,7 +7,7 @@ use config::Condition;
 use diag::{Diagnostics, Severity};
 use graph::NodeId;
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use state::{CheckKind, CheckObject, CheckResult, CheckStatus};
 
 use crate::blueprint::{Blueprint, Node, Resource, qualified};
@@ -16,8 +16,8 @@ use crate::blueprint::{Blueprint, Node, Resource, qualified};
 pub(crate) struct Checks {
     /// By block, then by the address of the instance.
     tallies: Mutex<FxHashMap<NodeId, BTreeMap<String, Tally>>>,
-    /// The data sources of `check` blocks that could not be read.
-    failed_reads: Mutex<FxHashSet<(NodeId, ModuleInstance)>>,
+    /// The data sources of `check` blocks that could not be read, and why not.
+    failed_reads: Mutex<FxHashMap<(NodeId, ModuleInstance), String>>,
 }
 
 #[derive(Default)]
@@ -37,7 +37,21 @@ impl Checks {
     /// Notes an instance whose conditions may or may not come to be checked.
     pub(crate) fn expect(&self, resource: &Resource<'_>, address: &AbsResourceInstance) {
         if resource.has_conditions() {
-            self.tallies.lock().entry(resource.node).or_default().entry(address.to_string()).or_default();
+            self.expect_object(resource.node, address.to_string());
+        }
+    }
+
+    pub(crate) fn expect_object(&self, node: NodeId, address: String) {
+        self.tallies.lock().entry(node).or_default().entry(address).or_default();
+    }
+
+    /// Notes the objects that a plan has found, so that those which its apply does not reach are listed as unknown.
+    pub(crate) fn expect_planned(&self, blueprint: &Blueprint<'_>, planned: &[CheckResult]) {
+        let planned: FxHashMap<_, _> = planned.iter().map(|result| (&*result.address, &result.objects)).collect();
+        for node in checked(blueprint).map(|(node, ..)| node) {
+            for object in planned.get(&*blueprint.label(node)).copied().into_iter().flatten() {
+                self.expect_object(node, object.address.clone());
+            }
         }
     }
 
@@ -54,28 +68,28 @@ impl Checks {
         for error in diags.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
             error.severity = Severity::Warning;
             error.failed_check = Some(qualified(module, "check", check));
-            self.failed_reads.lock().insert((resource.node, module.clone()));
+            let cause = || format!("{}: {}", error.summary, error.detail);
+            self.failed_reads.lock().entry((resource.node, module.clone())).or_insert_with(cause);
         }
     }
 
-    pub(super) fn read_has_failed(&self, data: NodeId, module: &ModuleInstance) -> bool {
-        self.failed_reads.lock().contains(&(data, module.clone()))
+    pub(super) fn failed_read(&self, data: NodeId, module: &ModuleInstance) -> Option<String> {
+        self.failed_reads.lock().get(&(data, module.clone())).cloned()
     }
 
     /// A result for every block that has conditions, which is unknown if the walk did not get there.
     pub(crate) fn results(&self, blueprint: &Blueprint<'_>) -> Vec<CheckResult> {
         let mut tallies = self.tallies.lock();
-        let result = |node: NodeId| {
-            let (kind, rules) = rules_of(blueprint, node).filter(|&(_, rules)| rules > 0)?;
+        let result = |(node, kind, rules)| {
             let objects = tallies
                 .remove(&node)
                 .map(|objects| objects.into_iter().map(|it| object(it, rules)).collect::<Vec<_>>());
             let worst =
                 |objects: &Vec<CheckObject>| objects.iter().map(|it| it.status).max().unwrap_or(CheckStatus::Pass);
             let status = objects.as_ref().map_or(CheckStatus::Unknown, worst);
-            Some(CheckResult { kind, address: blueprint.label(node), status, objects: objects.unwrap_or_default() })
+            CheckResult { kind, address: blueprint.label(node), status, objects: objects.unwrap_or_default() }
         };
-        blueprint.graph.ids().filter_map(result).collect()
+        checked(blueprint).map(result).collect()
     }
 }
 
@@ -83,6 +97,12 @@ fn object((address, tally): (String, Tally), rules: usize) -> CheckObject {
     let unchecked = (tally.statuses.len() < rules).then_some(CheckStatus::Unknown);
     let status = tally.statuses.into_iter().chain(unchecked).max().unwrap_or(CheckStatus::Unknown);
     CheckObject { address, status, messages: tally.messages }
+}
+
+/// The blocks that have conditions, with what [`rules_of`] says of them.
+fn checked(blueprint: &Blueprint<'_>) -> impl Iterator<Item = (NodeId, CheckKind, usize)> {
+    let described = |node| rules_of(blueprint, node).map(|(kind, rules)| (node, kind, rules));
+    blueprint.graph.ids().filter_map(described).filter(|&(.., rules)| rules > 0)
 }
 
 /// The kind of block, and how many conditions it has.

@@ -127,7 +127,8 @@ impl Walk<'_> {
         let data = check.data.as_ref().and_then(|data| resources.get(data)).map(|&id| &self.blueprint.resources[id]);
         for Member { context, .. } in self.members(module) {
             let address = || qualified(&context.address, "check", &check.name);
-            if data.is_some_and(|data| self.checks.read_has_failed(data.node, &context.address)) {
+            if let Some(cause) = data.and_then(|data| self.checks.failed_read(data.node, &context.address)) {
+                self.checks.record(node, &address(), CheckStatus::Fail, Some(cause));
                 continue;
             }
             self.check_conditions(node, &address, Rule::Assertion, &check.asserts, &self.scope(module, context), diags);

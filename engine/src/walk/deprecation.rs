@@ -29,7 +29,9 @@ impl Scope<'_> {
             for (path, marks) in value.marked_paths() {
                 diags.extend(marks.deprecations().iter().map(|deprecation| {
                     let detail = format!("{} is deprecated. {}", deprecation.origin, deprecation.message);
-                    Diagnostic::warning("Deprecated value used").detail(detail.trim_end()).at(&locate(&path))
+                    let mut warning = Diagnostic::warning("Deprecated value used").detail(detail.trim_end());
+                    warning.deprecation_origin = Some(deprecation.origin.to_string());
+                    warning.at(&locate(&path))
                 }));
             }
         }

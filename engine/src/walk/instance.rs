@@ -144,7 +144,9 @@ impl<'w> Instance<'w> {
     /// Evaluates the body. The result keeps its marks, and is ephemeral only where that may be.
     pub(crate) fn evaluate(&self, diags: &mut Diagnostics) -> Option<Value> {
         let body = self.body?;
+        let before = diags.len();
         let config = self.scope().evaluate_body(body, diags)?;
+        diags[before..].iter_mut().for_each(|warning| warning.address = Some(self.address.to_string()));
         if self.resource.is_ephemeral() || !config.contains_mark(&Marks::EPHEMERAL) {
             return Some(config);
         }
@@ -230,7 +232,7 @@ impl<'w> Instance<'w> {
         } else if !value.is_wholly_known() {
             diags.push(self.provider_fault("Provider produced invalid object", "left part of its result unknown"));
         } else {
-            return Some(mark_sensitive(self.block(), value, &config.paths_with_mark(&Marks::SENSITIVE)));
+            return Some(self.mark_result(value, config));
         }
         None
     }
@@ -250,7 +252,16 @@ impl<'w> Instance<'w> {
     /// What is known of a data source or an ephemeral resource before it is read.
     pub(crate) fn unread(&self, config: &Value) -> Value {
         let value = provider::contract::planned_data_source(self.block(), &config.unmarked_deep());
-        mark_sensitive(self.block(), &value, &config.paths_with_mark(&Marks::SENSITIVE))
+        self.mark_result(&value, config)
+    }
+
+    /// Terraform heeds no `sensitive` in the schema of an ephemeral resource, whose values are never shown anyway.
+    fn mark_result(&self, value: &Value, config: &Value) -> Value {
+        let given = config.paths_with_mark(&Marks::SENSITIVE);
+        match self.resource.kind {
+            ResourceKind::Ephemeral => value.mark_paths(&given, &Marks::SENSITIVE),
+            _ => mark_sensitive(self.block(), value, &given),
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub use conditions::error_message;
 pub(crate) use instance::{Instance, argument};
 pub(crate) use providers::Processes;
 pub(crate) use scope::Scope;
-pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state};
+pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, stored_whole};
 
 use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
 use crate::{Host, Inspector, StandIns, Variables};

@@ -110,9 +110,30 @@ impl<'s> StoredResources<'s> {
 
     /// The value of an instance that the walk does not work on, if it has an object.
     pub(crate) fn value(&self, resource: &Resource<'_>, context: &EvalContext, key: &InstanceKey) -> Option<Value> {
-        let object = self.in_module(resource, context)?.instances.get(key)?.current.as_ref()?;
-        Some(decode(resource, object).map_or(Value::DYNAMIC, |value| resource.with_deprecations(&value)))
+        stored_value(resource, self.in_module(resource, context)?, key)
     }
+}
+
+fn stored_value(resource: &Resource<'_>, stored: &state::Resource, key: &InstanceKey) -> Option<Value> {
+    let object = stored.instances.get(key)?.current.as_ref()?;
+    Some(decode(resource, object).map_or(Value::DYNAMIC, |value| resource.with_deprecations(&value)))
+}
+
+/// The value of a resource with just the instances that the state has, whichever are declared.
+pub(crate) fn stored_whole(resource: &Resource<'_>, stored: &state::Resource) -> Option<Value> {
+    let value = |key: &InstanceKey| stored_value(resource, stored, key).unwrap_or(Value::DYNAMIC);
+    Some(match resource.repetition() {
+        Repetition::Single => value(&InstanceKey::None),
+        Repetition::Count(_) => {
+            let index = |key: &InstanceKey| if let InstanceKey::Int(index) = key { Some(*index) } else { None };
+            let last = stored.instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();
+            Value::tuple((0..=last?).map(|index| value(&InstanceKey::Int(index))))
+        }
+        Repetition::ForEach(_) => Value::object(stored.instances.keys().filter_map(|key| match key {
+            InstanceKey::Str(name) => Some((name.clone(), value(key))),
+            _ => None,
+        })),
+    })
 }
 
 impl Walk<'_> {
@@ -120,22 +141,8 @@ impl Walk<'_> {
     pub(crate) fn load_resource(&self, resource: &Resource<'_>, stored: &StoredResources<'_>, diags: &mut Diagnostics) {
         for member in resource.config.iter().flat_map(|_| self.members(resource.module)) {
             let context = &*member.context;
-            let Some(instances) = stored.in_module(resource, context).map(|stored| &stored.instances) else { continue };
-            let value = |key: &InstanceKey| stored.value(resource, context, key).unwrap_or(Value::DYNAMIC);
-            let whole = match resource.repetition() {
-                Repetition::Single => value(&InstanceKey::None),
-                Repetition::Count(_) => {
-                    let index = |key: &InstanceKey| if let InstanceKey::Int(index) = key { Some(*index) } else { None };
-                    let last =
-                        instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();
-                    let Some(last) = last else { continue };
-                    Value::tuple((0..=last).map(|index| value(&InstanceKey::Int(index))))
-                }
-                Repetition::ForEach(_) => Value::object(instances.keys().filter_map(|key| match key {
-                    InstanceKey::Str(name) => Some((name.clone(), value(key))),
-                    _ => None,
-                })),
-            };
+            let Some(found) = stored.in_module(resource, context) else { continue };
+            let Some(whole) = stored_whole(resource, found) else { continue };
             _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
         }
         // Where the state has nothing, it still matters whether there could be anything.

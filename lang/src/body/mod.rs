@@ -142,7 +142,7 @@ impl Body {
     /// Where a missing argument is reported.
     pub fn missing_item_span(&self) -> Span {
         match &*self.0 {
-            Kind::Native(body) => body.span.file().span(body.span.start(), body.span.start()),
+            Kind::Native(body) => body.missing_item_span(),
             Kind::Json(body) => body.missing_item_span(),
             Kind::Overridden { base, .. } | Kind::Joined(base, _) => base.missing_item_span(),
         }

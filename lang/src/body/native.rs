@@ -26,6 +26,15 @@ impl From<syntax::Body> for NativeBody {
 }
 
 impl NativeBody {
+    /// The opening brace, or the argument of a block that is written on one line.
+    pub(super) fn missing_item_span(&self) -> Span {
+        let inside = self.span.text().strip_prefix('{').map(|rest| rest.trim_start_matches([' ', '\t']));
+        let skipped =
+            inside.filter(|it| it.starts_with(char::is_alphabetic)).map(|it| self.span.text().len() - it.len());
+        let start = self.span.start() + skipped.unwrap_or(0);
+        self.span.file().span(start, start)
+    }
+
     pub(super) fn split(&self, schema: &BodySchema, diags: &mut Diagnostics) -> (Content, Self) {
         let (taken, attributes) =
             self.attributes.iter().cloned().partition(|attribute| schema.has_attribute(&attribute.name.text));

@@ -123,6 +123,16 @@ impl Expr {
         })
     }
 
+    /// The two sides of `a == b`.
+    pub fn as_equality(&self) -> Option<(Expr, Expr)> {
+        match self.native_kind()? {
+            ExprKind::Binary { operator: syntax::BinaryOperator::Equal, left, right, .. } => {
+                Some((Self::native((**left).clone()), Self::native((**right).clone())))
+            }
+            _ => None,
+        }
+    }
+
     fn wrong_form(&self, wanted: &str) -> Diagnostic {
         Diagnostic::error("Invalid expression").detail(format!("This must be {wanted}.")).at(self.span())
     }

@@ -72,8 +72,11 @@ fn nested(nesting: Nesting, block: &Block, prior: &Value, config: &Value) -> Val
         Nesting::Set => set(block, prior, config),
         Nesting::List | Nesting::Map => {
             let values = config.children().map(|(step, configured)| {
-                let previous = if prior.is_unknown() { prior } else { step.apply(prior).unwrap_or(&NULL) };
-                element(block, previous, configured)
+                match if prior.is_unknown() { Some(prior) } else { step.apply(prior) } {
+                    // An unknown that is new to a list stays whole.
+                    None if nesting == Nesting::List => object(block, &NULL, configured),
+                    previous => element(block, previous.unwrap_or(&NULL), configured),
+                }
             });
             config.with_values(values.collect())
         }

@@ -48,11 +48,10 @@ pub struct TestFile {
 impl TestFile {
     pub(crate) fn read(files: &Files, directory: &str, path: String, diags: &mut Diagnostics) -> Option<Self> {
         let content = read_body(files, &path, diags)?.content(&FILE, diags);
-        if let Some(block) = at_most_one(content.blocks_of("test"), "Multiple \"test\" blocks", diags) {
-            // Runs go one after another, which is among the orders that `parallel` allows.
+        let parallel = at_most_one(content.blocks_of("test"), "Multiple \"test\" blocks", diags).and_then(|block| {
             let settings = block.body.content(&BodySchema { optional: &["parallel"], ..BodySchema::default() }, diags);
-            constant_bool(&settings, "parallel", diags);
-        }
+            constant_bool(&settings, "parallel", diags)
+        });
         let mut declared = BTreeMap::new();
         for block in content.blocks_of("variable") {
             let variable = decode::variable(block, diags);
@@ -61,7 +60,11 @@ impl TestFile {
             }
         }
         let mut runs = Vec::<Run>::new();
-        for run in content.blocks_of("run").filter_map(|block| Run::decode(block, diags)).collect::<Vec<_>>() {
+        for run in content
+            .blocks_of("run")
+            .filter_map(|block| Run::decode(block, parallel == Some(true), diags))
+            .collect::<Vec<_>>()
+        {
             match runs.iter().find(|first| first.name == run.name) {
                 Some(first) => diags.push(duplicate("Duplicate \"run\" block names", &run.span, &first.span)),
                 None => runs.push(run),

@@ -41,6 +41,8 @@ pub struct Run {
     pub(crate) overrides: Vec<Override>,
     /// Runs with the same key share a state.
     pub(crate) state_key: String,
+    /// It may run beside its neighbours that have this too.
+    pub(crate) parallel: bool,
     pub(crate) span: Span,
 }
 
@@ -70,16 +72,16 @@ pub(crate) struct RunModule {
 }
 
 impl Run {
-    pub(super) fn decode(block: &Block, diags: &mut Diagnostics) -> Option<Self> {
+    /// `parallel` is its file's setting.
+    pub(super) fn decode(block: &Block, parallel: bool, diags: &mut Diagnostics) -> Option<Self> {
         let name = block.labels.first()?;
         check_name(name, "Invalid run block name", diags);
         let content = block.body.content(&RUN, diags);
         refuse_experiments(&content, diags);
-        constant_bool(&content, "parallel", diags);
         let mut only = |kind| at_most_one(content.blocks_of(kind), &format!("Multiple {kind:?} blocks"), diags);
         let (module_block, options_block) = (only("module"), only("plan_options"));
         let module = module_block.and_then(|block| module(block, diags));
-        let state_key = constant_string(&content, "state_key", diags).filter(|key| !key.is_empty());
+        let state_key = constant_string(&content, "state_key", diags);
         let expected = list(content.expr("expect_failures"), diags);
         let reference = |item: &Expr| item.as_traversal().and_then(|path| Reference::parse(&path));
         Some(Self {
@@ -88,6 +90,7 @@ impl Run {
             options: options_block.map(|block| options(block, diags)).unwrap_or_default(),
             variables: variables(&content, diags),
             state_key: state_key.or(module.as_ref().map(|module| module.source.to_string())).unwrap_or_default(),
+            parallel: constant_bool(&content, "parallel", diags).unwrap_or(parallel),
             module,
             providers: content.expr("providers").map(|expr| decode::passed_providers(expr, diags)).unwrap_or_default(),
             asserts: decode::conditions(&content, "assert", diags),

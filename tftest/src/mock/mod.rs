@@ -34,7 +34,7 @@ pub(crate) enum RunProvider {
 pub(crate) struct RunStandIns {
     pub(crate) providers: FxHashMap<AbsProviderConfig, RunProvider>,
     /// The run's own, then its file's.
-    pub(crate) overrides: [Overrides; 2],
+    pub(crate) overrides: Overrides,
 }
 
 impl engine::StandIns for RunStandIns {
@@ -51,25 +51,26 @@ impl engine::StandIns for RunStandIns {
         provider: &AbsProviderConfig,
         schema: &Arc<Schema>,
     ) -> Option<Arc<dyn Provider>> {
-        let find = |overrides| closest(overrides, &address.module, Some(address));
-        let values = match (self.overrides.iter().find_map(find), self.providers.get(provider)) {
-            (Some(values), _) => Some(values),
-            (None, Some(RunProvider::Mock { defaults, overrides })) => {
-                find(overrides).or_else(|| defaults.get(&(address.resource.mode, address.resource.type_name.clone())))
-            }
-            (None, _) => return None,
+        let mock = match self.providers.get(provider) {
+            Some(RunProvider::Mock { defaults, overrides }) => Some((defaults, overrides)),
+            _ => None,
+        };
+        let overrides = self.overrides.iter().chain(mock.map(|(_, overrides)| overrides).into_iter().flatten());
+        let values = match closest(overrides, &address.module, Some(address)) {
+            None => mock?.0.get(&(address.resource.mode, address.resource.type_name.clone())),
+            found => found,
         };
         Some(Arc::new(MockProvider { schema: schema.clone(), values: values.cloned() }))
     }
 
     fn outputs(&self, module: &ModuleInstance) -> Option<Value> {
-        self.overrides.iter().find_map(|overrides| closest(overrides, module, None)).map(|values| values.given.clone())
+        closest(self.overrides.iter(), module, None).map(|values| values.given.clone())
     }
 }
 
 /// The override of a module, or of a resource in it, whose target gives the most keys; the first of equals.
 fn closest<'a>(
-    overrides: &'a Overrides,
+    overrides: impl DoubleEndedIterator<Item = &'a (Target, Values)>,
     module: &ModuleInstance,
     resource: Option<&AbsResourceInstance>,
 ) -> Option<&'a Values> {
@@ -88,6 +89,6 @@ fn closest<'a>(
         let keys = steps.iter().map(|step| &step.key).chain(instance.as_ref().map(|instance| &instance.key));
         (same_module && same_resource).then(|| keys.filter(|key| !key.is_none()).count())
     };
-    let matching = overrides.iter().rev().filter_map(|(target, values)| Some((keys_given(target)?, values)));
+    let matching = overrides.rev().filter_map(|(target, values)| Some((keys_given(target)?, values)));
     matching.max_by_key(|(keys, _)| *keys).map(|(_, values)| values)
 }

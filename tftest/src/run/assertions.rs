@@ -10,6 +10,7 @@ use diag::{Diagnostic, Diagnostics};
 use lang::{MissingFunction, ProviderFunction, Reference, Resolved, Scope, Subject};
 use rustc_hash::FxHashMap;
 
+use super::comparison;
 use super::prepare::Prepared;
 use super::scope::FileScope;
 use crate::file::Command;
@@ -111,6 +112,9 @@ fn check(assert: &Condition, command: Command, scope: &dyn Scope, diags: &mut Di
     };
     let mut failure = error(summary, detail, assert.condition.span());
     failure.values = assert.condition.value_notes(scope);
+    if status == Status::Fail {
+        failure.values.extend(comparison::differences(&assert.condition, scope));
+    }
     diags.push(failure);
     status
 }

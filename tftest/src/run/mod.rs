@@ -1,28 +1,28 @@
-//! Takes a suite file by file: each run in turn, then the destruction of all that they made.
+//! Takes a suite file by file: the runs, then the destruction of all that they made.
 
 mod assertions;
+mod comparison;
 mod expectations;
 mod operation;
+mod order;
 mod prepare;
 mod scope;
+mod session;
 
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
 
 use addrs::Name;
 use config::{Config, Variable};
-use diag::Diagnostics;
+use diag::{Diagnostic, Diagnostics};
 use engine::{Host, VariableValue};
 use provider::Launcher;
-use state::State;
 
-use self::operation::Product;
-use self::prepare::Prepared;
 use self::scope::FileScope;
-use crate::{Event, FileResult, Run, RunResult, Shown, Status, Suite, TestFile};
+use self::session::{Deployment, Session};
+use crate::{Event, FileResult, Status, Suite, TestFile};
 
 /// The values that come from the command line, the environment and variable files.
-pub trait Globals {
+pub trait Globals: Sync {
     fn contains(&self, file: &TestFile, name: &str) -> bool;
 
     /// Reads text as the declaration asks, where there is one.
@@ -41,14 +41,8 @@ pub struct Runner<'a> {
     pub launcher: Arc<dyn Launcher>,
     pub host: Host,
     pub globals: &'a dyn Globals,
-    pub report: &'a dyn Fn(Event<'_>),
-}
-
-/// A state, with the last run that applied to it, whose settings are those to destroy it with.
-struct Deployment<'a> {
-    run: &'a Run,
-    prepared: Prepared,
-    state: State,
+    /// Is given one event at a time.
+    pub report: &'a (dyn Fn(Event<'_>) + Sync),
 }
 
 impl Runner<'_> {
@@ -63,24 +57,14 @@ impl Runner<'_> {
         (self.report)(Event::FileStarted { file: &file.path });
         let mut scope = FileScope::new(file, self);
         file.validate(self.config, &mut scope.diags);
-        // In the order of their last applies.
-        let mut deployments = Vec::new();
-        let mut runs = Vec::<RunResult>::new();
-        for run in &file.runs {
-            let halted = self.host.stop.is_requested()
-                || scope.diags.has_errors()
-                || runs.last().is_some_and(|last| matches!(last.status, Status::Error | Status::Skip));
-            runs.push(if halted { self.skip(file, run) } else { self.one(run, &mut scope, &mut deployments) });
-        }
-        let mut diags = scope.finish();
+        let graph = scope.diags.report(order::order(file, self.config)).unwrap_or_default();
+        let (runs, deployments, mut diags) = Session::run(self, &graph, scope);
         if !runs.is_empty() {
             (self.report)(Event::TeardownStarted { file: &file.path });
         }
-        let failures = deployments.into_iter().rev().filter(|deployment| !self.tear_down(file, deployment)).count();
+        let failures = deployments.iter().filter(|deployment| !self.tear_down(file, deployment)).count();
         if self.host.stop.is_requested() && runs.iter().any(|run| run.status == Status::Skip) {
-            diags.push(
-                diag::Diagnostic::error("Test interrupted").detail("The runs that had not started were skipped."),
-            );
+            diags.push(Diagnostic::error("Test interrupted").detail("The runs that had not started were skipped."));
         }
         let worst = runs.iter().map(|run| run.status).max().unwrap_or(Status::Pass);
         let status = if failures > 0 || diags.has_errors() { Status::Error } else { worst };
@@ -89,47 +73,9 @@ impl Runner<'_> {
         result
     }
 
-    fn skip(&self, file: &TestFile, run: &Run) -> RunResult {
-        let (name, assertions) = (run.name.clone(), run.asserts.len());
-        let result = RunResult { name, status: Status::Skip, diags: Diagnostics::new(), assertions, timing: None };
-        (self.report)(Event::RunFinished { file: &file.path, result: &result, shown: None });
-        result
-    }
-
-    fn one<'f>(&self, run: &'f Run, scope: &mut FileScope<'f>, deployments: &mut Vec<Deployment<'f>>) -> RunResult {
-        let file = scope.file;
-        let (started, clock) = (SystemTime::now(), Instant::now());
-        let mut diags = Diagnostics::new();
-        let prepared = self.prepare(run, scope, &mut diags);
-        if scope.diags.has_errors() {
-            return self.skip(file, run);
-        }
-        (self.report)(Event::RunStarted { file: &file.path, run: &run.name });
-        let position = deployments.iter().position(|deployment| deployment.run.state_key == run.state_key);
-        let empty = State::default();
-        let state = position.map_or(&empty, |position| &deployments[position].state);
-        let (status, product) = match &prepared {
-            Some(prepared) => self.operate(run, prepared, state, scope, &mut diags),
-            None => (Status::Error, None),
-        };
-        let timing = Some((started, clock.elapsed()));
-        let result = RunResult { name: run.name.clone(), status, diags, assertions: run.asserts.len(), timing };
-        let shown = product.as_ref().filter(|_| status != Status::Error).map(|product| match product {
-            Product::Plan(plan) => Shown::Plan(plan),
-            Product::State(state) => Shown::State(state),
-        });
-        let config = prepared.as_ref().map(|prepared| &*prepared.config);
-        (self.report)(Event::RunFinished { file: &file.path, result: &result, shown: shown.zip(config) });
-        if let (Some(Product::State(state)), Some(prepared)) = (product, prepared) {
-            deployments.retain(|deployment| deployment.run.state_key != run.state_key);
-            deployments.push(Deployment { run, prepared, state });
-        }
-        result
-    }
-
     /// Returns whether all is gone.
     fn tear_down(&self, file: &TestFile, deployment: &Deployment) -> bool {
-        if deployment.state.is_empty() {
+        if deployment.state.resources.is_empty() {
             return true;
         }
         let (file, run) = (&*file.path, &*deployment.run.name);

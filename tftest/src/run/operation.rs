@@ -1,8 +1,12 @@
 //! Has the engine plan, apply and destroy.
 
+use std::sync::Arc;
+
 use diag::{Diagnostic, Diagnostics};
 use engine::{ApplyOptions, Engine, Host, Inspector, PlanOptions, Stop};
+use parking_lot::Mutex;
 use plan::{Mode, Plan};
+use provider::{Launcher, Provider, ProviderSchema};
 use state::{NullSink, State};
 
 use super::assertions::{Verdict, judge};
@@ -17,10 +21,27 @@ pub(super) enum Product {
     State(State),
 }
 
+/// Keeps a run from ending the providers of the runs beside it. Its own end when it lets go of them.
+struct SharedLauncher(Arc<dyn Launcher>);
+
+impl Launcher for SharedLauncher {
+    fn schema(&self, provider: &addrs::Provider) -> Result<Arc<ProviderSchema>, Diagnostic> {
+        self.0.schema(provider)
+    }
+
+    fn start(&self, provider: &addrs::Provider) -> Result<Arc<dyn Provider>, Diagnostic> {
+        self.0.start(provider)
+    }
+
+    fn prestart(&self, provider: &addrs::Provider) {
+        self.0.prestart(provider);
+    }
+}
+
 impl Runner<'_> {
-    fn engine(&self, prepared: &Prepared, stop: Stop) -> Engine {
+    fn engine(&self, prepared: &Prepared, launcher: Arc<dyn Launcher>, stop: Stop) -> Engine {
         let host = Host { stand_ins: Some(prepared.stand_ins.clone()), stop, ..self.host.clone() };
-        Engine::new(prepared.config.clone(), self.launcher.clone(), host)
+        Engine::new(prepared.config.clone(), launcher, host)
     }
 
     pub(super) fn operate(
@@ -28,12 +49,14 @@ impl Runner<'_> {
         run: &Run,
         prepared: &Prepared,
         state: &State,
-        scope: &mut FileScope,
+        scope: &Mutex<FileScope>,
         diags: &mut Diagnostics,
     ) -> (Status, Option<Product>) {
-        let engine = self.engine(prepared, self.host.stop.clone());
+        let launcher = self.launcher.clone();
+        let launcher = if run.parallel { Arc::new(SharedLauncher(launcher)) } else { launcher };
+        let engine = self.engine(prepared, launcher, self.host.stop.clone());
         let mut verdict = None;
-        let mut inspector = |module: &dyn lang::Scope| verdict = Some(judge(run, prepared, module, scope));
+        let mut inspector = |module: &dyn lang::Scope| verdict = Some(judge(run, prepared, module, &mut scope.lock()));
         let mut reported = Diagnostics::new();
         let product = match run.command {
             Command::Plan => {
@@ -56,6 +79,7 @@ impl Runner<'_> {
         let missing = expectations::settle(run, &mut reported);
         diags.extend(reported);
         if diags.has_errors() {
+            diags.extend(missing.into_iter().filter(|_| product.is_some()));
             return (Status::Error, product);
         }
         let mut status = match run.command {
@@ -68,16 +92,17 @@ impl Runner<'_> {
         {
             status = status.max(judged);
             diags.extend(failures);
-            scope.outputs.insert(run.name.clone(), outputs);
+            scope.lock().outputs.insert(run.name.clone(), outputs);
         }
         (status, product)
     }
 
     /// An interrupt does not stop this, or it would leave behind all that the test has made.
     pub(super) fn destroy(&self, prepared: &Prepared, state: &State, diags: &mut Diagnostics) -> Option<State> {
-        let engine = self.engine(prepared, Stop::default());
+        let engine = self.engine(prepared, self.launcher.clone(), Stop::default());
         let options = PlanOptions {
             mode: Mode::Destroy,
+            skip_refresh: true,
             variables: prepared.variables.clone(),
             apply_follows: true,
             ..PlanOptions::default()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use addrs::{AbsProviderConfig, LocalProviderConfig, ModulePath, Name};
 use config::decode::error;
-use config::{Config, Constraints, Module, ProviderConfig};
+use config::{Config, Constraints, Module, PassedProvider, ProviderConfig};
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use engine::Variables;
@@ -31,16 +31,35 @@ impl Runner<'_> {
     /// `None` comes with errors, here or among the file's.
     pub(super) fn prepare(&self, run: &Run, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Prepared> {
         let original = run.config().unwrap_or(self.config);
+        diags.extend(run.providers.iter().filter_map(|passed| self.misdirected(passed, original)));
         let mut module = Module::clone(&original.module);
         let mut file_diags = Diagnostics::new();
         let providers = self.providers(run, original, &mut module, scope, &mut file_diags);
         scope.diags.extend(file_diags);
         let (variables, extra_variables) = variables(run, &module, scope, diags);
         let file = scope.file;
-        let overrides = [overrides(&run.overrides, scope, diags)?, overrides(&file.overrides, scope, diags)?];
+        let overrides = [overrides(&run.overrides, scope, diags)?, overrides(&file.overrides, scope, diags)?].concat();
         let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides });
         let config = Arc::new(Config { module: Arc::new(module), ..Config::clone(original) });
         (!diags.has_errors()).then_some(Prepared { config, variables, extra_variables, stand_ins })
+    }
+
+    /// Why the module cannot take a provider that a run passes to it.
+    fn misdirected(&self, passed: &PassedProvider, config: &Config) -> Option<Diagnostic> {
+        let (inner, outer) = (&passed.in_child.address, &passed.in_parent.address);
+        let [wanted, given] = [inner, outer].map(|it| provider_named(&it.local_name, config, self.config));
+        if wanted != given {
+            let detail = format!("{inner} is a configuration of {wanted}, and {outer} is one of {given}.");
+            return Some(error("Mismatched provider configuration", detail, &passed.in_parent.span));
+        }
+        let module = &config.module;
+        let required = module.required_providers.get(&inner.local_name);
+        let is_taken = inner.alias.as_ref().is_none_or(|alias| {
+            module.provider_config(&wanted, Some(alias)).is_some()
+                || required.is_some_and(|it| it.aliases.contains(&inner.alias))
+        });
+        let detail = format!("The module under test has no {inner}, which is passed at {}.", passed.in_child.span);
+        (!is_taken).then(|| Diagnostic::error("Unexpected provider configuration").detail(detail))
     }
 
     /// Gives the module a block for each provider that the test supplies and that the configuration has a use for.

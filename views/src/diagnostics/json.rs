@@ -27,6 +27,7 @@ pub(crate) fn write_diagnostic<'a>(json: &mut Json, diagnostic: &'a Diagnostic, 
         json.key("summary").string(&diagnostic.summary);
         json.key("detail").string(&diagnostic.detail);
         json.text("address", diagnostic.address.as_deref().unwrap_or_default());
+        json.text("deprecation_origin_description", diagnostic.deprecation_origin.as_deref().unwrap_or_default());
         let Some(subject) = &diagnostic.subject else { return };
         let (start, mut end) = (subject.start_position(), subject.end_position());
         // Editors cannot underline nothing.

@@ -49,6 +49,8 @@ pub(super) fn step(
         Moment::Complete(time) => {
             ("complete", format!("{deed} complete after {}{suffix}", duration_text(time)), Some(time))
         }
+        // Terraform's stream has no event for a read that fails, only its diagnostic.
+        Moment::Errored(_) if step == Step::Apply(Action::Read) => return,
         Moment::Errored(time) => ("errored", format!("{deed} errored after {}", duration_text(time)), Some(time)),
     };
     hook(stream, &format!("{family}_{stage}"), address, &news, |json| {

@@ -57,6 +57,10 @@ pub(super) fn push_comments(canvas: &mut Canvas, change: &Change, cause: Cause) 
     for note in notes(change).into_iter().flatten() {
         canvas.text.extend([hash, "(", &note, ")\n"]);
     }
+    // Terraform indents these two alike under every action.
+    for note in origins(change).into_iter().flatten() {
+        canvas.text.extend(["  # (", &note, ")\n"]);
+    }
     if change.importing.is_some() && change.action.is_replace() {
         canvas.push(hash);
         canvas.paint(Paint::Yellow, "Warning: this will destroy the imported resource");
@@ -87,15 +91,20 @@ fn verdict(change: &Change, cause: Cause) -> (&'static str, &'static str, &'stat
     }
 }
 
-fn notes(change: &Change) -> [Option<String>; 6] {
+fn notes(change: &Change) -> [Option<String>; 4] {
     let when = |condition: bool, note: &str| condition.then(|| note.to_owned());
-    let acts = change.action != Action::NoOp;
-    let imported = change.importing.as_deref().filter(|_| acts || change.previous_address.is_some());
     [
         change.reason.filter(|_| change.action != Action::Forget).and_then(|reason| explanation(change, reason)),
         when(change.deposed.is_some() && matches!(change.action, Action::Delete | Action::Forget), LEFT_OVER),
         when(change.action == Action::Forget, "destroy = false is set in the configuration"),
-        when(!acts && change.generated_config.is_some(), "config will be generated"),
+        when(change.action == Action::NoOp && change.generated_config.is_some(), "config will be generated"),
+    ]
+}
+
+fn origins(change: &Change) -> [Option<String>; 2] {
+    let acts = change.action != Action::NoOp;
+    let imported = change.importing.as_deref().filter(|_| acts || change.previous_address.is_some());
+    [
         change.previous_address.as_ref().filter(|_| acts).map(|previous| format!("moved from {previous}")),
         imported.map(|importing| match importing {
             Importing::Id(id) => format!("imported from \"{id}\""),

@@ -20,7 +20,7 @@ pub fn print_state(printer: &Printer, state: &State, schemas: &Schemas, style: S
     print_module(printer, &ModuleTree::new(&objects, |object| &object.address), false, style);
     let mut canvas = Canvas::for_state(style);
     if !state.outputs.is_empty() {
-        canvas.push(if objects.is_empty() { "Outputs:\n\n" } else { "\n\nOutputs:\n\n" });
+        canvas.push("\n\nOutputs:\n\n");
     }
     for (name, output) in &state.outputs {
         let pair = Pair::new(&output.value, &output.value).sensitive(output.sensitive);

@@ -23,6 +23,7 @@ pub(super) static COMMAND: Command = Command {
                   When input is piped in, each line is one expression, and the last result is printed.",
     flags: &[
         flags::VARIABLES,
+        flags::IDLE_TARGET,
         flags::INPUT,
         &[
             Flag::switch("plan", "Make a plan first, and use the values that it expects."),

@@ -1,0 +1,41 @@
+//! The order of an apply, for `graph`.
+
+use diag::Diagnostics;
+use plan::{Action, Change, Mode, Plan};
+use state::State;
+
+use super::order::{Schedule, Step};
+use crate::blueprint::{Blueprint, GraphNode, Node, ObjectGraph};
+
+pub(crate) fn export_apply(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<ObjectGraph, Diagnostics> {
+    let graph = Schedule::new(blueprint, plan)?.graph;
+    let change = |number: usize, is_delete: bool| {
+        let Change { address, deposed, .. } = &plan.changes[number];
+        let name = match deposed {
+            Some(key) => format!("{address} (destroy deposed {key})"),
+            None if is_delete => format!("{address} (destroy)"),
+            None => address.to_string(),
+        };
+        GraphNode::Change { name, address: address.to_string() }
+    };
+    Ok(blueprint.export_graph(&graph, |node| match graph[node] {
+        Step::Put(id, number) => (change(number, false), Some(&blueprint.resources[id])),
+        Step::Delete(id, number) => (change(number, true), Some(&blueprint.resources[id])),
+        Step::Object if plan.mode != Mode::Destroy || matches!(blueprint.graph[node], Node::Provider(_)) => {
+            (blueprint.graph_node(node), blueprint.resource_of(node))
+        }
+        Step::Object | Step::Gate => (GraphNode::Hidden, None),
+    }))
+}
+
+/// The order in which all that the state has would be deleted. No provider is asked.
+pub(crate) fn export_destroy(blueprint: &Blueprint<'_>, state: &State) -> Result<ObjectGraph, Diagnostics> {
+    let mut plan = crate::planning::empty_plan(blueprint, &crate::PlanOptions::default());
+    (plan.mode, plan.prior_state) = (Mode::Destroy, state.clone());
+    for (address, stored, objects) in state.instances().filter(|it| it.0.resource.mode == addrs::ResourceMode::Managed)
+    {
+        let delete = Change::new(address, stored.provider.clone(), Action::Delete, cty::Value::NULL, cty::Value::NULL);
+        plan.changes.extend(objects.objects().map(|(key, _)| Change { deposed: key.cloned(), ..delete.clone() }));
+    }
+    export_apply(blueprint, &plan)
+}
