@@ -49,11 +49,12 @@ impl Planner<'_> {
             _ => self.plan_change(instance, &record, diags),
         };
         // Until a change is made, the object may still depend on what it used to.
-        let dependencies = self.dependencies(instance.resource);
+        let dependencies = || self.dependencies(instance.resource);
         record.dependencies = match &change {
-            Some(change) if change.action == Action::NoOp => dependencies.clone(),
+            _ if record.object.value.is_null() => Arc::default(),
+            Some(change) if change.action == Action::NoOp => dependencies().clone(),
             Some(_) if import.is_some() => Arc::default(),
-            _ => union(&record.dependencies, dependencies),
+            _ => union(&record.dependencies, dependencies()),
         };
         record.create_before_destroy = instance.resource.create_before_destroy;
         self.store(instance, Some(&record), diags)?;
