@@ -51,9 +51,11 @@ impl Engine {
         sink: &dyn Sink,
         diags: &mut Diagnostics,
     ) -> Option<State> {
-        self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
+        let state = self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
             crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
-        })
+        });
+        crate::disposal::dispose(plan.changes.len(), plan);
+        state
     }
 
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.

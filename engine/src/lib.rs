@@ -4,6 +4,7 @@
 
 mod applying;
 mod blueprint;
+mod disposal;
 mod engine;
 mod event;
 mod generate;

@@ -1,5 +1,6 @@
 //! State in files: one for the default workspace, and a folder for each of the others.
 
+mod eager;
 mod file_lock;
 mod replace;
 

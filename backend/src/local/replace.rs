@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use state::{Document, folder_of, sync_folder_of};
 use tempfile::{NamedTempFile, TempPath};
 
+use super::eager::EagerWriter;
 use super::file_lock::FileLock;
 use super::unless_missing;
 
@@ -104,8 +105,8 @@ pub(super) fn write_state(path: &Path, document: &Document<'_>, lock: &mut Optio
     // Under the lock one name will do, and the next run clears what a killed one left.
     let suffix = if lock.is_some() { ".new".into() } else { format!(".{}", uuid::Uuid::new_v4()) };
     let draft = scratch(path, &suffix)?;
-    let mut file = private().create_new(true).open(&draft)?;
-    document.write(&mut file)?;
+    let file = private().create_new(true).open(&draft)?;
+    document.write(&mut EagerWriter::new(&file))?;
     if let Some(old) = unless_missing(fs::metadata(path))? {
         // A file that was shared on purpose stays so. Only root can give a file away, so the group is set apart.
         let _ = fchown(&file, None, Some(old.gid())).and_then(|()| fchown(&file, Some(old.uid()), None));

@@ -10,6 +10,7 @@ mod provision;
 mod put;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use addrs::ResourceMode;
 use cty::Value;
@@ -87,6 +88,9 @@ pub(crate) fn apply(
              -target shows what remains.",
         ));
     }
+    let values = Arc::clone(&walk.members(ROOT)[0].context);
+    drop(walk);
+    crate::disposal::dispose(plan.changes.len(), values);
     Some(state)
 }
 
