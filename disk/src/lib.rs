@@ -1,8 +1,8 @@
 //! Replaces a file in one step, so that a reader or a crash finds the old contents or the new, never a part.
 //!
-//! Nothing is flushed. State, which must also outlast a power cut and keep its lock, has a writer of its own.
+//! [`replace`] flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -30,6 +30,14 @@ pub fn replace_with_folders(path: &Path, content: &[u8], mode: u32) -> io::Resul
 /// The folder that holds a file, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a file's name durable, where the file system has a way to.
+pub fn sync_folder_of(path: &Path) -> io::Result<()> {
+    match File::open(folder_of(path))?.sync_all() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        result => result,
+    }
 }
 
 #[test]

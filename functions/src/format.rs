@@ -6,6 +6,7 @@ use dashu_int::Sign;
 use crate::call::{Call, Outcome};
 use crate::collection::has_known_length;
 use crate::function::{Function, define};
+use crate::scan::Scan;
 use crate::signature::{any, string};
 use crate::{Error, limits};
 
@@ -63,9 +64,8 @@ fn render(template: &str, values: &[Value]) -> Outcome {
     while let Some((literal, after)) = rest.split_once('%') {
         out.push_str(literal);
         rest = after;
-        if let Some(after) = rest.strip_prefix('%') {
+        if rest.take("%") {
             out.push('%');
-            rest = after;
             continue;
         }
         let offset = template.len() - rest.len() - 1;
@@ -97,32 +97,22 @@ struct Verb<'a> {
     letter: char,
 }
 
-fn take_while<'a>(rest: &mut &'a str, test: impl Fn(char) -> bool) -> &'a str {
-    let taken;
-    (taken, *rest) = rest.split_at(rest.len() - rest.trim_start_matches(test).len());
-    taken
-}
-
 fn take_number(rest: &mut &str) -> usize {
-    let digits = take_while(rest, |character| character.is_ascii_digit());
+    let digits = rest.take_digits();
     digits.parse().unwrap_or(if digits.is_empty() { 0 } else { usize::MAX })
-}
-
-fn take(rest: &mut &str, wanted: char) -> bool {
-    rest.strip_prefix(wanted).map(|after| *rest = after).is_some()
 }
 
 impl<'a> Verb<'a> {
     fn parse(rest: &mut &'a str) -> Option<Verb<'a>> {
-        let flags = take_while(rest, |character| "0#-+ ".contains(character));
+        let flags = rest.take_while(|character| "0#-+ ".contains(character));
         let width = take_number(rest);
-        let precision = take(rest, '.').then(|| take_number(rest));
+        let precision = rest.take(".").then(|| take_number(rest));
         let mut index = None;
-        if take(rest, '[') {
+        if rest.take("[") {
             let has_zero = rest.starts_with('0');
-            index = Some(take_number(rest).checked_sub(1).filter(|_| !has_zero && take(rest, ']'))?);
+            index = Some(take_number(rest).checked_sub(1).filter(|_| !has_zero && rest.take("]"))?);
         }
-        let letter = rest.chars().next().filter(|&letter| letter.is_ascii_alphabetic() && take(rest, letter))?;
+        let letter = rest.take_if(|letter| letter.is_ascii_alphabetic())?;
         Some(Verb { flags, width, precision, index, letter })
     }
 

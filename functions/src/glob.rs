@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use crate::scan::Scan;
 use crate::{Error, file, limits};
 
 const MAX_ALTERNATIVES: usize = 10_000;
@@ -80,13 +81,13 @@ impl Part {
         if text == "**" {
             return Some(Part::AnyDepth);
         }
-        let (mut pieces, mut characters) = (Vec::new(), text.chars());
-        while let Some(character) = characters.next() {
+        let (mut pieces, mut rest) = (Vec::new(), text);
+        while let Some(character) = rest.take_any() {
             pieces.push(match character {
                 '*' => Piece::Star,
                 '?' => Piece::Class { negated: true, ranges: Vec::new() },
-                '[' => parse_class(&mut characters)?,
-                '\\' => Piece::Character(characters.next()?),
+                '[' => parse_class(&mut rest)?,
+                '\\' => Piece::Character(rest.take_any()?),
                 _ => Piece::Character(character),
             });
         }
@@ -96,19 +97,16 @@ impl Part {
     }
 }
 
-fn parse_class(characters: &mut std::str::Chars<'_>) -> Option<Piece> {
-    let take = |characters: &mut std::str::Chars<'_>, wanted| {
-        characters.as_str().starts_with(wanted) && characters.next().is_some()
-    };
-    let member = |characters: &mut std::str::Chars<'_>| match characters.next()? {
-        '\\' => characters.next(),
+fn parse_class(rest: &mut &str) -> Option<Piece> {
+    let member = |rest: &mut &str| match rest.take_any()? {
+        '\\' => rest.take_any(),
         '-' | ']' => None,
         character => Some(character),
     };
-    let (negated, mut ranges) = (take(characters, '^'), Vec::new());
-    while ranges.is_empty() || !take(characters, ']') {
-        let low = member(characters)?;
-        ranges.push(low..=if take(characters, '-') { member(characters)? } else { low });
+    let (negated, mut ranges) = (rest.take("^"), Vec::new());
+    while ranges.is_empty() || !rest.take("]") {
+        let low = member(rest)?;
+        ranges.push(low..=if rest.take("-") { member(rest)? } else { low });
     }
     Some(Piece::Class { negated, ranges })
 }

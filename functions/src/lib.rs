@@ -18,6 +18,7 @@ mod limits;
 mod network;
 mod number;
 mod pattern;
+mod scan;
 mod signature;
 mod string;
 mod time;

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
 
@@ -99,20 +99,11 @@ impl<N> Graph<N> {
 
     /// For each node, whether it is one of these or something that they wait for.
     pub fn upstream(&self, of: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
-        self.reach(of, Incoming)
-    }
-
-    /// For each node, whether it is one of these or waits for one.
-    pub fn downstream(&self, of: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
-        self.reach(of, Outgoing)
-    }
-
-    fn reach(&self, from: impl IntoIterator<Item = NodeId>, direction: Direction) -> Vec<bool> {
         let mut reached = vec![false; self.0.node_count()];
-        let mut pending: Vec<NodeIndex> = from.into_iter().map(|id| id.0).collect();
+        let mut pending: Vec<NodeIndex> = of.into_iter().map(|id| id.0).collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut reached[node.index()], true) {
-                pending.extend(self.0.neighbors_directed(node, direction));
+                pending.extend(self.0.neighbors_directed(node, Incoming));
             }
         }
         reached

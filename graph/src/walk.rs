@@ -246,31 +246,31 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+            #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
-        #[test]
-        fn a_failure_skips_its_dependents_and_nothing_else(
-            nodes in prop::collection::vec((0..4usize, prop::bool::weighted(0.1)), 12),
-            edges in prop::collection::vec((0..12usize, 0..12usize), 0..24),
-            parallelism in 1..5usize,
-        ) {
-            let mut graph = Graph::default();
-            let ids: Vec<_> = nodes.into_iter().map(|node| graph.add(node)).collect();
-            edges.into_iter().filter(|(a, b)| a < b).for_each(|(a, b)| graph.order(ids[a], ids[b]));
-            let recorder = Recorder { graph: &graph, closed: Mutex::new(vec![None; 12]), running: 0.into(), most: 0.into() };
-            walk(&graph, parallelism, &recorder);
+            #[test]
+            fn a_failure_skips_its_dependents_and_nothing_else(
+                nodes in prop::collection::vec((0..4usize, prop::bool::weighted(0.1)), 12),
+                edges in prop::collection::vec((0..12usize, 0..12usize), 0..24),
+                parallelism in 1..5usize,
+            ) {
+                let mut graph = Graph::default();
+                let ids: Vec<_> = nodes.into_iter().map(|node| graph.add(node)).collect();
+                edges.into_iter().filter(|(a, b)| a < b).for_each(|(a, b)| graph.order(ids[a], ids[b]));
+                let recorder = Recorder { graph: &graph, closed: Mutex::new(vec![None; 12]), running: 0.into(), most: 0.into() };
+                walk(&graph, parallelism, &recorder);
 
-            let fails = |id: &NodeId| graph[*id].0 > 0 && graph[*id].1;
-            let skipped = graph.downstream(graph.ids().filter(fails).flat_map(|id| graph.dependents(id)));
-            for id in graph.ids() {
-                let expected = match (skipped[id.index()], fails(&id)) {
-                    (true, _) => Outcome::Skipped,
-                    (false, true) => Outcome::Failed,
-                    (false, false) => Outcome::Succeeded,
-                };
-                prop_assert_eq!(recorder.closed.lock()[id.index()], Some(expected));
+                let fails = |id: &NodeId| graph[*id].0 > 0 && graph[*id].1;
+                for id in graph.ids() {
+    let awaited = graph.upstream(graph.dependencies(id));
+    let expected = match (graph.ids().filter(fails).any(|failed| awaited[failed.index()]), fails(&id)) {
+                        (true, _) => Outcome::Skipped,
+                        (false, true) => Outcome::Failed,
+                        (false, false) => Outcome::Succeeded,
+                    };
+                    prop_assert_eq!(recorder.closed.lock()[id.index()], Some(expected));
+                }
+                prop_assert!(recorder.most.into_inner() <= parallelism);
             }
-            prop_assert!(recorder.most.into_inner() <= parallelism);
         }
-    }
 }

@@ -71,17 +71,11 @@ impl Failure {
 }
 
 impl Provisioner {
-    /// Refuses removed and unknown provisioners. No diagnostic of this crate has a subject: the caller adds it.
+    /// Refuses unknown provisioners. No diagnostic of this crate has a subject: the caller adds it.
     pub fn named(name: &str) -> Result<Self, Diagnostic> {
         let known = [Self::LocalExec, Self::File, Self::RemoteExec].into_iter().find(|known| known.name() == name);
         known.ok_or_else(|| {
-            let summary = match name {
-                "chef" | "habitat" | "puppet" | "salt-masterless" => {
-                    format!("The {name:?} provisioner has been removed")
-                }
-                _ => "Missing required provisioner plugin".into(),
-            };
-            Diagnostic::error(summary).detail(format!(
+            Diagnostic::error("Missing required provisioner plugin").detail(format!(
                 "There is no provisioner {name:?}, and Tuff loads no provisioner plugins. Use \"local-exec\", \
                  \"remote-exec\" or \"file\"."
             ))

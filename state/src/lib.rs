@@ -10,7 +10,7 @@ mod state;
 
 pub use checks::{CheckKind, CheckObject, CheckResult, CheckStatus};
 pub use file::{Document, Fingerprint, StateFile};
-pub use journal::{Outcome, Recovery, folder_of, recover, sync_folder_of};
+pub use journal::{Outcome, Recovery, recover};
 pub use object::{Attributes, Instance, Object};
 pub use recorder::{Put, Recorder, RecorderOptions};
 pub use sink::{Action, NullSink, Sequence, Sink, SinkError};

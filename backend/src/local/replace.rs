@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind, Seek, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use state::{Document, folder_of, sync_folder_of};
+use disk::{folder_of, sync_folder_of};
+use state::Document;
 use tempfile::{NamedTempFile, TempPath};
 
 use super::eager::EagerWriter;

@@ -136,5 +136,5 @@ pub fn conditions(content: &Content, kind: &str, diags: &mut Diagnostics) -> Vec
 
 /// Stands in for a required argument that is missing, which has been reported.
 pub(super) fn required(content: &Content, name: &str, block: &Block) -> Expr {
-    content.expr(name).cloned().unwrap_or_else(|| Expr::literal(Value::unknown(Type::Dynamic), block.header.clone()))
+    content.expr(name).cloned().unwrap_or_else(|| Expr::literal(Value::DYNAMIC, block.header.clone()))
 }

@@ -41,9 +41,8 @@ pub(super) fn variable(declaration: &Declaration, diags: &mut Diagnostics) -> Va
         validations: conditions(&content, "validation", diags),
         span: declaration.block.header.clone(),
     };
-    variable.default = content
-        .expr("default")
-        .map(|expr| default(&variable, expr, declaration, diags).unwrap_or_else(|| Value::unknown(Type::Dynamic)));
+    variable.default =
+        content.expr("default").map(|expr| default(&variable, expr, declaration, diags).unwrap_or(Value::DYNAMIC));
     check_variable(&variable, diags);
     variable
 }

@@ -48,7 +48,7 @@ impl<'a> ConstantScope<'a> {
             let detail =
                 format!("var.{} is const, so its value can use only const variables and local values.", variable.name);
             let value = self.known(expr, "Const variables must be known", &detail, diags);
-            (Some(value.unwrap_or_else(unknown)), expr.span().clone())
+            (Some(value.unwrap_or(Value::DYNAMIC)), expr.span().clone())
         };
         scope.define(given, diags);
         scope
@@ -140,9 +140,12 @@ impl<'a> ConstantScope<'a> {
         Some((diags.report(source)?, constraints.unwrap_or_default()))
     }
 
+    fn undefined(&self, reference: &Reference) -> Diagnostic {
+        self.config.module.undefined(&reference.subject).at(&reference.span)
+    }
+
     fn local(&self, name: &Name, reference: &Reference) -> Result<Value, Diagnostic> {
-        let locals = &self.config.module.locals;
-        let local = locals.get(name).ok_or_else(|| undeclared("local value", name, locals.keys(), reference))?;
+        let local = self.config.module.locals.get(name).ok_or_else(|| self.undefined(reference))?;
         let fail = |summary: String, detail: String| Err(Diagnostic::error(summary).detail(detail).at(&reference.span));
         match self.locals.borrow().get(name) {
             Some(Some(result)) => return result.clone(),
@@ -170,38 +173,23 @@ impl Scope for ConstantScope<'_> {
         let declared = &self.config.module.variables;
         Ok(Resolved::Whole(match &reference.subject {
             Subject::Variable(name) if !declared.contains_key(name) => {
-                return Err(undeclared("input variable", name, declared.keys(), reference));
+                return Err(self.undefined(reference));
             }
-            Subject::Variable(name) => self.variables.get(name).cloned().unwrap_or_else(unknown),
+            Subject::Variable(name) => self.variables.get(name).cloned().unwrap_or(Value::DYNAMIC),
             Subject::Local(name) => self.local(name, reference)?,
             Subject::Path(PathKind::Module) => Value::string(self.config.directory.as_str()),
             Subject::Path(PathKind::Root) => Value::string(self.root_directory),
             Subject::Path(PathKind::Cwd) => match std::path::absolute(self.functions.base_directory) {
                 Ok(directory) => Value::string(directory.to_string_lossy()),
-                Err(_) => unknown(),
+                Err(_) => Value::DYNAMIC,
             },
-            _ => unknown(),
+            _ => Value::DYNAMIC,
         }))
     }
 
     fn functions(&self) -> functions::Context<'_> {
         *self.functions
     }
-}
-
-fn unknown() -> Value {
-    Value::unknown(Type::Dynamic)
-}
-
-fn undeclared<'a>(
-    kind: &str,
-    name: &str,
-    declared: impl Iterator<Item = &'a Name>,
-    reference: &Reference,
-) -> Diagnostic {
-    Diagnostic::error(format!("Reference to undeclared {kind}"))
-        .detail(format!("This module has no {kind} named {name:?}.{}", diag::did_you_mean(name, declared)))
-        .at(&reference.span)
 }
 
 fn unusable(variable: &Variable, error: &VariableError) -> Diagnostic {

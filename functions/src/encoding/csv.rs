@@ -4,6 +4,7 @@ use cty::{ObjectType, Type, Value};
 
 use crate::Error;
 use crate::call::Outcome;
+use crate::scan::Scan;
 
 pub(super) fn decode(text: &str) -> Outcome {
     let text = text.strip_suffix('\r').unwrap_or(text).replace("\r\n", "\n");
@@ -43,17 +44,13 @@ impl Reader<'_> {
         Error::new(format!("invalid CSV on line {line}: {reason}"))
     }
 
-    fn take(&mut self, wanted: char) -> bool {
-        self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
-    }
-
     fn record(&mut self) -> Result<Option<Vec<String>>, Error> {
         self.rest = self.rest.trim_start_matches('\n');
         if self.rest.is_empty() {
             return Ok(None);
         }
         let mut fields = vec![self.field()?];
-        while self.take(',') {
+        while self.rest.take(",") {
             fields.push(self.field()?);
         }
         if self.rest.is_empty() || self.rest.starts_with('\n') {
@@ -64,16 +61,13 @@ impl Reader<'_> {
     }
 
     fn field(&mut self) -> Result<String, Error> {
-        let mut part;
-        if !self.take('"') {
-            (part, self.rest) = self.rest.split_at(self.rest.find([',', '\n', '"']).unwrap_or(self.rest.len()));
-            return Ok(part.to_owned());
+        if !self.rest.take("\"") {
+            return Ok(self.rest.take_while(|next| !matches!(next, ',' | '\n' | '"')).to_owned());
         }
         let mut field = String::new();
         loop {
-            (part, self.rest) = self.rest.split_once('"').ok_or_else(|| self.error("a quote is not closed"))?;
-            field.push_str(part);
-            if !self.take('"') {
+            field.push_str(self.rest.take_until("\"").ok_or_else(|| self.error("a quote is not closed"))?);
+            if !self.rest.take("\"") {
                 return Ok(field);
             }
             field.push('"');

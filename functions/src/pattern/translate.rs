@@ -5,6 +5,8 @@
 
 use std::fmt::Write;
 
+use crate::scan::Scan;
+
 const MAX_REPEAT: usize = 1000;
 const POSIX_CLASSES: [&str; 14] = [
     "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space", "upper", "word",
@@ -46,22 +48,6 @@ struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    fn take(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn next(&mut self) -> Option<char> {
-        let next = self.rest.chars().next()?;
-        self.rest = &self.rest[next.len_utf8()..];
-        Some(next)
-    }
-
-    fn take_until(&mut self, end: &str) -> Option<&'a str> {
-        let taken;
-        (taken, self.rest) = self.rest.split_once(end)?;
-        Some(taken)
-    }
-
     fn emit(&mut self, text: &str, last: Last) {
         self.out.push_str(text);
         self.last = last;
@@ -91,7 +77,7 @@ impl<'a> Translator<'a> {
             return self.repetition(text, count);
         }
         let start = self.rest;
-        match self.next().unwrap_or_default() {
+        match self.rest.take_any().unwrap_or_default() {
             '*' | '+' | '?' => self.repetition(&start[..1], 1)?,
             '.' | '^' | '$' => self.emit(&start[..1], Last::Atom(1)),
             '|' => self.emit("|", Last::Nothing),
@@ -144,20 +130,23 @@ impl<'a> Translator<'a> {
         }
         self.set_repeats(product);
         self.emit(operator, Last::Repetition);
-        if self.take("?") {
+        if self.rest.take("?") {
             self.out.push('?');
         }
         Ok(())
     }
 
     fn group(&mut self) -> Parsed<()> {
-        if self.take("?P<") || self.take("?<") {
+        if self.rest.take("?P<") || self.rest.take("?<") {
             let is_word =
                 |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            let name =
-                self.take_until(">").filter(is_word).ok_or("a group's name is invalid; lookbehind is not supported")?;
+            let name = self
+                .rest
+                .take_until(">")
+                .filter(is_word)
+                .ok_or("a group's name is invalid; lookbehind is not supported")?;
             self.names.push(Some(name.to_owned()));
-        } else if self.take("?") {
+        } else if self.rest.take("?") {
             return self.flags();
         } else {
             self.names.push(None);
@@ -178,7 +167,7 @@ impl<'a> Translator<'a> {
         }
         let mut flags: String = "imsU".chars().filter(|&flag| on.contains(flag) && !off.contains(flag)).collect();
         flags.extend("-imsU".chars().filter(|&flag| off.contains(flag) || (flag == '-' && !off.is_empty())));
-        if self.next() == Some(':') {
+        if self.rest.take_any() == Some(':') {
             self.repeats.push(1);
             self.emit(&format!("(?{flags}:"), Last::Nothing);
         } else if !flags.is_empty() {
@@ -189,13 +178,13 @@ impl<'a> Translator<'a> {
 
     fn escape(&mut self) -> Parsed<()> {
         for (letter, anchor) in [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"(?-u:\B)")] {
-            if self.take(letter) {
+            if self.rest.take(letter) {
                 self.emit(anchor, Last::Atom(1));
                 return Ok(());
             }
         }
-        if self.take("Q") {
-            let text = self.take_until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
+        if self.rest.take("Q") {
+            let text = self.rest.take_until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
             text.chars().for_each(|character| self.literal(character));
         } else {
             let character = self.escaped_character()?;
@@ -209,12 +198,12 @@ impl<'a> Translator<'a> {
         let octal = self.rest.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
         let (digits, radix) = if octal > 1 || self.rest.starts_with('0') {
             (self.take_bytes(octal), 8)
-        } else if self.take("x{") {
-            (self.take_until("}"), 16)
-        } else if self.take("x") {
+        } else if self.rest.take("x{") {
+            (self.rest.take_until("}"), 16)
+        } else if self.rest.take("x") {
             (self.take_bytes(2), 16)
         } else {
-            let character = self.next().ok_or("the pattern ends in a backslash")?;
+            let character = self.rest.take_any().ok_or("the pattern ends in a backslash")?;
             return match "atnvfr".find(character) {
                 Some(index) => Ok(char::from(b"\x07\t\n\x0b\x0c\r"[index])),
                 None => Some(character)
@@ -248,7 +237,8 @@ impl<'a> Translator<'a> {
         if !members.is_empty() {
             return Ok(Some(format!("[{}{members}]", caret(false))));
         }
-        let written = if self.take("{") { self.take_until("}") } else { self.take_bytes(1) }.unwrap_or_default();
+        let written =
+            if self.rest.take("{") { self.rest.take_until("}") } else { self.take_bytes(1) }.unwrap_or_default();
         let name = written.strip_prefix('^').unwrap_or(written);
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_- ".contains(&byte)) {
             return Err("the name of a Unicode class is not valid");
@@ -257,11 +247,11 @@ impl<'a> Translator<'a> {
     }
 
     fn class(&mut self) -> Parsed<()> {
-        let opening = if self.take("^") { "[^" } else { "[" };
+        let opening = if self.rest.take("^") { "[^" } else { "[" };
         self.out.push_str(opening);
         loop {
             self.class_item()?;
-            if self.take("]") {
+            if self.rest.take("]") {
                 self.emit("]", Last::Atom(1));
                 return Ok(());
             }
@@ -280,7 +270,7 @@ impl<'a> Translator<'a> {
         } else {
             let low = self.class_character()?;
             self.literal(low);
-            if !self.rest.starts_with("-]") && self.take("-") {
+            if !self.rest.starts_with("-]") && self.rest.take("-") {
                 let high = Some(self.class_character()?).filter(|&high| high >= low).ok_or("a range runs backwards")?;
                 self.out.push('-');
                 self.literal(high);
@@ -290,6 +280,10 @@ impl<'a> Translator<'a> {
     }
 
     fn class_character(&mut self) -> Parsed<char> {
-        if self.take("\\") { self.escaped_character() } else { self.next().ok_or("a bracket is not closed") }
+        if self.rest.take("\\") {
+            self.escaped_character()
+        } else {
+            self.rest.take_any().ok_or("a bracket is not closed")
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, TimeDelta, Timelike};
 
+use crate::scan::Scan;
+
 /// The ways of writing a timestamp, from the narrowest to the widest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Dialect {
@@ -20,32 +22,20 @@ pub(crate) struct Timestamp {
 
 struct Cursor<'a>(&'a str);
 
-impl<'a> Cursor<'a> {
-    fn take(&mut self, choices: &str) -> Option<char> {
-        let next = self.0.chars().next().filter(|&next| choices.contains(next))?;
-        self.0 = &self.0[next.len_utf8()..];
-        Some(next)
+impl Cursor<'_> {
+    fn one_of(&mut self, choices: &str) -> Option<char> {
+        self.0.take_if(|next| choices.contains(next))
     }
 
-    fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'a str {
-        let taken;
-        (taken, self.0) = self.0.split_at(self.0.find(|next| !test(next)).unwrap_or(self.0.len()));
-        taken
-    }
-
-    fn digits(&mut self) -> &'a str {
-        self.take_while(|next| next.is_ascii_digit())
-    }
-
-    /// A number of `width` digits, or of one if it `may_be_short`; and then `separator`, unless that is empty.
+    /// A number of `width` digits, or of one if it `may_be_short`; and then `separator`.
     fn field(&mut self, width: usize, may_be_short: bool, separator: &str) -> Option<u32> {
-        let digits = self.digits();
+        let digits = self.0.take_digits();
         let fits = digits.len() == width || (may_be_short && digits.len() == 1);
-        digits.parse().ok().filter(|_| fits && (separator.is_empty() || self.take(separator).is_some()))
+        digits.parse().ok().filter(|_| fits && self.0.take(separator))
     }
 
     fn zone(&mut self, dialect: Dialect) -> Option<i32> {
-        let sign = match self.take("Z+-")? {
+        let sign = match self.one_of("Z+-")? {
             'Z' => return Some(0),
             sign => {
                 if sign == '-' {
@@ -69,12 +59,14 @@ impl Timestamp {
         if yaml && cursor.0.is_empty() {
             return Some(Timestamp { local: date.into(), offset_minutes: 0 });
         }
-        let has_zone = cursor.take(if yaml { "Tt " } else { "T" })? != ' ';
-        cursor.take_while(|next| next == ' ' && !has_zone);
+        let has_zone = cursor.one_of(if yaml { "Tt " } else { "T" })? != ' ';
+        cursor.0.take_while(|next| next == ' ' && !has_zone);
         let (hour, minute, second) =
             (cursor.field(2, lenient, ":")?, cursor.field(2, yaml, ":")?, cursor.field(2, yaml, "")?);
-        let nanoseconds = match cursor.take(if lenient { ".," } else { "." }) {
-            Some(_) => format!("{:0<9.9}", Some(cursor.digits()).filter(|digits| !digits.is_empty())?).parse().ok()?,
+        let nanoseconds = match cursor.one_of(if lenient { ".," } else { "." }) {
+            Some(_) => {
+                format!("{:0<9.9}", Some(cursor.0.take_digits()).filter(|digits| !digits.is_empty())?).parse().ok()?
+            }
             None => 0,
         };
         let offset_minutes = if has_zone { cursor.zone(dialect)? } else { 0 };
@@ -99,7 +91,7 @@ impl Timestamp {
 /// Reads a duration such as `-1h30.5m`, which must fit in 64 bits of nanoseconds.
 pub fn duration(text: &str) -> Option<TimeDelta> {
     let mut cursor = Cursor(text);
-    let sign = if cursor.take("+-") == Some('-') { -1 } else { 1 };
+    let sign = if cursor.one_of("+-") == Some('-') { -1 } else { 1 };
     if cursor.0 == "0" {
         return Some(TimeDelta::zero());
     }
@@ -112,9 +104,9 @@ pub fn duration(text: &str) -> Option<TimeDelta> {
 
 /// One number and its unit, in nanoseconds.
 fn term(cursor: &mut Cursor<'_>) -> Option<i128> {
-    let whole = cursor.digits();
-    let fraction = cursor.take(".").map_or("", |_| cursor.digits());
-    let unit: i128 = match cursor.take_while(|next| next != '.' && !next.is_ascii_digit()) {
+    let whole = cursor.0.take_digits();
+    let fraction = cursor.one_of(".").map_or("", |_| cursor.0.take_digits());
+    let unit: i128 = match cursor.0.take_while(|next| next != '.' && !next.is_ascii_digit()) {
         "ns" => 1,
         "us" | "\u{b5}s" | "\u{3bc}s" => 1_000,
         "ms" => 1_000_000,

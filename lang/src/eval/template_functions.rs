@@ -22,9 +22,6 @@ static PARSED: LazyLock<Mutex<FxHashMap<(String, String), Expr>>> = LazyLock::ne
 impl Evaluator<'_> {
     pub(super) fn call_template_file(&mut self, site: Site) -> Value {
         self.call_template(site, "templatefile", |evaluator, path, variables| {
-            if matches!(evaluator.surroundings.place, Place::TemplateFile | Place::TemplateString) {
-                return Err(Error::new("one template cannot call another, so pass its result as a variable"));
-            }
             let Some(name) = path.as_str().filter(|_| variables.is_known() && !evaluator.files_unread) else {
                 return Ok(Value::DYNAMIC);
             };
@@ -37,9 +34,7 @@ impl Evaluator<'_> {
 
     pub(super) fn call_template_string(&mut self, site: Site, by_reference: bool) -> Value {
         self.call_template(site, "templatestring", |evaluator, text, variables| {
-            if matches!(evaluator.surroundings.place, Place::TemplateFile | Place::TemplateString) {
-                return Err(Error::new("one template cannot call another, so pass its result as a variable"));
-            } else if !by_reference {
+            if !by_reference {
                 let advice = "the template must be given by a reference, such as local.template; \
                               to fill in text that is written here, interpolate directly";
                 return Err(Error::argument(0, advice));
@@ -73,6 +68,9 @@ impl Evaluator<'_> {
             _ if source.is_null() => Err(Error::argument(0, "it must not be null")),
             _ if variables.is_null() => Err(Error::argument(1, "it must not be null")),
             Err(error) => Err(Error::argument(0, error.message)),
+            Ok(_) if matches!(self.surroundings.place, Place::TemplateFile | Place::TemplateString) => {
+                Err(Error::new("one template cannot call another, so pass its result as a variable"))
+            }
             Ok(source) => body(self, &source, &variables.unmarked_deep()),
         };
         match result {
