@@ -114,6 +114,6 @@ pub(crate) fn install_modules(
     let mut resolve =
         |key: &str, request: &ModuleRequest, diags: &mut Diagnostics| installer.resolve(key, request, diags);
     with_constants(&variables, |constants| suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags));
-    diags.report(installer.finish());
+    diags.report(installer.finish(!diags.has_errors()));
     cx.check(diags).map(|()| config)
 }

@@ -33,11 +33,10 @@ impl Root {
     pub(crate) fn installed_suite(
         &mut self,
         cx: &Context,
-        args: &Args,
+        mut suite: Suite,
         inputs: &Inputs,
         diags: &mut Diagnostics,
     ) -> Option<Suite> {
-        let mut suite = self.suite(args, diags);
         let variables = inputs.constants(&self.module, diags);
         let manifest = diags.report(Manifest::read(&cx.data_dir)).filter(|_| !diags.has_errors())?;
         let mut resolve =
@@ -51,9 +50,10 @@ impl Context {
     /// The whole configuration of the working folder with its tests, and what was given for their variables.
     pub(crate) fn load_with_tests(&self, args: &Args) -> Result<(Arc<Config>, Suite, Inputs), Failure> {
         let mut root = self.load_root(".")?;
+        let suite = self.attempt(|diags| Some(root.suite(args, diags)))?;
         let inputs = self.inputs(args)?;
         let config = self.load_tree(&mut root, &inputs)?;
-        let suite = self.attempt(|diags| root.installed_suite(self, args, &inputs, diags))?;
+        let suite = self.attempt(|diags| root.installed_suite(self, suite, &inputs, diags))?;
         Ok((config, suite, inputs))
     }
 }

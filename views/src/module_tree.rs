@@ -1,11 +1,11 @@
-//! Resource instances arranged by module, in the order in which state and planned values list them.
+//! Resource instances arranged by module, as state and planned values list them.
 
 use std::collections::BTreeMap;
 
 use addrs::{AbsResourceInstance, ModuleInstance};
 
 pub(crate) struct ModuleTree<'a, T> {
-    /// Each item with its address, in the order of that text.
+    /// Each item with its address, in the order in which they were given.
     pub resources: Vec<(String, &'a T)>,
     /// By the whole address of each child.
     pub children: BTreeMap<String, Self>,
@@ -18,8 +18,7 @@ impl<'a, T> ModuleTree<'a, T> {
             by_module.entry(&address(item).module).or_default().push((address(item).to_string(), item));
         }
         let mut root = Self::empty();
-        for (module, mut resources) in by_module {
-            resources.sort_by(|a, b| a.0.cmp(&b.0));
+        for (module, resources) in by_module {
             let mut tree = &mut root;
             for depth in 1..=module.steps().len() {
                 let ancestor: ModuleInstance = module.steps()[..depth].iter().cloned().collect();
@@ -28,6 +27,12 @@ impl<'a, T> ModuleTree<'a, T> {
             tree.resources = resources;
         }
         root
+    }
+
+    /// Puts each module's resources in the order of their addresses as text.
+    pub(crate) fn sort_by_text(&mut self) {
+        self.resources.sort_by(|a, b| a.0.cmp(&b.0));
+        self.children.values_mut().for_each(Self::sort_by_text);
     }
 
     fn empty() -> Self {

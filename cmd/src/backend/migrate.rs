@@ -10,6 +10,8 @@ use crate::context::Context;
 use crate::flags::Args;
 use crate::signals;
 
+const UNASKED: &str = "Nothing was copied. Run init where it can ask, or add -force-copy to approve beforehand.";
+
 pub(super) struct Migration<'a> {
     pub cx: &'a Context,
     pub args: &'a Args,
@@ -100,6 +102,11 @@ impl Migration<'_> {
     }
 
     fn insist(&self, question: &str, description: &str) -> Result<(), Failure> {
+        if !self.args.switch("force-copy") && !self.cx.can_prompt() {
+            return Err(Diagnostic::error("Error asking for state migration action: input is disabled")
+                .detail(UNASKED)
+                .into());
+        }
         let approved = self.approve(question, &format!("{description}\nEnter \"yes\" to go on, or \"no\" to stop."))?;
         let refusal =
             || Diagnostic::error("Migration aborted by user.").detail("Both backends are as they were.").into();
@@ -110,13 +117,12 @@ impl Migration<'_> {
         if self.args.switch("force-copy") {
             return Ok(true);
         }
-        let remedy = "Nothing was copied. Run init where it can ask, or add -force-copy to approve beforehand.";
         if !self.cx.can_prompt() {
             let summary = "Can't ask approval for state migration when interactive input is disabled.";
-            return Err(Diagnostic::error(summary).detail(remedy).into());
+            return Err(Diagnostic::error(summary).detail(UNASKED).into());
         }
         let unanswered =
-            |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(remedy);
+            |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(UNASKED);
         for _ in 0..2 {
             match self
                 .cx

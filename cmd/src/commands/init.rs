@@ -3,13 +3,14 @@
 use std::fs;
 use std::sync::Arc;
 
-use config::{Config, Constraints, Module, Requirements};
+use config::{Config, Constraints, Files, Module, Requirements};
 use diag::{Diagnostic, Diagnostics};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
 use tftest::Suite;
 use views::Paint;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
+use crate::configuration::Root;
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::installation::{Reporter, install_modules};
@@ -144,16 +145,26 @@ fn check_empty() -> Result<(), Diagnostic> {
 
 /// `None` for a folder with no configuration.
 fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Config>, Suite)>, Failure> {
-    let mut root = cx.load_root(".").map_err(introduce)?;
-    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags)))?;
+    let mut diags = Diagnostics::new();
+    let mut root = Root::read(Files::Disk(".".into()), ".", &mut diags);
+    // Where Terraform has modules to install, it meets the mistakes there, and says nothing to head them.
+    let installs = args.enabled("get") && !root.module.calls.is_empty() && !has_syntax_error(&diags);
+    let stop = |failure| if installs { failure } else { introduce(failure) };
+    let mut suite = root.suite(args, &mut diags);
+    cx.attempt(|found| {
+        found.extend(diags);
+        Some(())
+    })
+    .map_err(stop)?;
     if root.module.files.is_empty() && suite.files.is_empty() {
         return Ok(None);
     }
     backend::check_type(&root.module).map_err(|problem| introduce(problem.into()))?;
     if !args.enabled("get") {
         let inputs = cx.inputs(args)?;
-        let load =
-            |diags: &mut _| root.installed_tree(cx, &inputs, diags).zip(root.installed_suite(cx, args, &inputs, diags));
+        let load = |diags: &mut _| {
+            root.installed_tree(cx, &inputs, diags).zip(root.installed_suite(cx, suite, &inputs, diags))
+        };
         return cx.attempt(load).map(Some).map_err(introduce);
     }
     match args.switch("upgrade") {
@@ -163,6 +174,15 @@ fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Conf
     }
     let config = install_modules(cx, args, network, (&mut root, &mut suite), args.switch("upgrade"))?;
     Ok(Some((config.into(), suite)))
+}
+
+/// Whether the file of the first error does not even parse.
+fn has_syntax_error(diags: &Diagnostics) -> bool {
+    let mut found = Diagnostics::new();
+    if let Some(file) = diags.iter().filter(|it| it.is_error()).find_map(|it| Some(it.subject.as_ref()?.file())) {
+        syntax::parse_file(file.name(), file.text().as_bytes(), &mut found);
+    }
+    found.has_errors()
 }
 
 /// Heads the mistakes in a configuration with Terraform's line about them.

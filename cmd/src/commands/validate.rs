@@ -65,9 +65,10 @@ fn directory(args: &Args) -> &str {
 fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Failure> {
     let host = cx.host(args, Arc::new(NoEvents))?;
     let mut root = Root::read(Files::Disk(".".into()), directory(args), diags);
+    let suite = (!args.switch("no-tests")).then(|| root.suite(args, diags));
     let inputs = Inputs::collect(args, diags);
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
-    let suite = if args.switch("no-tests") { None } else { root.installed_suite(cx, args, &inputs, diags) };
+    let suite = suite.and_then(|suite| root.installed_suite(cx, suite, &inputs, diags));
     inputs.check(&config.module, diags);
     diags.report(backend::check_type(&config.module));
     let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };

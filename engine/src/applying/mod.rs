@@ -12,11 +12,12 @@ mod put;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::ResourceMode;
+use addrs::{ResourceMode, Targets};
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Mode, Plan};
 use provider::Launcher;
+use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
 pub(crate) use export::{export_apply, export_destroy};
@@ -75,12 +76,8 @@ pub(crate) fn apply(
     let mut state = ledger.into_state();
     finish_outputs(&walk, plan, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
-    if plan.mode == Mode::Destroy && succeeded {
-        let targets = addrs::Targets::new(&plan.targets);
-        let is_targeted = |address: &addrs::AbsResource| targets.contains(&address.instance(Default::default()));
-        state.resources.retain(|address, _| {
-            address.resource.mode == ResourceMode::Managed || !(plan.targets.is_empty() || is_targeted(address))
-        });
+    if plan.mode == Mode::Destroy {
+        drop_data_sources(plan, succeeded, &mut state);
     }
     if !plan.targets.is_empty() {
         diags.push(Diagnostic::warning("Applied changes may be incomplete").detail(
@@ -92,6 +89,17 @@ pub(crate) fn apply(
     drop(walk);
     crate::disposal::dispose(plan.changes.len(), values);
     Some(state)
+}
+
+/// After a failed destroy, those stay that a remaining object depends on.
+fn drop_data_sources(plan: &Plan, succeeded: bool, state: &mut State) {
+    let remaining = state.instances().filter(|_| !succeeded).flat_map(|(.., instance)| instance.objects());
+    let in_use: FxHashSet<_> = remaining.flat_map(|(_, object)| object.dependencies.iter()).cloned().collect();
+    let targets = Targets::new(&plan.targets);
+    state.resources.retain(|address, _| {
+        let is_targeted = targets.is_empty() || targets.contains(&address.instance(Default::default()));
+        address.resource.mode == ResourceMode::Managed || !is_targeted || in_use.contains(&address.config())
+    });
 }
 
 /// The plan's variables, with the ephemeral ones given anew.

@@ -6,7 +6,7 @@ use provider::Launcher;
 
 use super::{Blueprint, ModuleId, Node, ProviderConfig, ProviderId, ROOT};
 
-impl Blueprint<'_> {
+impl<'c> Blueprint<'c> {
     pub(super) fn resolve_provider(&self, id: ModuleId, provider: &Provider, alias: Option<Name>) -> AbsProviderConfig {
         self.modules[ROOT].config.resolve_provider(&self.modules[id].config.path, provider, alias)
     }
@@ -33,6 +33,28 @@ impl Blueprint<'_> {
         Ok(())
     }
 
+    /// As [`Self::provider_for`], for a resource that has a block.
+    pub(super) fn provider_of_declared(
+        &mut self,
+        address: &AbsProviderConfig,
+        user: &ConfigResource,
+        launcher: &dyn Launcher,
+    ) -> Result<ProviderId, Diagnostic> {
+        let is_passed = address.alias.is_some() && address.module != user.module;
+        if is_passed && self.block_of(address).is_none() {
+            return Err(Diagnostic::error(format!("missing provider {address}")).detail(format!(
+                "It is passed to {} in a \"providers\" argument, but no provider block has that alias. Add one.",
+                user.module
+            )));
+        }
+        self.provider_for(address, user, launcher)
+    }
+
+    fn block_of(&self, address: &AbsProviderConfig) -> Option<&'c config::ProviderConfig> {
+        let module = self.modules[self.module_at(&address.module)?].config;
+        module.module.provider_config(&address.provider, address.alias.as_deref())
+    }
+
     /// The node of a configuration, which is made when the first resource asks for it.
     pub(super) fn provider_for(
         &mut self,
@@ -44,8 +66,7 @@ impl Blueprint<'_> {
             return Ok(id);
         }
         let module = self.module_at(&address.module);
-        let config = module
-            .and_then(|id| self.modules[id].config.module.provider_config(&address.provider, address.alias.as_deref()));
+        let config = self.block_of(address);
         let Some(module) = module.filter(|&id| config.is_some() || (id == ROOT && address.alias.is_none())) else {
             return Err(Diagnostic::error("Provider configuration not present").detail(format!(
                 "{user} belongs to {address}, which the configuration does not have. Add that provider block; if \

@@ -209,8 +209,7 @@ fn bind_provisioners<'c>(
     diags: &mut Diagnostics,
 ) -> Vec<Provisioner<'c>> {
     let bind = |config: &'c config::Provisioner| {
-        let kind =
-            diags.report(provision::Provisioner::named(&config.type_name).map_err(|error| error.at(&config.span)))?;
+        let kind = diags.report(provision::Provisioner::named(&config.type_name, &config.span))?;
         let bodies = shared.into_iter().chain(&config.connection).map(|connection| connection.body.clone());
         let connection = bodies.reduce(|shared, own| shared.overridden_by(&own));
         let connection = connection.map(|body| body.bind(provision::connection_schema(), diags));

@@ -58,10 +58,11 @@ pub(super) fn plan_deletes(
     plan.relevant_attributes = super::relevant::relevant_attributes(&walk, plan);
 }
 
-/// The managed instances to destroy: those that are targeted, and all that depend on them.
+/// The managed instances to destroy: those that are targeted, and all that depend on a target.
 fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTreeSet<AbsResourceInstance>> {
-    let managed = plan.prior_state.instances().filter(|(address, ..)| address.resource.mode == ResourceMode::Managed);
-    let mut spared: Vec<_> = managed
+    let mut spared: Vec<_> = plan
+        .prior_state
+        .instances()
         .filter_map(|(address, _, objects)| Some((blueprint.resource_at(&address.config())?, address, objects)))
         .collect();
     let mut doomed = FxHashMap::<_, BTreeSet<_>>::default();
@@ -79,10 +80,16 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
             let goes = targets.is_empty()
                 || targets.contains(address)
                 || objects.objects().any(|(_, object)| object.dependencies.iter().any(is_doomed))
-                || blueprint.ancestors(resource.node).iter().any(|&id| is_doomed(&blueprint.resources[id].address));
+                || (address.resource.mode == ResourceMode::Managed
+                    && blueprint
+                        .ancestors(resource.node)
+                        .iter()
+                        .any(|&id| is_doomed(&blueprint.resources[id].address)));
             if goes {
                 modules.entry(&resource.address).or_default().insert(address.module.clone());
-                doomed.entry(resource.id).or_default().insert(address.clone());
+                if address.resource.mode == ResourceMode::Managed {
+                    doomed.entry(resource.id).or_default().insert(address.clone());
+                }
             }
             !goes
         });

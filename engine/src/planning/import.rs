@@ -25,7 +25,12 @@ impl Instance<'_> {
         let found =
             self.call(&mut reported, |provider, type_name, reported| provider.import(type_name, target, reported));
         // The fault is not in the resource's block.
-        diags.extend(reported.into_iter().map(|diagnostic| diagnostic.at(None)));
+        diags.extend(reported.into_iter().map(|mut diagnostic| {
+            diagnostic.address = None;
+            diagnostic.detail =
+                format!("{}\n\nThis was the import into {}.", diagnostic.detail, self.address).trim_start().into();
+            diagnostic.at(None)
+        }));
         let (ours, others): (Vec<_>, Vec<_>) =
             found?.into_iter().partition(|it| it.type_name == self.resource.type_name());
         if ours.len() != 1 {

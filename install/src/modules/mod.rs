@@ -32,6 +32,8 @@ pub struct ModuleInstaller<'a> {
     packages: HashMap<String, String>,
     /// Where each package went, so that many calls cost one download.
     fetched: HashMap<String, PathBuf>,
+    /// The modules that are in no package, which wait for the outcome.
+    local: Vec<(String, ManifestEntry)>,
     used: bool,
 }
 
@@ -51,6 +53,7 @@ impl<'a> ModuleInstaller<'a> {
             manifest: Manifest::read(data_directory)?,
             packages: HashMap::new(),
             fetched: HashMap::new(),
+            local: Vec::new(),
             used: false,
         })
     }
@@ -71,14 +74,21 @@ impl<'a> ModuleInstaller<'a> {
             (self.fetcher.progress)(Event::ModuleInstalled { key, directory: Path::new(&location.directory) });
         }
         let (directory, version) = (location.directory.clone(), location.version.clone());
-        self.manifest
-            .entries
-            .insert(key.to_owned(), ManifestEntry { source: request.source.to_string(), version, directory });
+        let entry = ManifestEntry { source: request.source.to_string(), version, directory };
+        if self.packages.contains_key(key) {
+            self.manifest.entries.insert(key.to_owned(), entry);
+        } else {
+            self.local.push((key.to_owned(), entry));
+        }
         Some(location)
     }
 
-    /// Records what was installed, also where some of it failed.
-    pub fn finish(mut self) -> Result<(), Diagnostic> {
+    /// Records what was fetched, and unless something failed the local modules too: as in Terraform, a failed init
+    /// leaves those not installed.
+    pub fn finish(mut self, succeeded: bool) -> Result<(), Diagnostic> {
+        if succeeded {
+            self.manifest.entries.extend(std::mem::take(&mut self.local));
+        }
         if self.used { self.save() } else { Ok(()) }
     }
 

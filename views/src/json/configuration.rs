@@ -53,7 +53,7 @@ impl Tree<'_> {
             json.array_if_any("provisioners", &resource.provisioners, |json, provisioner| {
                 json.object(|json| {
                     json.key("type").string(&provisioner.type_name);
-                    if let Ok(kind) = provision::Provisioner::named(&provisioner.type_name) {
+                    if let Ok(kind) = provision::Provisioner::named(&provisioner.type_name, &provisioner.span) {
                         write_expressions(json, &provisioner.body, kind.schema());
                     }
                 });

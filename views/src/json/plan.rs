@@ -86,7 +86,8 @@ fn write_planned_values(json: &mut Json, plan: &Plan, planned: &[(&Change, &Sche
         let stays_null = output.action == Action::NoOp && output.after.is_null();
         write_output(json, output.sensitive, if stays_null { &Value::NULL } else { &output.after });
     });
-    let tree = ModuleTree::new(planned, |(change, _)| &change.address);
+    let mut tree = ModuleTree::new(planned, |(change, _)| &change.address);
+    tree.sort_by_text();
     write_module(json.key("root_module"), "", &tree, &|json, (change, schema)| {
         write_address_parts(json, &change.address, &change.provider.provider);
         json.key("schema_version").literal(schema.version);
