@@ -19,7 +19,7 @@ use crate::{Error, Plan};
 /// A root module, with its state in `terraform.tfstate` beside it.
 ///
 /// Local modules and the built-in provider need no preparation. For other modules and providers, run `terraform init`
-/// in the folder first. A configuration with a backend, and a folder with another workspace selected, are refused.
+/// in the folder first. A folder with a backend, or with another workspace selected, is refused.
 #[derive(Clone)]
 pub struct Project {
     directory: PathBuf,
@@ -134,12 +134,26 @@ fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Di
     if let Some(backend) = root.backend.as_ref().or(root.cloud.as_ref()) {
         Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.")
             .at(&backend.span))
+    } else if may_have_had_backend(directory) {
+        Err(Diagnostic::error("Backend initialization required").detail(
+            "By .terraform/terraform.tfstate, the state may still be in a backend that the configuration no longer \
+             names. Run \"terraform init -migrate-state\" to fetch it.",
+        ))
     } else if !["", DEFAULT_WORKSPACE].contains(&workspace.trim()) {
         Err(unsupported("The library uses only the default workspace. Select that, or use the command."))
     } else if root.files.is_empty() && mode != Mode::Destroy {
         Err(Diagnostic::error("No configuration files").detail(format!("{} has no .tf file.", directory.display())))
     } else {
         Ok(())
+    }
+}
+
+/// Whether the note that `init` leaves names a backend, or cannot be read.
+fn may_have_had_backend(directory: &Path) -> bool {
+    let names_none = |note: Value| note.member("backend").member("type").as_str().is_none_or(str::is_empty);
+    match std::fs::read(directory.join(".terraform/terraform.tfstate")) {
+        Ok(bytes) => !bytes.is_empty() && !cty::json::decode_plain(&bytes).is_ok_and(names_none),
+        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
     }
 }
 
@@ -211,5 +225,18 @@ mod tests {
         for folder in [backend, workspace] {
             assert_eq!(Project::new(folder.path()).plan().err().unwrap().summaries(), ["Unsupported in the library"]);
         }
+    }
+
+    #[test]
+    fn state_that_init_left_in_a_backend_is_not_taken_for_none() {
+        let plan_with = |record| {
+            let main = ("main.tf", r#"resource "terraform_data" "a" {}"#);
+            let folder = folder_with(&[main, (".terraform/terraform.tfstate", record)]);
+            Project::new(folder.path()).plan()
+        };
+        for record in [r#"{"version": 3, "backend": {"type": "local", "config": {"path": "other"}}}"#, "{"] {
+            assert_eq!(plan_with(record).err().unwrap().summaries(), ["Backend initialization required"]);
+        }
+        assert_eq!(plan_with(r#"{"version": 3}"#).unwrap().changes().len(), 1);
     }
 }
