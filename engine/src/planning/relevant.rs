@@ -2,7 +2,7 @@
 
 use addrs::{AbsResourceInstance, ModuleInstance};
 use cty::Step;
-use lang::{Reference, Subject};
+use lang::{BoundBody, Reference, Subject};
 use plan::{Action, Mode, Plan, RelevantAttribute};
 use rustc_hash::FxHashSet;
 
@@ -19,7 +19,7 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
         let is_new =
             previous.replace((&address.module, &address.resource)) != Some((&address.module, &address.resource));
         if is_new && let Some(resource) = blueprint.resource_at(&address.config()) {
-            search.follow_resource(resource, &address.module, None);
+            search.follow_resource(resource, &address.module, &[]);
         }
     }
     let outputs = &blueprint.modules[ROOT].config.module.outputs;
@@ -97,7 +97,7 @@ impl<'w> Search<'w> {
                 while path.split_last().is_some_and(|(_, above)| is_untyped(above)) {
                     path.pop();
                 }
-                self.follow_resource(target, instance, path.first());
+                self.follow_resource(target, instance, &path);
                 let resource =
                     AbsResourceInstance { module: instance.clone(), resource: resource.clone(), key: key.clone() };
                 self.found.push(RelevantAttribute { resource, path });
@@ -108,18 +108,24 @@ impl<'w> Search<'w> {
     }
 
     /// Follows what sets one attribute of a resource, or all of them.
-    fn follow_resource(&mut self, resource: &'w Resource<'w>, instance: &ModuleInstance, step: Option<&Step>) {
+    fn follow_resource(&mut self, resource: &'w Resource<'w>, instance: &ModuleInstance, path: &[Step]) {
         let Some(body) = &resource.body else { return };
-        let is_meant = |name: &str| !matches!(step, Some(Step::Attr(wanted) | Step::Key(wanted)) if **wanted != *name);
-        let arguments =
-            body.attributes().filter(|argument| is_meant(&argument.name.text)).flat_map(|it| it.expr.references());
-        let mut references: Vec<_> = arguments.collect();
-        if body.blocks().any(|block| is_meant(&block.kind)) {
-            references = body.references();
-        }
+        let mut references = references_at(body, path);
         if references.iter().any(|reference| reference.subject.varies_by_instance()) {
             references.extend(resource.repetition().expr().into_iter().flat_map(lang::Expr::references));
         }
         self.add(resource.module, instance, references);
     }
+}
+
+/// What sets one part of a body. Terraform takes all of the body for the blocks of one type, and stops at an index.
+fn references_at<'b>(body: &'b BoundBody, path: &[Step]) -> Vec<&'b Reference> {
+    let Some((step, rest)) = path.split_first() else { return body.references() };
+    let is_meant = |name: &str| matches!(step, Step::Attr(wanted) | Step::Key(wanted) if **wanted == *name);
+    let mut blocks = body.blocks().filter(|block| is_meant(&block.kind)).peekable();
+    if rest.is_empty() && blocks.peek().is_some() {
+        return body.references();
+    }
+    let arguments = body.attributes().filter(|it| is_meant(&it.name.text)).flat_map(|it| it.expr.references());
+    arguments.chain(blocks.flat_map(|block| references_at(&block.body, rest))).collect()
 }
