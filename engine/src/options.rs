@@ -87,6 +87,8 @@ pub struct PlanOptions<'a> {
     pub generate_config: bool,
     /// An apply follows in this process, so its providers can be started meanwhile.
     pub apply_follows: bool,
+    /// The plan will not be saved, so its relevant attributes are needed only to choose among its drift.
+    pub unsaved: bool,
     pub inspector: Option<Inspector<'a>>,
 }
 

@@ -95,7 +95,7 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
     ephemeral.retain(|name, _| declared.get(name).is_some_and(|variable| variable.ephemeral));
 
     let mut diags = Diagnostics::new();
-    let plan = operation.plan(PlanOptions { variables, apply_follows: true, ..options }, &mut diags);
+    let plan = operation.plan(PlanOptions { variables, apply_follows: true, unsaved: true, ..options }, &mut diags);
     let failed = diags.has_errors();
     // The apply runs the checks again, and nobody is going to decide anything by this first result.
     diags.retain(|diagnostic| failed || !approved || diagnostic.is_error() || !is_from_check_block(diagnostic));

@@ -59,7 +59,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     destination.iter().try_for_each(|destination| destination.check_apart_from_state(&operation))?;
 
     let mut diags = Diagnostics::new();
-    let plan = operation.plan(PlanOptions { variables, ..options }, &mut diags);
+    let plan = operation.plan(PlanOptions { variables, unsaved: destination.is_none(), ..options }, &mut diags);
     let failed = diags.has_errors();
     cx.note(diags);
     let plan = plan.ok_or(Failure::Reported)?;

@@ -26,19 +26,21 @@ pub(super) struct Scheme<'a> {
     pub replace: FxHashSet<&'a AbsResourceInstance>,
     pub skip_refresh: bool,
     pub generate_config: bool,
+    pub unsaved: bool,
     /// The object that the `import` command asks for.
     pub import: Option<(&'a AbsResourceInstance, &'a str)>,
 }
 
 impl<'a> Scheme<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
-        let PlanOptions { mode, targets, replace, skip_refresh, generate_config, .. } = options;
+        let PlanOptions { mode, targets, replace, skip_refresh, generate_config, unsaved, .. } = options;
         Self {
             mode: *mode,
             targets,
             replace: replace.iter().collect(),
             skip_refresh: *skip_refresh,
             generate_config: *generate_config,
+            unsaved: *unsaved,
             import: None,
         }
     }
@@ -218,7 +220,9 @@ impl<'w> Planner<'w> {
         }
         super::outputs::plan_outputs(walk, &self.selection, plan, diags);
         plan.module_outputs = super::outputs::known_module_outputs(walk);
-        plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
+        if !(self.scheme.unsaved && plan.drift.is_empty()) {
+            plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
+        }
     }
 }
 
