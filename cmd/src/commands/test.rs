@@ -96,6 +96,9 @@ fn show(cx: &Context, event: Event, verbose: Option<&Plugins>) {
         });
     }
     cx.show(&diags);
+    if !cx.json {
+        cx.err.bytes(views::test_leftovers_text(event));
+    }
 }
 
 fn schemas(event: Event, plugins: &Plugins) -> Result<Schemas, Diagnostic> {

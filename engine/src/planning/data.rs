@@ -20,21 +20,24 @@ impl Planner<'_> {
         else {
             return Vec::new();
         };
-        let mut awaited = Vec::new();
-        let referent = |module, reference: &Reference| blueprint.referent(module, &reference.subject);
-        let mut depend_on = |module, references: &[Reference]| {
-            for node in references.iter().filter_map(|reference| referent(module, reference)) {
-                match blueprint.resource_of(node) {
-                    Some(resource) => awaited.push(resource.id),
-                    None => awaited.extend(blueprint.ancestors(node)),
-                }
-            }
+        let nodes = |module, references: &'_ [Reference]| -> Vec<_> {
+            references.iter().filter_map(|reference| blueprint.referent(module, &reference.subject)).collect()
         };
-        depend_on(resource.module, &config.depends_on);
+        let mut awaited = Vec::new();
+        for node in nodes(resource.module, &config.depends_on) {
+            match blueprint.resource_of(node) {
+                Some(resource) => awaited.push(resource.id),
+                None => awaited.extend(blueprint.ancestors(node)),
+            }
+        }
         let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| {
             blueprint.modules[call.parent].call.as_ref()
         });
-        calls.for_each(|call| depend_on(call.parent, &call.config.depends_on));
+        // The depends_on of a module reaches further: to all that a resource in it depends on in turn.
+        for node in calls.flat_map(|call| nodes(call.parent, &call.config.depends_on)) {
+            awaited.extend(blueprint.resource_of(node).map(|resource| resource.id));
+            awaited.extend(blueprint.ancestors(node));
+        }
         // A resource that is named directly counts as if it were in depends_on; one behind a local value does not.
         awaited.extend(
             blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)),

@@ -4,6 +4,7 @@ mod fill;
 mod provider;
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use ::provider::{Provider, Schema};
@@ -35,6 +36,8 @@ pub(crate) struct RunStandIns {
     pub(crate) providers: FxHashMap<AbsProviderConfig, RunProvider>,
     /// The run's own, then its file's.
     pub(crate) overrides: Overrides,
+    /// Gives each instance its own made-up values, and other ones in each run.
+    pub(crate) seeds: RandomState,
 }
 
 impl engine::StandIns for RunStandIns {
@@ -60,7 +63,11 @@ impl engine::StandIns for RunStandIns {
             None => mock?.0.get(&(address.resource.mode, address.resource.type_name.clone())),
             found => found,
         };
-        Some(Arc::new(MockProvider { schema: schema.clone(), values: values.cloned() }))
+        Some(Arc::new(MockProvider {
+            schema: schema.clone(),
+            values: values.cloned(),
+            seed: self.seeds.hash_one(address),
+        }))
     }
 
     fn outputs(&self, module: &ModuleInstance) -> Option<Value> {

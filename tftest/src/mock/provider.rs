@@ -10,17 +10,20 @@ use provider::{
 };
 
 use super::Values;
-use super::fill::{Moment, fill};
+use super::fill::{Filler, Moment};
 
 pub(super) struct MockProvider {
     pub(super) schema: Arc<Schema>,
     pub(super) values: Option<Values>,
+    pub(super) seed: u64,
 }
 
 impl MockProvider {
     fn fill(&self, value: &Value, moment: Moment, diags: &mut ProviderDiagnostics) -> Option<Value> {
         let values = self.values.as_ref().filter(|values| moment != Moment::Plan || values.during_plan);
-        let filled = fill(&self.schema.block, value, values.map(|values| &values.given), moment);
+        // With `override_during = plan`, the plan also knows the values that are made up.
+        let moment = if moment == Moment::Plan && values.is_some() { Moment::Read } else { moment };
+        let filled = Filler::new(moment, self.seed).fill(&self.schema.block, value, values.map(|values| &values.given));
         let report = |error: cty::Error| {
             let place = values.map(|values| format!(" at {}", values.span)).unwrap_or_default();
             let detail = format!("The mock values{place} do not fit the provider's schema: {}.", error.with_path());

@@ -39,7 +39,7 @@ impl Runner<'_> {
         let (variables, extra_variables) = variables(run, &module, scope, diags);
         let file = scope.file;
         let overrides = [overrides(&run.overrides, scope, diags)?, overrides(&file.overrides, scope, diags)?].concat();
-        let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides });
+        let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides, seeds: Default::default() });
         let config = Arc::new(Config { module: Arc::new(module), ..Config::clone(original) });
         (!diags.has_errors()).then_some(Prepared { config, variables, extra_variables, stand_ins })
     }

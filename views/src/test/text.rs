@@ -6,7 +6,7 @@ use tftest::{Event, Shown, Status};
 use super::{Tally, leftovers, status_word};
 use crate::{Paint, Printer, Schemas, Style, print_plan, print_state};
 
-/// Prints all of an event but its diagnostics. Given schemas, it also prints the plan or the state of a run.
+/// Prints all of an event but its diagnostics and leftovers. Given schemas, it also prints the plan or the state of a run.
 pub fn print_test_event(
     printer: &Printer,
     event: Event,
@@ -16,7 +16,7 @@ pub fn print_test_event(
     let line =
         |subject: &str, paint, word: &str| printer.print(&format!("{subject}... {}\n", style.paint(paint, word)));
     match event {
-        Event::Found(_) | Event::RunStarted { .. } | Event::DestroyStarted { .. } => {}
+        Event::Found(_) | Event::RunStarted { .. } | Event::DestroyStarted { .. } | Event::DestroyFinished { .. } => {}
         Event::FileStarted { file } => line(file, Paint::Grey, "in progress"),
         Event::TeardownStarted { file } => line(file, Paint::Grey, "tearing down"),
         Event::FileFinished(file) => line(&file.path, paint(file.status), status_word(file.status)),
@@ -31,18 +31,6 @@ pub fn print_test_event(
                 printer.print("\n");
             }
         }
-        Event::DestroyFinished { file, run, left, .. } => {
-            let left = leftovers(left);
-            if !left.is_empty() {
-                printer.print(&format!(
-                    "\nThese could not be destroyed after {file}/{run}, and must be removed by hand:\n"
-                ));
-            }
-            for (address, deposed) in left {
-                printer
-                    .print(&format!("  - {address}{}\n", deposed.map(|key| format!(" ({key})")).unwrap_or_default()));
-            }
-        }
         Event::Finished(files) => {
             let tally = Tally::of(files);
             let paint = if tally.status > Status::Pass { Paint::Red } else { Paint::Green };
@@ -50,6 +38,18 @@ pub fn print_test_event(
         }
     }
     Ok(())
+}
+
+/// What an event says has been left behind, which is for standard error. It is empty if nothing has.
+pub fn test_leftovers_text(event: Event) -> String {
+    let Event::DestroyFinished { file, run, left, .. } = event else { return String::new() };
+    let line = |(address, deposed): (_, Option<_>)| {
+        format!("  - {address}{}\n", deposed.map(|key| format!(" ({key})")).unwrap_or_default())
+    };
+    match leftovers(left).into_iter().map(line).collect::<String>() {
+        list if list.is_empty() => list,
+        list => format!("\nThese could not be destroyed after {file}/{run}, and must be removed by hand:\n{list}"),
+    }
 }
 
 fn paint(status: Status) -> Paint {
