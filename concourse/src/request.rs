@@ -117,6 +117,21 @@ impl Sections {
     }
 }
 
+/// Pipelines spell out the ordinary step with words of their own, such as `apply` or `create`, so those must pass.
+/// One that was meant to destroy, or only to plan, must not apply.
+fn is_destroy(params: &Section) -> Result<bool> {
+    let Some(action) = params.text::<String>("action")? else { return Ok(false) };
+    let word = action.trim().to_lowercase();
+    let remedy = match word.as_str() {
+        _ if action == "destroy" => return Ok(true),
+        "plan" | "plan_only" if params.flag("plan_only")? => return Ok(false),
+        "plan" | "plan_only" => "To store a plan, set `plan_only: true`.",
+        _ if word == "delete" || diag::suggest(&word, ["destroy"]).is_some() => "To destroy, set `action: destroy`.",
+        _ => return Ok(false),
+    };
+    Err(invalid(format!("params.action cannot be {action:?}. {remedy} To apply, leave it out.")))
+}
+
 impl Request {
     pub fn parse(input: &[u8]) -> Result<Self> {
         let envelope: Envelope = serde_json::from_slice(input).map_err(|problem| {
@@ -143,7 +158,7 @@ impl Request {
             env_name_file: params.text("env_name_file")?,
             generate_random_name: params.flag("generate_random_name")?,
             terraform_source: both.text("terraform_source")?,
-            destroy: params.text::<String>("action")?.is_some_and(|action| action == "destroy"),
+            destroy: is_destroy(params)?,
             vars: both.merged("vars", "a map")?,
             var_files: both.paths("var_files")?,
             env: env.into_iter().map(|(name, value)| (name, value.unwrap_or_default())).collect(),
