@@ -52,6 +52,7 @@ pub struct Function {
     pub description: &'static str,
     pub purity: Purity,
     signature: Signature,
+    /// `None` for those that only the evaluator can run, such as `try` and `templatefile`.
     body: Option<Body>,
     prediction: Option<Prediction>,
     may_be_null: bool,
@@ -102,11 +103,6 @@ impl Function {
 
     pub fn signature(&self) -> &Signature {
         &self.signature
-    }
-
-    /// True for `try`, `can`, `templatefile`, `templatestring`, `convert` and `type`, which only the evaluator can run.
-    pub fn needs_evaluator(&self) -> bool {
-        self.body.is_none()
     }
 
     /// Converts the arguments and calls the function; see [`Signature::call`].

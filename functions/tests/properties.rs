@@ -11,6 +11,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 const SECRET: &str = "hunter2";
+const RUN_BY_EVALUATOR: [&str; 6] = ["try", "can", "templatefile", "templatestring", "convert", "type"];
 
 fn call(name: &str, arguments: &[Value]) -> Result<Value, Error> {
     functions::lookup(name).unwrap().call(arguments.to_vec(), &Context::default())
@@ -48,7 +49,7 @@ fn arguments_for(ty: &Type) -> BoxedStrategy<Value> {
 }
 
 fn calls() -> impl Strategy<Value = (&'static str, Vec<Value>)> {
-    let is_testable = |function: &&Function| function.purity == Purity::Pure && !function.needs_evaluator();
+    let is_testable = |function: &&Function| function.purity == Purity::Pure && !RUN_BY_EVALUATOR.contains(&function.name);
     let functions: Vec<&Function> = functions::all().iter().copied().filter(is_testable).collect();
     (select(functions), 0..3usize).prop_flat_map(|(function, extra)| {
         let signature = function.signature();
