@@ -21,6 +21,8 @@ pub struct Backend {
     config: Value,
     driver: Box<dyn Driver>,
     data_dir: Option<PathBuf>,
+    /// Empty for the current folder.
+    rescue_dir: PathBuf,
 }
 
 impl Backend {
@@ -29,7 +31,7 @@ impl Backend {
         let kind = kinds::find(kind)?;
         let driver =
             (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
-        Ok(Self { kind: kind.name, config, driver, data_dir: None })
+        Ok(Self { kind: kind.name, config, driver, data_dir: None, rescue_dir: PathBuf::new() })
     }
 
     /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.
@@ -46,7 +48,7 @@ impl Backend {
         let config = (local::KIND.schema)().empty_value();
         let mut driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
         driver.trusts_empty = trusts_empty;
-        Self { kind: local::KIND.name, config, driver, data_dir: None }
+        Self { kind: local::KIND.name, config, driver, data_dir: None, rescue_dir: PathBuf::new() }
     }
 
     /// Overrides the files of a local backend, for every workspace. Other backends have no files, and are unchanged.
@@ -62,6 +64,12 @@ impl Backend {
     #[must_use]
     pub fn with_data_dir(self, data_dir: &Path) -> Self {
         Self { data_dir: Some(data_dir.into()), ..self }
+    }
+
+    /// Gives the folder for a state that cannot be stored, instead of the current one.
+    #[must_use]
+    pub fn with_rescue_dir(self, rescue_dir: &Path) -> Self {
+        Self { rescue_dir: rescue_dir.into(), ..self }
     }
 
     pub fn kind(&self) -> &'static str {
@@ -114,7 +122,7 @@ impl Backend {
     pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
         let slot = diags.report(self.slot(workspace))?;
         let journal = self.journal(&*slot);
-        let store = Store::open(slot, journal, options, diags);
+        let store = Store::open(slot, journal, self.rescue_dir.join(recovery::RESCUE_FILE), options, diags);
         diags.report(store)
     }
 
@@ -150,9 +158,11 @@ impl Backend {
     }
 
     fn journal(&self, slot: &dyn Slot) -> Option<PathBuf> {
-        slot.journal().or_else(|| {
-            let digest = Sha256::digest(format!("{} {}", self.kind, slot.location()));
+        let named_after = |location: String| {
+            let digest = Sha256::digest(format!("{} {location}", self.kind));
             Some(self.data_dir.as_ref()?.join(format!("{}-{}.journal", self.kind, hex::encode(&digest[..8]))))
-        })
+        };
+        let former = || slot.former_location().and_then(named_after).filter(|path| path.exists());
+        slot.journal().or_else(former).or_else(|| named_after(slot.location()))
     }
 }

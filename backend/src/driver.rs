@@ -27,6 +27,11 @@ pub(crate) trait Slot: Send + Sync {
     /// Tells this place from every other, and holds no secret.
     fn location(&self) -> String;
 
+    /// What [`Slot::location`] gave in earlier builds, which named their journals after it.
+    fn former_location(&self) -> Option<String> {
+        None
+    }
+
     fn get(&self) -> Result<Option<Vec<u8>>>;
 
     /// Replaces the whole document, or leaves it as it was.

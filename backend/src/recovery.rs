@@ -19,13 +19,14 @@ type Stored = Option<(StateFile, Fingerprint)>;
 pub(crate) fn settle(
     slot: &dyn Slot,
     journal: Option<&Path>,
+    rescue_path: &Path,
     mut stored: Stored,
     options: &OpenOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Result<Stored, Diagnostic> {
     let (Some(path), Some(recovery)) = (journal, find(journal, &stored)?) else {
         if matches!(options.operation, "OperationTypePlan" | "OperationTypeApply") {
-            diags.extend(unpushed_rescue(stored.as_ref().map(|(file, _)| file)));
+            diags.extend(unpushed_rescue(rescue_path, stored.as_ref().map(|(file, _)| file)));
         }
         return Ok(stored);
     };
@@ -122,8 +123,8 @@ fn unusable(path: &Path, error: impl Display) -> Diagnostic {
 }
 
 /// Nothing ties the file to a workspace but its lineage, which copies share, so it is not stored without being asked.
-fn unpushed_rescue(stored: Option<&StateFile>) -> Option<Diagnostic> {
-    let rescued = StateFile::parse(&fs::read(RESCUE_FILE).ok()?).ok()?;
+fn unpushed_rescue(path: &Path, stored: Option<&StateFile>) -> Option<Diagnostic> {
+    let rescued = StateFile::parse(&fs::read(path).ok()?).ok()?;
     let is_ahead = stored.is_none_or(|stored| {
         stored.lineage == rescued.lineage && stored.serial < rescued.serial && !stored.state.is_same(&rescued.state)
     });

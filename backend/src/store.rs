@@ -45,6 +45,7 @@ pub struct Store {
     file: StateFile,
     fingerprint: Option<Fingerprint>,
     journal: Option<PathBuf>,
+    rescue_path: PathBuf,
     read_time: Duration,
     recorder: OnceLock<Recorder>,
 }
@@ -53,6 +54,7 @@ impl Store {
     pub(crate) fn open(
         slot: Arc<dyn Slot>,
         journal: Option<PathBuf>,
+        rescue_path: PathBuf,
         options: &OpenOptions<'_>,
         diags: &mut Diagnostics,
     ) -> Result<Self, Diagnostic> {
@@ -63,13 +65,15 @@ impl Store {
             file: StateFile::new(State::default()),
             fingerprint: None,
             journal: journal.clone().filter(|_| wants_journal),
+            rescue_path,
             read_time: Duration::ZERO,
             recorder: OnceLock::new(),
         };
         let start = Instant::now();
         let stored = load(&*store.slot)?;
         store.read_time = start.elapsed();
-        if let Some((file, fingerprint)) = recovery::settle(&*store.slot, journal.as_deref(), stored, options, diags)? {
+        let settled = recovery::settle(&*store.slot, journal.as_deref(), &store.rescue_path, stored, options, diags)?;
+        if let Some((file, fingerprint)) = settled {
             (store.file, store.fingerprint) = (file, Some(fingerprint));
         }
         Ok(store)
@@ -114,7 +118,7 @@ impl Store {
                 Ok(fingerprint) => (self.file, self.fingerprint) = (file, Some(fingerprint)),
                 Err(error) => {
                     let is_journaled = recorder.is_some_and(|recorder| recorder.rescue(&file));
-                    return Err(rescue(&error, file.to_bytes(), is_journaled));
+                    return Err(rescue(&self.rescue_path, &error, file.to_bytes(), is_journaled));
                 }
             }
         }
@@ -205,8 +209,8 @@ fn succession_problem(stored: &StateFile, new: &StateFile) -> Option<String> {
     }
 }
 
-fn rescue(error: &Error, document: Vec<u8>, is_journaled: bool) -> Unsaved {
-    let written = local::write_private(Path::new(RESCUE_FILE), &document);
+fn rescue(path: &Path, error: &Error, document: Vec<u8>, is_journaled: bool) -> Unsaved {
+    let written = local::write_private(path, &document);
     let push = format!("terraform state push {RESCUE_FILE}");
     let remedy = match (&written, is_journaled) {
         (Ok(()), true) => format!(

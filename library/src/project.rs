@@ -89,7 +89,8 @@ impl Project {
 
         let files = StateFiles { read: Some(directory.join("terraform.tfstate")), ..StateFiles::default() };
         let options = OpenOptions::new("OperationTypeApply");
-        let store = Backend::local().with_files(files).open(DEFAULT_WORKSPACE, &options, diags)?;
+        let store =
+            Backend::local().with_files(files).with_rescue_dir(&directory).open(DEFAULT_WORKSPACE, &options, diags)?;
         let host = Host { home: std::env::home_dir(), ..Host::new(directory, self.temp_directory.clone()) };
         let engine = Engine::new(Arc::new(config), launcher.clone(), host);
         let options = PlanOptions { mode, variables: variables.clone(), ..PlanOptions::default() };
@@ -216,6 +217,36 @@ mod tests {
             folder_with(&[("main.tf", root), ("child/main.tf", child), ("terraform.tfvars", "first = 1\nrest = []")]);
         Project::new(folder.path()).variable_json("rest", "[2, 3]").plan().unwrap().apply().unwrap();
         assert_eq!(std::fs::read_to_string(folder.path().join("child/note")).unwrap(), "1 2 3\n");
+    }
+
+    /// Applies after putting a folder in the way of each file.
+    fn apply_without(files: &[&str]) -> (tempfile::TempDir, Error) {
+        let folder = folder_with(&[("main.tf", r#"resource "terraform_data" "a" {}"#)]);
+        let plan = Project::new(folder.path()).plan().unwrap();
+        files.iter().for_each(|name| std::fs::create_dir(folder.path().join(name)).unwrap());
+        let error = plan.apply().err().unwrap();
+        assert!(error.summaries().contains(&"Failed to persist state to backend"), "{error}");
+        (folder, error)
+    }
+
+    fn resource_names(document: &[u8]) -> Vec<Value> {
+        let state = cty::json::decode_plain(document).unwrap();
+        state.member("resources").values().iter().map(|resource| resource.member("name").clone()).collect()
+    }
+
+    #[test]
+    fn a_state_that_cannot_be_stored_is_rescued_into_the_projects_folder() {
+        let (folder, error) = apply_without(&[".terraform.tfstate.new"]);
+        assert_eq!(resource_names(&std::fs::read(folder.path().join("errored.tfstate")).unwrap()), ["a".into()]);
+        assert!(!error.to_string().contains("lineage"), "{error}");
+    }
+
+    #[test]
+    fn a_state_that_no_file_takes_is_in_the_error() {
+        let (_, error) = apply_without(&[".terraform.tfstate.new", "terraform.tfstate.journal", "errored.tfstate"]);
+        let text = error.to_string();
+        let document = &text[text.find('{').unwrap()..=text.rfind('}').unwrap()];
+        assert_eq!(resource_names(document.as_bytes()), ["a".into()]);
     }
 
     #[test]
