@@ -7,7 +7,7 @@ use addrs::Provider;
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use engine::{Engine, EventSink, Host};
-use install::LockFile;
+use install::{LockFile, NotInstalled};
 use provider::{Launcher, PluginLauncher, PluginOptions, PluginSource};
 use state::State;
 use views::Schemas;
@@ -33,13 +33,14 @@ pub(crate) struct Plugins {
 
 impl Plugins {
     /// Checks the installed packages against the lock file, and starts nothing yet. `None` comes with errors.
-    pub(crate) fn find(cx: &Context, diags: &mut Diagnostics) -> Option<Self> {
+    pub(crate) fn find(cx: &Context, refusal: fn(NotInstalled) -> Diagnostic, diags: &mut Diagnostics) -> Option<Self> {
         let before = diags.len();
         let settings = cli_config::load(cx);
         let lock = LockFile::read(diags);
         let mut sources = diags.report(reattached()).filter(|_| !diags.has_errors_since(before))?;
         let mut unlocked: BTreeSet<Provider> = sources.keys().cloned().collect();
-        for (provider, found) in diags.report(install::verified_providers(&cx.data_dir, &lock, settings, &unlocked))? {
+        let installed = install::verified_providers(&cx.data_dir, &lock, settings, &unlocked);
+        for (provider, found) in diags.report(installed.map_err(refusal))? {
             sources.insert(provider, PluginSource::Executable { path: found.path, digest: found.digest });
         }
         unlocked.extend(settings.dev_overrides.keys().cloned());
@@ -125,7 +126,7 @@ pub(crate) fn reattached() -> Result<BTreeMap<Provider, PluginSource>, Diagnosti
 
 impl Context {
     pub(crate) fn plugins(&self) -> Result<Plugins, Failure> {
-        self.attempt(|diags| Plugins::find(self, diags))
+        self.attempt(|diags| Plugins::find(self, NotInstalled::for_operation, diags))
     }
 
     /// The engine's surroundings. It honours `-parallelism`, and is stopped by signals.

@@ -24,4 +24,6 @@ pub use login::{Login, OAuth, TokenPage};
 pub use modules::ModuleInstaller;
 pub use network::Network;
 pub use progress::{Event, Progress};
-pub use providers::{Executable, Origin, Platform, ProviderInstaller, Release, Sources, Trust, verified_providers};
+pub use providers::{
+    Executable, NotInstalled, Origin, Platform, ProviderInstaller, Release, Sources, Trust, verified_providers,
+};

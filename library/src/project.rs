@@ -172,7 +172,7 @@ fn launcher(directory: &Path, config: &Config, diags: &mut Diagnostics) -> Optio
     diags.report(lock.check_requirements(&config.requirements(), |_| false))?;
     let installed =
         install::verified_providers(&directory.join(".terraform"), &lock, &CliConfig::default(), &BTreeSet::new());
-    let installed = diags.report(installed)?.into_iter();
+    let installed = diags.report(installed.map_err(install::NotInstalled::for_operation))?.into_iter();
     let sources = installed
         .map(|(provider, found)| (provider, PluginSource::Executable { path: found.path, digest: found.digest }));
     let options = PluginOptions {

@@ -12,6 +12,7 @@ use crate::command::{Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::Args;
 use crate::operation::{Operation, plan_file};
+use crate::plugins::Plugins;
 use crate::variables::{Input, Inputs, no_value};
 use crate::{backend, streams};
 
@@ -23,7 +24,7 @@ pub(super) fn run(cx: &Context, args: &Args, path: &str) -> Outcome {
     }
     check_workspace(cx, &saved.origin)?;
     let backend = backend::open_saved(cx, &saved.origin.backend, &saved.origin.backend_config)?;
-    let plugins = cx.plugins()?;
+    let plugins = cx.attempt(|diags| Plugins::find(cx, install::NotInstalled::by_cause, diags))?;
     let config = plan_file::configuration(cx, &saved)?;
     plugins.check_lock(&config)?;
     if plugins.lock != cx.attempt(|diags| Some(LockFile::parse(saved.attachments.lock_file.as_bytes(), diags)))? {

@@ -122,7 +122,7 @@ fn from_plan(cx: &Context, saved: SavedPlan) -> Result<Source, Failure> {
 
 fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure> {
     // Providers are only a help here, so one that is missing or broken is no reason to fail.
-    let plugins = LazyCell::new(|| Plugins::find(cx, &mut Diagnostics::new()));
+    let plugins = LazyCell::new(|| Plugins::find(cx, install::NotInstalled::for_operation, &mut Diagnostics::new()));
     let schemas = |provider: &Provider, resource: Option<&addrs::Resource>| {
         let schema = plugins.as_ref()?.launcher.schema(provider).ok()?;
         let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));

@@ -49,7 +49,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let globals = cx.attempt(|diags| Some(TestInputs::new(inputs, test_directory(args), diags)))?;
     let filters: Vec<_> = args.all("filter").map(clean_path).collect();
     suite.files.retain(|file| filters.is_empty() || filters.contains(&file.path));
-    let mut plugins = cx.plugins()?;
+    let mut plugins = cx.attempt(|diags| Plugins::find(cx, install::NotInstalled::by_cause, diags))?;
     cx.show(plugins.override_warning.take().as_slice());
     suite.configs().chain([&config]).try_for_each(|config| plugins.check_available(config, &State::default()))?;
 

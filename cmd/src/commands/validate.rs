@@ -71,7 +71,7 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let suite = suite.and_then(|suite| root.installed_suite(cx, suite, &inputs, diags));
     inputs.check(&config.module, diags);
     diags.report(backend::check_type(&config.module));
-    let Some(mut plugins) = Plugins::find(cx, diags) else { return Ok(()) };
+    let Some(mut plugins) = Plugins::find(cx, install::NotInstalled::by_cause, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());
     let mut configs: Vec<_> = suite.iter().flat_map(Suite::configs).chain([&config]).collect();
     configs.sort_by_key(|config| &config.directory);

@@ -18,6 +18,33 @@ pub struct Executable {
     pub digest: Option<String>,
 }
 
+/// What is wrong with each locked provider that cannot be run.
+#[derive(Clone, Debug)]
+pub struct NotInstalled(Vec<String>);
+
+const REMEDY: &str = "To install what the lock file selects, run:\n  terraform init";
+
+impl NotInstalled {
+    /// The error as Terraform gives it in the commands that plan.
+    pub fn for_operation(self) -> Diagnostic {
+        Diagnostic::error("Required plugins are not installed")
+            .detail(format!("These providers cannot be used:{}\n\n{REMEDY}", self.list()))
+    }
+
+    /// The error as it gives it in `validate`, `test` and the apply of a saved plan, with the causes as its summary.
+    pub fn by_cause(self) -> Diagnostic {
+        let summary = match &self.0[..] {
+            [only] => only.clone(),
+            _ => format!("missing or corrupted provider plugins:{}", self.list()),
+        };
+        Diagnostic::error(summary).detail(REMEDY)
+    }
+
+    fn list(&self) -> String {
+        self.0.iter().map(|problem| format!("\n  - {problem}")).collect()
+    }
+}
+
 /// Every locked provider, checked against its hashes, and every development override.
 ///
 /// `unmanaged` are the providers that someone else runs, which need not be installed.
@@ -26,21 +53,18 @@ pub fn verified_providers(
     lock: &LockFile,
     cli: &CliConfig,
     unmanaged: &BTreeSet<Provider>,
-) -> Result<BTreeMap<Provider, Executable>, Diagnostic> {
+) -> Result<BTreeMap<Provider, Executable>, NotInstalled> {
     let root = data_directory.join("providers");
-    let (mut executables, mut problems) = (BTreeMap::new(), String::new());
+    let (mut executables, mut problems) = (BTreeMap::new(), Vec::new());
     let managed = lock.providers.iter().filter(|(provider, _)| !unmanaged.contains(provider));
     for (provider, locked) in managed.filter(|(provider, _)| !cli.dev_overrides.contains_key(provider)) {
         match verify(&root, provider, locked) {
             Ok(executable) => drop(executables.insert(provider.clone(), executable)),
-            Err(cause) => problems += &format!("  - {provider}: {cause}\n"),
+            Err(cause) => problems.push(format!("{provider}: {cause}")),
         }
     }
     if !problems.is_empty() {
-        return Err(Diagnostic::error("Required plugins are not installed").detail(format!(
-            "The installed providers are not those that the lock file selects:\n{problems}\n\
-             To install them, run:\n  terraform init"
-        )));
+        return Err(NotInstalled(problems));
     }
     for (provider, directory) in cli.dev_overrides.iter().filter(|(provider, _)| !unmanaged.contains(provider)) {
         // An override that is not built yet matters only to a configuration that starts it.
@@ -53,11 +77,16 @@ pub fn verified_providers(
 fn verify(root: &Path, provider: &Provider, locked: &LockedProvider) -> Result<Executable> {
     let directory = package_directory(root, provider, &locked.version);
     if !directory.is_dir() {
-        fail!("version {} is not in {}", locked.version, root.display());
+        fail!("there is no package for {provider} {} cached in {}", locked.version, root.display());
     }
     let digest = digests::digest(&directory)?;
     if !locked.hashes.is_empty() && !locked.hashes.contains(&digest) {
-        fail!("the package in {} matches none of the checksums in the lock file", directory.display());
+        fail!(
+            "the cached package for {provider} {} (in {}) does not match any of the checksums recorded in the \
+             dependency lock file",
+            locked.version,
+            root.display()
+        );
     }
     Ok(Executable { path: find_executable(&directory, provider)?, digest: Some(digest) })
 }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use addrs::Provider;
 use config::Version;
 
-pub use self::installed::{Executable, verified_providers};
+pub use self::installed::{Executable, NotInstalled, verified_providers};
 pub use self::installer::ProviderInstaller;
 pub use self::package::Trust;
 pub use self::platform::Platform;
