@@ -113,7 +113,8 @@ impl<'a> Speller<'_, '_, 'a> {
         self.depth -= 1;
         let needs_mark =
             value.is_sensitive() && !self.is_sensitive_anyway(value) && !(typing == Typing::Loose && value.is_null());
-        if needs_mark { Form::call("sensitive", [form]) } else { form }
+        let has_mark = matches!(&form, Form::Call { name, .. } if name == "sensitive");
+        if needs_mark && !has_mark { Form::call("sensitive", [form]) } else { form }
     }
 
     fn exact(&mut self, value: &Value) -> Form {
