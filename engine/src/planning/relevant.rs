@@ -1,6 +1,6 @@
 //! Finds the attributes that the planned changes depend on, so that only their drift is shown.
 
-use addrs::{AbsResourceInstance, ModuleInstance};
+use addrs::{AbsResourceInstance, ModuleInstance, ResourceMode};
 use cty::Step;
 use lang::{BoundBody, Reference, Subject};
 use plan::{Action, Mode, Plan, RelevantAttribute};
@@ -28,6 +28,8 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
     }
     if plan.mode != Mode::Destroy {
         search.add_module_outputs(walk);
+    } else if plan.targets.is_empty() {
+        search.add_dropped_data(plan);
     }
     while let Some((module, instance, reference)) = search.pending.pop() {
         search.follow(module, &instance, reference);
@@ -68,6 +70,15 @@ impl<'w> Search<'w> {
                 for (output, _) in outputs.filter(|(_, slot)| slot.get().is_some_and(|value| !value.is_null())) {
                     self.add(id, &context.address, output.expr.references());
                 }
+            }
+        }
+    }
+
+    /// A destroy drops the data sources from state, which counts as a change to each.
+    fn add_dropped_data(&mut self, plan: &Plan) {
+        for address in plan.prior_state.resources.keys().filter(|it| it.resource.mode == ResourceMode::Data) {
+            if let Some(resource) = self.blueprint.resource_at(&address.config()) {
+                self.follow_resource(resource, &address.module, &[]);
             }
         }
     }
