@@ -2,7 +2,7 @@
 
 use config::When;
 use cty::{Marks, Value};
-use diag::Diagnostics;
+use diag::{Diagnostic, Diagnostics};
 use plan::Action;
 use provider::{Applied, ApplyRequest, Object, contract};
 
@@ -65,6 +65,7 @@ impl Applier<'_> {
         let is_new = prior.is_null();
         let (action, intent) =
             if is_new { (Action::Create, state::Action::Create) } else { (Action::Update, state::Action::Update) };
+        diags.report(check_storable(instance, &planned.value))?;
         work.secure(self.ledger, diags)?;
         diags.report(self.ledger.intend(&instance.address, None, intent))?;
         instance.emit(Event::ApplyStart { action, value: prior });
@@ -132,6 +133,17 @@ impl Applier<'_> {
         instance.publish(&value);
         instance.check_postconditions(&value, diags)
     }
+}
+
+/// An object that state cannot hold would be made and then forgotten.
+fn check_storable(instance: &Instance<'_>, planned: &Value) -> Result<(), Diagnostic> {
+    fn holds_infinity(value: &Value) -> bool {
+        value.as_number().is_some_and(|number| number.is_infinite()) || value.values().iter().any(holds_infinity)
+    }
+    let Some((name, _)) = planned.entries().find(|(_, value)| holds_infinity(value)) else { return Ok(()) };
+    let detail = format!("{name:?} holds an infinite number, which state cannot store. Give it a finite one.");
+    let span = instance.body.map(|body| body.span_for(&cty::Path::new().attr(name.clone())));
+    Err(Diagnostic::error("Failed to encode state").detail(detail).at(span.as_ref()).address(&instance.address))
 }
 
 /// What was approved must be what is done: knowing more may settle unknowns, and change nothing else.
