@@ -119,17 +119,18 @@ impl Block<'_> {
     fn repetitions(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Vec<Repetition>> {
         let Some(expr) = &self.import.for_each else { return Some(vec![Repetition::None]) };
         let value = self.value(expr, scope, diags)?;
-        if !value.is_container()
-            || value.marks().has(&Marks::SECRET)
-            || (value.ty().is_set() && !value.is_wholly_known())
-        {
-            let detail = "for_each of an import takes a collection that is known when planning, and neither null, \
-                          sensitive nor ephemeral.";
+        // The elements of a set become keys, which are shown.
+        let has_bad_keys = value.ty().is_set() && (value.is_sensitive() || !value.is_wholly_known());
+        if !(value.is_container() || value.is_null()) || value.marks().is_ephemeral() || has_bad_keys {
+            let detail = "for_each of an import takes a collection that is known when planning, and is neither \
+                          ephemeral nor a sensitive set.";
             diags.push(Diagnostic::error("Invalid for_each argument").detail(detail).at(expr.span()));
             return None;
         }
-        let each =
-            |(step, value): (cty::Step, &Value)| Repetition::Each { key: step.to_value(), value: Some(value.clone()) };
+        let each = |(step, element): (cty::Step, &Value)| Repetition::Each {
+            key: step.to_value(),
+            value: Some(element.clone().with_marks(value.marks())),
+        };
         Some(value.children().map(each).collect())
     }
 

@@ -71,7 +71,17 @@ pub(super) fn judge(run: &Run, prepared: &Prepared, module: &dyn Scope, file: &m
         })
         .collect();
     let outputs = outputs(declared, module);
-    let Some(found) = file.look_up(from_file, &mut diags) else {
+    let is_declared = |name: &addrs::Name| file.file.runs.iter().any(|run| run.name == *name);
+    for (reference, name) in
+        from_file.iter().filter_map(|it| Some((it, it.subject.run().filter(|&it| !is_declared(it))?)))
+    {
+        diags.push(error(
+            "Reference to undeclared run block",
+            format!("This file has no run named {name:?}."),
+            &reference.span,
+        ));
+    }
+    let Some(found) = diags.is_empty().then(|| file.look_up(from_file, &mut diags)).flatten() else {
         return Verdict { status: Status::Error, diags, outputs };
     };
     let mut added = found.values;
