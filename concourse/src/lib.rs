@@ -46,7 +46,8 @@ pub struct Host<'a> {
 ///
 /// The process must have [`Request::environment`] already. A put changes the working directory.
 pub fn run(step: Step, request: &Request, host: &Host) -> Result<String, Diagnostics> {
-    let log = Log::new(host.log, request.secrets());
+    let secrets = request.secrets();
+    let log = Log::new(host.log, &secrets);
     let response = match step {
         Step::Check => check::run(request).map(|versions| serde_json::json!(versions)),
         Step::In(directory) => get::run(request, directory, host, &log).map(|response| serde_json::json!(response)),

@@ -1,27 +1,23 @@
 //! The build log, from which the request's credentials are kept out.
 
-use diag::Diagnostics;
+use diag::{Diagnostics, Secrets};
 
 use crate::Result;
 
-/// A shorter secret would blot out ordinary words, and so give itself away.
-const SHORTEST_SECRET: usize = 6;
-
 pub(crate) struct Log<'a> {
     sink: &'a (dyn Fn(&str) + Sync),
-    secrets: Vec<String>,
+    secrets: Secrets<'a>,
 }
 
 impl<'a> Log<'a> {
-    pub(crate) fn new(sink: &'a (dyn Fn(&str) + Sync), secrets: Vec<String>) -> Self {
-        let lines = secrets.iter().flat_map(|secret| secret.lines()).map(|line| line.trim().to_owned());
-        let mut secrets: Vec<_> = lines.filter(|line| line.len() >= SHORTEST_SECRET).collect();
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { sink, secrets }
+    pub(crate) fn new(sink: &'a (dyn Fn(&str) + Sync), secrets: &'a [String]) -> Self {
+        Self { sink, secrets: secrets.iter().map(String::as_str).collect() }
     }
 
     pub(crate) fn line(&self, text: impl std::fmt::Display) {
-        (self.sink)(&self.redact(format!("{text}\n")));
+        let mut line = format!("{text}\n");
+        self.secrets.redact(&mut line);
+        (self.sink)(&line);
     }
 
     /// Runs a step that reports diagnostics. Errors make it a failure, and warnings are logged.
@@ -33,13 +29,7 @@ impl<'a> Log<'a> {
     }
 
     pub(crate) fn redact_all(&self, mut diags: Diagnostics) -> Diagnostics {
-        for diagnostic in diags.iter_mut() {
-            diagnostic.detail = self.redact(std::mem::take(&mut diagnostic.detail));
-        }
+        diags.iter_mut().for_each(|diagnostic| self.secrets.redact(&mut diagnostic.detail));
         diags
-    }
-
-    fn redact(&self, text: String) -> String {
-        self.secrets.iter().fold(text, |text, secret| text.replace(secret, "<redacted>"))
     }
 }

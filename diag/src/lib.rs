@@ -4,8 +4,10 @@
 
 mod diagnostic;
 mod source;
+mod secrets;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, ValueNote};
 pub use source::{Position, SourceFile, Span};
+pub use secrets::Secrets;
 pub use suggest::{did_you_mean, suggest};

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use addrs::AbsResourceInstance;
 use cty::{Marks, Value};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, Secrets};
 use evalctx::EvalContext;
 use parking_lot::Mutex;
 use provider::builtin::TempFile;
@@ -117,18 +117,27 @@ impl Instance<'_> {
             self.publish(&self.unread(&config).with_marks(&(provenance | Marks::EPHEMERAL)));
             return Some(());
         }
-        self.validate(&config, diags)?;
-        let step = EphemeralStep::Open;
-        self.emit(Event::EphemeralStart { step });
-        let value = match self.resource.kind {
-            ResourceKind::EphemeralData => self.ask_data_source(&config, diags),
-            ResourceKind::TempFile => self.write_temp_file(&config, diags),
-            _ => self.take_lease(&config, diags),
-        };
-        self.emit(if value.is_some() { Event::EphemeralComplete { step } } else { Event::EphemeralErrored { step } });
+        let before = diags.len();
+        let value = self.obtain(&config, diags);
+        if self.resource.kind == ResourceKind::EphemeralData {
+            redact(&mut diags[before..], &config);
+        }
         let value = value?.with_marks(&Marks::EPHEMERAL);
         self.publish(&value);
         self.check_postconditions(&value, diags)
+    }
+
+    fn obtain(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        self.validate(config, diags)?;
+        let step = EphemeralStep::Open;
+        self.emit(Event::EphemeralStart { step });
+        let value = match self.resource.kind {
+            ResourceKind::EphemeralData => self.ask_data_source(config, diags),
+            ResourceKind::TempFile => self.write_temp_file(config, diags),
+            _ => self.take_lease(config, diags),
+        };
+        self.emit(if value.is_some() { Event::EphemeralComplete { step } } else { Event::EphemeralErrored { step } });
+        value
     }
 
     fn take_lease(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
@@ -156,6 +165,26 @@ impl Instance<'_> {
             Diagnostic::error("Failed to write temporary file").detail(format!("{path}: {error}.")).at(block)
         }))?;
         self.accept_result(&file.value(&config.unmarked_deep(), &path), config, diags)
+    }
+}
+
+/// A data source was not written to be given secrets, and its messages may quote its arguments.
+fn redact(diags: &mut [Diagnostic], config: &Value) {
+    let mut texts = Vec::new();
+    config.walk(|_, part| {
+        let is_secret = part.is_sensitive() || part.is_ephemeral();
+        if is_secret {
+            part.walk(|_, inner| {
+                texts.extend(inner.as_str());
+                true
+            });
+        }
+        !is_secret
+    });
+    let secrets = Secrets::from_iter(texts);
+    for diagnostic in diags {
+        secrets.redact(&mut diagnostic.summary);
+        secrets.redact(&mut diagnostic.detail);
     }
 }
 
