@@ -1,5 +1,6 @@
 //! Environments as the workspaces of a backend, each with room for a plan in the workspace `NAME-plan`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Store};
@@ -68,6 +69,12 @@ impl Workspaces {
             store.close(diags);
             Some(())
         })
+    }
+
+    /// Stores the results in a dead command's journal. It takes no lock, since that command may have left its own.
+    pub(crate) fn recover(self, name: &str, data_dir: &Path, log: &Log) -> Result<()> {
+        let options = OpenOptions { lock: false, ..OpenOptions::new("concourse") };
+        log.attempt(|diags| self.backend.with_data_dir(data_dir).open(name, &options, diags).map(drop))
     }
 
     pub(crate) fn delete(&self, name: &str) -> Result<()> {

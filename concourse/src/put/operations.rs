@@ -11,6 +11,7 @@ use state::{State, StateFile};
 
 use super::Put;
 use super::inputs::Variables;
+use super::source::DATA_DIR;
 use crate::files;
 use crate::stored_plan::{self, StoredPlan};
 use crate::terraform::{Activity, Invocation};
@@ -195,12 +196,23 @@ impl<'a> Environment<'a> {
             Ok(()) if request.destroy => self.check_destroyed().map(|()| None).map_err(Failure::from),
             Ok(()) => Ok(Some(self.state()?)),
             Err(mut diags) => {
+                diags.report(self.store_journal());
                 let cleans_up =
                     request.delete_on_failure && !request.destroy && activity.began && !self.put.terraform.is_aborted();
                 let destroyed = cleans_up && diags.report(self.undo(&before, &activity)) == Some(true);
                 Err(Failure { diags, destroyed })
             }
         }
+    }
+
+    /// A command that was killed, as for want of memory, leaves a journal, and no later build has this folder.
+    fn store_journal(&self) -> Result<()> {
+        let data_dir = self.put.private.join(DATA_DIR);
+        let mut files = std::fs::read_dir(&data_dir).into_iter().flatten().flatten();
+        if files.any(|file| file.path().extension().is_some_and(|extension| extension == "journal")) {
+            Workspaces::of(self.put.request)?.recover(self.workspace, &data_dir, self.put.log)?;
+        }
+        Ok(())
     }
 
     /// A destroy that `TF_CLI_ARGS` narrowed with `-target` must not cost the rest of the state.

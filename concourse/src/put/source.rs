@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::files;
 use crate::{Request, Result, invalid};
 
+/// The data directory's name in the private folder.
+pub(super) const DATA_DIR: &str = "data";
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// Override files apply in the order of their names, and this one must win.
 const BACKEND_FILE: &str = "zzz_concourse_backend_override.tf";
@@ -32,7 +34,7 @@ impl Source {
     /// The data directory records the backend's credentials, so it lies in a private folder. It is reached through
     /// its usual name, which keeps `path.module` the same from one build to the next.
     pub(super) fn impose_backend(&mut self, kind: &str, private: &Path) -> Result<()> {
-        let (link, data) = (self.root.join(".terraform"), private.join("data"));
+        let (link, data) = (self.root.join(".terraform"), private.join(DATA_DIR));
         let cleared = if link.is_dir() || link.is_symlink() {
             fs::remove_dir_all(&link).or_else(|_| fs::remove_file(&link))
         } else {
