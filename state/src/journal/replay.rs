@@ -25,7 +25,7 @@ pub struct Recovery {
 pub enum Outcome {
     /// The stored state has every result already.
     Complete,
-    /// The stored state with the missing results, under the next serial.
+    /// The stored state with the missing results, under a later serial.
     Restored { file: StateFile, results: usize },
     /// Someone else has written the state since, without these results.
     Diverged(Vec<AbsResourceInstance>),
@@ -56,7 +56,8 @@ struct History {
     saved: Sequence,
     intents: BTreeMap<String, Vec<(Option<String>, Action)>>,
     results: BTreeMap<AbsResourceInstance, (Sequence, AbsProviderConfig, Instance)>,
-    outputs: Option<State>,
+    /// The outputs and checks of a final state that was not stored, under the serial after that state's.
+    outputs: Option<StateFile>,
     damaged: usize,
 }
 
@@ -104,8 +105,7 @@ impl History {
                 self.results.insert(address, (self.applied, provider, reader.instance(objects)?));
             }
             Entry::Outputs(document) => {
-                self.outputs =
-                    Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?.state);
+                self.outputs = Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?);
             }
             Entry::Snapshot(fingerprint) => self.known.push(Some(fingerprint)),
             Entry::Saved(sequence) => self.saved = sequence,
@@ -152,13 +152,18 @@ impl History {
             results += usize::from(sequence > 0 && !holds(&state, &address, &instance));
             state.set_instance(&address, &provider, instance);
         }
+        let mut rescued_serial = 0;
         if let Some(last) = self.outputs {
-            (state.outputs, state.checks) = (last.outputs, last.checks);
+            (state.outputs, state.checks) = (last.state.outputs, last.state.checks);
+            rescued_serial = last.serial.saturating_sub(1);
         }
         if state.is_same(&stored.state) {
             return Outcome::Complete;
         }
-        Outcome::Restored { file: stored.successor(state), results }
+        let mut file = stored.successor(state);
+        // Failed snapshots used up serials. Below them, later states would seem older than the rescued copy.
+        file.serial = file.serial.max(rescued_serial);
+        Outcome::Restored { file, results }
     }
 
     /// A deletion that the state has missed loses nothing: the next refresh finds it.
