@@ -12,6 +12,8 @@ use crate::recovery::{self, RESCUE_FILE};
 use crate::settings::variable;
 use crate::{local, lock};
 
+const UNSAVED: &str = "Failed to persist state to backend";
+
 #[derive(Clone, Copy)]
 pub struct OpenOptions<'a> {
     /// What the lock tells others: `OperationTypeApply`, `OperationTypePlan`, `state-mv`.
@@ -104,7 +106,7 @@ impl Store {
         })
     }
 
-    /// Stores the state under the next serial, unless it is unchanged. What cannot be stored is rescued to disk.
+    /// Stores the state under the next serial, unless it is unchanged. An apply's that cannot be stored is rescued.
     pub fn write(&mut self, state: &State) -> Result<(), Unsaved> {
         let mut recorder = self.recorder.take();
         let snapshot_serial = recorder.as_mut().and_then(Recorder::stop);
@@ -117,7 +119,8 @@ impl Store {
             match self.slot.put(&document).map(|()| document.fingerprint()) {
                 Ok(fingerprint) => (self.file, self.fingerprint) = (file, Some(fingerprint)),
                 Err(error) => {
-                    let is_journaled = recorder.is_some_and(|recorder| recorder.rescue(&file));
+                    let Some(recorder) = recorder else { return Err(repeatable(&error)) };
+                    let is_journaled = recorder.rescue(&file);
                     return Err(rescue(&self.rescue_path, &error, file.to_bytes(), is_journaled));
                 }
             }
@@ -209,6 +212,12 @@ fn succession_problem(stored: &StateFile, new: &StateFile) -> Option<String> {
     }
 }
 
+/// Without an apply there is nothing to lose, and so no reason to spread the state's secrets.
+fn repeatable(error: &Error) -> Unsaved {
+    let detail = format!("{error}\n\nNo object was changed. Remove the cause, and run the command again.");
+    Unsaved { diagnostic: Diagnostic::error(UNSAVED).detail(detail), document: None }
+}
+
 fn rescue(path: &Path, error: &Error, document: Vec<u8>, is_journaled: bool) -> Unsaved {
     let written = local::write_private(path, &document);
     let push = format!("terraform state push {RESCUE_FILE}");
@@ -230,7 +239,7 @@ fn rescue(path: &Path, error: &Error, document: Vec<u8>, is_journaled: bool) -> 
         ),
     };
     Unsaved {
-        diagnostic: Diagnostic::error("Failed to persist state to backend").detail(format!("{error}\n\n{remedy}")),
+        diagnostic: Diagnostic::error(UNSAVED).detail(format!("{error}\n\n{remedy}")),
         document: (written.is_err() && !is_journaled).then_some(document),
     }
 }

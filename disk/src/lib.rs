@@ -5,7 +5,7 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The mode of a file that anyone may read.
 pub const PUBLIC: u32 = 0o644;
@@ -14,7 +14,7 @@ pub const PRIVATE: u32 = 0o600;
 
 /// The file gets `mode`, less the umask, whatever it had. A link is written through, since shared files are often links.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let path = target(path);
     let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(&path))?;
     draft.write_all(content)?;
     draft.persist(&path)?;
@@ -25,6 +25,13 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
 pub fn replace_with_folders(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
     replace(path, content, mode)
+}
+
+/// Follows links, also to a file that does not exist yet, so that renaming replaces the file and not a link to it.
+pub fn target(path: &Path) -> PathBuf {
+    let links =
+        std::iter::successors(Some(path.to_owned()), |path| Some(folder_of(path).join(fs::read_link(path).ok()?)));
+    links.take(40).last().unwrap_or_default()
 }
 
 /// The folder that holds a file, which is `.` for a bare name.
@@ -50,4 +57,14 @@ fn a_link_stays_a_link_and_its_file_takes_the_mode() {
     assert!(link.is_symlink());
     assert_eq!(fs::read(&file).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, PRIVATE);
+}
+
+#[test]
+fn a_link_to_a_missing_file_is_written_through() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("link");
+    std::os::unix::fs::symlink("file", &link).unwrap();
+    replace(&link, b"new", PRIVATE).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(folder.path().join("file")).unwrap(), b"new");
 }

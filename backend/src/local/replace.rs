@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Seek, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use disk::{folder_of, sync_folder_of};
+use disk::{folder_of, sync_folder_of, target};
 use state::Document;
 use tempfile::{NamedTempFile, TempPath};
 
@@ -139,20 +139,17 @@ fn scratch(path: &Path, suffix: &str) -> io::Result<TempPath> {
     TempPath::try_from_path(name)
 }
 
-/// Does not truncate first, so that a failure never leaves what looks like no state.
+/// Changes nothing until there is room for it all. It does not truncate first, which could leave what looks like no
+/// state, and it encodes beforehand, so that the file is a mixture for as short a time as can be.
 fn overwrite(path: &Path, document: &Document<'_>) -> io::Result<()> {
+    let bytes = document.to_bytes();
     let mut file = private().open(path)?;
-    document.write(&mut file)?;
-    let length = file.stream_position()?;
-    file.set_len(length)?;
+    let (old, new) = (file.metadata()?.len(), bytes.len() as u64);
+    // The old document is still whole with blanks after it.
+    file.write_all_at(&vec![b' '; new.saturating_sub(old) as usize], old).inspect_err(|_| drop(file.set_len(old)))?;
+    file.write_all(&bytes)?;
+    file.set_len(new)?;
     file.sync_all()
-}
-
-/// Follows links, also to a file that does not exist yet, so that renaming replaces the file and not a link to it.
-fn target(path: &Path) -> PathBuf {
-    let links =
-        std::iter::successors(Some(path.to_owned()), |path| Some(folder_of(path).join(fs::read_link(path).ok()?)));
-    links.take(40).last().unwrap_or_default()
 }
 
 /// Whether it is something like `/dev/null`, which must be written and never replaced.
