@@ -63,15 +63,26 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         (Some(saved), None) => from_plan(cx, saved)?,
         (None, _) => from_folder(cx, args)?,
     };
+    let config = source.config.clone();
     let text = render(cx, args, source)?;
     match args.text("out").filter(|path| !streams::names_stdout(path)) {
         None => cx.out.bytes(text),
-        Some(path) => fs::write(path, text).map_err(|error| {
-            Diagnostic::error("Failed to write rendered configuration")
-                .detail(format!("{path} cannot be written: {error}."))
-        })?,
+        Some(path) => write(path, &text, &config)?,
     }
     Ok(SUCCESS)
+}
+
+fn write(path: &str, text: &[u8], config: &Config) -> Result<(), Diagnostic> {
+    let failure = |detail| Diagnostic::error("Failed to write rendered configuration").detail(detail);
+    let mut sources = config.walk().flat_map(|config| &config.module.files).filter(|(_, bytes)| **bytes != *text);
+    if let Ok(target) = fs::canonicalize(path)
+        && sources.any(|(source, _)| fs::canonicalize(source).is_ok_and(|source| source == target))
+    {
+        return Err(failure(format!(
+            "{path} is part of the configuration, and would be lost. Write to another folder."
+        )));
+    }
+    fs::write(path, text).map_err(|error| failure(format!("{path} cannot be written: {error}.")))
 }
 
 fn check_options(args: &Args, has_plan: bool) -> Result<(), Diagnostic> {
