@@ -65,10 +65,15 @@ impl Validate<'_> {
         instance.check_postconditions(&value, diags);
         let scope = scope.with_self(&value);
         for provisioner in &resource.provisioners {
+            let before = diags.len();
             if let Some((arguments, connection)) = provisioner.evaluate(&scope, diags).filter(|_| ask_provider) {
                 let problems = provisioner.kind.validate(&arguments, connection.as_ref());
                 // Terraform gives these no place in the source, so the address has to lead to them.
                 diags.extend(problems.into_iter().map(|problem| problem.address(&resource.address)));
+            }
+            // As in Terraform, only the first faulty provisioner is reported.
+            if diags.has_errors_since(before) {
+                break;
             }
         }
     }

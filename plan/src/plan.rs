@@ -62,8 +62,16 @@ impl Plan {
         // Terraform takes any data source for a change that a refresh has to store.
         let has_data = || self.prior_state.resources.keys().any(|address| address.resource.mode == ResourceMode::Data);
         let has_drift = || self.drift.iter().any(|change| change.action != Action::NoOp);
-        let refreshed = self.mode == Mode::RefreshOnly && (has_data() || has_drift());
-        !self.errored && (refreshed || self.has_changes())
+        // A refresh stores what it cannot know as null, which may be what is stored already.
+        let alters_state = |output: &OutputChange| match output.action {
+            Action::Update if !output.after.is_wholly_known() => output.after.unknown_as_null() != output.before,
+            action => action != Action::NoOp,
+        };
+        match self.mode {
+            _ if self.errored => false,
+            Mode::RefreshOnly => has_data() || has_drift() || self.outputs.iter().any(alters_state),
+            _ => self.has_changes(),
+        }
     }
 
     /// Whether applying it brings everything in line with the configuration.

@@ -129,10 +129,11 @@ fn finish_outputs(walk: &Walk<'_>, plan: &Plan, state: &mut State) {
     }
     if plan.mode == Mode::RefreshOnly {
         let declared = &walk.blueprint.modules[ROOT].config.module.outputs;
-        // The prior state has the known ones already. What a refresh cannot know has no object behind it.
+        // The prior state has the known ones already. What a refresh cannot know has no object behind it, and is stored as null.
         for change in plan.outputs.iter().filter(|change| !change.after.is_wholly_known()) {
             if let Some(output) = declared.get(&change.name) {
-                set_output(&mut state.outputs, output, &change.after.unknown_as_null());
+                let stored = state::Output { value: change.after.unknown_as_null(), sensitive: output.sensitive };
+                state.outputs.insert(output.name.to_string(), stored);
             }
         }
     }
@@ -145,7 +146,7 @@ fn finish_outputs(walk: &Walk<'_>, plan: &Plan, state: &mut State) {
     }
 }
 
-/// State holds no null outputs.
+/// An output that is null is left out.
 pub(crate) fn set_output(outputs: &mut BTreeMap<String, state::Output>, output: &config::Output, value: &Value) {
     match value.is_null() {
         true => outputs.remove(&*output.name),

@@ -157,6 +157,10 @@ impl<'b> Links<'b, '_> {
             config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()),
             Need::Never,
         );
+        // With a destroy provisioner it can refer only to temporary files, for which just the delete waits.
+        if resource.provisioners_at(When::Destroy).next().is_none() {
+            self.refer(module, resource.connection.iter().flat_map(|body| body.references()), Need::Never);
+        }
         self.depend_on(module, &config.depends_on, Need::ForInstances);
         if resource.is_in_check() {
             self.wait(self.blueprint.modules[module].start, Need::Always);

@@ -41,6 +41,8 @@ pub(crate) struct Resource<'c> {
     /// Absent without a block, or where the provider has no such type.
     pub body: Option<BoundBody>,
     pub provisioners: Vec<Provisioner<'c>>,
+    /// The resource's own `connection` block. What it refers to is a dependency even if no provisioner uses it.
+    pub connection: Option<BoundBody>,
     pub imports: Vec<&'c config::Import>,
     /// Set in its own block, or in that of something that depends on it.
     pub create_before_destroy: bool,
@@ -81,6 +83,9 @@ impl<'c> Resource<'c> {
         });
         let provisioners =
             config.map(|config| bind_provisioners(&config.provisioners, config.connection.as_ref(), diags));
+        // Its mistakes are reported with the provisioners that use it.
+        let connection = config.and_then(|config| config.connection.as_ref());
+        let connection = connection.map(|it| it.body.bind(provision::connection_schema(), &mut Diagnostics::new()));
         Self {
             id,
             node,
@@ -94,6 +99,7 @@ impl<'c> Resource<'c> {
             schema,
             body,
             provisioners: provisioners.unwrap_or_default(),
+            connection,
             imports: Vec::new(),
             create_before_destroy: config.is_some_and(|config| config.lifecycle.create_before_destroy),
             forget: false,

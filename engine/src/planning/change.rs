@@ -31,7 +31,6 @@ pub(crate) struct Proposal {
 impl Instance<'_> {
     pub(crate) fn propose(&self, prior: Prior<'_>, config: &Value, diags: &mut Diagnostics) -> Option<Proposal> {
         self.validate(config, diags)?;
-        let absent = || Object { private: prior.object.private.clone(), ..Object::new(self.null()) };
         let replace =
             if self.resource.create_before_destroy { Action::CreateThenDelete } else { Action::DeleteThenCreate };
         let before = &prior.object.value;
@@ -52,7 +51,8 @@ impl Instance<'_> {
         let reason = prior.forced.or((!replace_paths.is_empty()).then_some(Reason::ReplaceBecauseCannotUpdate));
         if reason.is_some() {
             // The new object owes nothing to the old one, so not even the ignored arguments.
-            let planned = self.ask_for_plan(&Object { private: planned.private, ..absent() }, config, diags)?.object;
+            let absent = Object { value: self.null(), ..planned };
+            let planned = self.ask_for_plan(&absent, config, diags)?.object;
             return Some(Proposal { action: replace, reason, planned, replace_paths, config: config.clone() });
         }
         let is_same = planned.value.known_equals(before) == Some(true) && have_same_secrets(&planned.value, before);

@@ -98,12 +98,7 @@ impl Planner<'_> {
             // Terraform gives this reason also where the instance is new or tainted.
             reason: forced.filter(|&reason| reason == Reason::ReplaceByTriggers).or(proposal.reason),
             before_identity: record.object.identity.clone(),
-            // It is only shown, and Terraform shows the old one for a replacement, unless that is tainted.
-            after_identity: if proposal.action.is_replace() && !record.tainted {
-                record.object.identity.clone()
-            } else {
-                proposal.planned.identity
-            },
+            after_identity: proposal.planned.identity,
             replace_paths: proposal.replace_paths,
             private: proposal.planned.private,
             ..self.new_change(instance, proposal.action, record.object.value.clone(), after)

@@ -8,6 +8,7 @@ use plan::Action;
 
 use super::ignore::part_at;
 use super::planner::{Pending, Planner};
+use crate::blueprint::ResourceKind;
 use crate::walk::Instance;
 
 impl Planner<'_> {
@@ -20,20 +21,23 @@ impl Planner<'_> {
         let (blueprint, module) = (self.walk.blueprint, &instance.address.module);
         let source =
             &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
-        let pending = self.pending(source, Some(module));
+        // A resource's own changes are still being planned, and must not be taken for complete.
+        let is_other = source.id != instance.resource.id;
+        let pending = if is_other { self.pending(source, Some(module)) } else { &[] };
         // A new object is no change to one that existed.
         let counts =
             |change: &&Pending| !change.is_deposed && (change.action == Action::Update || change.action.is_replace());
-        if trigger.key.is_none() && trigger.path.is_empty() {
+        // Of all resources, only a managed one has a change, if an empty one, for each of its instances.
+        let declared = self.walk.values_of(source, module).filter(|_| is_other && source.kind == ResourceKind::Managed);
+        let has_changes = !pending.is_empty() || declared.is_some_and(|it| !it.expansion().positions().is_empty());
+        if has_changes && trigger.key.is_none() && trigger.path.is_empty() {
             return Some(pending.iter().any(|change| counts(&change)));
         }
         let key = match &trigger.key {
             Some(expr) => instance_key(&instance.scope().evaluate(expr, diags)?),
             None => Some(InstanceKey::None),
         };
-        let exists = |key: &InstanceKey| {
-            self.walk.values_of(source, module).is_some_and(|it| it.expansion().position(key).is_some())
-        };
+        let exists = |key: &InstanceKey| declared.is_some_and(|it| it.expansion().position(key).is_some());
         let from = |key: &InstanceKey| {
             pending[pending.partition_point(|it| it.address.key < *key)..].first().filter(|it| it.address.key == *key)
         };
@@ -45,7 +49,7 @@ impl Planner<'_> {
                 key.unwrap_or_default()
             ));
             diags.push(error.detail(format!(
-                "replace_triggered_by, at {}, names an instance that does not exist.",
+                "replace_triggered_by, at {}, must name another managed resource, with an instance that exists.",
                 trigger.expr.span()
             )));
             return None;

@@ -217,12 +217,12 @@ fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
     output.marks() | deprecation.unwrap_or(Marks::NONE)
 }
 
-/// What validation knows of a call: the names of its outputs, and how each is declared.
+/// What validation knows of a call: the names of its outputs, their types and which are deprecated.
 pub(super) fn placeholder_outputs(module: &Module<'_>) -> Value {
     let outputs = module.config.module.outputs.values();
     let instance = Value::object(outputs.map(|output| {
         let ty = output.constraint.as_ref().map_or(Type::Dynamic, |constraint| constraint.ty.without_optional());
-        (output.name.clone(), Value::unknown(ty).with_marks(&output_marks(module, output).without(&Marks::SENSITIVE)))
+        (output.name.clone(), Value::unknown(ty).with_marks(&output_marks(module, output).without(&Marks::SECRET)))
     }));
     match module.call.as_ref().map(|call| &call.config.repetition) {
         Some(Repetition::Count(_)) => Value::unknown(Type::list(instance.ty().clone())),

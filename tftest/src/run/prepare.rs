@@ -134,10 +134,15 @@ fn variables(
             continue;
         }
         extra.insert(name.clone(), given.value);
-        if run.assertion_references().all(|reference| reference.subject != Subject::Variable(name.clone())) {
+        let in_variables = run.variables.values().flat_map(|other| other.expr.references());
+        if run
+            .assertion_references()
+            .chain(in_variables)
+            .all(|reference| reference.subject != Subject::Variable(name.clone()))
+        {
             let suggestion = diag::did_you_mean(name, module.variables.keys());
             let detail =
-                format!("The module under test has no variable {name:?}, and no assertion uses it.{suggestion}");
+                format!("The module under test has no variable {name:?}, and the run does not use it.{suggestion}");
             diags.push(Diagnostic::warning("Value for undeclared variable").detail(detail).at(attribute.expr.span()));
         }
     }
