@@ -1,7 +1,7 @@
 //! Walks the schedule: expands resources, and starts each step once what it depends on is durable.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use addrs::DeposedKey;
 use diag::{Diagnostic, Diagnostics};
@@ -24,6 +24,8 @@ pub(super) struct Applier<'w> {
     pub deposed: FxHashMap<usize, OnceLock<DeposedKey>>,
     /// By resource.
     pub dependencies: Vec<OnceLock<std::sync::Arc<[addrs::ConfigResource]>>>,
+    /// By change: whether its provider has been asked to create or update the object.
+    pub attempted: Vec<AtomicBool>,
     schedule: &'w Schedule,
     stored: StoredResources<'w>,
     needed: Vec<bool>,
@@ -59,6 +61,7 @@ impl<'w> Applier<'w> {
             ledger,
             deposed: deposing.map(|(number, _)| (number, OnceLock::new())).collect(),
             dependencies: blueprint.resources.iter().map(|_| OnceLock::new()).collect(),
+            attempted: plan.changes.iter().map(|_| AtomicBool::new(false)).collect(),
             schedule,
             stored: StoredResources::new(blueprint, &plan.prior_state),
             needed: needed(blueprint, roots(walk, plan, schedule, inspected), has_work),

@@ -11,11 +11,12 @@ mod put;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use addrs::{ResourceMode, Targets};
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Mode, Plan};
+use plan::{Action, Change, Mode, Plan};
 use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
@@ -71,9 +72,14 @@ pub(crate) fn apply(
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| launcher.prestart(provider));
     let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);
+    let unstarted = if succeeded { Vec::new() } else { unstarted(&applier, plan) };
     drop(applier);
 
     let mut state = ledger.into_state();
+    for change in unstarted {
+        let empty = || state::Resource { provider: change.provider.clone(), instances: BTreeMap::new() };
+        state.resources.entry(change.address.containing()).or_insert_with(empty);
+    }
     finish_outputs(&walk, plan, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
     if plan.mode == Mode::Destroy {
@@ -89,6 +95,22 @@ pub(crate) fn apply(
     drop(walk);
     crate::disposal::dispose(plan.changes.len(), values);
     Some(state)
+}
+
+/// A change of each new resource that was reached, but failed before any object was asked for. Terraform leaves such a
+/// resource in the state, without instances.
+fn unstarted<'p>(applier: &Applier<'_>, plan: &'p Plan) -> Vec<&'p Change> {
+    let is_waiting = |(change, attempted): &(&Change, &AtomicBool)| {
+        matches!(change.action, Action::Create | Action::Read) && !attempted.load(Ordering::Relaxed)
+    };
+    let is_reached = |change: &&Change| {
+        let resource = applier.walk.blueprint.resource_at(&change.address.config());
+        resource.is_some_and(|resource| applier.walk.values_of(resource, &change.address.module).is_some())
+    };
+    let changes: Vec<_> = plan.changes.iter().zip(&applier.attempted).collect();
+    let resources = changes
+        .chunk_by(|(a, _), (b, _)| a.address.resource == b.address.resource && a.address.module == b.address.module);
+    resources.filter(|changes| changes.iter().all(is_waiting)).map(|changes| changes[0].0).filter(is_reached).collect()
 }
 
 /// After a failed destroy, those stay that a remaining object depends on.

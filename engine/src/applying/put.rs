@@ -1,5 +1,7 @@
 //! Creates, updates or reads one object.
 
+use std::sync::atomic::Ordering;
+
 use config::When;
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
@@ -68,6 +70,7 @@ impl Applier<'_> {
         diags.report(check_storable(instance, &planned.value))?;
         work.secure(self.ledger, diags)?;
         diags.report(self.ledger.intend(&instance.address, None, intent))?;
+        self.attempted[work.number].store(true, Ordering::Relaxed);
         instance.emit(Event::ApplyStart { action, value: prior });
         let provider_meta = instance.resource.provider_meta.as_ref();
         let applied = instance.call_regardless(diags, |provider, type_name, reported| {

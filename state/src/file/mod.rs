@@ -59,7 +59,8 @@ impl StateFile {
 }
 
 impl State {
-    /// Whether both would be written alike. Unlike `==`, this ignores the order of lists and the spelling of JSON.
+    /// Whether both would be read back alike. Unlike `==`, this ignores the order of lists, the spelling of JSON and
+    /// resources without instances.
     pub fn is_same(&self, other: &State) -> bool {
         let resources = |state| State::filled_resources(state);
         resources(self).count() == resources(other).count()

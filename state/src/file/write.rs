@@ -25,7 +25,7 @@ pub(super) fn file<E>(file: &StateFile, take: &mut dyn FnMut(&[u8]) -> Result<()
     }
     json.close(b'}');
 
-    let mut resources: Vec<_> = (file.state.filled_resources())
+    let mut resources: Vec<_> = (file.state.resources.iter())
         .map(|(address, resource)| (address.module.to_string(), address, resource))
         .collect();
     resources.sort_by(|(a_module, a, _), (b_module, b, _)| (a_module, name_order(a)).cmp(&(b_module, name_order(b))));
