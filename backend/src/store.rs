@@ -131,14 +131,19 @@ impl Store {
         Ok(())
     }
 
+    /// Refuses a file that does not follow from the stored one.
+    pub fn check_successor(&self, file: &StateFile) -> Result<(), Diagnostic> {
+        let Some(problem) = self.file().and_then(|stored| succession_problem(stored, file)) else { return Ok(()) };
+        Err(Diagnostic::error("Failed to write state").detail(format!("{problem}. Use -force to overwrite it anyway.")))
+    }
+
     /// Stores a file with its own serial and lineage. Unless forced, it must follow from the stored one.
     pub fn push(&mut self, mut file: StateFile, force: bool) -> Result<(), Diagnostic> {
-        const SUMMARY: &str = "Failed to write state";
-        if let Some(problem) = self.file().filter(|_| !force).and_then(|stored| succession_problem(stored, &file)) {
-            return Err(Diagnostic::error(SUMMARY).detail(format!("{problem}. Use -force to overwrite it anyway.")));
+        if !force {
+            self.check_successor(&file)?;
         }
         file.terraform_version = addrs::TERRAFORM_VERSION.into();
-        let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic(SUMMARY))?;
+        let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic("Failed to write state"))?;
         (self.file, self.fingerprint) = (file, Some(fingerprint));
         Ok(())
     }

@@ -47,7 +47,9 @@ impl Root {
         diags: &mut Diagnostics,
     ) -> Option<Arc<Config>> {
         let variables = inputs.constants(&self.module, diags);
-        let manifest = diags.report(Manifest::read(&cx.data_dir)).filter(|_| !diags.has_errors())?;
+        let mut manifest = diags.report(Manifest::read(&cx.data_dir)).filter(|_| !diags.has_errors())?;
+        // A module whose folder has gone is no longer installed, even a local one.
+        manifest.entries.retain(|_, entry| Path::new(&entry.directory).is_dir());
         let config = self.tree(&manifest, &variables, diags);
         (!diags.has_errors()).then(|| Arc::new(config))
     }
@@ -86,6 +88,12 @@ impl Context {
 
     pub(crate) fn inputs(&self, args: &Args) -> Result<Inputs, Failure> {
         self.attempt(|diags| Some(Inputs::collect(args, diags)))
+    }
+
+    pub(crate) fn warn_of_undeclared(&self, inputs: &Inputs, module: &Module) {
+        let mut warnings = Diagnostics::new();
+        inputs.warn_of_undeclared(module, &mut warnings);
+        self.note(warnings);
     }
 
     pub(crate) fn load_tree(&self, root: &mut Root, inputs: &Inputs) -> Result<Arc<Config>, Failure> {

@@ -12,7 +12,7 @@ use views::Paint;
 use crate::command::Failure;
 use crate::configuration::{Root, with_constants};
 use crate::context::Context;
-use crate::flags::Args;
+use crate::variables::Inputs;
 
 /// Prints what installers report, as lines or as `-json` events, with a bar for each download at a terminal.
 pub(crate) struct Reporter<'a> {
@@ -95,12 +95,11 @@ impl Context {
 /// Loads the configuration and the tests' modules, fetching each module that is missing or, with `upgrade`, every one.
 pub(crate) fn install_modules(
     cx: &Context,
-    args: &Args,
+    inputs: &Inputs,
     network: &Network,
     (root, suite): (&mut Root, &mut Suite),
     upgrade: bool,
 ) -> Result<Config, Failure> {
-    let inputs = cx.inputs(args)?;
     let variables = cx.attempt(|diags| Some(inputs.constants(&root.module, diags)))?;
     let reporter = Reporter::new(cx);
     let progress = |event: Event| reporter.report(event);

@@ -20,6 +20,12 @@ impl Context {
         backend::read(self, &self.backend(args, root)?, &self.workspace()?)
     }
 
+    /// As [`Context::read_state`], for the commands in which Terraform gives an unreadable state no headline.
+    pub(crate) fn read_state_plainly(&self, args: &Args, root: &Module) -> Result<Option<StateFile>, Failure> {
+        backend::read(self, &self.backend(args, root)?, &self.workspace()?)
+            .map_err(|it| it.plain("Failed to load state"))
+    }
+
     /// Saves the state and releases its lock.
     pub(crate) fn commit(&self, mut store: Store, state: &State) -> Result<(), Failure> {
         backend::save(self, &mut store, state)?;

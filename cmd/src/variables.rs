@@ -137,6 +137,12 @@ impl Inputs {
         self.report_undeclared(|name| module.variables.contains_key(name) || !is_flag(name), module, diags);
     }
 
+    /// Warns of the values in files that no variable takes.
+    pub(crate) fn warn_of_undeclared(&self, module: &Module, diags: &mut Diagnostics) {
+        let is_flag = |name: &Name| matches!(self.0.get(name), Some(Input::Flag(_)));
+        self.report_undeclared(|name| module.variables.contains_key(name) || is_flag(name), module, diags);
+    }
+
     /// With no declaration to go by, text is an expression if it can be read as a constant one.
     pub(crate) fn undeclared_value(&self, name: &Name, diags: &mut Diagnostics) -> Option<VariableValue> {
         let value = match self.0.get(name)? {

@@ -19,7 +19,11 @@ impl Module {
                 "Reference to \"count\" in non-counted context",
                 "count.index exists only in a block that sets count.",
             ),
-            Subject::EachKey | Subject::EachValue => error(
+            Subject::EachValue => error(
+                "each.value cannot be used in this context",
+                "each.value exists only in a block that sets for_each, and not while its object is destroyed.",
+            ),
+            Subject::EachKey => error(
                 "Reference to \"each\" in context without for_each",
                 "each exists only in a block that sets for_each.",
             ),

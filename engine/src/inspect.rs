@@ -6,7 +6,7 @@ use evalctx::ResourceValues;
 use graph::NodeId;
 use state::State;
 
-use crate::blueprint::{Blueprint, Node};
+use crate::blueprint::{Blueprint, Node, Resource};
 use crate::walk::{Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
 use crate::{Host, Inspector, Variables};
 
@@ -28,6 +28,20 @@ struct Inspect<'w> {
     stored: StoredResources<'w>,
 }
 
+impl Inspect<'_> {
+    /// As in Terraform, a resource with `count` or `for_each` is wholly unknown until the state has an instance of it.
+    fn hide_unmade_instances(&self, resource: &Resource<'_>) {
+        if resource.repetition().expr().is_none() {
+            return;
+        }
+        for member in self.walk.members(resource.module) {
+            if self.stored.in_module(resource, &member.context).is_none() {
+                _ = member.context.resources[resource.slot].set(ResourceValues::opaque(Value::DYNAMIC));
+            }
+        }
+    }
+}
+
 impl Phase for Inspect<'_> {
     fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
         let walk = self.walk;
@@ -39,7 +53,10 @@ impl Phase for Inspect<'_> {
                     _ = member.context.resources[resource.slot].set(unopened);
                 }
             }
-            (_, Some(resource)) => walk.load_resource(resource, &self.stored, diags),
+            (_, Some(resource)) => {
+                self.hide_unmade_instances(resource);
+                walk.load_resource(resource, &self.stored, diags);
+            }
             _ if walk.may_open(node, diags) => walk.open(node, jobs, diags),
             _ => {}
         }

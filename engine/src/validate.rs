@@ -55,7 +55,7 @@ impl Validate<'_> {
         };
         _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
 
-        scope.check_declared(&config.depends_on, diags);
+        scope.check_depends_on(&config.depends_on, diags);
         scope.check_declared(config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()), diags);
         check_ignore_changes(resource, &config.lifecycle, diags);
         if let Some(arguments) = instance.evaluate(diags).filter(|_| ask_provider) {

@@ -27,7 +27,9 @@ pub(crate) const INIT_FLAGS: &[Flag] = &[
 pub(crate) fn initialize(cx: &Context, args: &Args, module: &Module) -> Result<Backend, Failure> {
     let record = if args.switch("reconfigure") { None } else { Record::read(cx)? };
     let additions: Vec<_> = args.all("backend-config").collect();
-    let backend = match declared(module)? {
+    let block = declared(module)?;
+    let is_implied = block.is_none() && record.is_none();
+    let backend = match block {
         Some(block) => set_up(cx, args, block, &additions, record)?,
         None => {
             if !additions.is_empty() {
@@ -39,7 +41,7 @@ pub(crate) fn initialize(cx: &Context, args: &Args, module: &Module) -> Result<B
             unset(cx, args, record)?
         }
     };
-    settle_workspace(cx, args, &backend)?;
+    settle_workspace(cx, args, &backend, is_implied)?;
     Ok(backend)
 }
 
@@ -129,14 +131,14 @@ fn ask_for_required(cx: &Context, kind: &str, mut config: Value) -> Result<Value
     Ok(config)
 }
 
-/// Makes sure that the selected workspace is one that the backend has.
-fn settle_workspace(cx: &Context, args: &Args, backend: &Backend) -> Result<(), Failure> {
+/// Makes sure that the selected workspace is one that the backend has. Where no backend is named, it is simply made.
+fn settle_workspace(cx: &Context, args: &Args, backend: &Backend, is_implied: bool) -> Result<(), Failure> {
     let current = cx.workspace()?;
     if current == DEFAULT_WORKSPACE {
         return Ok(());
     }
     let Some(names) = backend.workspaces()?.filter(|names| !names.contains(&current)) else { return Ok(()) };
-    if setting("TF_WORKSPACE").is_some() && (backend.is_local() || names.len() == 1) {
+    if is_implied || (setting("TF_WORKSPACE").is_some() && (backend.is_local() || names.len() == 1)) {
         return cx.attempt(|diags| {
             super::with_options(cx, args, "init", |options| backend.create_workspace(&current, options, diags));
             Some(())

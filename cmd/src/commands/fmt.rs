@@ -159,7 +159,8 @@ fn failure(action: &str, path: &str, error: &io::Error) -> Diagnostic {
 /// The shortest spelling, relative to the current directory.
 fn shown_path(path: &str) -> String {
     let path = config::clean_path(path);
-    let Some(current) = std::env::current_dir().ok().filter(|_| path.starts_with('/')) else { return path };
+    let Some(current) = std::env::current_dir().ok().filter(|_| path.starts_with(['/', '.'])) else { return path };
+    let path = config::clean_path(&current.join(path).to_string_lossy());
     let mut ancestors = current.ancestors().enumerate();
     let within = ancestors.find_map(|(up, ancestor)| Some((up, Path::new(&path).strip_prefix(ancestor).ok()?)));
     within.map_or(path.clone(), |(up, rest)| config::clean_path(&format!("{}./{}", "../".repeat(up), rest.display())))

@@ -26,6 +26,12 @@ pub(super) static COMMAND: Command = Command {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let mut root = cx.load_root(".")?;
     let mut suite = cx.attempt(|diags| Some(root.suite(args, diags)))?;
-    install_modules(cx, args, &Network::new(cli_config::load(cx)), (&mut root, &mut suite), args.switch("update"))?;
+    install_modules(
+        cx,
+        &cx.inputs(args)?,
+        &Network::new(cli_config::load(cx)),
+        (&mut root, &mut suite),
+        args.switch("update"),
+    )?;
     Ok(SUCCESS)
 }

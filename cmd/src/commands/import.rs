@@ -1,11 +1,12 @@
 //! `terraform import`.
 
 use addrs::{AbsResourceInstance, ResourceMode};
-use config::Config;
-use diag::Diagnostic;
+use config::{Config, Files};
+use diag::{Diagnostic, Diagnostics};
 use views::Paint;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
+use crate::configuration::Root;
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::operation::Operation;
@@ -49,6 +50,13 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             "The folder {directory:?} has no .tf file. An object needs a resource block to be imported to."
         ))
     })?;
+    // As in Terraform, the default folder goes by its absolute path from here on, in diagnostics and in `path.module`.
+    let root = match std::env::current_dir() {
+        Ok(current) if args.text("config").is_none() => {
+            Root::read(Files::Disk(".".into()), &current.to_string_lossy(), &mut Diagnostics::new())
+        }
+        _ => root,
+    };
     let (mut operation, variables) = Operation::from_folder(cx, args, root, "OperationTypeInvalid")?;
     check_configured(&operation.config, &address)?;
     let imported = cx

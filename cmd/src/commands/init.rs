@@ -160,8 +160,9 @@ fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Conf
         return Ok(None);
     }
     backend::check_type(&root.module).map_err(|problem| introduce(problem.into()))?;
+    let inputs = cx.inputs(args)?;
+    cx.warn_of_undeclared(&inputs, &root.module);
     if !args.enabled("get") {
-        let inputs = cx.inputs(args)?;
         let load = |diags: &mut _| {
             root.installed_tree(cx, &inputs, diags).zip(root.installed_suite(cx, suite, &inputs, diags))
         };
@@ -172,7 +173,7 @@ fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Conf
         true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
         false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
     }
-    let config = install_modules(cx, args, network, (&mut root, &mut suite), args.switch("upgrade"))?;
+    let config = install_modules(cx, &inputs, network, (&mut root, &mut suite), args.switch("upgrade"))?;
     Ok(Some((config.into(), suite)))
 }
 

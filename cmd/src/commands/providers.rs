@@ -22,11 +22,12 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let (config, suite, _) = cx.load_with_tests(args)?;
+    let (config, suite, inputs) = cx.load_with_tests(args)?;
+    cx.warn_of_undeclared(&inputs, &config.module);
     if config.module.files.is_empty() && suite.files.is_empty() {
         return Err(Diagnostic::error("No configuration files").detail("This folder has no .tf files.").into());
     }
-    let file = cx.read_state(args, &config.module)?;
+    let file = cx.read_state_plainly(args, &config.module)?;
     let mut all = branches(&config);
     all.extend(suite.files.iter().map(test_branch));
     cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(&all)));

@@ -70,6 +70,7 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
     let suite = suite.and_then(|suite| root.installed_suite(cx, suite, &inputs, diags));
     inputs.check(&config.module, diags);
+    inputs.warn_of_undeclared(&config.module, diags);
     diags.report(backend::check_type(&config.module));
     let Some(mut plugins) = Plugins::find(cx, install::NotInstalled::by_cause, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());

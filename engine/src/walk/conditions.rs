@@ -4,6 +4,7 @@ use config::{Check, Condition};
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Severity, Span};
 use graph::NodeId;
+use lang::{Reference, Resolved, Step, StepKind, Subject};
 use state::CheckStatus;
 
 use super::{Member, Scope, Stage, Walk};
@@ -50,6 +51,10 @@ impl Walk<'_> {
         let address = address();
         for condition in conditions {
             let (status, message) = self.judge(rule, condition, scope, diags);
+            let is_mistaken = status == CheckStatus::Error && self.settings.stage == Stage::Validate;
+            if is_mistaken && !is_validation && !matches!(rule, Rule::Assertion) {
+                diags.extend(unusable_self(condition, scope));
+            }
             if status == CheckStatus::Fail && (is_validation || self.settings.stage != Stage::Validate) {
                 let mut failure = self.failure(rule, condition, message.as_deref(), scope);
                 failure.failed_check = Some(address.clone());
@@ -77,7 +82,14 @@ impl Walk<'_> {
         diags: &mut Diagnostics,
     ) -> (CheckStatus, Option<String>) {
         let result = scope.evaluate(&condition.condition, diags);
-        let message = message(condition, scope, diags);
+        // It is evaluated even if the condition holds, so that a mistake in it is found early.
+        let message = scope.evaluate(&condition.error_message, diags);
+        let is_validation = matches!(rule, Rule::Validation(_));
+        // A validation's message may be anything until it is needed, and null even then.
+        let message = message.and_then(|message| match is_validation {
+            true => Some(message),
+            false => diags.report(as_message(&message, condition)),
+        });
         let Some(result) = result else { return (CheckStatus::Error, None) };
         let result = match cty::convert(&result, &Type::Bool) {
             Ok(result) if !result.is_null() => result,
@@ -97,8 +109,8 @@ impl Walk<'_> {
             Some(false) => CheckStatus::Fail,
             None => CheckStatus::Unknown,
         };
-        let is_validation = matches!(rule, Rule::Validation(_));
-        let message = message.filter(|_| status == CheckStatus::Fail || !is_validation);
+        let message = message.filter(|message| !is_validation || (status == CheckStatus::Fail && !message.is_null()));
+        let message = message.and_then(|message| diags.report(as_message(&message, condition)));
         let severity = if is_validation { Severity::Error } else { Severity::Warning };
         let text = message.and_then(|message| diags.report(shown(&message, severity, condition))?);
         (status, text.filter(|_| status == CheckStatus::Fail))
@@ -137,15 +149,24 @@ impl Walk<'_> {
     }
 }
 
+/// Where `self` is out of place or lacks the attribute, Terraform goes on to evaluate the condition without it.
+fn unusable_self(condition: &Condition, scope: &Scope<'_>) -> Vec<Diagnostic> {
+    let is_unusable =
+        |reference: &Reference| match (lang::Scope::resolve(scope, reference), reference.remaining.first()) {
+            (Ok(Resolved::Whole(object)), Some(Step { kind: StepKind::Attribute(name), .. })) => {
+                object.get_attr(name).is_none()
+            }
+            (resolved, _) => resolved.is_err(),
+        };
+    let references = condition.condition.references().chain(condition.error_message.references());
+    let unusable = references.filter(|it| matches!(it.subject, Subject::SelfObject) && is_unusable(it));
+    let detail = "The condition cannot be evaluated until this use of self is mended.";
+    unusable.map(|reference| Diagnostic::error("Unknown variable").detail(detail).at(&reference.span)).collect()
+}
+
 fn explained(mut diagnostic: Diagnostic, condition: &Condition, scope: &Scope<'_>) -> Diagnostic {
     diagnostic.values = condition.condition.value_notes(scope);
     diagnostic
-}
-
-/// It is evaluated even if the condition holds, so that a mistake in it is found early.
-fn message(condition: &Condition, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
-    let value = scope.evaluate(&condition.error_message, diags)?;
-    diags.report(as_message(&value, condition))
 }
 
 fn as_message(value: &Value, condition: &Condition) -> Result<Value, Diagnostic> {

@@ -78,7 +78,7 @@ impl Walk<'_> {
                 context
             };
             if self.settings.stage == Stage::Validate {
-                scope.check_declared(&call.config.depends_on, diags);
+                scope.check_depends_on(&call.config.depends_on, diags);
                 add(addrs::InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
             } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
                 let instances =

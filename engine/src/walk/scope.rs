@@ -143,17 +143,13 @@ impl<'w> Scope<'w> {
     }
 
     fn simple(&self, subject: &Subject) -> Result<Value, Diagnostic> {
-        let value = match (subject, self.repetition) {
-            (Subject::Variable(name), _) => self.variable(name),
-            (Subject::Local(name), _) => self.module.locals.get(name).map(|&slot| filled(&self.context.locals, slot)),
-            (Subject::Path(kind), _) => Some(self.path(*kind)?),
-            (Subject::Workspace, _) => Some(Value::string(self.walk.host.workspace.as_str())),
-            (Subject::Applying, _) => Some(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
-            (Subject::SelfObject, _) => self.this.cloned(),
-            (Subject::EachValue, Repetition::Each { value: None, .. }) => {
-                return Err(Diagnostic::error("each.value cannot be used in this context")
-                    .detail("Only each.key is known here. Use self for the rest."));
-            }
+        let value = match subject {
+            Subject::Variable(name) => self.variable(name),
+            Subject::Local(name) => self.module.locals.get(name).map(|&slot| filled(&self.context.locals, slot)),
+            Subject::Path(kind) => Some(self.path(*kind)?),
+            Subject::Workspace => Some(Value::string(self.walk.host.workspace.as_str())),
+            Subject::Applying => Some(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
+            Subject::SelfObject => self.this.cloned(),
             _ => self.repetition.value(subject).cloned(),
         };
         value.ok_or_else(|| self.undefined(subject))

@@ -130,7 +130,7 @@ impl Walk<'_> {
             let scope = self.scope(module, context);
             let address = || qualified(&context.address, "output", &output.name);
             if self.settings.stage == Stage::Validate {
-                scope.check_declared(&output.depends_on, diags);
+                scope.check_depends_on(&output.depends_on, diags);
             }
             if !self.check_conditions(node, &address, Rule::OutputPrecondition, &output.preconditions, &scope, diags) {
                 continue;
@@ -202,6 +202,13 @@ impl Scope<'_> {
         for reference in references {
             diags.report(lang::Scope::resolve(self, &lang::Reference { remaining: Vec::new(), ..reference.clone() }));
         }
+    }
+
+    /// As in Terraform, only the first mistake in the list is reported.
+    pub(crate) fn check_depends_on(&self, references: &[lang::Reference], diags: &mut Diagnostics) {
+        let start = diags.len();
+        self.check_declared(references, diags);
+        diags.truncate(start + 1);
     }
 }
 

@@ -44,7 +44,7 @@ fn decode_as(state: RawState<'_>, ty: &Type) -> Result<Value, Diagnostic> {
             .detail(format!("The stored attributes cannot be read: {cause}. Restore the state from a backup."))
     };
     match state {
-        RawState::Json(json) => cty::json::decode(json, ty).map_err(|error| failure(error.with_path())),
+        RawState::Json(json) => cty::json::decode_lenient(json, ty).map_err(|error| failure(error.with_path())),
         RawState::Flat(_) => Err(failure("they are in the flat form of Terraform 0.11".into())),
     }
 }

@@ -48,7 +48,7 @@ fn no_state() -> Failure {
 }
 
 fn read(cx: &Context, args: &Args) -> Result<StateFile, Failure> {
-    cx.read_state(args, &*cx.load_settings()?)?.ok_or_else(no_state)
+    cx.read_state_plainly(args, &*cx.load_settings()?)?.ok_or_else(no_state)
 }
 
 /// The backend whose state a command edits. `-state` names a local file whatever backend is configured.

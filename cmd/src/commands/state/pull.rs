@@ -15,7 +15,7 @@ pub(in crate::commands) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    if let Some(file) = cx.read_state(args, &cx.load_config_alone(args)?.module)? {
+    if let Some(file) = cx.read_state_plainly(args, &cx.load_config_alone(args)?.module)? {
         cx.out.bytes(file.to_bytes());
     }
     Ok(SUCCESS)

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use ::backend::Store;
 use diag::Diagnostic;
 use state::StateFile;
 
@@ -32,11 +33,21 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let backend = backend::open(cx, Some(&cx.load_config_alone(args)?.module))?;
     let _watch = signals::watch();
     let mut store = backend::lock(cx, args, &backend, &cx.workspace()?, "state-push")?;
-    store
-        .push(file, args.switch("force"))
+    push(&mut store, file, args.switch("force"))
         .map_err(|error| Failure::Plain(format!("Failed to write state: {}", error.detail)))?;
     cx.unlock(store)?;
     Ok(SUCCESS)
+}
+
+/// As with any other write, new contents take the next serial: here, the one after the file's own.
+fn push(store: &mut Store, mut file: StateFile, force: bool) -> Result<(), Diagnostic> {
+    if !force {
+        store.check_successor(&file)?;
+    }
+    if store.file().is_some_and(|stored| !stored.state.is_same(&file.state)) {
+        file.serial = file.serial.saturating_add(1);
+    }
+    store.push(file, true)
 }
 
 /// Reads a state file that the user names.

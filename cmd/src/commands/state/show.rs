@@ -22,7 +22,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let address: AbsResourceInstance = text.parse().map_err(|error: ParseError| {
         Failure::Plain(format!("Error parsing instance address: {text}\n\n{}", error.detail))
     })?;
-    let state = super::read(cx, args)?.state;
+    let state = cx.read_state(args, &*cx.load_settings()?)?.ok_or_else(super::no_state)?.state;
     let (resource, object) =
         state.resources.get(&address.containing()).zip(state.object(&address, None)).ok_or_else(|| {
             Failure::Plain(
