@@ -4,7 +4,7 @@ use addrs::InstanceKey;
 use config::{ReplaceTrigger, TriggerStep};
 use cty::{Step, Value};
 use diag::{Diagnostic, Diagnostics};
-use plan::Action;
+use plan::{Action, Mode};
 
 use super::ignore::part_at;
 use super::planner::{Pending, Planner};
@@ -42,6 +42,10 @@ impl Planner<'_> {
             pending[pending.partition_point(|it| it.address.key < *key)..].first().filter(|it| it.address.key == *key)
         };
         let Some(key) = key.clone().filter(|key| exists(key) || from(key).is_some()) else {
+            // The refresh before a destroy plans no deletes, so an instance that is to go has no change yet.
+            if self.scheme.mode == Mode::Destroy {
+                return Some(false);
+            }
             let place = if module.is_root() { "the root module".to_owned() } else { module.to_string() };
             let error = Diagnostic::error(format!(
                 "no change found for {}{} in {place}",
