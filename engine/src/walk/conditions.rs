@@ -4,7 +4,6 @@ use config::{Check, Condition};
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Severity, Span};
 use graph::NodeId;
-use lang::{Reference, Resolved, Step, StepKind, Subject};
 use state::CheckStatus;
 
 use super::{Member, Scope, Stage, Walk};
@@ -53,7 +52,8 @@ impl Walk<'_> {
             let (status, message) = self.judge(rule, condition, scope, diags);
             let is_mistaken = status == CheckStatus::Error && self.settings.stage == Stage::Validate;
             if is_mistaken && !is_validation && !matches!(rule, Rule::Assertion) {
-                diags.extend(unusable_self(condition, scope));
+                diags.extend(condition.condition.unknown_names(scope, &[]));
+                diags.extend(condition.error_message.unknown_names(scope, &[]));
             }
             if status == CheckStatus::Fail && (is_validation || self.settings.stage != Stage::Validate) {
                 let mut failure = self.failure(rule, condition, message.as_deref(), scope);
@@ -147,21 +147,6 @@ impl Walk<'_> {
         }
         self.checks.expanded(node, &check.asserts);
     }
-}
-
-/// Where `self` is out of place or lacks the attribute, Terraform goes on to evaluate the condition without it.
-fn unusable_self(condition: &Condition, scope: &Scope<'_>) -> Vec<Diagnostic> {
-    let is_unusable =
-        |reference: &Reference| match (lang::Scope::resolve(scope, reference), reference.remaining.first()) {
-            (Ok(Resolved::Whole(object)), Some(Step { kind: StepKind::Attribute(name), .. })) => {
-                object.get_attr(name).is_none()
-            }
-            (resolved, _) => resolved.is_err(),
-        };
-    let references = condition.condition.references().chain(condition.error_message.references());
-    let unusable = references.filter(|it| matches!(it.subject, Subject::SelfObject) && is_unusable(it));
-    let detail = "The condition cannot be evaluated until this use of self is mended.";
-    unusable.map(|reference| Diagnostic::error("Unknown variable").detail(detail).at(&reference.span)).collect()
 }
 
 fn explained(mut diagnostic: Diagnostic, condition: &Condition, scope: &Scope<'_>) -> Diagnostic {

@@ -48,7 +48,7 @@ impl Dynamic {
         let start = diags.len();
         let collection = self.for_each.evaluate_with(scope, iterators, diags);
         if diags.has_errors_since(start) {
-            self.report_unresolved(scope, iterators, diags);
+            diags.extend(self.for_each.unknown_names(scope, iterators));
             return None;
         } else if !collection.is_null() && !collection.ty().is_primitive() {
             return Some(collection);
@@ -60,16 +60,6 @@ impl Dynamic {
                 .at(self.for_each.span()),
         );
         None
-    }
-
-    /// Where a reference in `for_each` has no value, Terraform goes on to evaluate it with no names at all.
-    fn report_unresolved(&self, scope: &dyn Scope, iterators: &[(Str, Value)], diags: &mut Diagnostics) {
-        let names: Vec<_> = iterators.iter().map(|(name, _)| name.clone()).collect();
-        let references = || self.for_each.references_outside(&names).flatten();
-        if references().any(|reference| scope.resolve(reference).is_err()) {
-            let detail = "for_each cannot be evaluated until each of its references is valid.";
-            diags.extend(references().map(|it| Diagnostic::error("Unknown variable").detail(detail).at(&it.span)));
-        }
     }
 
     /// The iterator's name and its value for each element of a known collection.

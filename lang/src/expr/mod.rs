@@ -11,7 +11,7 @@ use cty::{Str, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span, ValueNote};
 
 use crate::eval::{self, Place, Surroundings};
-use crate::{Reference, Scope};
+use crate::{Reference, Resolved, Scope, StepKind, Subject};
 pub(crate) use forms::StaticCall;
 use program::Program;
 
@@ -37,6 +37,17 @@ enum Source {
 pub enum Inspected {
     Value(Value),
     Type(Type),
+}
+
+/// Whether a reference to a resource or a module names one that is not there, or an attribute that `self` lacks.
+fn names_no_object(reference: &Reference, scope: &dyn Scope) -> bool {
+    match (&reference.subject, scope.resolve(reference), reference.remaining.first().map(|step| &step.kind)) {
+        (Subject::SelfObject, Ok(Resolved::Whole(object)), Some(StepKind::Attribute(name))) => {
+            object.get_attr(name).is_none()
+        }
+        (Subject::Resource { .. } | Subject::Module { .. } | Subject::SelfObject, resolved, _) => resolved.is_err(),
+        _ => false,
+    }
 }
 
 impl Expr {
@@ -85,6 +96,25 @@ impl Expr {
     ) -> impl Iterator<Item = &'a Result<Reference, Diagnostic>> {
         let free = self.program().free.iter().filter(|free| !iterators.contains(&free.root));
         free.filter_map(|free| free.reference.as_ref())
+    }
+
+    /// The errors that follow, in a condition or a `dynamic` block's `for_each`, from a malformed reference or a wrong
+    /// one to a resource or a module: Terraform goes on to evaluate the expression with no names at all.
+    pub fn unknown_names(&self, scope: &dyn Scope, iterators: &[(Str, Value)]) -> Vec<Diagnostic> {
+        let names: Vec<_> = iterators.iter().map(|(name, _)| name.clone()).collect();
+        let is_wrong = |reference: &Result<Reference, Diagnostic>| match reference {
+            Ok(reference) => names_no_object(reference, scope),
+            Err(malformed) => malformed.summary == "Invalid reference",
+        };
+        if !self.references_outside(&names).any(is_wrong) {
+            return Vec::new();
+        }
+        let spans = self.references_outside(&names).filter_map(|reference| match reference {
+            Ok(reference) => Some(&reference.span),
+            Err(malformed) => malformed.subject.as_ref(),
+        });
+        let detail = "This expression cannot be evaluated until each of its references is valid.";
+        spans.map(|span| Diagnostic::error("Unknown variable").detail(detail).at(span)).collect()
     }
 
     /// Reports the malformed references, for a caller that may never evaluate the expression.
