@@ -49,7 +49,8 @@ fn arguments_for(ty: &Type) -> BoxedStrategy<Value> {
 }
 
 fn calls() -> impl Strategy<Value = (&'static str, Vec<Value>)> {
-    let is_testable = |function: &&Function| function.purity == Purity::Pure && !RUN_BY_EVALUATOR.contains(&function.name);
+    let is_testable =
+        |function: &&Function| function.purity == Purity::Pure && !RUN_BY_EVALUATOR.contains(&function.name);
     let functions: Vec<&Function> = functions::all().iter().copied().filter(is_testable).collect();
     (select(functions), 0..3usize).prop_flat_map(|(function, extra)| {
         let signature = function.signature();
