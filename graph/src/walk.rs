@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -12,6 +13,9 @@ use crate::{Graph, NodeId};
 
 /// Evaluating recurses as deeply as expressions nest. Pages that are never touched cost nothing.
 pub const STACK_SIZE: usize = 64 << 20;
+
+/// A small walk ends within this time, which is about what it costs to start and join a thread.
+const ALONE: Duration = Duration::from_micros(700);
 
 pub trait Visitor: Sync {
     type Job: Send;
@@ -45,7 +49,8 @@ pub fn walk<N: Sync, V: Visitor>(graph: &Graph<N>, parallelism: usize, visitor: 
         .collect();
     let ready = graph.ids().filter(|id| nodes[id.index()].waiting_for == 0).collect();
     let queue = Queue { nodes, ready, jobs: VecDeque::new(), running: 0, waiting: 0, busy: 0, idle: 0, threads: 1 };
-    let walk = Walk { graph, visitor, parallelism: parallelism.max(1), queue: Mutex::new(queue), wake: Condvar::new() };
+    let (queue, wake, started) = (Mutex::new(queue), Condvar::new(), Instant::now());
+    let walk = Walk { graph, visitor, parallelism: parallelism.max(1), queue, wake, started };
     thread::scope(|scope| walk.work(scope));
 }
 
@@ -74,6 +79,7 @@ struct Walk<'a, N, V: Visitor> {
     parallelism: usize,
     queue: Mutex<Queue<V::Job>>,
     wake: Condvar,
+    started: Instant,
 }
 
 type Guard<'a, V> = MutexGuard<'a, Queue<<V as Visitor>::Job>>;
@@ -186,7 +192,8 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
     fn recruit<'scope>(&'scope self, queue: &mut Queue<V::Job>, scope: &'scope Scope<'scope, '_>) {
         let has_work = !queue.ready.is_empty() || (!queue.jobs.is_empty() && queue.running < self.parallelism);
         let computing = queue.threads - queue.idle - queue.waiting;
-        if !has_work || computing >= processors() {
+        let is_early = || queue.threads == 1 && queue.waiting == 0 && self.started.elapsed() < ALONE;
+        if !has_work || is_early() || computing >= processors() {
             return;
         }
         if queue.idle > 0 {
