@@ -118,20 +118,16 @@ def moved(folder: Path, size: int) -> None:
     """A `moved` block for each instance of a module."""
     (folder / "part").mkdir()
     (folder / "part" / "main.tf").write_text('resource "terraform_data" "part" {}\n')
-    moves = "".join(f"moved {{\n  from = module.old[{n}]\n  to = module.new[{n}]\n}}\n" for n in range(size))
-    (folder / "main.tf").write_text(f'module "new" {{\n  source = "./part"\n  count = {size}\n}}\n{moves}')
-    parts = [
-        {
-            "module": f"module.old[{n}]",
-            "mode": "managed",
-            "type": "terraform_data",
-            "name": "part",
-            "provider": 'provider["terraform.io/builtin/terraform"]',
-            "instances": [{"schema_version": 0, "attributes": {"id": str(n)}}],
-        }
-        for n in range(size)
-    ]
-    (folder / "old.tfstate").write_text(json.dumps({"version": 4, "serial": 1, "lineage": "old", "resources": parts}))
+    part = {"mode": "managed", "type": "terraform_data", "name": "part"}
+    provider = 'provider["terraform.io/builtin/terraform"]'
+    # Written piece by piece, because the peak memory of this process counts towards the engine's.
+    with (folder / "main.tf").open("w") as main, (folder / "old.tfstate").open("w") as state:
+        main.write(f'module "new" {{\n  source = "./part"\n  count = {size}\n}}\n')
+        state.write('{"version": 4, "serial": 1, "lineage": "old", "resources": [')
+        for n in range(size):
+            main.write(f"moved {{\n  from = module.old[{n}]\n  to = module.new[{n}]\n}}\n")
+            stored = {"module": f"module.old[{n}]", "provider": provider, "instances": [{"attributes": {"id": str(n)}}]}
+            state.write(json.dumps(part | stored) + ("," if n + 1 < size else "]}"))
 
 
 def planned(factor: int) -> Callable[[int], str]:
