@@ -1,6 +1,7 @@
 //! The operations.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use addrs::{AbsResourceInstance, Target};
 use config::Config;
@@ -51,10 +52,11 @@ impl Engine {
         sink: &dyn Sink,
         diags: &mut Diagnostics,
     ) -> Option<State> {
+        let started = Instant::now();
         let state = self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
             crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
         });
-        crate::disposal::dispose(plan.changes.len(), plan);
+        crate::disposal::dispose(started, plan);
         state
     }
 

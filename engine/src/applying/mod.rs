@@ -10,7 +10,6 @@ mod provision;
 mod put;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use addrs::{ResourceMode, Targets};
@@ -91,9 +90,7 @@ pub(crate) fn apply(
              -target shows what remains.",
         ));
     }
-    let values = Arc::clone(&walk.members(ROOT)[0].context);
-    drop(walk);
-    crate::disposal::dispose(plan.changes.len(), values);
+    walk.dispose();
     Some(state)
 }
 

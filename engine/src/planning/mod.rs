@@ -91,6 +91,7 @@ pub(crate) fn plan(
             }
         }
         planner.finish(&mut plan, &mut found);
+        walk.dispose();
         // Warnings about changes that will not be made would only mislead.
         if mode != Mode::Destroy || found.has_errors() {
             diags.extend(found);

@@ -17,7 +17,7 @@ mod witness;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
@@ -114,6 +114,7 @@ pub(crate) struct Walk<'a> {
     leases: ephemeral::Leases,
     diags: Mutex<Diagnostics>,
     interrupted: AtomicBool,
+    started: Instant,
 }
 
 impl<'a> Walk<'a> {
@@ -145,6 +146,7 @@ impl<'a> Walk<'a> {
             leases: ephemeral::Leases::default(),
             diags: Mutex::default(),
             interrupted: AtomicBool::new(false),
+            started: Instant::now(),
         }
     }
 
@@ -175,6 +177,13 @@ impl<'a> Walk<'a> {
         }
         diags.extend(self.temp.remove());
         !diags.has_errors_since(before)
+    }
+
+    /// Ends the walk without waiting for its values to be freed.
+    pub(crate) fn dispose(self) {
+        let (started, values) = (self.started, Arc::clone(&self.members(ROOT)[0].context));
+        drop(self);
+        crate::disposal::dispose(started, values);
     }
 
     /// Opens any node but a managed resource or a data source.
