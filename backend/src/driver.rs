@@ -34,7 +34,8 @@ pub(crate) trait Slot: Send + Sync {
 
     fn get(&self) -> Result<Option<Vec<u8>>>;
 
-    /// Replaces the whole document, or leaves it as it was.
+    /// Replaces the whole document, or leaves it as it was. Fails with [`Error::Overtaken`] if what is stored is not what
+    /// this slot last read or wrote.
     fn put(&self, document: &Document<'_>) -> Result<()>;
 
     fn delete(&self) -> Result<()>;
@@ -65,6 +66,8 @@ pub(crate) trait Slot: Send + Sync {
 pub(crate) enum Error {
     /// Someone else has the lock, which is worth trying again.
     Held { reason: String, holder: Option<Box<LockInfo>> },
+    /// Another run has stored a state since this one read it, so trying again cannot help.
+    Overtaken,
     /// The cause, to go under the summary of whatever was being done.
     Failed(String),
     /// A failure with a summary of its own.
@@ -100,6 +103,7 @@ impl fmt::Display for Error {
         match self {
             Self::Held { reason, holder: Some(holder) } => write!(f, "{reason}\n{holder}"),
             Self::Held { reason, holder: None } | Self::Failed(reason) => f.write_str(reason),
+            Self::Overtaken => f.write_str("Another run has stored a state since this one read it."),
             Self::Diagnosed(diagnostic) => diagnostic.fmt(f),
         }
     }

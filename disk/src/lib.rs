@@ -2,10 +2,14 @@
 //!
 //! [`replace`] flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
 
+mod text;
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+pub use text::{decode_text, read_text};
 
 /// The mode of a file that anyone may read.
 pub const PUBLIC: u32 = 0o644;
