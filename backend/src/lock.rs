@@ -106,7 +106,9 @@ fn refused(error: Error) -> Diagnostic {
             "Another run is using this state. Wait for it, or use -lock-timeout to wait here. If that run has died \
              and its lock remains, release it with \"terraform force-unlock ID\"."
         }
-        Error::Failed(_) => "The lock keeps two runs from writing the state at once, so nothing was done without it.",
+        Error::Failed(_) | Error::Overtaken => {
+            "The lock keeps two runs from writing the state at once, so nothing was done without it."
+        }
     };
     Diagnostic::error("Error acquiring the state lock").detail(format!("Error message: {error}\n\n{advice}"))
 }
