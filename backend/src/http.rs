@@ -10,13 +10,15 @@ use lang::schema::Block;
 use md5::{Digest, Md5};
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde_json::Value;
 use url::Url;
 
 use crate::DEFAULT_WORKSPACE;
 use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
+use crate::seen::Seen;
 use crate::settings::{Settings, invalid, optional};
 use crate::web::{Reply, Retries, Web, WebOptions, parse_url};
 
@@ -84,9 +86,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 }
 
 impl Server {
-    fn call(&self, Endpoint(method, url): Endpoint, body: &[u8]) -> Result<Reply> {
-        let place = net::shown(&url);
-        let mut request = self.web.request(method, url);
+    fn request(&self, Endpoint(method, url): &Endpoint, body: &[u8]) -> RequestBuilder {
+        let mut request = self.web.request(method.clone(), url.clone());
         if let Some((name, password)) = &self.credentials {
             request = request.basic_auth(name, password.as_ref());
         }
@@ -95,12 +96,22 @@ impl Server {
             request =
                 request.header(CONTENT_TYPE, "application/json").header("Content-MD5", checksum).body(body.to_vec());
         }
-        let reply = self.web.send(request)?;
+        request
+    }
+
+    fn call(&self, endpoint: &Endpoint, body: &[u8]) -> Result<Reply> {
+        endpoint.admitted(self.web.send(self.request(endpoint, body))?)
+    }
+}
+
+impl Endpoint {
+    fn admitted(&self, reply: Reply) -> Result<Reply> {
         let summary = match reply.status {
             StatusCode::UNAUTHORIZED => "HTTP remote state endpoint requires auth",
             StatusCode::FORBIDDEN => "HTTP remote state endpoint invalid auth",
             _ => return Ok(reply),
         };
+        let place = net::shown(&self.1);
         let detail =
             format!("{place} answered {}. Check the username and password, or TF_HTTP_PASSWORD.", reply.status);
         Err(Diagnostic::error(summary).detail(detail).into())
@@ -116,18 +127,48 @@ impl Driver for Arc<Server> {
         if workspace != DEFAULT_WORKSPACE {
             return Err(Error::Failed(format!("workspaces not supported: the http backend cannot hold {workspace:?}")));
         }
-        Ok(Box::new(Document { server: Arc::clone(self), held: Mutex::new(None) }))
+        Ok(Box::new(Document {
+            server: Arc::clone(self),
+            held: Mutex::new(None),
+            seen: Seen::default(),
+            offered: Mutex::default(),
+        }))
     }
 }
 
 struct Document {
     server: Arc<Server>,
     held: Mutex<Option<LockInfo>>,
+    seen: Seen<()>,
+    /// The last document that was sent without a lock.
+    offered: Mutex<Vec<u8>>,
 }
 
 impl Document {
     fn address(&self, method: Method) -> Endpoint {
         Endpoint(method, self.server.update.1.clone())
+    }
+
+    fn read(&self) -> Result<Option<Vec<u8>>> {
+        let reply = self.server.call(&self.address(Method::GET), &[])?;
+        if reply.is_missing() { Ok(None) } else { Ok(Some(reply.success("reading the state")?.body.into())) }
+    }
+
+    /// The protocol has no conditional write, so this comes before each try of a write that no lock covers.
+    fn compare(&self) -> Result<()> {
+        let stored = self.read()?.unwrap_or_default();
+        if self.seen.may_replace(&stored) {
+            return Ok(());
+        }
+        // Some servers parse a state, and give it back in a layout of their own.
+        let theirs: Value = serde_json::from_slice(&stored)
+            .map_err(|_| Error::Failed("reading the state: the answer is cut short, or is not a state".into()))?;
+        let ours: Value = serde_json::from_slice(&self.offered.lock()).unwrap_or_default();
+        if ["lineage", "serial", "outputs", "resources"].iter().any(|field| theirs[field] != ours[field]) {
+            return Err(Error::Overtaken);
+        }
+        self.seen.add(&stored);
+        Ok(())
     }
 }
 
@@ -140,24 +181,32 @@ impl Slot for Document {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let reply = self.server.call(self.address(Method::GET), &[])?;
-        if reply.is_missing() { Ok(None) } else { Ok(Some(reply.success("reading the state")?.body.into())) }
+        self.read().inspect(|stored| self.seen.start_from(stored.as_deref().unwrap_or_default()))
     }
 
     fn put(&self, document: &state::Document<'_>) -> Result<()> {
-        let mut endpoint = self.server.update.clone();
-        if let Some(info) = &*self.held.lock() {
-            endpoint.1.query_pairs_mut().append_pair("ID", &info.id);
-        }
-        self.server.call(endpoint, &document.to_bytes())?.success("writing the state").map(drop)
+        let (server, document) = (&self.server, document.to_bytes());
+        let mut endpoint = server.update.clone();
+        let lock = self.held.lock().as_ref().map(|info| info.id.clone());
+        let reply = if let Some(id) = lock {
+            endpoint.1.query_pairs_mut().append_pair("ID", &id);
+            server.call(&endpoint, &document)?
+        } else {
+            self.compare()?;
+            let request = server.request(&endpoint, &document);
+            self.seen.add(&document);
+            *self.offered.lock() = document;
+            endpoint.admitted(server.web.send_unless(request, || Ok(self.compare().err()))??)?
+        };
+        reply.success("writing the state").map(drop)
     }
 
     fn delete(&self) -> Result<()> {
-        self.server.call(self.address(Method::DELETE), &[])?.success("deleting the state").map(drop)
+        self.server.call(&self.address(Method::DELETE), &[])?.success("deleting the state").map(drop)
     }
 
     fn lock(&self, info: LockInfo) -> Result<Option<String>> {
-        let Some(endpoint) = self.server.lock.clone() else { return Ok(None) };
+        let Some(endpoint) = &self.server.lock else { return Ok(None) };
         let reply = self.server.call(endpoint, info.to_json().as_bytes())?;
         if matches!(reply.status, StatusCode::CONFLICT | StatusCode::LOCKED) {
             info.claim("HTTP remote state already locked", LockInfo::parse(&reply.body))?;
@@ -169,10 +218,16 @@ impl Slot for Document {
 
     fn unlock(&self, id: &str) -> Result<()> {
         let held = self.held.lock().take();
-        let Some(endpoint) = self.server.unlock.clone() else {
+        let Some(endpoint) = &self.server.unlock else {
             return held.map(drop).ok_or_else(|| Error::Failed("The backend has no unlock_address.".into()));
         };
+        let was_held = held.is_some();
         let info = held.unwrap_or_else(|| LockInfo { id: id.into(), ..LockInfo::new("force-unlock") });
-        self.server.call(endpoint, info.to_json().as_bytes())?.success("releasing the lock").map(drop)
+        let reply = self.server.call(endpoint, info.to_json().as_bytes())?;
+        // Servers refuse in many ways to release a lock that has gone.
+        if was_held && reply.is_repeat && reply.status.is_client_error() && !net::is_passing(reply.status.as_u16()) {
+            return Ok(());
+        }
+        reply.success("releasing the lock").map(drop)
     }
 }

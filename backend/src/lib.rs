@@ -15,6 +15,7 @@ mod lock;
 mod pg;
 mod recovery;
 mod s3;
+mod seen;
 mod settings;
 mod store;
 mod web;

@@ -1,12 +1,13 @@
 //! HTTP for the remote backends: proxies, certificates, redirects, and trying again after passing faults.
 
+use std::convert::Infallible;
 use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
 use bytes::Bytes;
 use net::tls::{self, Authorities, Verification};
-use reqwest::header::{AUTHORIZATION, LOCATION, RETRY_AFTER};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, LOCATION, RETRY_AFTER};
 use reqwest::{Client, Method, Proxy, Request, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
@@ -32,6 +33,8 @@ pub(crate) struct WebOptions {
     /// With none, the environment's apply.
     pub proxies: Vec<Proxy>,
     pub retries: Retries,
+    /// For a service that reports passing faults in its own way.
+    pub is_passing: Option<fn(&Reply) -> bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,16 +50,27 @@ impl Default for Retries {
     }
 }
 
+impl Retries {
+    /// The wait after this many earlier tries, or what the server asked for.
+    pub(crate) fn wait(&self, tries: u32, asked: Option<Duration>) {
+        let usual = self.first_wait.saturating_mul(2_u32.saturating_pow(tries)).min(self.longest_wait);
+        thread::sleep(asked.unwrap_or(usual.mul_f64(rand::random_range(1.0..1.5))).min(self.longest_wait));
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Web {
     pub client: Client,
     pub retries: Retries,
+    is_passing: fn(&Reply) -> bool,
 }
 
 pub(crate) struct Reply {
     pub status: StatusCode,
     pub body: Bytes,
-    retry_after: Option<Duration>,
+    /// Whether the request was sent before. It may have taken effect then, and be refused now for that reason.
+    pub is_repeat: bool,
+    headers: HeaderMap,
 }
 
 impl Web {
@@ -74,7 +88,11 @@ impl Web {
             .redirect(redirect::Policy::none())
             .tls_backend_preconfigured(config.map_err(|error| failed(&error))?);
         let client = options.proxies.into_iter().fold(builder, |builder, proxy| builder.proxy(proxy)).build();
-        Ok(Self { client: client.map_err(|error| failed(&error))?, retries: options.retries })
+        Ok(Self {
+            client: client.map_err(|error| failed(&error))?,
+            retries: options.retries,
+            is_passing: options.is_passing.unwrap_or(|_| false),
+        })
     }
 
     pub(crate) fn request(&self, method: Method, url: Url) -> RequestBuilder {
@@ -83,24 +101,33 @@ impl Web {
 
     /// Tries again after a network fault, throttling or a server's error. Any other status is a reply.
     pub(crate) fn send(&self, request: RequestBuilder) -> Result<Reply> {
-        self.send_until(request, |_| true)
+        let Ok(reply) = self.send_unless(request, || Ok(None::<Infallible>))?;
+        Ok(reply)
     }
 
-    /// As [`Web::send`], for a service that reports throttling in its own way.
-    pub(crate) fn send_until(&self, request: RequestBuilder, is_final: impl Fn(&Reply) -> bool) -> Result<Reply> {
+    /// As [`Web::send`], for a request that could undo what others do between its tries. It is repeated only while
+    /// `objection` finds nothing, and otherwise that is given.
+    pub(crate) fn send_unless<T>(
+        &self,
+        request: RequestBuilder,
+        objection: impl Fn() -> Result<Option<T>>,
+    ) -> Result<Result<Reply, T>> {
         let request = request.build().map_err(|error| Error::caused("making a request", &error.without_url()))?;
-        let mut wait = self.retries.first_wait;
-        for _ in 0..self.retries.count {
-            let asked = match block_on(self.follow(&request)) {
-                Ok(reply) if !net::is_passing(reply.status.as_u16()) && is_final(&reply) => return Ok(reply),
-                Ok(reply) => reply.retry_after,
-                Err(_) => None,
-            };
+        let mut tries = 0;
+        loop {
+            let outcome = block_on(self.follow(&request)).map(|reply| Reply { is_repeat: tries > 0, ..reply });
+            let is_passing = |reply: &Reply| net::is_passing(reply.status.as_u16()) || (self.is_passing)(reply);
+            if tries == self.retries.count || outcome.as_ref().is_ok_and(|reply| !is_passing(reply)) {
+                return outcome.map(Ok);
+            }
             tracing::debug!("trying {} {} again", request.method(), net::shown(request.url()));
-            thread::sleep(asked.unwrap_or(wait.mul_f64(rand::random_range(1.0..1.5))).min(self.retries.longest_wait));
-            wait = self.retries.longest_wait.min(wait * 2);
+            let asked = outcome.ok().and_then(|reply| reply.header(&RETRY_AFTER)?.parse().ok());
+            self.retries.wait(tries, asked.map(Duration::from_secs));
+            if let Some(objection) = objection()? {
+                return Ok(Err(objection));
+            }
+            tries += 1;
         }
-        block_on(self.follow(&request))
     }
 
     /// Never turns a write into a `GET`, whose success would be taken for the write's.
@@ -126,8 +153,13 @@ impl Web {
             match header(LOCATION).filter(|_| follows).and_then(|location| url.join(location).ok()) {
                 Some(next) => url = next,
                 None => {
-                    let retry_after = header(RETRY_AFTER).and_then(|text| text.parse().ok()).map(Duration::from_secs);
-                    return Ok(Reply { status, retry_after, body: response.bytes().await.map_err(failed)? });
+                    let headers = response.headers().clone();
+                    return Ok(Reply {
+                        status,
+                        headers,
+                        is_repeat: false,
+                        body: response.bytes().await.map_err(failed)?,
+                    });
                 }
             }
         }
@@ -149,6 +181,10 @@ impl Reply {
         serde_json::from_slice(&self.success(doing)?.body).map_err(|error| {
             Error::Failed(format!("{doing}: the answer is not the JSON that was expected, at line {}", error.line()))
         })
+    }
+
+    pub(crate) fn header(&self, name: &HeaderName) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
 
     pub(crate) fn is_missing(&self) -> bool {

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cty::Type;
 use lang::schema::Block;
 use md5::Md5;
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_TYPE, HeaderName};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -20,6 +20,7 @@ use self::token::Tokens;
 use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
+use crate::seen::{Seen, Versioned, Written};
 use crate::settings::{Settings, expand_home, invalid, optional, read_file, required};
 use crate::web::{Reply, Web, WebOptions, parse_url};
 
@@ -146,6 +147,7 @@ impl Driver for Arc<Storage> {
             storage: Arc::clone(self),
             state: format!("{stem}.tfstate"),
             lock: format!("{stem}.tflock"),
+            seen: Seen::default(),
         }))
     }
 }
@@ -154,6 +156,7 @@ struct Objects {
     storage: Arc<Storage>,
     state: String,
     lock: String,
+    seen: Seen<Option<String>>,
 }
 
 impl Objects {
@@ -166,7 +169,40 @@ impl Objects {
         }
         let Metadata { generation, .. } = reply.json("reading the lock")?;
         let record = storage.send(storage.object(Method::GET, &self.lock).query(&[("alt", "media")]))?;
+        let record = if record.is_missing() { return Ok(None) } else { record.success("reading the lock")? };
         Ok(Some((LockInfo::parse(&record.body).unwrap_or_default(), generation)))
+    }
+}
+
+impl Versioned for Objects {
+    /// A generation, which is 0 for no object. Some emulators give none with a read.
+    type Version = Option<String>;
+
+    fn read(&self) -> Result<(Vec<u8>, Option<String>)> {
+        let storage = &self.storage;
+        let reply =
+            storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
+        if reply.is_missing() && !reply.mentions("bucket does not exist") {
+            return Ok((Vec::new(), Some("0".into())));
+        }
+        let generation = reply.header(&HeaderName::from_static("x-goog-generation")).map(String::from);
+        Ok((reply.success(&format!("reading {}", self.state))?.body.into(), generation))
+    }
+
+    fn enforces(&self, generation: &Option<String>) -> bool {
+        generation.is_some()
+    }
+
+    fn write(&self, value: &[u8], over: &Option<String>) -> Result<Written<Option<String>>> {
+        let storage = &self.storage;
+        let request =
+            storage.upload(&self.state, value).query(&[("kmsKeyName", &storage.kms_key), ("ifGenerationMatch", over)]);
+        let reply = storage.send(storage.with_key(request))?;
+        if reply.status == StatusCode::PRECONDITION_FAILED {
+            return Ok(Written::Refused);
+        }
+        let written: Metadata = reply.json(&format!("writing {}", self.state))?;
+        Ok(Written::Stored(Some(Some(written.generation))))
     }
 }
 
@@ -176,19 +212,11 @@ impl Slot for Objects {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let storage = &self.storage;
-        let reply =
-            storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
-        if reply.is_missing() && !reply.mentions("bucket does not exist") {
-            return Ok(None);
-        }
-        Ok(Some(reply.success(&format!("reading {}", self.state))?.body.into()))
+        self.seen.read(self).map(Some)
     }
 
     fn put(&self, document: &Document<'_>) -> Result<()> {
-        let storage = &self.storage;
-        let request = storage.upload(&self.state, &document.to_bytes()).query(&[("kmsKeyName", &storage.kms_key)]);
-        storage.send(storage.with_key(request))?.success(&format!("writing {}", self.state)).map(drop)
+        self.seen.replace(self, &document.to_bytes())
     }
 
     fn delete(&self) -> Result<()> {
@@ -218,6 +246,9 @@ impl Slot for Objects {
                 .send(self.storage.object(Method::DELETE, &self.lock).query(&[("ifGenerationMatch", id)]))?;
             if reply.status != StatusCode::PRECONDITION_FAILED && !reply.is_missing() {
                 return reply.success(&format!("deleting {}", self.lock)).map(drop);
+            }
+            if reply.is_repeat {
+                return Ok(());
             }
         }
         Err(LockInfo::mismatch(id, self.holder()?.map(|(holder, id)| LockInfo { id, ..holder })))

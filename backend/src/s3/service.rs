@@ -71,8 +71,7 @@ impl Service {
             .map_err(|error| failed(&error))?;
             request = signed.output().headers().fold(request, |request, (name, value)| request.header(name, value));
         }
-        let is_final = |reply: &Reply| reply.status.is_success() || !THROTTLED.iter().any(|code| reply.mentions(code));
-        self.web.send_until(request.body(body), is_final)
+        self.web.send(request.body(body))
     }
 }
 
@@ -124,6 +123,7 @@ pub(super) fn web(settings: Settings<'_>) -> Result<Web> {
         accepts_any_certificate: settings.is_on("insecure"),
         authorities: bundle.map(|path| read_file("custom_ca_bundle", &path)).transpose()?,
         proxies,
+        is_passing: Some(|reply| !reply.status.is_success() && THROTTLED.iter().any(|code| reply.mentions(code))),
         retries: Retries { count: settings.count("max_retries", &[])?.unwrap_or(5), ..Retries::default() },
         ..WebOptions::default()
     })
