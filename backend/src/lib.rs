@@ -24,4 +24,5 @@ pub use backend::{Backend, DEFAULT_WORKSPACE};
 pub use coerce::{coerce, convert_setting};
 pub use kinds::{is_not_built, schema};
 pub use local::StateFiles;
+pub use recovery::RESCUE_FILE;
 pub use store::{OpenOptions, Store, Unsaved};

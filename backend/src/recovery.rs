@@ -11,7 +11,7 @@ use crate::driver::Slot;
 use crate::store::{self, OpenOptions};
 
 /// Where a state goes that its backend would not take.
-pub(crate) const RESCUE_FILE: &str = "errored.tfstate";
+pub const RESCUE_FILE: &str = "errored.tfstate";
 
 type Stored = Option<(StateFile, Fingerprint)>;
 

@@ -1,7 +1,7 @@
 //! What every command works with: its folders, its streams and the user's choices about them.
 
 use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{env, io};
 
 use ::backend::DEFAULT_WORKSPACE;
 use diag::{Diagnostic, Diagnostics};
@@ -154,7 +154,7 @@ impl Context {
             };
         }
         let path = self.data_dir.join("environment");
-        let problem = match fs::read_to_string(&path) {
+        let problem = match disk::read_text(&path) {
             Ok(text) if text.trim().is_empty() => return Ok(DEFAULT_WORKSPACE.into()),
             Ok(text) if is_workspace_name(text.trim()) => return Ok(text.trim().into()),
             Ok(_) => "it does not hold a workspace's name".to_owned(),

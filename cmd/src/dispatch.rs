@@ -10,7 +10,7 @@ use crate::command::{Command, FAILURE, Failure, SUCCESS};
 use crate::context::{Context, setting};
 use crate::flags::Args;
 use crate::streams::{self, Stream};
-use crate::{commands, completion, help, logging, shell_words};
+use crate::{commands, completion, help, logging, overwrite, shell_words};
 
 const NO_COMMAND: u8 = 127;
 
@@ -121,7 +121,9 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
         context.start_events();
     }
     tracing::info!("running {:?}", command.name);
-    let outcome = check_usage(command, &args, parsed).and_then(|()| (command.run)(&context, &args));
+    let outcome = check_usage(command, &args, parsed)
+        .and_then(|()| Ok(overwrite::check(&context, command, &args)?))
+        .and_then(|()| (command.run)(&context, &args));
     if !matches!(outcome, Err(Failure::Diagnostics(_))) {
         context.show(&[]);
     }

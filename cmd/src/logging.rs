@@ -10,6 +10,7 @@ use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
 
 use crate::context::{path_setting, setting};
+use crate::overwrite::Input;
 use crate::streams::Stream;
 
 /// The target under which the lines that providers log are passed on.
@@ -36,7 +37,10 @@ pub(crate) fn start() {
         return;
     }
     let file = path_setting("TF_LOG_PATH").and_then(|path| {
-        let opened = OpenOptions::new().create(true).append(true).mode(disk::PRIVATE).open(&path);
+        let opened = match Input::at(&path) {
+            Some(input) => Err(std::io::Error::other(format!("it {}", input.description()))),
+            None => OpenOptions::new().create(true).append(true).mode(disk::PRIVATE).open(&path),
+        };
         opened.map_err(|error| Stream::stderr().line(format_args!("Error opening log file {path:?}: {error}"))).ok()
     });
     if tracing::subscriber::set_global_default(Arc::new(Log { core, provider, json, file })).is_ok() {

@@ -14,6 +14,7 @@ mod help;
 mod installation;
 mod logging;
 mod operation;
+mod overwrite;
 mod plugins;
 mod prompt;
 mod shell_words;

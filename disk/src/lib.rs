@@ -2,6 +2,7 @@
 //!
 //! [`replace`] flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
 
+mod identity;
 mod text;
 
 use std::fs::{self, File, Permissions};
@@ -9,6 +10,9 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
+pub use identity::{Identity, identity, is_same_file, open_input, was_opened};
 pub use text::{decode_text, read_text};
 
 /// The mode of a file that anyone may read.
@@ -19,10 +23,16 @@ pub const PRIVATE: u32 = 0o600;
 /// The file gets `mode`, less the umask, whatever it had. A link is written through, since shared files are often links.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     let path = target(path);
-    let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(&path))?;
+    let mut draft = draft_for(&path, mode)?;
     draft.write_all(content)?;
     draft.persist(&path)?;
     Ok(())
+}
+
+/// A new file beside this one. The usual `.gitignore` covers its name, should a killed run leave it.
+pub fn draft_for(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let permissions = Permissions::from_mode(mode);
+    tempfile::Builder::new().prefix(".draft.tfstate.").permissions(permissions).tempfile_in(folder_of(path))
 }
 
 /// As [`replace`], and first makes the folders that are missing.

@@ -131,7 +131,7 @@ impl Project {
 /// With the wrong state, or no configuration, the plan would be to create or destroy everything.
 fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Diagnostic> {
     let unsupported = |detail| Diagnostic::error("Unsupported in the library").detail(detail);
-    let workspace = std::fs::read_to_string(directory.join(".terraform/environment")).unwrap_or_default();
+    let workspace = disk::read_text(directory.join(".terraform/environment")).unwrap_or_default();
     if let Some(backend) = root.backend.as_ref().or(root.cloud.as_ref()) {
         Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.")
             .at(&backend.span))
@@ -152,8 +152,8 @@ fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Di
 /// Whether the note that `init` leaves names a backend, or cannot be read.
 fn may_have_had_backend(directory: &Path) -> bool {
     let names_none = |note: Value| note.member("backend").member("type").as_str().is_none_or(str::is_empty);
-    match std::fs::read(directory.join(".terraform/terraform.tfstate")) {
-        Ok(bytes) => !bytes.is_empty() && !cty::json::decode_plain(&bytes).is_ok_and(names_none),
+    match disk::read_text(directory.join(".terraform/terraform.tfstate")) {
+        Ok(text) => !text.is_empty() && !cty::json::decode_plain(text.as_bytes()).is_ok_and(names_none),
         Err(error) => error.kind() != std::io::ErrorKind::NotFound,
     }
 }

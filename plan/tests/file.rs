@@ -89,6 +89,7 @@ fn sample() -> SavedPlan {
         workspace: "blue".into(),
         lineage: "ours".into(),
         serial: 4,
+        ..Origin::default()
     };
     let attachments = Attachments {
         configuration: [("../common module/main.tf".into(), b"\xef\xbb\xbf# x\r\n".to_vec())].into(),

@@ -138,7 +138,7 @@ fn settle_workspace(cx: &Context, args: &Args, backend: &Backend, is_implied: bo
         return Ok(());
     }
     let Some(names) = backend.workspaces()?.filter(|names| !names.contains(&current)) else { return Ok(()) };
-    if is_implied || (setting("TF_WORKSPACE").is_some() && (backend.is_local() || names.len() == 1)) {
+    if is_implied || (setting("TF_WORKSPACE").is_some() && names.len() == 1) {
         return cx.attempt(|diags| {
             super::with_options(cx, args, "init", |options| backend.create_workspace(&current, options, diags));
             Some(())

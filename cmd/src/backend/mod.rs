@@ -5,11 +5,11 @@ mod migrate;
 mod record;
 mod remote_state;
 mod settings;
+mod state_files;
 
 use std::cell::Cell;
-use std::path::PathBuf;
 
-pub(crate) use ::backend::{Backend, OpenOptions, StateFiles, Store};
+pub(crate) use ::backend::{Backend, OpenOptions, Store};
 use config::Module;
 use diag::Diagnostic;
 use state::{State, StateFile};
@@ -19,6 +19,7 @@ use self::record::Record;
 pub(crate) use self::remote_state::RemoteStates;
 pub(crate) use self::settings::check_type;
 use self::settings::declared;
+pub(crate) use self::state_files::{StateOptions, local_state_files, not_local, state_options, with_state_options};
 use crate::command::Failure;
 use crate::context::Context;
 use crate::flags::Args;
@@ -60,12 +61,6 @@ pub(crate) fn open_saved(cx: &Context, kind: &str, config_json: &str) -> Result<
 
 fn configure(cx: &Context, kind: &str, config: cty::Value) -> Result<Backend, Failure> {
     Ok(Backend::new(kind, config)?.with_data_dir(&cx.data_dir))
-}
-
-/// Applies `-state`, `-state-out` and `-backup`.
-pub(crate) fn with_state_flags(backend: Backend, args: &Args) -> Backend {
-    let path = |name| args.text(name).map(PathBuf::from);
-    backend.with_files(StateFiles { read: path("state"), write: path("state-out"), backup: path("backup") })
 }
 
 /// Locks and reads a workspace's state, as `-lock` and `-lock-timeout` say.

@@ -1,7 +1,7 @@
 //! The note of the backend that `init` leaves in `.terraform/terraform.tfstate`, which Terraform shares.
 
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use cty::Value;
 use diag::Diagnostic;
@@ -44,12 +44,12 @@ impl Record {
                 path(cx).display(),
             ))
         };
-        let bytes = match fs::read(path(cx)) {
-            Ok(bytes) if !bytes.is_empty() => bytes,
+        let text = match disk::read_text(path(cx)) {
+            Ok(text) if !text.is_empty() => text,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(unusable(error.to_string())),
             _ => return Ok(None),
         };
-        match serde_json::from_slice(&bytes).map_err(|error| unusable(error.to_string()))? {
+        match serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))? {
             Document { state_store: Some(_), .. } => Err(unusable("Tuff does not support state_store".into())),
             Document { version: FORMAT, backend, .. } => Ok(backend.filter(|record| !record.kind.is_empty())),
             Document { version, .. } => Err(unusable(format!("it is in format {version}, not {FORMAT}"))),

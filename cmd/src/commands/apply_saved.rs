@@ -32,7 +32,8 @@ pub(super) fn run(cx: &Context, args: &Args, path: &str) -> Outcome {
         return Err(Diagnostic::error("Inconsistent dependency lock file").detail(detail).into());
     }
     let inputs = cx.inputs(args)?;
-    let backend = backend::with_state_flags(backend, args);
+    let state_options = saved.origin.state_options.clone().into_iter().chain(backend::state_options(args)).collect();
+    let backend = backend::with_state_options(backend, &state_options)?;
     let operation = Operation::start(cx, args, backend, plugins, config, "OperationTypeApply")?;
     check_fresh(&saved.origin, operation.store.file())?;
     let ephemeral = cx.attempt(|diags| Some(variables(cx, inputs, &saved.plan, &operation.config.module, diags)))?;

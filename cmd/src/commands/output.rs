@@ -20,7 +20,7 @@ pub(super) static COMMAND: Command = Command {
     flags: &[&[
         Flag::switch("json", "Print JSON."),
         Flag::switch("raw", "Print a string, number or bool as it is, with no quotes and no line break."),
-        Flag::text("state", "FILE", "Local backend only: read this state file."),
+        Flag::text("state", "FILE", "Read this state file instead of the workspace's state."),
     ]],
     run,
     ..Command::DEFAULT

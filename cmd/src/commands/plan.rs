@@ -56,7 +56,6 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     request::check(&options)?;
     let (operation, variables) =
         Operation::from_folder(cx, args, operation::load_root(cx, options.mode)?, "OperationTypePlan")?;
-    destination.iter().try_for_each(|destination| destination.check_apart_from_state(&operation))?;
 
     let mut diags = Diagnostics::new();
     let plan = operation.plan(PlanOptions { variables, unsaved: destination.is_none(), ..options }, &mut diags);

@@ -21,7 +21,7 @@ use crate::context::{Context, path_setting};
 use crate::flags::{self, Args, Flag};
 use crate::operation::plan_file;
 use crate::plugins::Plugins;
-use crate::streams;
+use crate::{overwrite, streams};
 
 pub(super) static COMMAND: Command = Command {
     name: "render",
@@ -75,13 +75,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 fn write(path: &str, text: &[u8], config: &Config) -> Result<(), Diagnostic> {
     let failure = |detail| Diagnostic::error("Failed to write rendered configuration").detail(detail);
     let mut sources = config.walk().flat_map(|config| &config.module.files).filter(|(_, bytes)| **bytes != *text);
-    if let Ok(target) = fs::canonicalize(path)
-        && sources.any(|(source, _)| fs::canonicalize(source).is_ok_and(|source| source == target))
-    {
+    if sources.any(|(source, _)| disk::is_same_file(Path::new(source), Path::new(path))) {
         return Err(failure(format!(
             "{path} is part of the configuration, and would be lost. Write to another folder."
         )));
     }
+    overwrite::check_unread("out", path)?;
     fs::write(path, text).map_err(|error| failure(format!("{path} cannot be written: {error}.")))
 }
 

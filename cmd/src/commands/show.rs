@@ -55,7 +55,7 @@ fn read(path: &str) -> Result<Document, String> {
     let mut input = streams::open_input(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
     (&mut input).take(1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if !matches!(bytes[..], [b'{' | b' ' | b'\t' | b'\r' | b'\n' | 0xef]) {
+    if !matches!(bytes[..], [b'{' | b' ' | b'\t' | b'\r' | b'\n' | 0xef | 0xfe | 0xff]) {
         let saved = SavedPlan::read(Cursor::new(bytes).chain(input));
         return saved.map(|saved| Document::Plan(Box::new(saved))).map_err(|error| error.to_string());
     }

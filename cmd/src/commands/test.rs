@@ -59,6 +59,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         Runner { config: &config, launcher: plugins.launcher.clone(), host, globals: &globals, report: &report }
             .run(&suite);
     if let Some(path) = args.text("junit-xml") {
+        crate::overwrite::check_unread("junit-xml", path)?;
         std::fs::write(path, views::junit_report(&results)).map_err(|error| {
             Diagnostic::error(format!("error saving JUnit XML to file {path:?}")).detail(format!("{error}."))
         })?;

@@ -15,7 +15,7 @@ use state::State;
 use views::{Counts, Paint, Progress};
 
 pub(crate) use self::generated::GeneratedConfig;
-use crate::backend::{self, Backend, Store};
+use crate::backend::{self, Backend, StateOptions, Store};
 use crate::command::Failure;
 use crate::configuration::Root;
 use crate::context::Context;
@@ -27,6 +27,7 @@ pub(crate) struct Operation<'a> {
     cx: &'a Context,
     pub backend: Backend,
     pub workspace: String,
+    state_options: StateOptions,
     pub store: Store,
     pub config: Arc<Config>,
     pub engine: Engine,
@@ -70,7 +71,17 @@ impl<'a> Operation<'a> {
 
         let store = backend::lock(cx, args, &backend, &workspace, purpose)?;
         plugins.check_available(&config, store.state())?;
-        Ok(Self { cx, backend, workspace, store, config, engine, progress, plugins })
+        Ok(Self {
+            cx,
+            backend,
+            workspace,
+            state_options: backend::state_options(args),
+            store,
+            config,
+            engine,
+            progress,
+            plugins,
+        })
     }
 
     /// A plan that failed is still returned where there is one, beside the errors.

@@ -20,7 +20,7 @@ use crate::command::Failure;
 use crate::configuration::Root;
 use crate::context::Context;
 use crate::plugins::needed_providers;
-use crate::streams;
+use crate::{overwrite, streams};
 
 /// Among the configuration's files, where no module's own file can be.
 const MANIFEST: &str = "";
@@ -34,6 +34,7 @@ impl Operation<'_> {
             workspace: self.workspace.clone(),
             lineage: stored.map(|file| file.lineage.clone()).unwrap_or_default(),
             serial: stored.map_or(0, |file| file.serial),
+            state_options: self.state_options.clone(),
         };
         let snapshot = self.config.snapshot();
         let files = snapshot.files.into_iter().map(|(path, bytes)| (path, bytes.to_vec()));
@@ -120,18 +121,9 @@ impl<'a> Destination<'a> {
         self.path != "-" && !is_descriptor && fs::metadata(self.path).ok().is_none_or(|metadata| metadata.is_file())
     }
 
-    /// A slip of the shell's completion must not cost the state.
-    pub(crate) fn check_apart_from_state(&self, operation: &Operation<'_>) -> Result<(), Diagnostic> {
-        let Ok(path) = fs::canonicalize(self.path) else { return Ok(()) };
-        if operation.backend.is_local() && path == Path::new(&operation.backend.location(&operation.workspace)?) {
-            let detail = format!("{} is this workspace's state. Name another file with -out.", self.path);
-            return Err(Diagnostic::error("Failed to write plan file").detail(detail));
-        }
-        Ok(())
-    }
-
     pub(crate) fn write(&mut self, saved: &SavedPlan) -> Result<(), Diagnostic> {
         let failure = |cause: String| Diagnostic::error("Failed to write plan file").detail(cause);
+        overwrite::check_unread("out", self.path)?;
         let bytes = saved.to_bytes().map_err(|error| failure(error.to_string()))?;
         self.written = true;
         let result = if streams::names_stdout(self.path) {
@@ -140,12 +132,12 @@ impl<'a> Destination<'a> {
             disk::replace(Path::new(self.path), &bytes, disk::PRIVATE).or_else(|error| match error.kind() {
                 // A mounted file, or one in a folder that is not ours, can only be written in place.
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy | io::ErrorKind::ReadOnlyFilesystem => {
-                    overwrite(self.path, &bytes)
+                    write_in_place(self.path, &bytes)
                 }
                 _ => Err(error),
             })
         } else {
-            overwrite(self.path, &bytes)
+            write_in_place(self.path, &bytes)
         };
         result.map_err(|error| failure(format!("{} cannot be written: {error}.", self.path)))
     }
@@ -160,7 +152,7 @@ impl Drop for Destination<'_> {
     }
 }
 
-fn overwrite(path: &str, bytes: &[u8]) -> io::Result<()> {
+fn write_in_place(path: &str, bytes: &[u8]) -> io::Result<()> {
     let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(disk::PRIVATE).open(path)?;
     if file.metadata()?.is_file() {
         // Only its owner may do this, and whoever else lent us the file has chosen its mode.

@@ -49,6 +49,9 @@ pub struct Origin {
     /// Empty if there was no state.
     pub lineage: String,
     pub serial: u64,
+    /// The options, such as `state`, that named other files than the workspace's, each with its file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub state_options: BTreeMap<String, String>,
 }
 
 /// What other crates have encoded for the plan to carry.

@@ -105,8 +105,7 @@ enum StepKind {
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub(super) fn file(bytes: &[u8]) -> Result<StateFile, Diagnostic> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let text = std::str::from_utf8(bytes).map_err(|error| unsupported(format!("It is not UTF-8 text: {error}.")))?;
+    let text = &*disk::decode_text(bytes).map_err(|error| unsupported(format!("It is not text: {error}.")))?;
     let document: Document =
         serde_json::from_str(text).map_err(|error| match serde_json::from_str::<Version>(text) {
             Ok(Version { version: Some(4) }) => damaged("Invalid state file format", error),

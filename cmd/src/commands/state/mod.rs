@@ -30,7 +30,7 @@ pub(super) static COMMAND: Command = Command {
     ..Command::DEFAULT
 };
 
-const READ_FLAGS: &[Flag] = &[Flag::text("state", "FILE", "Local backend only: read this state file.")];
+const READ_FLAGS: &[Flag] = &[Flag::text("state", "FILE", "Read this state file instead of the workspace's state.")];
 
 const EDIT_FLAGS: &[Flag] = &[
     Flag::text("state", "FILE", "Edit this state file instead of the workspace's state."),
@@ -63,14 +63,15 @@ fn edited_backend(cx: &Context, args: &Args) -> Result<Backend, Failure> {
 
 /// A run of edits must not overwrite the one backup from before them all, so each has its own.
 fn with_backup(cx: &Context, backend: Backend, file: Option<&str>, backup: Option<&str>) -> Result<Backend, Failure> {
+    let backup = backup.filter(|backup| *backup != "-");
     if !backend.is_local() {
-        return Ok(backend);
+        return if backup.is_some() { Err(backend::not_local(&backend, "backup").into()) } else { Ok(backend) };
     }
     let path =
         file.map_or_else(|| backend.location(&cx.workspace()?).map_err(Failure::from), |file| Ok(file.into()))?;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     let unused = || (now..).map(|time| PathBuf::from(format!("{path}.{time}.backup"))).find(|path| !path.exists());
-    let backup = backup.filter(|backup| *backup != "-").map(PathBuf::from).or_else(unused);
+    let backup = backup.map(PathBuf::from).or_else(unused);
     Ok(backend.with_files(StateFiles { read: file.map(PathBuf::from), write: None, backup }))
 }
 

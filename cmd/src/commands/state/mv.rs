@@ -71,13 +71,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
 /// The backend of `-state-out`, unless that is the state that is being edited anyway.
 fn destination_backend(cx: &Context, args: &Args, source: &Backend) -> Result<Option<Backend>, Failure> {
-    if !source.is_local() && (args.text("backup").is_some() || args.text("backup-out").is_some()) {
-        let detail = "Backups are made only of local state files. Name one with -state, or leave these options out.";
-        return Err(Diagnostic::error("Invalid command line options: -backup, -backup-out").detail(detail).into());
-    }
-    let Some(file) = args.text("state-out") else { return Ok(None) };
-    let resolve = |path: &str| Path::new(path).canonicalize().ok();
-    if source.is_local() && resolve(file).is_some() && resolve(file) == resolve(&source.location(&cx.workspace()?)?) {
+    let Some(file) = args.text("state-out") else {
+        let detail = "It names the backup of -state-out. Give that option too, or leave this one out.";
+        let refusal = Diagnostic::error("Invalid command line options: -backup-out").detail(detail);
+        return args.text("backup-out").map_or(Ok(None), |_| Err(refusal.into()));
+    };
+    if source.is_local() && disk::is_same_file(Path::new(file), Path::new(&source.location(&cx.workspace()?)?)) {
         return Ok(None);
     }
     super::with_backup(cx, Backend::local().with_data_dir(&cx.data_dir), Some(file), args.text("backup-out")).map(Some)

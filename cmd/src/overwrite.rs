@@ -1,0 +1,177 @@
+//! Keeps a slip in an output option, such as `-out=main.tf`, from costing one of the user's files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use config::Manifest;
+use diag::{Diagnostic, Diagnostics};
+use disk::is_same_file;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use state::StateFile;
+
+use crate::backend;
+use crate::command::Command;
+use crate::context::{Context, path_setting};
+use crate::flags::Args;
+
+/// A larger file is judged by its name and its place alone.
+const LARGEST_INSPECTED: u64 = 1 << 20;
+
+/// The options that name a file for the command to read or to write.
+const FILE_OPTIONS: &[&str] =
+    &["var-file", "state", "state-out", "backup", "backup-out", "out", "generate-config-out", "junit-xml"];
+
+/// What a file holds, among the things that Tuff reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Input {
+    Configuration,
+    Tests,
+    Settings,
+    State,
+    Journal,
+    Record,
+}
+
+impl Input {
+    /// Finds what an existing file holds, by any of its names or else by its contents.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+        let bytes = if size <= LARGEST_INSPECTED { fs::read(path).unwrap_or_default() } else { Vec::new() };
+        // An earlier plan is an output, whatever it was called.
+        if bytes.starts_with(b"PK\x03\x04") {
+            return None;
+        }
+        let aliases = fs::read_dir(".").into_iter().flatten().flatten().map(|entry| entry.path());
+        let aliases = aliases.filter(|alias| Self::by_name(alias).is_some() && is_same_file(alias, path));
+        let mut names = aliases.chain([disk::target(path), path.to_owned()]);
+        names.find_map(|name| Self::by_name(&name)).or_else(|| Self::by_contents(&disk::decode_text(&bytes).ok()?))
+    }
+
+    fn by_name(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?;
+        let endings = [
+            (Self::Configuration, &[".tf", ".tf.json"][..]),
+            (Self::Tests, &[".tftest.hcl", ".tftest.json", ".tfmock.hcl", ".tfmock.json"]),
+            (Self::Settings, &[".tfvars", ".tfvars.json", ".tfbackend", ".tfrc", ".tfrc.json", ".terraformrc"]),
+            (Self::State, &[".tfstate", ".tfstate.backup"]),
+            (Self::Journal, &[".tfstate.journal"]),
+            (Self::Record, &[".terraform.lock.hcl", ".lock.info"]),
+        ];
+        endings.into_iter().find(|(_, endings)| endings.iter().any(|it| name.ends_with(it))).map(|(input, _)| input)
+    }
+
+    /// States, variables and the settings of a backend may have any name.
+    fn by_contents(text: &str) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Stamp {
+            lineage: Option<IgnoredAny>,
+        }
+        if text.starts_with("tuff journal ") {
+            return Some(Self::Journal);
+        } else if let Ok(Stamp { lineage }) = serde_json::from_str(text) {
+            return lineage.map(|_| Self::State);
+        }
+        let mut diags = Diagnostics::new();
+        let body = syntax::parse_native("", text.as_bytes(), &mut diags);
+        match (body.attributes.is_empty(), body.blocks.is_empty()) {
+            _ if diags.has_errors() => None,
+            (false, _) => Some(Self::Settings),
+            (true, false) => Some(Self::Configuration),
+            (true, true) => None,
+        }
+    }
+
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Self::Configuration => "holds configuration",
+            Self::Tests => "holds tests",
+            Self::Settings => "holds variables or settings",
+            Self::State => "holds a state",
+            Self::Journal => "is the journal of a run",
+            Self::Record => "is one of this folder's own records",
+        }
+    }
+}
+
+/// Checks each output option before the command starts.
+pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), Diagnostic> {
+    let outputs = [
+        // A rendering may replace an earlier one, so `render` itself spares the files that it renders.
+        ("out", (command.name == "render").then_some(Input::Configuration)),
+        ("junit-xml", None),
+        ("state-out", Some(Input::State)),
+        ("backup", Some(Input::State)),
+        ("backup-out", Some(Input::State)),
+    ];
+    for (option, written) in outputs {
+        let Some(path) = args.text(option).filter(|path| *path != "-").map(Path::new) else { continue };
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+            continue;
+        }
+        let held = || Input::at(path).or_else(|| record(cx, path)).filter(|input| Some(*input) != written);
+        let problem = named_twice(args, option, path)
+            .or_else(|| of_a_workspace(cx, command, args, option, path))
+            .or_else(|| held().map(|input| input.description().into()));
+        problem.map_or(Ok(()), |problem| Err(refusal(option, path, &problem)))?;
+    }
+    Ok(())
+}
+
+/// Checks an output option again just before the write, against the files that functions have read since.
+pub(crate) fn check_unread(option: &str, path: &str) -> Result<(), Diagnostic> {
+    let path = Path::new(path);
+    if disk::was_opened(path) {
+        Err(refusal(option, path, "is read by a function in the configuration"))
+    } else {
+        Ok(())
+    }
+}
+
+fn refusal(option: &str, path: &Path, problem: &str) -> Diagnostic {
+    Diagnostic::error("Refusing to overwrite an input")
+        .detail(format!("{} {problem}, and -{option} would replace it. Name another file.", path.display()))
+}
+
+fn record(cx: &Context, path: &Path) -> Option<Input> {
+    let records = ["terraform.tfstate", "environment", Manifest::PATH].map(|name| cx.data_dir.join(name));
+    let mut records = records.into_iter().chain(path_setting("TF_CLI_CONFIG_FILE"));
+    records.any(|record| is_same_file(&record, path)).then_some(Input::Record)
+}
+
+fn named_twice(args: &Args, option: &str, path: &Path) -> Option<String> {
+    let is_this = |other: &str| is_same_file(Path::new(other), path);
+    // Writing the state back to where it was read is what happens anyway.
+    let mut others =
+        FILE_OPTIONS.iter().filter(|other| **other != option && (option, **other) != ("state-out", "state"));
+    let by_option = others.find(|other| args.all(other).any(is_this)).map(|other| format!("is also named by -{other}"));
+    let is_operand = || path.exists() && args.operands.iter().any(|operand| is_this(operand));
+    by_option.or_else(|| is_operand().then(|| "is what this command reads".into()))
+}
+
+/// Whether a state that is read from one file may take the place of the state in another.
+fn follows(read: &str, written: &Path) -> bool {
+    let lineage = |path: &Path| Some(StateFile::parse(&fs::read(path).ok()?).ok()?.lineage);
+    lineage(written).is_none_or(|written| lineage(Path::new(read)) == Some(written))
+}
+
+/// The files of local workspaces are spared even before they exist, and whatever the backend calls them.
+fn of_a_workspace(cx: &Context, command: &Command, args: &Args, option: &str, path: &Path) -> Option<String> {
+    let current = cx.workspace().ok()?;
+    let spared = |(workspace, state): (String, PathBuf)| {
+        let is_own = workspace == current;
+        if is_same_file(&state, path) {
+            // `state mv` adds to the state that it writes.
+            let is_meant =
+                command.name == "state mv" || (is_own && args.text("state").is_none_or(|it| follows(it, path)));
+            (option != "state-out" || !is_meant).then(|| format!("is the state of the workspace {workspace:?}"))
+        } else {
+            let is_backup = is_same_file(&state.with_added_extension("backup"), path);
+            (is_backup && !(is_own && option == "backup"))
+                .then(|| format!("is the backup of the workspace {workspace:?}"))
+        }
+    };
+    let by_workspace = backend::local_state_files(cx).into_iter().find_map(spared);
+    by_workspace
+        .or_else(|| is_same_file(Path::new(::backend::RESCUE_FILE), path).then(|| "is for a rescued state".into()))
+}
