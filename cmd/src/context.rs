@@ -40,16 +40,17 @@ impl Context {
         compact_warnings: bool,
     ) -> Self {
         let input = args.enabled("input") && setting("TF_INPUT").and_then(|text| parse_bool(&text)).unwrap_or(true);
+        let (out, err) = (Stream::stdout().with_color(color), Stream::stderr().with_color(color));
         Self {
-            out: Stream::stdout(),
-            err: Stream::stderr(),
+            out,
+            err,
             original_dir,
             data_dir: path_setting("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()),
             color,
             compact_warnings,
             json: args.switch("json"),
             input,
-            warnings: if command.narrates { Stream::stdout() } else { Stream::stderr() },
+            warnings: if command.narrates { out } else { err },
             noted: Mutex::default(),
             events: None,
         }
@@ -114,7 +115,7 @@ impl Context {
         let draw = if compact { views::compact_warnings_text } else { views::diagnostics_text };
         for (stream, diags) in [(self.warnings, warnings), (self.err, errors)] {
             if !diags.is_empty() {
-                stream.bytes(draw(&diags, Style { color: self.color, width: stream.columns() }));
+                stream.text(&draw(&diags, Style { color: self.color, width: stream.columns() }));
             }
         }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{env, io};
 
 use diag::Diagnostic;
+use diag::secrets::{self, Voice};
 use views::Paint;
 
 use crate::command::{Command, FAILURE, Failure, SUCCESS};
@@ -130,9 +131,11 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     match outcome {
         Ok(status) => return status,
         Err(Failure::Diagnostics(diags)) => context.show(&diags),
-        Err(Failure::Plain(message)) => context.err.line(context.paint(Paint::Red, message)),
+        Err(Failure::Plain(message)) => {
+            context.err.line(context.paint(Paint::Red, secrets::hide(&message, Voice::Own)))
+        }
         Err(Failure::Usage(message)) if message.is_empty() => context.err.bytes(help::of(command)),
-        Err(Failure::Usage(message)) => context.err.bytes(format!("{message}\n\n{}", help::of(command))),
+        Err(Failure::Usage(message)) => context.err.text(&format!("{message}\n\n{}", help::of(command))),
         Err(Failure::Reported) => {}
     }
     FAILURE

@@ -5,6 +5,7 @@ use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
+use diag::secrets::{self, Voice};
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
@@ -79,6 +80,7 @@ impl Subscriber for Log {
         let (level, target) = (event.metadata().level().as_str(), event.metadata().target());
         let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
         let text = message.text + &message.fields;
+        let text = secrets::hide(&text, if target == PROVIDER_TARGET { Voice::Relayed } else { Voice::Own });
         let line = if self.json {
             let level = level.to_ascii_lowercase();
             format!(
@@ -88,10 +90,11 @@ impl Subscriber for Log {
         } else {
             format!("{time} {:<7} {target}: {text}\n", format!("[{level}]"))
         };
+        let line = diag::printable(&line);
         match &self.file {
             // A full disk under the log is no reason to stop an apply.
             Some(file) => drop(std::io::Write::write_all(&mut &*file, line.as_bytes())),
-            None => Stream::stderr().bytes(line),
+            None => Stream::stderr().bytes(line.as_bytes()),
         }
     }
 

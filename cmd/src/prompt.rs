@@ -45,13 +45,13 @@ impl Context {
 
     fn pose(&self, question: &str, description: &str) {
         let mut text = format!("{}\n", self.paint(Paint::Bold, question));
-        for line in description.lines() {
+        for line in diag::printable(description).lines() {
             text += &format!("  {line}\n");
         }
         if !description.is_empty() {
             text.push('\n');
         }
-        self.out.bytes(format!("{text}  {} ", self.paint(Paint::Bold, "Enter a value:")));
+        self.out.text(&format!("{text}  {} ", self.paint(Paint::Bold, "Enter a value:")));
     }
 }
 
@@ -76,5 +76,5 @@ fn read_line() -> io::Result<String> {
             Err(error) => return Err(error.into()),
         }
     }
-    Ok(String::from_utf8_lossy(&line).trim_end().to_owned())
+    Ok(disk::decode_text(&line)?.trim_end().to_owned())
 }

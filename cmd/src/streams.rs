@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::ReentrantMutex;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
+use views::Style;
 
 /// Keeps one thread's text in one piece. It is reentrant so that a crash can always be reported.
 static WRITING: ReentrantMutex<()> = ReentrantMutex::new(());
@@ -22,22 +23,34 @@ static DIVERTED: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Stream {
     is_stdout: bool,
+    color: bool,
 }
 
 impl Stream {
     pub(crate) fn stdout() -> Self {
-        Self { is_stdout: true }
+        Self { is_stdout: true, color: false }
     }
 
     pub(crate) fn stderr() -> Self {
-        Self { is_stdout: false }
+        Self { is_stdout: false, color: false }
+    }
+
+    /// Whether text may be painted.
+    pub(crate) fn with_color(self, color: bool) -> Self {
+        Self { color, ..self }
     }
 
     /// Writes the text and a line break, in one piece.
     pub(crate) fn line(self, text: impl Display) {
-        self.bytes(format!("{text}\n"));
+        self.text(&format!("{text}\n"));
     }
 
+    /// Writes text in which no control character but Tuff's own colours reaches the terminal. JSON keeps its meaning.
+    pub(crate) fn text(self, text: &str) {
+        self.bytes(Style { color: self.color, ..Style::PLAIN }.printable(text).as_bytes());
+    }
+
+    /// Writes data that must arrive unchanged, such as a file's content.
     pub(crate) fn bytes(self, bytes: impl AsRef<[u8]>) {
         let writing = WRITING.lock();
         let result = write_all(self.descriptor(), bytes.as_ref());
@@ -52,7 +65,7 @@ impl Stream {
 
     /// A buffer in front of the stream, for long output.
     pub(crate) fn printer(self) -> views::Printer {
-        views::Printer::new(move |text| self.bytes(text))
+        views::Printer::new(move |text| self.text(text))
     }
 
     pub(crate) fn is_terminal(self) -> bool {

@@ -7,7 +7,7 @@ use std::path::Path;
 use addrs::Name;
 use config::{Files, Module, Variable};
 use cty::Value;
-use diag::{Diagnostic, Diagnostics, SourceFile};
+use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use engine::{VariableSource, VariableValue, Variables};
 use lang::{Body, BodySchema, Expr};
 
@@ -23,7 +23,7 @@ pub(crate) enum Input {
     Environment(String),
     Flag(String),
     Prompt(String),
-    File { expr: Expr, automatic: bool },
+    File { expr: Expr, span: Span, automatic: bool },
 }
 
 /// The winning input for each name.
@@ -73,12 +73,12 @@ impl Inputs {
         });
         let Some(bytes) = diags.report(bytes) else { return };
         let before = diags.len();
-        let body = Body::from(syntax::parse_file(path, &bytes, diags));
+        let body = lang::parse_values_file(path, &bytes, diags);
         if diags.has_errors_since(before) || (!body.is_json() && declares_variables(&body, diags)) {
             return;
         }
         for attribute in body.just_attributes(diags) {
-            self.0.insert(attribute.name.text, Input::File { expr: attribute.expr, automatic });
+            self.0.insert(attribute.name.text, Input::File { expr: attribute.expr, span: attribute.span, automatic });
         }
     }
 
@@ -121,12 +121,15 @@ impl Inputs {
             Input::Environment(text) => (text, VariableSource::Environment),
             Input::Flag(text) => (text, VariableSource::Flag),
             Input::Prompt(text) => (text, VariableSource::Prompt),
-            Input::File { expr, .. } => {
-                let value = diags.report(expr.constant().map_err(|errors| discreet(errors, variable)))?;
+            Input::File { expr, span, .. } => {
+                if variable.marks().is_empty() {
+                    span.disclose();
+                }
+                let value = remembered(diags.report(expr.constant())?, variable);
                 return Some(VariableValue { value, source: VariableSource::File(expr.span().clone()) });
             }
         };
-        let value = diags.report(parse(text, variable).map_err(|errors| discreet(errors, variable)))?;
+        let value = remembered(diags.report(parse(text, variable))?, variable);
         Some(VariableValue { value, source })
     }
 
@@ -215,17 +218,14 @@ fn parse(text: &str, variable: &Variable) -> Result<Value, Diagnostics> {
 
 fn parse_expression(text: &str, name: &str) -> Result<Value, Diagnostics> {
     let mut diags = Diagnostics::new();
-    let expr = syntax::parse_expression(&SourceFile::new(format!("<value for var.{name}>"), text), &mut diags);
+    let source = SourceFile::new(format!("<value for var.{name}>"), text);
+    source.conceal();
+    let expr = syntax::parse_expression(&source, &mut diags);
     if diags.has_errors() { Err(diags) } else { Expr::native(expr).constant() }
 }
 
-/// Keeps the place of each mistake in a secret's value, but not the text that would be shown with it.
-fn discreet(mut errors: Diagnostics, variable: &Variable) -> Diagnostics {
-    if variable.sensitive || variable.ephemeral {
-        for error in errors.iter_mut() {
-            error.context = None;
-            error.subject = error.subject.as_ref().map(diag::Span::concealed);
-        }
-    }
-    errors
+/// A secret's value may be quoted before the engine has seen it, or in the form that it had before conversion.
+fn remembered(value: Value, variable: &Variable) -> Value {
+    lang::remember_secrets(&value.clone().with_marks(&variable.marks()));
+    value
 }

@@ -53,7 +53,7 @@ pub fn run(step: Step, request: &Request, host: &Host) -> Result<String, Diagnos
         Step::In(directory) => get::run(request, directory, host, &log).map(|response| serde_json::json!(response)),
         Step::Out(directory) => put::run(request, directory, host, &log).map(|response| serde_json::json!(response)),
     };
-    response.map(|response| response.to_string()).map_err(|failure| log.redact_all(failure))
+    response.map(|response| response.to_string())
 }
 
 type Result<T, E = Diagnostics> = std::result::Result<T, E>;

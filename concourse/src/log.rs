@@ -1,23 +1,22 @@
 //! The build log, from which the request's credentials are kept out.
 
-use diag::{Diagnostics, Secrets};
+use diag::Diagnostics;
+use diag::secrets::{self, Voice};
 
 use crate::Result;
 
 pub(crate) struct Log<'a> {
     sink: &'a (dyn Fn(&str) + Sync),
-    secrets: Secrets<'a>,
 }
 
 impl<'a> Log<'a> {
-    pub(crate) fn new(sink: &'a (dyn Fn(&str) + Sync), secrets: &'a [String]) -> Self {
-        Self { sink, secrets: secrets.iter().map(String::as_str).collect() }
+    pub(crate) fn new(sink: &'a (dyn Fn(&str) + Sync), credentials: &[String]) -> Self {
+        credentials.iter().for_each(|credential| secrets::remember(credential));
+        Self { sink }
     }
 
     pub(crate) fn line(&self, text: impl std::fmt::Display) {
-        let mut line = format!("{text}\n");
-        self.secrets.redact(&mut line);
-        (self.sink)(&line);
+        (self.sink)(&secrets::hide(&format!("{text}\n"), Voice::Relayed));
     }
 
     /// Runs a step that reports diagnostics. Errors make it a failure, and warnings are logged.
@@ -26,10 +25,5 @@ impl<'a> Log<'a> {
         let Some(value) = step(&mut diags).filter(|_| !diags.has_errors()) else { return Err(diags) };
         diags.iter().for_each(|warning| self.line(format_args!("Warning: {warning}")));
         Ok(value)
-    }
-
-    pub(crate) fn redact_all(&self, mut diags: Diagnostics) -> Diagnostics {
-        diags.iter_mut().for_each(|diagnostic| self.secrets.redact(&mut diagnostic.detail));
-        diags
     }
 }

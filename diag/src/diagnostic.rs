@@ -1,9 +1,11 @@
 //! Errors and warnings for users, and lists of them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use crate::Span;
+use crate::secrets::{self, Voice};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -29,6 +31,8 @@ pub struct DiagnosticData {
     pub summary: String,
     /// The cause and the remedy.
     pub detail: String,
+    /// Whose words the summary and the detail are.
+    pub voice: Voice,
     pub subject: Option<Span>,
     /// A wider range to show around the subject.
     pub context: Option<Span>,
@@ -49,6 +53,7 @@ impl Diagnostic {
             severity,
             summary: summary.into(),
             detail: String::new(),
+            voice: Voice::Own,
             subject: None,
             context: None,
             address: None,
@@ -92,8 +97,35 @@ impl Diagnostic {
         self
     }
 
+    #[must_use]
+    pub fn voice(mut self, voice: Voice) -> Self {
+        self.0.voice = voice;
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// The diagnostic as it may be shown. Whatever draws one starts from this.
+    #[must_use]
+    pub fn without_secrets(&self) -> Self {
+        let hide = |text: &mut String, voice| {
+            if let Cow::Owned(hidden) = secrets::hide(text, voice) {
+                *text = hidden;
+            }
+        };
+        let mut shown = self.clone();
+        // Tuff's own summaries are fixed, and programs match them.
+        if self.voice == Voice::Relayed {
+            hide(&mut shown.summary, self.voice);
+        }
+        if let Some(subject) = self.subject.as_ref().filter(|subject| !subject.concealed_parts().is_empty()) {
+            shown.detail = self.detail.replace(&format!("{:?}", subject.text().trim_matches('"')), secrets::REDACTED);
+        }
+        hide(&mut shown.detail, self.voice);
+        shown.values.iter_mut().for_each(|note| hide(&mut note.statement, Voice::Own));
+        shown
     }
 }
 
@@ -113,14 +145,10 @@ impl DerefMut for Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(subject) = &self.subject {
-            write!(f, "{subject}: ")?;
-        }
-        f.write_str(&self.summary)?;
-        if !self.detail.is_empty() {
-            write!(f, "; {}", self.detail)?;
-        }
-        Ok(())
+        let DiagnosticData { subject, summary, detail, .. } = *self.without_secrets().0;
+        let place = subject.map(|subject| format!("{subject}: ")).unwrap_or_default();
+        let separator = if detail.is_empty() { "" } else { "; " };
+        f.write_str(&crate::printable(&format!("{place}{summary}{separator}{detail}")))
     }
 }
 

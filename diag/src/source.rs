@@ -1,15 +1,22 @@
 //! Source files and ranges within them.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use unicode_segmentation::UnicodeSegmentation;
+
+use crate::columns;
 
 /// Text that diagnostics can point into, under the name that the user knows it by.
 pub struct SourceFile {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    milestones: OnceLock<Vec<(usize, usize)>>,
+    /// For a concealed file, the start and end of each part that may be shown after all.
+    disclosed: OnceLock<Mutex<BTreeMap<usize, usize>>>,
 }
 
 /// A place in a file. Lines and columns count from 1, columns in grapheme clusters.
@@ -22,7 +29,13 @@ pub struct Position {
 
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            milestones: OnceLock::new(),
+            disclosed: OnceLock::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -42,15 +55,35 @@ impl SourceFile {
         let byte = self.text.floor_char_boundary(byte);
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= byte);
-        let before = &self.text[starts[line - 1]..byte];
-        let before = if line == 1 { before.trim_start_matches('\u{feff}') } else { before };
-        Position { line, column: before.graphemes(true).count() + 1, byte }
+        let mut from = (starts[line - 1], 0);
+        if byte - from.0 > columns::STRIDE {
+            let milestones = self.milestones.get_or_init(|| columns::milestones(&self.text, starts));
+            let passed = &milestones[..milestones.partition_point(|&(at, _)| at <= byte)];
+            from = passed.last().map_or(from, |&last| last.max(from));
+        }
+        let mark = usize::from(line == 1 && byte > 0 && self.text.starts_with('\u{feff}'));
+        Position { line, column: from.1 + self.text[from.0..byte].graphemes(true).count() + 1 - mark, byte }
     }
 
     /// The byte offset and the text, less its line break, of the line with this number.
     pub fn line(&self, number: usize) -> Option<(usize, &str)> {
         let start = *self.line_starts().get(number.checked_sub(1)?)?;
-        Some((start, self.text[start..].lines().next().unwrap_or_default()))
+        let Some(&next) = self.line_starts().get(number) else { return Some((start, &self.text[start..])) };
+        let line = &self.text[start..next - 1];
+        Some((start, line.strip_suffix('\r').unwrap_or(line)))
+    }
+
+    /// Keeps the text out of diagnostics, except where [`Span::disclose`] says that it holds no secret.
+    pub fn conceal(&self) {
+        self.disclosed.get_or_init(Mutex::default);
+    }
+
+    pub fn is_concealed(&self) -> bool {
+        self.disclosed.get().is_some()
+    }
+
+    fn disclosed(&self) -> Option<MutexGuard<'_, BTreeMap<usize, usize>>> {
+        Some(self.disclosed.get()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -98,12 +131,24 @@ impl Span {
         self.file.text.get(self.start()..self.end()).unwrap_or_default()
     }
 
-    /// The same line of the same file, with a placeholder for text that must not be shown.
-    #[must_use]
-    pub fn concealed(&self) -> Span {
-        let blank = "\n".repeat(self.start_position().line - 1);
-        let text = format!("{blank}(sensitive value)");
-        SourceFile::new(self.file.name(), &*text).span(blank.len(), text.len())
+    /// Lets diagnostics show this part of a concealed file. Two parts must not overlap, unless they start together.
+    pub fn disclose(&self) {
+        if let Some(mut disclosed) = self.file.disclosed() {
+            let end = disclosed.entry(self.start()).or_default();
+            *end = self.end().max(*end);
+        }
+    }
+
+    /// The ranges of the file, within this span, that must not be shown.
+    pub fn concealed_parts(&self) -> Vec<Range<usize>> {
+        let Some(disclosed) = self.file.disclosed() else { return Vec::new() };
+        let mut from = disclosed.range(..self.start()).next_back().map_or(0, |(_, &end)| end).max(self.start());
+        let mut parts = Vec::new();
+        for (&start, &end) in disclosed.range(self.start()..self.end()).chain([(&self.end(), &self.end())]) {
+            parts.extend((from < start).then_some(from..start));
+            from = end;
+        }
+        parts
     }
 
     /// The smallest span that covers this one and another of the same file.
@@ -154,5 +199,17 @@ mod tests {
         assert_eq!(file.span(13, 15).to_string(), "main.tf:2,5-7");
         assert_eq!(file.span(4, 15).to_string(), "main.tf:1,5-2,7");
         assert_eq!(file.line(1), Some((0, "a = 1")));
+    }
+
+    #[test]
+    fn columns_are_right_along_long_lines() {
+        let line = "e\u{301}".repeat(500);
+        let file = SourceFile::new("main.tf", format!("{line}\n{line}"));
+        for (number, start) in [(1, 0), (2, line.len() + 1)] {
+            for passed in 0..=500 {
+                let byte = start + 3 * passed;
+                assert_eq!(file.position(byte), Position { line: number, column: passed + 1, byte });
+            }
+        }
     }
 }

@@ -12,7 +12,9 @@ mod reference;
 pub mod residual;
 pub mod schema;
 mod scope;
+mod secrets;
 mod type_constraint;
+mod values_file;
 
 pub use bind::{BoundBlock, BoundBody, Dynamic};
 pub use body::{Attribute, Block, Body, BodySchema, Content};
@@ -21,5 +23,7 @@ pub use expr::{Expr, Inspected};
 pub use literal::{write_assignment, write_literal};
 pub use reference::{PathKind, Reference, Subject, step_text};
 pub use scope::{Memo, MissingFunction, ProviderFunction, Resolved, Scope};
+pub use secrets::remember_secrets;
 pub use syntax::{Name, Step, StepKind, Traversal};
 pub use type_constraint::TypeConstraint;
+pub use values_file::parse_values_file;

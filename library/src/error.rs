@@ -36,6 +36,6 @@ pub(crate) fn attempt<T: Send>(
     let result = result.map_err(|error| Diagnostic::error("Failed to start a thread").detail(error.to_string()));
     match diags.report(result).flatten() {
         Some(result) if !diags.has_errors() => Ok((result, diags.iter().map(Diagnostic::to_string).collect())),
-        _ => Err(Error(diags)),
+        _ => Err(Error(diags.iter().map(Diagnostic::without_secrets).collect())),
     }
 }

@@ -93,7 +93,7 @@ impl Plan {
 fn with_document(Unsaved { mut diagnostic, document }: Unsaved) -> Diagnostic {
     let document = document.unwrap_or_default();
     diagnostic.detail.extend(String::from_utf8_lossy(&document).lines().flat_map(|line| ["\n  ", line]));
-    diagnostic
+    diagnostic.voice(diag::secrets::Voice::Verbatim)
 }
 
 impl Outputs {

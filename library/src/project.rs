@@ -103,7 +103,7 @@ impl Project {
         for path in config::automatic_variable_files(directory) {
             let name = path.to_string_lossy();
             let bytes = diags.report(Files::Disk(directory.to_owned()).read(&name))?;
-            for attribute in lang::Body::from(syntax::parse_file(&name, &bytes, diags)).just_attributes(diags) {
+            for attribute in lang::parse_values_file(&name, &bytes, diags).just_attributes(diags) {
                 let source = VariableSource::File(attribute.expr.span().clone());
                 values.insert(
                     attribute.name.text,

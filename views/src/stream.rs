@@ -43,7 +43,7 @@ impl EventStream {
     /// As [`Self::diagnostics`], with further members such as `@testfile`.
     pub(crate) fn diagnostics_with(&self, diagnostics: &[Diagnostic], labels: &[(&str, &str)]) {
         let mut outlines = Outlines::default();
-        for diagnostic in in_order(diagnostics) {
+        for diagnostic in &in_order(diagnostics) {
             let level = if diagnostic.is_error() { "error" } else { "warn" };
             self.emit_at(level, "diagnostic", &headline(diagnostic), |json| {
                 labels.iter().for_each(|(name, text)| json.key(name).string(text));

@@ -1,5 +1,7 @@
 //! Colour and line width.
 
+use std::borrow::Cow;
+
 /// How text is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
@@ -24,7 +26,13 @@ pub enum Paint {
     BoldCyan,
 }
 
+const RESET: &str = "\x1b[0m";
+
 impl Paint {
+    /// The others combine these.
+    const SINGLE: [Self; 7] =
+        [Self::Bold, Self::Underline, Self::Red, Self::Green, Self::Yellow, Self::Cyan, Self::Grey];
+
     fn code(self) -> &'static str {
         match self {
             Self::Bold => "\x1b[1m",
@@ -46,7 +54,7 @@ impl Style {
     /// No colour, and the width that is used when the output is not a terminal.
     pub const PLAIN: Self = Self { color: false, width: 78 };
 
-    /// The text with the escapes for this paint, if colour is on.
+    /// The text with the escapes for this paint, if colour is on. Control characters in it are spelt out.
     pub fn paint(self, paint: Paint, text: &str) -> String {
         let mut painted = String::new();
         self.push(&mut painted, paint, text);
@@ -54,17 +62,34 @@ impl Style {
     }
 
     pub(crate) fn push(self, out: &mut String, paint: Paint, text: &str) {
+        let text = diag::printable(text);
         if self.color && !text.is_empty() {
-            out.extend([paint.code(), text, "\x1b[0m"]);
+            out.extend([paint.code(), &text, RESET]);
         } else {
-            out.push_str(text);
+            out.push_str(&text);
         }
+    }
+
+    /// Painted text in which every other control character is spelt out.
+    pub fn printable(self, text: &str) -> Cow<'_, str> {
+        if !self.color || !text.contains('\x1b') {
+            return diag::printable(text);
+        }
+        let (mut shown, mut copied) = (String::with_capacity(text.len()), 0);
+        for (at, _) in text.match_indices('\x1b') {
+            let mut codes = Paint::SINGLE.into_iter().map(Paint::code).chain([RESET]);
+            if let Some(code) = codes.find(|code| text[at..].starts_with(code)) {
+                shown.extend([&diag::printable(&text[copied..at]), code]);
+                copied = at + code.len();
+            }
+        }
+        (shown + &diag::printable(&text[copied..])).into()
     }
 
     /// Breaks prose between words. A line that starts with a space is preformatted, and is left alone.
     pub fn wrap(self, text: &str) -> String {
         let mut wrapped = String::with_capacity(text.len());
-        for (index, line) in text.split('\n').enumerate() {
+        for (index, line) in diag::printable(text).split('\n').enumerate() {
             if index > 0 {
                 wrapped.push('\n');
             }

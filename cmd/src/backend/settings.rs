@@ -41,6 +41,7 @@ pub(super) fn complete(kind: &str, mut config: Value, additions: &[&str], diags:
             None => overlay(config, &schema, &file(addition, diags)?, diags)?,
         };
     }
+    schema.remember_secrets(&config);
     Some(config)
 }
 
@@ -93,6 +94,7 @@ fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Opti
     }
     let before = diags.len();
     let source: Arc<_> = SourceFile::new(format!("-backend-config={name}=..."), text);
+    source.conceal();
     let expr = Expr::native(syntax::parse_expression(&source, diags));
     if diags.has_errors_since(before) { None } else { constant(name, attribute, &expr, diags) }
 }
@@ -104,7 +106,7 @@ fn file(path: &str, diags: &mut Diagnostics) -> Option<Body> {
         ))
     }))?;
     let before = diags.len();
-    let body = Body::from(syntax::parse_file(path, &bytes, diags));
+    let body = lang::parse_values_file(path, &bytes, diags);
     (!diags.has_errors_since(before)).then_some(body)
 }
 

@@ -73,7 +73,7 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
     }
     if let Some(path) = args.operands.first() {
         apply_saved::read(path)?;
-        let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  terraform apply {path:?}");
+        let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  {}", command_for(path));
         return Err(Diagnostic::error("Destroy can't be called with a plan file").detail(detail).into());
     }
     plan_and_apply(cx, args, PlanOptions { mode: Mode::Destroy, ..options }, true)
@@ -114,6 +114,12 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
     }
     operation.apply(plan, ephemeral, is_destroy)?;
     Ok(SUCCESS)
+}
+
+/// The command that applies this saved plan.
+pub(super) fn command_for(path: &str) -> String {
+    let folder = if path.starts_with('-') && path != "-" { "./" } else { "" };
+    format!("terraform apply {}", diag::shell_word(format!("{folder}{path}")))
 }
 
 fn is_from_check_block(diagnostic: &Diagnostic) -> bool {

@@ -43,11 +43,11 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             }
         }
         None if cx.json => cx.print(|out| views::print_outputs_json(out, &outputs)),
-        None => cx.out.bytes(views::outputs_text(&outputs)),
+        None => cx.out.text(&views::outputs_text(&outputs)),
         Some(name) if raw => cx.out.bytes(raw_text(name, find(&outputs, name)?)?),
         Some(name) if cx.json => {
             let value = find(&outputs, name)?;
-            cx.out.bytes(views::Json::line(|json| json.value(value)));
+            cx.out.text(&views::Json::line(|json| json.value(value)));
         }
         Some(name) => cx.out.line(views::format_value(find(&outputs, name)?)),
     }

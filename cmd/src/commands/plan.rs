@@ -93,7 +93,8 @@ fn advise(cx: &Context, args: &Args, destination: Option<&Destination<'_>>, has_
         }
         Some(_) if !destination.is_some_and(Destination::is_file) => return,
         Some(path) => {
-            format!("Saved the plan to: {path}\n\nTo make exactly these changes, run:\n    terraform apply {path:?}")
+            let (name, command) = (diag::printable_line(path), super::apply::command_for(path));
+            format!("Saved the plan to: {name}\n\nTo make exactly these changes, run:\n    {command}")
         }
     };
     if let Some(path) = args.text("generate-config-out").filter(|_| has_generated) {

@@ -1,6 +1,6 @@
 //! Converting a value whose type is already known to allow it.
 
-use super::{Mode, can_convert, mismatch_message, unify};
+use super::{Keys, Mode, can_convert, mismatch_message, unify};
 use crate::{Error, Number, ObjectType, Refinements, Type, Value, View};
 
 pub(super) fn apply(value: &Value, to: &Type) -> Result<Value, Error> {
@@ -24,7 +24,7 @@ pub(super) fn apply(value: &Value, to: &Type) -> Result<Value, Error> {
             Value::unknown(resolve(value.ty(), to))
         }
         (_, Type::List(element) | Type::Set(element) | Type::Map(element)) => to_collection(value, to, element)?,
-        _ => return Err(Error::new(mismatch_message(value.ty(), to))),
+        _ => return Err(Error::new(mismatch_message(value.ty(), to, Keys::Hidden))),
     };
     Ok(converted.with_marks(value.marks()))
 }
@@ -85,7 +85,7 @@ fn to_object(value: &Value, to: &ObjectType) -> Result<Value, Error> {
                 let item = &value.values()[position];
                 // The check of types lets an optional attribute through, since a map may not have it.
                 if value.ty().is_map() && !can_convert(item.ty(), ty) {
-                    let reason = mismatch_message(item.ty(), ty);
+                    let reason = mismatch_message(item.ty(), ty, Keys::Hidden);
                     return Err(Error::new(format!(
                         "map element type is incompatible with attribute {name:?}: {reason}"
                     )));
@@ -105,7 +105,7 @@ fn to_collection(value: &Value, to: &Type, element: &Type) -> Result<Value, Erro
         Some(_) => element.clone(),
         None => Mode::Fallible
             .element_for(value.ty(), element)
-            .ok_or_else(|| Error::new(mismatch_message(value.ty(), to)))?,
+            .ok_or_else(|| Error::new(mismatch_message(value.ty(), to, Keys::Hidden)))?,
     };
     let mut items = convert_each(value, std::iter::repeat(&element))?;
     // An `any` inside the element type lets each element come out differently.

@@ -7,7 +7,7 @@ mod apply;
 mod mismatch;
 mod unify;
 
-use mismatch::mismatch_message;
+use mismatch::{Keys, mismatch_message, without_secret_keys};
 
 use crate::{Error, Type, Value};
 
@@ -21,11 +21,13 @@ enum Mode {
 }
 
 /// Converts as the language does for arguments and variables, keeping marks. Absent optional attributes become null.
+///
+/// An error names no key of a sensitive or ephemeral map.
 pub fn convert(value: &Value, to: &Type) -> Result<Value, Error> {
     if can_convert(value.ty(), to) {
-        apply::apply(value, to)
+        apply::apply(value, to).map_err(|error| without_secret_keys(error, value, to))
     } else {
-        Err(Error::new(mismatch_message(value.ty(), to)))
+        Err(Error::new(mismatch_message(value.ty(), to, Keys::of(value))))
     }
 }
 

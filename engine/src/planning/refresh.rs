@@ -17,6 +17,7 @@ impl Instance<'_> {
             diags.push(self.too_new());
             return None;
         }
+        self.remember_secrets(stored);
         let raw = raw_state(stored);
         let value = self
             .call(diags, |provider, type_name, reported| provider.upgrade_state(type_name, version, raw, reported))?;

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use addrs::AbsResourceInstance;
 use cty::{Marks, Value};
-use diag::{Diagnostic, Diagnostics, Secrets};
+use diag::{Diagnostic, Diagnostics};
 use evalctx::EvalContext;
 use parking_lot::Mutex;
 use provider::builtin::TempFile;
@@ -117,12 +117,11 @@ impl Instance<'_> {
             self.publish(&self.unread(&config).with_marks(&(provenance | Marks::EPHEMERAL)));
             return Some(());
         }
-        let before = diags.len();
-        let value = self.obtain(&config, diags);
-        if self.resource.kind == ResourceKind::EphemeralData {
-            redact(&mut diags[before..], &config);
-        }
-        let value = value?.with_marks(&Marks::EPHEMERAL);
+        let value = self.obtain(&config, diags)?;
+        // The rest of the result repeats the arguments, which are no more secret than they were.
+        let obtained = value.entries().filter(|(name, part)| !config.member(name).eq_ignoring_marks(part));
+        obtained.for_each(|(_, part)| lang::remember_secrets(&part.clone().with_marks(&Marks::EPHEMERAL)));
+        let value = value.with_marks(&Marks::EPHEMERAL);
         self.publish(&value);
         self.check_postconditions(&value, diags)
     }
@@ -165,26 +164,6 @@ impl Instance<'_> {
             Diagnostic::error("Failed to write temporary file").detail(format!("{path}: {error}.")).at(block)
         }))?;
         self.accept_result(&file.value(&config.unmarked_deep(), &path), config, diags)
-    }
-}
-
-/// A data source was not written to be given secrets, and its messages may quote its arguments.
-fn redact(diags: &mut [Diagnostic], config: &Value) {
-    let mut texts = Vec::new();
-    config.walk(|_, part| {
-        let is_secret = part.is_sensitive() || part.is_ephemeral();
-        if is_secret {
-            part.walk(|_, inner| {
-                texts.extend(inner.as_str());
-                true
-            });
-        }
-        !is_secret
-    });
-    let secrets = Secrets::from_iter(texts);
-    for diagnostic in diags {
-        secrets.redact(&mut diagnostic.summary);
-        secrets.redact(&mut diagnostic.detail);
     }
 }
 

@@ -1,6 +1,6 @@
 //! One resource instance that is being worked on, and the steps that every phase takes with one.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use cty::{Deprecation, Marks, Path, Value};
@@ -27,6 +27,8 @@ pub(crate) struct Instance<'w> {
     repetition: Repetition,
     /// Where its value goes, if the configuration declares it.
     slot: Option<(&'w ResourceValues, usize)>,
+    /// Its arguments, once they are evaluated, if they hold a secret.
+    secret_config: OnceLock<Value>,
 }
 
 impl<'w> Instance<'w> {
@@ -63,7 +65,17 @@ impl<'w> Instance<'w> {
         context: &'w EvalContext,
         repetition: Repetition,
     ) -> Self {
-        Self { walk, resource, address, deposed: None, body: resource.body.as_ref(), context, repetition, slot: None }
+        Self {
+            walk,
+            resource,
+            address,
+            deposed: None,
+            body: resource.body.as_ref(),
+            context,
+            repetition,
+            slot: None,
+            secret_config: OnceLock::new(),
+        }
     }
 
     pub(crate) fn with_body(self, body: &'w BoundBody) -> Self {
@@ -137,8 +149,21 @@ impl<'w> Instance<'w> {
 
     /// Reports each broken rule, and gives `Some` if there is none.
     pub(crate) fn refuse(&self, summary: &str, violations: Vec<Violation>, diags: &mut Diagnostics) -> Option<()> {
-        diags.extend(violations.iter().map(|it| self.provider_fault(summary, format_args!("broke a rule: {it}"))));
+        diags.extend(violations.iter().map(|violation| {
+            let violation = Violation { path: self.public_part(&violation.path), ..violation.clone() };
+            self.provider_fault(summary, format_args!("broke a rule: {violation}"))
+        }));
         violations.is_empty().then_some(())
+    }
+
+    /// The path as far as the first secret on it, whose keys are secret too.
+    fn public_part(&self, path: &Path) -> Path {
+        let is_secret = |steps: &Path| {
+            let given = self.secret_config.get().and_then(|config| steps.apply(config));
+            given.is_some_and(|given| given.marks().has(&Marks::SECRET))
+                || self.block().attribute_at(steps).is_some_and(|attribute| attribute.sensitive)
+        };
+        (1..path.len()).map(|length| Path(path[..length].to_vec())).find(is_secret).unwrap_or_else(|| path.clone())
     }
 
     /// Evaluates the body. The result keeps its marks, and is ephemeral only where that may be.
@@ -146,6 +171,10 @@ impl<'w> Instance<'w> {
         let body = self.body?;
         let before = diags.len();
         let config = self.scope().evaluate_body(body, diags)?;
+        self.block().remember_secrets(&config);
+        if config.contains_mark(&Marks::SECRET) {
+            _ = self.secret_config.set(config.clone());
+        }
         diags[before..].iter_mut().for_each(|warning| warning.address = Some(self.address.to_string()));
         if self.resource.is_ephemeral() || !config.contains_mark(&Marks::EPHEMERAL) {
             return Some(config);
@@ -156,7 +185,7 @@ impl<'w> Instance<'w> {
         diags.extend(stored.iter().map(|path| {
             let detail = format!(
                 "{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.",
-                argument(path)
+                argument(&self.public_part(path))
             );
             Diagnostic::error("Invalid use of ephemeral value")
                 .detail(detail)
@@ -164,6 +193,13 @@ impl<'w> Instance<'w> {
                 .address(&self.address)
         }));
         stored.is_empty().then(|| config.without_marks_deep(&Marks::EPHEMERAL))
+    }
+
+    /// For an object that the provider is to be given before anything has decoded it.
+    pub(crate) fn remember_secrets(&self, stored: &state::Object) {
+        if !stored.sensitive_paths.is_empty() || self.block().has_sensitive() {
+            super::stored::decode(self.resource, stored);
+        }
     }
 
     /// Has the provider check the arguments.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cty::Value;
+use diag::secrets::{self, Voice};
 use diag::{Diagnostic, Diagnostics};
 use functions::{Parameter, Signature};
 use lang::{BoundBody, MissingFunction, ProviderFunction};
@@ -91,7 +92,10 @@ impl ProviderFunction for Function {
 
     fn call(&self, arguments: &[Value]) -> Result<Value, functions::Error> {
         let result = self.process.call_function(&self.name, arguments);
-        result.map_err(|error| functions::Error { message: error.message, argument: error.argument })
+        result.map_err(|error| functions::Error {
+            message: secrets::hide(&error.message, Voice::Relayed).into(),
+            argument: error.argument,
+        })
     }
 }
 
@@ -135,6 +139,7 @@ impl Walk<'_> {
             None => self.provider_settings(provider, diags),
         };
         let Some(config) = settings else { return };
+        provider.schema.provider.block.remember_secrets(&config);
         let process = if validating { self.processes.any(source) } else { self.processes.unconfigured(source) };
         let Some(process) = diags.report(process) else { return };
         let mut reported = ProviderDiagnostics::new();

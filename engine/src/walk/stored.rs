@@ -36,9 +36,11 @@ impl Record {
     }
 }
 
-/// Marks what the schema calls sensitive, and the given places.
+/// Marks what the schema calls sensitive, and the given places, and remembers those secrets.
 pub(crate) fn mark_sensitive(block: &Block, value: &Value, paths: &[Path]) -> Value {
-    value.mark_paths(paths, &Marks::SENSITIVE).mark_paths(&block.sensitive_paths(value), &Marks::SENSITIVE)
+    let value = value.mark_paths(paths, &Marks::SENSITIVE).mark_paths(&block.sensitive_paths(value), &Marks::SENSITIVE);
+    lang::remember_secrets(&value);
+    value
 }
 
 /// Gives `None` for a null object, which state does not hold.

@@ -27,19 +27,11 @@ impl Walk<'_> {
             let repeated = last.take().filter(|(last, _)| given.value.as_ref().is_some_and(|it| it.is_identical(last)));
             let value = repeated.map_or_else(|| self.variable_value(variable, &given), |(_, value)| Ok(value));
             let Some(value) = diags.report(value) else { continue };
+            lang::remember_secrets(&value);
             last = given.value.clone().map(|given| (given, value.clone()));
             let address = || qualified(&member.context.address, "var", &variable.name);
             let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
-            let is_in_file = module == ROOT && given.span != &variable.span;
-            let concealed = (is_in_file && (variable.sensitive || variable.ephemeral)).then(|| given.span.concealed());
-            self.check_conditions(
-                node,
-                &address,
-                Rule::Validation(concealed.as_ref().unwrap_or(given.span)),
-                &variable.validations,
-                &scope,
-                diags,
-            );
+            self.check_conditions(node, &address, Rule::Validation(given.span), &variable.validations, &scope, diags);
             // A module is validated for any caller's values.
             let value = if self.settings.stage == Stage::Validate { any_value_of(variable) } else { value };
             _ = member.context.variables[slot.index].set(value);
@@ -101,8 +93,11 @@ impl Walk<'_> {
                 match given.span == &variable.span || !is_secret {
                     true => error("Invalid value for input variable", format!("{detail}: {}.", cause.with_path())),
                     // A source line would show the secret.
-                    false => error("Invalid value for input variable", format!("{detail}: {cause} ({}).", given.span))
-                        .at(&variable.span),
+                    false => error(
+                        "Invalid value for input variable",
+                        format!("{detail}: {} ({}).", cause.with_path(), given.span),
+                    )
+                    .at(&variable.span),
                 }
             }
         })?;
@@ -118,6 +113,7 @@ impl Walk<'_> {
         let slot = self.blueprint.modules[module].locals[&local.name];
         for Member { context, .. } in self.members(module) {
             if let Some(value) = self.scope(module, context).evaluate(&local.expr, diags) {
+                lang::remember_secrets(&value);
                 _ = context.locals[slot.index].set(value);
             }
         }
@@ -143,7 +139,9 @@ impl Walk<'_> {
                 diags.report(self.output_value(module, output, value?))
             });
             if let Some(value) = value {
-                _ = context.outputs[index].set(value.with_marks(&output_marks(declaring, output)));
+                let value = value.with_marks(&output_marks(declaring, output));
+                lang::remember_secrets(&value);
+                _ = context.outputs[index].set(value);
             }
         }
         self.checks.expanded(node, &output.preconditions);

@@ -116,6 +116,7 @@ impl Evaluator<'_> {
         };
         let signature = function.signature();
         let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
+        arguments.iter().for_each(crate::remember_secrets);
         let result =
             site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
         result.unwrap_or_else(|error| self.fail_call(site, signature, &error))

@@ -34,14 +34,15 @@ impl Evaluator<'_> {
         // A residual of no known type may turn out to be the string to which all else converts.
         let may_agree_later =
             self.residuals.is_some() && !(if_true.has_wholly_known_type() && if_false.has_wholly_known_type());
+        let holds_secret =
+            self.secret || if_true.contains_mark(&Marks::SECRET) || if_false.contains_mark(&Marks::SECRET);
         let Some(ty) = common_type(&if_true, &if_false) else {
             if may_agree_later {
                 return self.or_residual(Value::DYNAMIC, term).with_marks(&marks);
             }
             self.forget_since(start);
             let arms = true_node.span.to(&false_node.span);
-            let secret = self.secret || if_true.contains_mark(&Marks::SECRET) || if_false.contains_mark(&Marks::SECRET);
-            self.fail(&arms, || inconsistent(&if_true, &if_false, secret).at(&arms));
+            self.fail(&arms, || inconsistent(&if_true, &if_false, holds_secret).at(&arms));
             return self.or_residual(Value::DYNAMIC, term);
         };
         let Some(choice) = choice else {
@@ -65,9 +66,11 @@ impl Evaluator<'_> {
             }
             (Err(_), _) if may_agree_later => self.or_residual(Value::DYNAMIC, term).with_marks(&marks),
             (Err(error), _) => {
+                // The shared type has the keys of both results.
+                let cause = if holds_secret { String::new() } else { format!(": {error}") };
                 self.fail(&node.span, || {
                     Diagnostic::error("Inconsistent conditional result types")
-                        .detail(format!("This result does not convert to the type that both results share: {error}."))
+                        .detail(format!("This result does not convert to the type that both results share{cause}."))
                         .at(&node.span)
                 });
                 self.or_residual(Value::unknown(ty).with_marks(&marks), term)

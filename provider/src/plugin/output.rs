@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use diag::secrets::{self, Voice};
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 
@@ -29,11 +30,13 @@ impl LastWords {
             }
             self.lines.pop_front();
         }
-        self.lines.push_back(line[..line.floor_char_boundary(KEPT_LINE_BYTES)].to_owned());
+        // A secret that is cut short is known by the ellipsis.
+        let kept = &line[..line.floor_char_boundary(KEPT_LINE_BYTES)];
+        self.lines.push_back(format!("{kept}{}", if kept.len() < line.len() { "…" } else { "" }));
     }
 
     pub(super) fn text(&self) -> String {
-        self.lines.iter().map(|line| format!("\n  {line}")).collect()
+        self.lines.iter().map(|line| format!("\n  {}", secrets::hide(line, Voice::Relayed))).collect()
     }
 }
 

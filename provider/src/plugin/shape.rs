@@ -42,7 +42,7 @@ impl<'a> Shape<'a> {
     }
 
     pub(super) fn decode(self, message: Option<DynamicValue>) -> Result<Value, Diagnostic> {
-        decode(message.as_ref(), &self.schema.ty)
+        decode(message.as_ref(), &self.schema.ty).inspect(|value| self.schema.block.remember_secrets(value))
     }
 
     fn identity_type(self) -> Result<&'a Type, Diagnostic> {

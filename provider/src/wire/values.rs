@@ -69,7 +69,8 @@ impl From<Diagnostic> for ProviderDiagnostic {
     fn from(message: Diagnostic) -> Self {
         let severity = if message.severity == WARNING { Severity::Warning } else { Severity::Error };
         let diagnostic = diag::Diagnostic::new(severity, String::from_utf8_lossy(&message.summary))
-            .detail(String::from_utf8_lossy(&message.detail));
+            .detail(String::from_utf8_lossy(&message.detail))
+            .voice(diag::secrets::Voice::Relayed);
         Self::at(message.path.map(Path::from).filter(|path| !path.is_empty()), diagnostic)
     }
 }

@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
             "false" => Ok(Kind::Bool(false)),
             word => {
                 let suggestion = diag::did_you_mean(word, ["null", "true", "false"]);
-                let detail = format!("JSON has no word {word}. Text and names go in double quotes.{suggestion}");
+                let detail = format!("JSON has no such word. Text and names go in double quotes.{suggestion}");
                 Err(Diagnostic::error("Invalid JSON keyword").detail(detail).at(&self.file.span(start, self.at)))
             }
         }

@@ -16,12 +16,12 @@ pub fn print_validation_json(printer: &Printer, diagnostics: &[Diagnostic]) {
             json.key("error_count").literal(errors);
             json.key("warning_count").literal(diagnostics.len() - errors);
             json.key("diagnostics")
-                .array(in_order(diagnostics), |json, each| write_diagnostic(json, each, &mut outlines));
+                .array(&in_order(diagnostics), |json, each| write_diagnostic(json, each, &mut outlines));
         });
     });
 }
 
-pub(crate) fn write_diagnostic<'a>(json: &mut Json, diagnostic: &'a Diagnostic, outlines: &mut Outlines<'a>) {
+pub(crate) fn write_diagnostic(json: &mut Json, diagnostic: &Diagnostic, outlines: &mut Outlines) {
     json.object(|json| {
         json.key("severity").string(if diagnostic.is_error() { "error" } else { "warning" });
         json.key("summary").string(&diagnostic.summary);

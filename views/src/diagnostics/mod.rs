@@ -1,5 +1,6 @@
 //! Diagnostics as text and as JSON.
 
+mod defaults;
 mod json;
 mod snippet;
 mod text;
@@ -11,17 +12,19 @@ pub(crate) use json::write_diagnostic;
 pub(crate) use snippet::Outlines;
 pub use text::{compact_warnings_text, diagnostics_text};
 
-/// Warnings before errors, so that errors are the last thing seen; then by place, outer folders first.
-pub(crate) fn in_order(diagnostics: &[Diagnostic]) -> Vec<&Diagnostic> {
+/// The diagnostics without their secrets.
+///
+/// Warnings come before errors, so that errors are the last thing seen; then by place, outer folders first.
+pub(crate) fn in_order(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
     let mut ordered: Vec<_> = diagnostics.iter().collect();
-    ordered.sort_by_key(|&diagnostic| {
+    ordered.sort_by_cached_key(|&diagnostic| {
         let place = diagnostic.subject.as_ref().map(|span| {
             let name = span.file().name();
             (name.matches('/').count(), name, span.start(), span.end())
         });
         (diagnostic.severity, place, &diagnostic.address)
     });
-    ordered
+    ordered.into_iter().map(Diagnostic::without_secrets).collect()
 }
 
 fn label(diagnostic: &Diagnostic) -> &'static str {

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
+use diag::secrets::{self, Voice};
 use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use rustc_hash::FxHashMap;
 use syntax::json::{Kind, Value};
 
+use super::defaults::secret_defaults;
+
 /// In bytes. A generated file may be one line of many megabytes.
 const LONGEST_LINE: usize = 2_000;
+/// Each of many mistakes in a long expression may have all of it as its context.
+const MOST_LINES: usize = 40;
 
 /// Source text to show under a diagnostic.
 pub(super) struct Snippet {
@@ -28,23 +33,31 @@ fn excerpt(line: &str, focus: usize) -> Range<usize> {
 
 /// The files that have been parsed to find enclosing blocks, so that each is parsed once.
 #[derive(Default)]
-pub(crate) struct Outlines<'a>(FxHashMap<(&'a str, usize), syntax::File>);
+pub(crate) struct Outlines(FxHashMap<(String, usize), Outline>);
 
-impl<'a> Outlines<'a> {
-    pub(super) fn snippet(&mut self, diagnostic: &'a Diagnostic) -> Option<Snippet> {
+struct Outline {
+    tree: syntax::File,
+    /// In order.
+    secret_defaults: Vec<Range<usize>>,
+}
+
+impl Outlines {
+    pub(super) fn snippet(&mut self, diagnostic: &Diagnostic) -> Option<Snippet> {
         let subject = diagnostic.subject.as_ref()?;
         let file = subject.file();
-        // A value from the command line or the environment may be a secret.
-        if file.name().starts_with("<value for") || file.text().is_empty() {
+        if file.text().is_empty() {
             return None;
         }
+        // The names in a concealed file may be the keys of a secret.
+        let outline = (!file.is_concealed()).then(|| self.of(file));
         let context = diagnostic.context.as_ref().filter(|context| context.file().name() == file.name());
         let shown = context.map_or_else(|| subject.clone(), |context| subject.to(context));
-        let first_line = shown.start_position().line;
+        let first_line = shown.start_position().line.max(subject.start_position().line.saturating_sub(MOST_LINES / 2));
         let last_line = file.position(shown.end().saturating_sub(1).max(shown.start())).line;
         let mut code = String::new();
-        let mut highlight = 0..0;
-        for number in first_line..=last_line {
+        let mut highlight = [0, 0];
+        let mut hidden = Vec::new();
+        for number in (first_line..=last_line).take(MOST_LINES) {
             let (offset, line) = file.line(number)?;
             if number > first_line {
                 code.push('\n');
@@ -54,22 +67,49 @@ impl<'a> Outlines<'a> {
             let (offset, line) = (offset + kept.start, &line[kept]);
             code.extend(before.then_some('…'));
             let place = |byte: usize| Some(code.len() + line.floor_char_boundary(byte.checked_sub(offset)?));
-            highlight.start = place(subject.start()).unwrap_or(highlight.start);
-            highlight.end = place(subject.end()).unwrap_or(highlight.end);
+            highlight = [place(subject.start()).unwrap_or(highlight[0]), place(subject.end()).unwrap_or(highlight[1])];
+            let span = file.span(offset, offset + line.len());
+            let parts = outline.map_or_else(|| span.concealed_parts(), |outline| outline.defaults_in(&span));
+            let parts = parts.into_iter().filter_map(|part| substance(file.text(), part));
+            hidden.extend(parts.filter_map(|part| Some(place(part.start)?..place(part.end)?)));
             code.push_str(line);
             code.extend(after.then_some('…'));
         }
-        if highlight.is_empty() {
-            highlight.end = code.ceil_char_boundary(highlight.start + 1);
+        if highlight[0] >= highlight[1] {
+            highlight[1] = code.ceil_char_boundary(highlight[0] + 1);
         }
-        Some(Snippet { code, first_line, highlight, context: self.enclosing_block(subject) })
+        hidden.extend(secrets::find(&code, Voice::Own));
+        let code = secrets::redact(&code, hidden, &mut highlight).into_owned();
+        let context = outline.and_then(|outline| outline.enclosing_block(subject.start()));
+        Some(Snippet { code, first_line, highlight: highlight[0]..highlight[1], context })
     }
 
-    fn enclosing_block(&mut self, subject: &'a Span) -> Option<String> {
-        let file: &SourceFile = subject.file();
-        let parse = || syntax::parse_file(file.name(), file.text().as_bytes(), &mut Diagnostics::new());
-        let byte = subject.start();
-        match self.0.entry((file.name(), file.text().len())).or_insert_with(parse) {
+    fn of(&mut self, file: &SourceFile) -> &Outline {
+        self.0.entry((file.name().to_owned(), file.text().len())).or_insert_with(|| {
+            let mut mistakes = Diagnostics::new();
+            let tree = syntax::parse_file(file.name(), file.text().as_bytes(), &mut mistakes);
+            Outline { secret_defaults: secret_defaults(&tree, file.text(), &mistakes), tree }
+        })
+    }
+}
+
+/// A part of the text without the punctuation around it that sets arguments apart. `None` if that is all.
+fn substance(text: &str, part: Range<usize>) -> Option<Range<usize>> {
+    let is_punctuation = |c: char| c.is_whitespace() || "=:,{}".contains(c);
+    let rest = text.get(part.clone())?.trim_start_matches(is_punctuation);
+    let start = part.end - rest.len();
+    (!rest.is_empty()).then(|| start..start + rest.trim_end_matches(is_punctuation).len())
+}
+
+impl Outline {
+    fn defaults_in(&self, span: &Span) -> Vec<Range<usize>> {
+        let from = self.secret_defaults.partition_point(|default| default.end <= span.start());
+        let within = self.secret_defaults[from..].iter().take_while(|default| default.start < span.end());
+        within.map(|default| default.start.max(span.start())..default.end.min(span.end())).collect()
+    }
+
+    fn enclosing_block(&self, byte: usize) -> Option<String> {
+        match &self.tree {
             syntax::File::Native(body) => {
                 let begun = body.blocks.partition_point(|block| block.header.start() <= byte);
                 let block = body.blocks[..begun].last().filter(|block| byte <= block.body.span.end())?;
@@ -77,7 +117,12 @@ impl<'a> Outlines<'a> {
                 // Terraform names no block for the first byte of a file.
                 (byte > 0).then(|| format!("{}{}", block.kind.text, labels.collect::<String>()))
             }
-            syntax::File::Json(root) => json_path(root, byte),
+            syntax::File::Json(root) => {
+                // A path into a default would name its keys.
+                let begun = self.secret_defaults.partition_point(|default| default.start <= byte);
+                let default = self.secret_defaults[..begun].last().filter(|default| default.contains(&byte));
+                json_path(root, default.map_or(byte, |default| default.start - 1))
+            }
         }
     }
 }
@@ -91,10 +136,13 @@ fn json_path(mut value: &Value, byte: usize) -> Option<String> {
     loop {
         let inner = match &value.kind {
             Kind::Object(members) => members
-                .iter()
-                .find(|member| encloses(&member.value))
+                .get(members.partition_point(|member| member.value.span.end() <= byte))
+                .filter(|member| encloses(&member.value))
                 .map(|member| (format!(".{}", member.name.text), &member.value)),
-            Kind::Array(items) => items.iter().position(encloses).map(|index| (format!("[{index}]"), &items[index])),
+            Kind::Array(items) => {
+                let index = items.partition_point(|item| item.span.end() <= byte);
+                items.get(index).filter(|item| encloses(item)).map(|item| (format!("[{index}]"), item))
+            }
             _ => None,
         };
         let Some((step, next)) = inner else { break };

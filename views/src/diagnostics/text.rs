@@ -1,6 +1,6 @@
 //! Diagnostics for people to read.
 
-use diag::Diagnostic;
+use diag::{Diagnostic, Span, printable, printable_line};
 use rustc_hash::FxHashMap;
 
 use super::snippet::{Outlines, Snippet};
@@ -12,7 +12,7 @@ pub fn diagnostics_text(diagnostics: &[Diagnostic], style: Style) -> String {
     let mut outlines = Outlines::default();
     let mut text = String::new();
     for (diagnostic, others) in consolidated(diagnostics) {
-        let body = body(diagnostic, others, outlines.snippet(diagnostic), style);
+        let body = body(&diagnostic, others, outlines.snippet(&diagnostic), style);
         if style.color {
             let paint = if diagnostic.is_error() { Paint::Red } else { Paint::Yellow };
             let bar = style.paint(paint, "│");
@@ -33,23 +33,23 @@ pub fn compact_warnings_text(diagnostics: &[Diagnostic], style: Style) -> String
     }
     let mut text = format!("\n{}\n\n", style.paint(Paint::BoldYellow, "Warnings:"));
     for (diagnostic, others) in consolidated(diagnostics) {
-        text += &format!("- {}\n", diagnostic.summary);
+        text += &format!("- {}\n", printable(&diagnostic.summary));
         if let Some(subject) = &diagnostic.subject {
             let more = if others == 0 { String::new() } else { format!(" (and {others} more)") };
-            text += &format!("  on {} line {}{more}\n", subject.file().name(), subject.start_position().line);
+            text += &format!("  on {}{more}\n", place(subject));
         }
     }
     text + "\nLeave out -compact-warnings to read each warning in full.\n"
 }
 
 /// Each diagnostic to show, with the number of warnings that it also stands for.
-fn consolidated(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
-    let mut shown: Vec<(&Diagnostic, usize)> = Vec::new();
+fn consolidated(diagnostics: &[Diagnostic]) -> Vec<(Diagnostic, usize)> {
+    let mut shown: Vec<(Diagnostic, usize)> = Vec::new();
     let mut first_by_summary = FxHashMap::default();
     for diagnostic in in_order(diagnostics) {
         // Failed checks share a summary, but each has its author's message.
         if !diagnostic.is_error() && diagnostic.subject.is_some() && diagnostic.failed_check.is_none() {
-            let first = *first_by_summary.entry(&diagnostic.summary).or_insert(shown.len());
+            let first = *first_by_summary.entry(diagnostic.summary.clone()).or_insert(shown.len());
             if let Some((_, others)) = shown.get_mut(first) {
                 *others += 1;
                 continue;
@@ -60,17 +60,21 @@ fn consolidated(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
     shown
 }
 
+fn place(subject: &Span) -> String {
+    format!("{} line {}", printable_line(subject.file().name()), subject.start_position().line)
+}
+
 fn body(diagnostic: &Diagnostic, others: usize, snippet: Option<Snippet>, style: Style) -> String {
     let paint = if diagnostic.is_error() { Paint::BoldRed } else { Paint::BoldYellow };
     let mut text = style.paint(paint, &format!("{}: ", label(diagnostic)));
     text += &format!("{}\n\n", style.paint(Paint::Bold, &diagnostic.summary));
     if let Some(address) = &diagnostic.address {
-        text += &format!("  with {address},\n");
+        text += &format!("  with {},\n", printable_line(address));
     }
     if let Some(subject) = &diagnostic.subject {
-        text += &format!("  on {} line {}", subject.file().name(), subject.start_position().line);
+        text += &format!("  on {}", place(subject));
         if let Some(context) = snippet.as_ref().and_then(|snippet| snippet.context.as_ref()) {
-            text += &format!(", in {context}");
+            text += &format!(", in {}", printable_line(context));
         }
         text += ":\n";
         match &snippet {
@@ -100,7 +104,8 @@ fn push_code(text: &mut String, snippet: &Snippet, style: Style) {
         let within = |byte: usize| byte.saturating_sub(offset).min(line.len());
         let (start, end) = (within(snippet.highlight.start), within(snippet.highlight.end));
         let subject = style.paint(Paint::Underline, &line[start..end]);
-        *text += &format!("{:>4}: {}{subject}{}\n", snippet.first_line + index, &line[..start], &line[end..]);
+        let (before, after) = (printable_line(&line[..start]), printable_line(&line[end..]));
+        *text += &format!("{:>4}: {before}{subject}{after}\n", snippet.first_line + index);
         offset += line.len() + 1;
     }
 }
@@ -118,6 +123,6 @@ fn push_values(text: &mut String, diagnostic: &Diagnostic, style: Style) {
     let mut values: Vec<_> = diagnostic.values.iter().collect();
     values.sort_by_key(|&note| &note.traversal);
     for note in values {
-        *text += &format!("    {bar} {} {}\n", style.paint(Paint::Bold, &note.traversal), note.statement);
+        *text += &format!("    {bar} {} {}\n", style.paint(Paint::Bold, &note.traversal), printable(&note.statement));
     }
 }

@@ -77,7 +77,9 @@ impl Canvas {
         self.open(diff, "<<-EOT");
         for (edit, line) in lines {
             self.new_line(options.depth + 1, edit);
-            self.push(line);
+            // The lines were split at their line feeds, so a carriage return at the end is part of a line ending.
+            let content = line.strip_suffix('\r').unwrap_or(line);
+            self.text.extend([&diag::printable(content), &line[content.len()..]]);
         }
         self.close(diff, "EOT", options);
     }

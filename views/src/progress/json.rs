@@ -82,7 +82,7 @@ pub(super) fn event(stream: &EventStream, address: &AbsResourceInstance, event: 
             provision("provision_start", provisioner, format!("Provisioning with '{provisioner}'..."), "");
         }
         Event::ProvisionOutput { provisioner, line } => output_lines(line)
-            .for_each(|line| provision("provision_progress", provisioner, format!("({provisioner}): {line}"), line)),
+            .for_each(|line| provision("provision_progress", provisioner, format!("({provisioner}): {line}"), &line)),
         Event::ProvisionComplete { provisioner } => {
             provision("provision_complete", provisioner, format!("({provisioner}) Provisioning complete"), "");
         }

@@ -1,12 +1,14 @@
 //! What is shown while the engine works.
 //!
-//! Lines gather in the printer's buffer. A timer, started by the first event, sends them on many times a second and
-//! reports the steps that are taking long.
+//! A line is sent at once, since what it announces may ask something at the terminal. Lines that come faster than
+//! anyone reads gather in the printer's buffer. A timer, started by the first event, sends those on many times a second
+//! and reports the steps that are taking long.
 
 mod json;
 mod step;
 mod text;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -20,6 +22,8 @@ use crate::{Counts, EventStream, Printer, Style};
 use step::{Label, Moment, Step};
 
 const SEND_EVERY: Duration = Duration::from_millis(25);
+/// How many events in each such period are sent at once.
+const PROMPT_EVENTS: usize = 32;
 const REMIND_EVERY: Duration = Duration::from_secs(10);
 
 /// Shows the engine's events, and counts the changes that it makes.
@@ -38,6 +42,7 @@ struct Shared {
     form: Form,
     ledger: Mutex<Ledger>,
     finished: Condvar,
+    recent_events: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -65,7 +70,12 @@ impl Progress {
 
     fn new(form: Form) -> Self {
         Self {
-            shared: Arc::new(Shared { form, ledger: Mutex::default(), finished: Condvar::new() }),
+            shared: Arc::new(Shared {
+                form,
+                ledger: Mutex::default(),
+                finished: Condvar::new(),
+                recent_events: 0.into(),
+            }),
             timer: OnceLock::new(),
         }
     }
@@ -91,12 +101,16 @@ impl Drop for Progress {
 
 impl EventSink for Progress {
     fn emit(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>) {
+        // A command is the likeliest to ask, so its announcement does not wait behind a flood.
+        if matches!(event, Event::ProvisionStart { .. }) {
+            self.shared.recent_events.store(0, Ordering::Relaxed);
+        }
         self.shared.handle(address, deposed, event);
         let timer = self.timer.get_or_init(|| {
             let shared = self.shared.clone();
             thread::Builder::new().name("progress".into()).spawn(move || shared.keep_time()).ok()
         });
-        if timer.is_none() {
+        if timer.is_none() || self.shared.recent_events.fetch_add(1, Ordering::Relaxed) < PROMPT_EVENTS {
             self.shared.form.printer().send();
         }
     }
@@ -163,6 +177,7 @@ impl Shared {
                 }
             }
             drop(ledger);
+            self.recent_events.store(0, Ordering::Relaxed);
             self.form.printer().send();
         }
     }

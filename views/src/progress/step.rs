@@ -1,9 +1,11 @@
 //! The steps that take time, and the words for them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
 use cty::{Marks, Str, Value};
+use diag::secrets::{self, Voice};
 use engine::EphemeralStep;
 use plan::Action;
 
@@ -56,7 +58,13 @@ impl Label {
         let value = path
             .iter()
             .try_fold(Some(object).filter(is_public)?, |value, name| value.get_key(name).filter(is_public))?;
-        value.as_shared_str().filter(|text| !text.is_empty()).map(|text| Self { key, value: text.clone() })
+        let text = value.as_shared_str().filter(|text| !text.is_empty())?;
+        // A provider may have made it from a secret, and no mark follows that.
+        let value = match secrets::hide(text, Voice::Relayed) {
+            Cow::Borrowed(_) => text.clone(),
+            Cow::Owned(hidden) => hidden.into(),
+        };
+        Some(Self { key, value })
     }
 
     /// ` [id=…]`, or nothing.

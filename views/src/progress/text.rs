@@ -1,6 +1,9 @@
 //! Lines of progress for people.
 
+use std::borrow::Cow;
+
 use addrs::{AbsResourceInstance, DeposedKey};
+use diag::secrets::{self, Voice};
 use engine::Event;
 use plan::Importing;
 
@@ -9,7 +12,7 @@ use crate::{Paint, Style, format_value};
 
 fn line(address: &AbsResourceInstance, deposed: Option<&DeposedKey>, news: &str, style: Style) -> String {
     let deposed = deposed.map(|key| format!(" (deposed object {key})")).unwrap_or_default();
-    style.paint(Paint::Bold, &format!("{address}{deposed}: {news}")) + "\n"
+    style.paint(Paint::Bold, &diag::printable_line(&format!("{address}{deposed}: {news}"))) + "\n"
 }
 
 pub(super) fn step(
@@ -52,25 +55,40 @@ pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>,
         Event::ProvisionStart { provisioner } => line(&format!("Provisioning with '{provisioner}'...")),
         Event::ProvisionOutput { provisioner, line } => {
             let prefix = style.paint(Paint::Bold, &format!("{address} ({provisioner}):"));
-            output_lines(line).map(|line| format!("{prefix} {line}\n")).collect()
+            output_lines(line).map(|line| format!("{prefix} {}\n", diag::printable(&without_escapes(&line)))).collect()
         }
         Event::EphemeralDeferred => line("Not opened, because its configuration is not known yet"),
         _ => String::new(),
     }
 }
 
-/// A provisioner's output, without blank lines or the carriage returns that would overwrite a line's prefix.
-pub(super) fn output_lines(output: &str) -> impl Iterator<Item = &str> {
-    output.split(['\r', '\n']).map(str::trim_end).filter(|line| !line.is_empty())
+/// A provisioner's output, without secrets, blank lines or the carriage returns that would overwrite a line's prefix.
+pub(super) fn output_lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    output
+        .split(['\r', '\n'])
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+        .map(|line| secrets::hide(line, Voice::Relayed))
+}
+
+/// Commands colour their output and move the cursor. Spelt out, those sequences would bury the text.
+fn without_escapes(line: &str) -> String {
+    let mut parts = line.split("\x1b[");
+    let first = parts.next();
+    let rest = parts.map(|part| {
+        let end = part.trim_start_matches(|c| matches!(c, ' '..='?'));
+        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
+    });
+    first.into_iter().chain(rest).collect()
 }
 
 fn source(importing: &Importing) -> String {
     match importing {
-        Importing::Id(id) => format!("id={id}"),
+        Importing::Id(id) => format!("id={}", secrets::hide(id, Voice::Relayed)),
         Importing::Identity(identity) => {
             let given = identity.entries().filter(|(_, value)| !value.is_null());
             let parts: Vec<_> = given.map(|(name, value)| format!("{name}={}", format_value(value))).collect();
-            format!("identity={}", parts.join(","))
+            format!("identity={}", secrets::hide(&parts.join(","), Voice::Relayed))
         }
     }
 }

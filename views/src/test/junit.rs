@@ -52,8 +52,8 @@ fn failure_message(run: &RunResult) -> String {
     let count = format!("{} of {} assertions failed", failed.len(), run.assertions);
     match failed[..] {
         [] => "An expected failure did not come".to_owned(),
-        [only] => format!("{count}: {}", only.detail),
-        [first, ..] => format!("{count}, including: {}", first.detail),
+        [only] => format!("{count}: {}", only.without_secrets().detail),
+        [first, ..] => format!("{count}, including: {}", first.without_secrets().detail),
     }
 }
 

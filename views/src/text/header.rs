@@ -107,7 +107,7 @@ fn origins(change: &Change) -> [Option<String>; 2] {
     [
         change.previous_address.as_ref().filter(|_| acts).map(|previous| format!("moved from {previous}")),
         imported.map(|importing| match importing {
-            Importing::Id(id) => format!("imported from \"{id}\""),
+            Importing::Id(id) => format!("imported from \"{}\"", diag::printable_line(id)),
             Importing::Identity(_) => "will be imported first".into(),
         }),
     ]

@@ -1,5 +1,6 @@
 //! Plans, state and values for people to read.
 
+mod echo;
 mod generated;
 mod header;
 mod plan;

@@ -1,10 +1,12 @@
 //! A plan as people review it.
 
 use addrs::AbsResourceInstance;
+use cty::Value;
 use diag::Diagnostic;
 use plan::{Action, Change, Mode, OutputChange, Plan};
 use rustc_hash::FxHashMap;
 
+use super::echo::hide_echo;
 use super::header::{Cause, action_symbol, push_block_header, push_comments};
 use crate::counts::is_reported;
 use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
@@ -32,7 +34,8 @@ pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Styl
         printer.print(&format!("\nChanges to Outputs:\n{outputs}"));
         if changes.is_empty() && !plan.errored {
             page.paragraph(
-                "Applying this plan only records these output values in the state; no infrastructure changes.",
+                "You can apply this plan to record these output values in the state,\n\
+                 without changing any real infrastructure.",
             );
         }
     }
@@ -79,7 +82,8 @@ impl Page<'_> {
         }
         let mut any = false;
         for change in &self.plan.drift {
-            let pair = Pair::new(&change.before, &change.after);
+            let [before, after] = sides(change, &change.after);
+            let pair = Pair::new(&before, &after);
             let pair = match relevant.get(&change.address) {
                 _ if refresh_only => pair,
                 Some(paths) => pair.relevant_at(paths),
@@ -99,8 +103,8 @@ impl Page<'_> {
             self.paragraph(if refresh_only {
                 "This plan is refresh-only: applying it records these values in the state, and changes no object."
             } else {
-                "The plan below may undo these changes or react to them. \
-                 To keep one, make it in the configuration too, or list it in ignore_changes."
+                "Unless you have made equivalent changes to your configuration, or listed them in ignore_changes, \
+                 the plan below may undo these changes or react to them."
             });
         }
         Ok(any)
@@ -115,8 +119,9 @@ impl Page<'_> {
         });
         for change in changes {
             let after = if change.action == Action::Forget { &change.before } else { &change.after };
+            let [before, after] = sides(change, after);
             let replace_paths = Paths::new(&change.replace_paths);
-            let pair = Pair::new(&change.before, after).replacing(&replace_paths);
+            let pair = Pair::new(&before, &after).replacing(&replace_paths);
             self.resource(change, &self.compare(change, pair)?, Cause::Planned);
         }
         let counts = Counts::of_plan(self.plan).planned();
@@ -158,6 +163,10 @@ impl Page<'_> {
         canvas.push("\n");
         self.printer.print(&canvas.text);
     }
+}
+
+fn sides(change: &Change, after: &Value) -> [Value; 2] {
+    hide_echo(&change.provider.provider, &change.address.resource, [&change.before, after])
 }
 
 fn output_changes(outputs: &[OutputChange], style: Style) -> String {

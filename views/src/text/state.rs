@@ -4,6 +4,7 @@ use addrs::{AbsResourceInstance, Provider};
 use diag::Diagnostic;
 use state::{Object, State};
 
+use super::echo::hide_echo;
 use super::header::push_block_header;
 use crate::diff::{Canvas, Options, Pair, compare, compare_block};
 use crate::module_tree::ModuleTree;
@@ -66,6 +67,7 @@ fn object_text(stored: &StoredObject, style: Style) -> String {
         None => format!("# {}:\n", stored.address),
     });
     push_block_header(&mut canvas, &stored.address.resource);
-    canvas.draw(&compare_block(Pair::new(&stored.value, &stored.value), &stored.schema.block), Options::EVERYTHING);
+    let [value, _] = hide_echo(stored.provider, &stored.address.resource, [&stored.value; 2]);
+    canvas.draw(&compare_block(Pair::new(&value, &value), &stored.schema.block), Options::EVERYTHING);
     canvas.text + "\n"
 }

@@ -9,7 +9,7 @@ use state::Output;
 /// A `name = value` line for each output, with the sensitive ones hidden.
 pub fn outputs_text(outputs: &BTreeMap<String, Output>) -> String {
     let value = |output: &Output| if output.sensitive { "<sensitive>".into() } else { format_value(&output.value) };
-    outputs.iter().map(|(name, output)| format!("{name} = {}\n", value(output))).collect()
+    outputs.iter().map(|(name, output)| format!("{} = {}\n", diag::printable_line(name), value(output))).collect()
 }
 
 /// The value in a form close to the language's, which shows its type and hides its secrets.
@@ -75,6 +75,7 @@ fn push_string(out: &mut String, text: &str, depth: usize) {
     if !text.contains('\n') {
         return cty::text::write_quoted(out, text);
     }
+    let text = diag::printable(text);
     let mut delimiter = String::from("EOT");
     while text.split('\n').any(|line| line.trim() == delimiter) {
         delimiter.push('_');
