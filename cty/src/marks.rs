@@ -35,6 +35,10 @@ impl Marks {
     pub const TEMP: Marks = Marks::from_bits(4);
     /// Stands for every deprecation in tests and removals. To apply one, use [`Marks::deprecated`].
     pub const DEPRECATED: Marks = Marks::from_bits(8);
+    /// Derived from an instance that the operation leaves out, so that an unknown will stay unknown.
+    pub const LEFT_OUT: Marks = Marks::from_bits(16);
+    /// The marks that say why a value is unknown.
+    pub const CAUSES: Marks = Marks::from_bits(4 | 16);
     /// Sensitive and ephemeral: the marks of values that must not be shown.
     pub const SECRET: Marks = Marks::from_bits(1 | 2);
     const ALL: Marks = Marks::from_bits(u8::MAX);
@@ -70,6 +74,11 @@ impl Marks {
 
     pub fn deprecations(&self) -> &[Deprecation] {
         self.deprecations.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    #[must_use]
+    pub fn only(&self, marks: &Marks) -> Marks {
+        self.without(&Marks::ALL.without(marks))
     }
 
     #[must_use]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use addrs::{AbsResourceInstance, Target};
+use addrs::AbsResourceInstance;
 use config::Config;
 use diag::Diagnostics;
 use plan::Plan;
@@ -11,7 +11,7 @@ use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
-use crate::blueprint::Blueprint;
+use crate::blueprint::{Blueprint, Extent};
 use crate::walk::Processes;
 use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables};
 
@@ -29,7 +29,7 @@ impl Engine {
 
     pub fn validate(&self, diags: &mut Diagnostics) {
         self.prestart();
-        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
+        self.operate(Extent::default(), diags, |blueprint, diags| {
             crate::validate::validate(blueprint, &self.host, &self.processes(), diags);
             Some(())
         });
@@ -39,7 +39,7 @@ impl Engine {
     pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
         self.prestart();
         let targets = options.targets.clone();
-        self.operate((&State::default(), &targets), diags, |blueprint, diags| {
+        self.operate(Extent { targets: &targets, ..Extent::default() }, diags, |blueprint, diags| {
             crate::planning::plan(blueprint, (&self.host, &*self.launcher), state, options, diags)
         })
     }
@@ -53,7 +53,7 @@ impl Engine {
         diags: &mut Diagnostics,
     ) -> Option<State> {
         let started = Instant::now();
-        let state = self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
+        let state = self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
             crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
         });
         crate::disposal::dispose(started, plan);
@@ -62,7 +62,7 @@ impl Engine {
 
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.
     pub fn inspect(&self, state: &State, variables: Variables, inspector: Inspector<'_>, diags: &mut Diagnostics) {
-        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
+        self.operate(Extent::default(), diags, |blueprint, diags| {
             crate::inspect::inspect(blueprint, &self.host, &self.processes(), (state, &variables), inspector, diags);
             Some(())
         });
@@ -77,7 +77,7 @@ impl Engine {
         id: &str,
         diags: &mut Diagnostics,
     ) -> Option<State> {
-        self.operate((&State::default(), &[]), diags, |blueprint, diags| {
+        self.operate(Extent::default(), diags, |blueprint, diags| {
             crate::planning::import_one(
                 blueprint,
                 (&self.host, &self.processes()),
@@ -90,32 +90,31 @@ impl Engine {
 
     /// The order in which a plan's changes would be made.
     pub fn apply_graph(&self, plan: &Plan, diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        self.operate((&plan.prior_state, &[]), diags, |blueprint, diags| {
+        self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
             diags.report(crate::applying::export_apply(blueprint, plan))
         })
     }
 
     /// The order in which the state's objects would be destroyed.
     pub fn destroy_graph(&self, state: &State, diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        self.operate((state, &[]), diags, |blueprint, diags| {
+        self.operate(changing(state), diags, |blueprint, diags| {
             diags.report(crate::applying::export_destroy(blueprint, state))
         })
     }
 
     /// The order in which the configuration's objects are evaluated.
     pub fn graph(&self, diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        self.operate((&State::default(), &[]), diags, |blueprint, _| Some(blueprint.export()))
+        self.operate(Extent::default(), diags, |blueprint, _| Some(blueprint.export()))
     }
 
-    /// Only a plan gives `targets`. Its apply follows the planned actions, and stores what the whole configuration says.
     fn operate<T>(
         &self,
-        (state, targets): (&State, &[Target]),
+        extent: Extent<'_>,
         diags: &mut Diagnostics,
         operation: impl FnOnce(&Blueprint<'_>, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let mut found = Diagnostics::new();
-        let blueprint = Blueprint::build(&self.config, (state, targets), &*self.launcher, &mut found);
+        let blueprint = Blueprint::build(&self.config, extent, &*self.launcher, &mut found);
         let result = blueprint.and_then(|blueprint| operation(&blueprint, &mut found));
         // Validation, planning and each instance of a block may all say the same.
         #[expect(clippy::mutable_key_type, reason = "a source file only caches where its lines start")]
@@ -135,4 +134,9 @@ impl Engine {
         let providers: FxHashSet<_> = resources.map(|resource| &resource.provider).collect();
         providers.into_iter().for_each(|provider| self.launcher.prestart(provider));
     }
+}
+
+/// An apply has no targets: it follows the planned actions, and stores what the whole configuration says.
+fn changing(state: &State) -> Extent<'_> {
+    Extent { state: Some(state), targets: &[], imported: true }
 }

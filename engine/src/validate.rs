@@ -31,7 +31,10 @@ impl Phase for Validate<'_> {
         match walk.blueprint.resource_of(node) {
             // The provider is not asked about a block that does not even fit its schema.
             Some(resource) if diags.has_errors() => self.resource(resource, false, diags),
-            Some(resource) => jobs.push(Box::new(move |diags| self.resource(resource, true, diags))),
+            Some(resource) => jobs.push(Box::new(move |diags| {
+                self.resource(resource, true, diags);
+                Some(())
+            })),
             None => walk.open(node, jobs, diags),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use addrs::InstanceKey;
-use cty::Value;
+use cty::{Marks, Value};
 
 use crate::Expansion;
 
@@ -61,7 +61,8 @@ impl ResourceValues {
             }
             expansion => {
                 let length = values.clone().rposition(|value| value.is_some()).map_or(0, |last| last + 1);
-                expansion.collect(values.take(length).map(|value| value.unwrap_or(Value::DYNAMIC)))
+                let gap = || Value::DYNAMIC.with_marks(&Marks::LEFT_OUT);
+                expansion.collect(values.take(length).map(|value| value.unwrap_or_else(gap)))
             }
         }
     }

@@ -120,14 +120,15 @@ impl Signature {
         predict: impl FnOnce(&[Value]) -> Result<Type, Error>,
     ) -> Result<Value, Error> {
         let has_secret = arguments.iter().any(|argument| argument.contains_mark(&Marks::SECRET));
-        let has_temp = arguments.iter().any(|argument| argument.contains_mark(&Marks::TEMP));
+        let traced = arguments.iter().filter(|argument| argument.contains_mark(&Marks::CAUSES));
+        let causes = traced.fold(Marks::NONE, |causes, argument| causes | argument.deep_marks().only(&Marks::CAUSES));
         let result = self.prepare(&mut arguments).and_then(|(readiness, marks)| {
             let result = match readiness {
                 Readiness::Ready => body(&arguments)?,
                 Readiness::Unknown => Value::unknown(predict(&arguments)?),
                 Readiness::Untyped => Value::DYNAMIC,
             };
-            let marks = if has_temp && readiness != Readiness::Ready { marks | Marks::TEMP } else { marks };
+            let marks = if readiness != Readiness::Ready { marks | causes } else { marks };
             Ok(result.with_marks(&marks))
         });
         result.map_err(|error| if has_secret { error.without_quotations() } else { error })

@@ -1,6 +1,7 @@
 //! State: what exists, its file format, and the journal that keeps an apply's results through a crash.
 
 mod checks;
+mod dependencies;
 mod file;
 mod journal;
 mod object;

@@ -101,9 +101,8 @@ impl<'w> Applier<'w> {
                 if let Some(value) = value.filter(|_| is_checked) {
                     jobs.push(Box::new(move |diags| {
                         let instance = Instance::declared(self.walk, resource, place, position);
-                        _ = instance
-                            .check_preconditions(diags)
-                            .and_then(|()| instance.check_postconditions(&value, diags));
+                        instance.check_preconditions(diags)?;
+                        instance.check_postconditions(&value, diags)
                     }));
                 }
             }
@@ -202,15 +201,13 @@ impl Phase for Applier<'_> {
                 }
             }
             Step::Put(id, number) => {
-                jobs.push(Box::new(move |diags| {
-                    _ = self.start_put((node, &walk.blueprint.resources[id], number), diags)
-                }));
+                jobs.push(Box::new(move |diags| self.start_put((node, &walk.blueprint.resources[id], number), diags)));
             }
             Step::Delete(id, number) => jobs.push(Box::new(move |diags| {
                 let change = &self.plan.changes[number];
                 let deposed = change.deposed.as_ref().or_else(|| self.deposed.get(&number)?.get()).cloned();
                 let instance = Instance::stored(walk, &walk.blueprint.resources[id], change.address.clone(), deposed);
-                self.delete(&Work { instance, change, number, results }, diags);
+                self.delete(&Work { instance, change, number, results }, diags)
             })),
             Step::Object | Step::Gate => {}
         }

@@ -30,7 +30,9 @@ pub(super) struct Schedule {
 
 pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), Diagnostics> {
     // Without a delete, the order is that of the blueprint, which has no cycle.
-    match plan.changes.iter().any(|change| deletes(change.action)) {
+    // A plan with generated blocks is made again before it is applied.
+    let is_generated = |change: &Change| change.generated_config.is_some() && puts(change.action);
+    match plan.changes.iter().any(|change| deletes(change.action)) && !plan.changes.iter().any(is_generated) {
         true => Schedule::new(blueprint, plan).map(drop),
         false => Ok(()),
     }
@@ -94,7 +96,7 @@ enum Side {
 struct Leeway {
     /// What was stored gives way where it contradicts the configuration.
     reconcile: bool,
-    /// An edge between two providers' work is dropped where it lies on a cycle.
+    /// A delete does not go before what a provider needs in order to make it. See [`Builder::may_give_way`].
     loosen: bool,
 }
 
@@ -119,8 +121,10 @@ struct Builder<'a> {
     groups: Vec<Group<'a>>,
     classes: FxHashMap<Class<'a>, Vec<usize>>,
     gates: FxHashMap<(Class<'a>, Side), NodeId>,
-    /// Edges between the work of different providers, which give way to a provider's need to be configured.
+    /// Edges that are dropped where they lie on a cycle.
     optional: Vec<(NodeId, NodeId)>,
+    /// By resource: whether some provider is configured from it.
+    configures: Vec<bool>,
 }
 
 impl<'a> Builder<'a> {
@@ -128,7 +132,9 @@ impl<'a> Builder<'a> {
         let mut graph = Graph::default();
         blueprint.graph.ids().for_each(|_| _ = graph.add(Step::Object));
         let (groups, classes, gates, optional) = Default::default();
-        Self { blueprint, plan, changes, graph, groups, classes, gates, optional }
+        let upstream = blueprint.graph.upstream(blueprint.providers.iter().map(|provider| provider.node));
+        let configures = blueprint.resources.iter().map(|resource| upstream[resource.node.index()]).collect();
+        Self { blueprint, plan, changes, graph, groups, classes, gates, optional, configures }
     }
 
     fn build(mut self, leeway: Leeway) -> Result<Graph<Step>, Diagnostics> {
@@ -151,7 +157,7 @@ impl<'a> Builder<'a> {
         self.run_checks_last();
         self.graph.order_where_possible(&self.optional);
         if has_deletes && let Err(cycles) = self.graph.sorted() {
-            return Err(cycle_errors(&cycles, |node| self.label(node)));
+            return Err(cycles.iter().flat_map(|cycle| self.explain(cycle)).collect());
         }
         for closer in blueprint.graph.ids() {
             if let Node::Close(id) = blueprint.graph[closer] {
@@ -283,9 +289,6 @@ impl<'a> Builder<'a> {
             let Some(other) = self.blueprint.resource_at(address) else { continue };
             // Two instances of one module have nothing to do with each other.
             let within = (other.address.module == resource.address.module).then_some(module);
-            let may_give_way = leeway.loosen
-                && self.blueprint.providers[other.provider].address
-                    != self.blueprint.providers[resource.provider].address;
             let relations: &[(Kind, Side)] = match kind {
                 Kind::Put => &[(Kind::Early, Side::After), (Kind::Late, Side::Before)],
                 Kind::Early => &[(Kind::Early, Side::Before), (Kind::Late, Side::Before), (Kind::Put, Side::Before)],
@@ -305,9 +308,17 @@ impl<'a> Builder<'a> {
                     Side::Before => (self.group_gate(index, Side::After), theirs),
                     Side::After => (theirs, self.group_gate(index, Side::Before)),
                 };
+                let may_give_way = leeway.loosen && self.may_give_way(resource, other, other_kind);
                 if may_give_way { self.optional.push(edge) } else { self.graph.order(edge.0, edge.1) }
             }
         }
+    }
+
+    /// A provider that is configured from `other` can delete nothing until that has been put. So its own objects outlast
+    /// the old `other`, and any object may outlast a mere update. No other object goes after one that it refers to.
+    fn may_give_way(&self, resource: &Resource<'_>, other: &Resource<'_>, other_kind: Kind) -> bool {
+        let sources = self.blueprint.ancestors(self.blueprint.providers[resource.provider].node);
+        sources.binary_search(&other.id).is_ok() || (other_kind == Kind::Put && self.configures[other.id])
     }
 
     /// Stored dependencies take in the configured ones. Where two objects now claim each other, the old ones are
@@ -321,7 +332,9 @@ impl<'a> Builder<'a> {
     /// What a provider's configuration refers to is deleted only after that provider's work.
     fn keep_provider_sources(&mut self) {
         let blueprint = self.blueprint;
-        for (id, provider) in blueprint.providers.iter().enumerate() {
+        let mut work = vec![Vec::new(); blueprint.providers.len()];
+        self.groups.iter().enumerate().for_each(|(index, group)| work[group.resource.provider].push(index));
+        for (provider, groups) in blueprint.providers.iter().zip(work) {
             let sources = blueprint
                 .ancestors(provider.node)
                 .iter()
@@ -331,11 +344,9 @@ impl<'a> Builder<'a> {
                 continue;
             }
             let done = self.graph.add(Step::Gate);
-            for group in 0..self.groups.len() {
-                if self.groups[group].resource.provider == id {
-                    let gate = self.group_gate(group, Side::After);
-                    self.graph.order(gate, done);
-                }
+            for group in groups {
+                let gate = self.group_gate(group, Side::After);
+                self.graph.order(gate, done);
             }
             self.optional.extend(sources.into_iter().map(|source| (done, source)));
         }
@@ -372,6 +383,22 @@ impl<'a> Builder<'a> {
     fn group_gate(&mut self, index: usize, side: Side) -> NodeId {
         let group = &mut self.groups[index];
         *group.gates[side as usize].get_or_insert_with(|| join(&mut self.graph, &group.steps, side))
+    }
+
+    fn explain(&self, cycle: &Vec<NodeId>) -> Diagnostics {
+        let mut errors = cycle_errors(std::slice::from_ref(cycle), |node| self.label(node));
+        let is_provider = |&&node: &&NodeId| {
+            matches!(self.graph[node], Step::Object) && matches!(self.blueprint.graph[node], Node::Provider(_))
+        };
+        if let Some(&provider) = cycle.iter().find(is_provider) {
+            errors[0].detail = format!(
+                "{} is configured from an object that this plan replaces, so it can delete nothing until then. By \
+                 then, what its objects refer to would be gone. First destroy those objects with -target, or set \
+                 create_before_destroy on the one that is replaced.",
+                self.label(provider),
+            );
+        }
+        errors
     }
 
     fn label(&self, node: NodeId) -> String {

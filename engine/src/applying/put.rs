@@ -17,9 +17,8 @@ impl Applier<'_> {
     pub(super) fn put(&self, work: &Work<'_>, diags: &mut Diagnostics) -> Option<()> {
         let instance = &work.instance;
         if work.change.action == Action::Read {
-            self.read(work, diags);
-            self.walk.checks.excuse(instance.resource, &instance.address.module, diags);
-            return Some(());
+            let outcome = self.read(work, diags);
+            return self.walk.checks.excuse(instance.resource, &instance.address.module, outcome, diags);
         }
         instance.check_preconditions(diags)?;
         let stored =
@@ -37,6 +36,7 @@ impl Applier<'_> {
             &instance.evaluate(diags)?,
             diags,
         )?;
+        diags.report(instance.require_known(&proposal.config))?;
         check_against_plan(work, proposal.action, &proposal.planned.value, diags)?;
 
         let value = if stored.is_some() && proposal.planned.value.known_equals(&prior.value) == Some(true) {
@@ -103,8 +103,9 @@ impl Applier<'_> {
     fn save(&self, work: &Work<'_>, object: Option<&Object>, tainted: bool, diags: &mut Diagnostics) {
         let resource = work.instance.resource;
         let encoded = object.and_then(|object| {
-            let dependencies =
-                self.dependencies[resource.id].get_or_init(|| self.walk.blueprint.dependencies(resource)).clone();
+            let dependencies = self.dependencies[resource.id]
+                .get_or_init(|| self.walk.blueprint.lasting_dependencies(resource))
+                .clone();
             let record = Record {
                 object: object.clone(),
                 tainted,
@@ -129,6 +130,7 @@ impl Applier<'_> {
         let instance = &work.instance;
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
+        diags.report(instance.require_known(&config))?;
         work.secure(self.ledger, diags)?;
         let value = instance.read(&config, diags)?;
         let encoded = diags.report(encode(instance.resource, &Record::new(Object::new(value.clone()))))?;

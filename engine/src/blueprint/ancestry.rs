@@ -39,8 +39,17 @@ impl<'c> Blueprint<'c> {
 
     /// What state records that a resource's objects depend on.
     pub(crate) fn dependencies(&self, resource: &Resource<'_>) -> Arc<[ConfigResource]> {
+        self.ancestors_where(resource, |it| !it.is_extension())
+    }
+
+    /// The same for an object that an apply makes or changes, by when the orphans before it are going.
+    pub(crate) fn lasting_dependencies(&self, resource: &Resource<'_>) -> Arc<[ConfigResource]> {
+        self.ancestors_where(resource, |it| !it.is_extension() && it.config.is_some())
+    }
+
+    fn ancestors_where(&self, resource: &Resource<'_>, wanted: fn(&Resource<'_>) -> bool) -> Arc<[ConfigResource]> {
         let ancestors = self.ancestors(resource.node).iter().map(|&id| &self.resources[id]);
-        let mut addresses: Vec<_> = ancestors.filter(|it| !it.is_extension()).map(|it| it.address.clone()).collect();
+        let mut addresses: Vec<_> = ancestors.filter(|it| wanted(it)).map(|it| it.address.clone()).collect();
         addresses.sort();
         addresses.into()
     }

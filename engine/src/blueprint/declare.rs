@@ -8,13 +8,13 @@ use provider::Launcher;
 use rustc_hash::FxHashMap;
 use state::State;
 
-use super::{Blueprint, Call, Module, ModuleId, Node, ProviderId, ROOT, Resource, ResourceId, Slot};
+use super::{Blueprint, Call, Extent, Module, ModuleId, Node, ProviderId, ROOT, Resource, ResourceId, Slot};
 
 impl<'c> Blueprint<'c> {
     pub(super) fn declare(
         &mut self,
         root: &'c Config,
-        state: &State,
+        extent: Extent<'_>,
         launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) {
@@ -36,8 +36,12 @@ impl<'c> Blueprint<'c> {
         if diags.has_errors_since(before) {
             return;
         }
-        self.declare_orphans(state, launcher, diags);
-        self.declare_imports(launcher, diags);
+        if let Some(state) = extent.state {
+            self.declare_orphans(state, launcher, diags);
+        }
+        if !extent.imported {
+            self.declare_imports(launcher, diags);
+        }
         self.attach_removed();
     }
 
@@ -118,7 +122,7 @@ impl<'c> Blueprint<'c> {
     }
 
     /// The module at this path, or else the innermost one around it that is still in the configuration.
-    fn nearest_module(&self, path: &ModulePath) -> ModuleId {
+    pub(super) fn nearest_module(&self, path: &ModulePath) -> ModuleId {
         let inward = |module: ModuleId, name| self.modules[module].children.get(name).copied().ok_or(module);
         path.names().iter().try_fold(ROOT, inward).unwrap_or_else(|nearest| nearest)
     }

@@ -26,6 +26,12 @@ impl Blueprint<'_> {
             }
             self.waits[node.index()].extend(waits);
         }
+        // What waits for a whole module also waits for what is leaving it. Its provider may be configured anywhere, so
+        // an orphan does not wait for the module's start.
+        for orphan in self.resources.iter().filter(|resource| resource.config.is_none()) {
+            let end = self.modules[self.nearest_module(&orphan.address.module)].end;
+            self.waits[end.index()].push(Wait { node: orphan.node, key: InstanceKey::None, need: Need::Never });
+        }
         for (node, waits) in self.graph.ids().zip(&mut self.waits) {
             waits.sort_by(|a, b| (a.node, &a.key, a.need as u8).cmp(&(b.node, &b.key, b.need as u8)));
             waits.dedup_by(|a, b| a.node == b.node && a.key == b.key);

@@ -106,6 +106,16 @@ pub(crate) struct ProviderConfig<'c> {
     pub schema: Arc<ProviderSchema>,
 }
 
+/// What a blueprint covers, beside the configuration's own objects.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent<'a> {
+    /// Its objects that have no block get nodes.
+    pub state: Option<&'a State>,
+    pub targets: &'a [Target],
+    /// A plan has made the imports, so nothing waits for what their blocks refer to.
+    pub imported: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Blueprint<'c> {
     pub graph: Graph<Node<'c>>,
@@ -129,13 +139,13 @@ pub(crate) struct Blueprint<'c> {
 impl<'c> Blueprint<'c> {
     pub(crate) fn build(
         config: &'c Config,
-        (state, targets): (&State, &[Target]),
+        extent: Extent<'_>,
         launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) -> Option<Self> {
         let before = diags.len();
         let mut blueprint = Self::default();
-        blueprint.declare(config, state, launcher, diags);
+        blueprint.declare(config, extent, launcher, diags);
         if diags.has_errors_since(before) {
             return None;
         }
@@ -144,7 +154,7 @@ impl<'c> Blueprint<'c> {
         blueprint.order = diags.report(order)?;
         blueprint.refuse_late_temp_files();
         blueprint.add_closers();
-        blueprint.spread_create_before_destroy(targets);
+        blueprint.spread_create_before_destroy(extent.targets);
         Some(blueprint)
     }
 

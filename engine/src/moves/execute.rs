@@ -1,13 +1,12 @@
 //! Moves objects in the state.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use addrs::{AbsResource, AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode};
 use config::Repetition;
 use diag::{Diagnostic, Diagnostics};
 use provider::{MoveRequest, ProviderDiagnostics};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use state::State;
 
 use super::pattern::{Pattern, steps_of};
@@ -44,7 +43,8 @@ impl Statements<'_> {
         }
         let named = self.0.iter().flat_map(|it| [&it.from, &it.to]).filter(|end| end.key().is_some());
         mover.follow_count(state, &named.filter_map(|end| end.config_resource()).collect());
-        mover.rename_dependencies();
+        let Moved { state, origins } = &mut mover.moved;
+        state.follow_moves(origins.iter().map(|(to, from)| (from, to)));
         if !mover.blocked.is_empty() {
             diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
                 "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
@@ -118,29 +118,6 @@ impl Mover<'_> {
         if self.moved.state.move_instance(&source, &destination) {
             let origin = self.moved.origins.remove(&source).unwrap_or(source);
             self.moved.origins.insert(destination, origin);
-        }
-    }
-
-    /// An object that is on its way out has only its stored dependencies to order its delete by.
-    fn rename_dependencies(&mut self) {
-        let mut renamed = FxHashMap::<_, BTreeSet<_>>::default();
-        for (to, from) in self.moved.origins.iter().map(|(to, from)| (to.config(), from.config())) {
-            if to != from {
-                renamed.entry(from).or_default().insert(to);
-            }
-        }
-        if renamed.is_empty() {
-            return;
-        }
-        let orphans =
-            self.moved.state.resources.iter_mut().filter(|it| self.blueprint.resource_at(&it.0.config()).is_none());
-        for instance in orphans.flat_map(|(_, resource)| resource.instances.values_mut()) {
-            for object in instance.current.iter_mut().chain(instance.deposed.values_mut()) {
-                let old = object.dependencies.iter();
-                let all: BTreeSet<_> =
-                    old.flat_map(|it| renamed.get(it).into_iter().flatten().chain([it])).cloned().collect();
-                Arc::make_mut(object).dependencies = all.into_iter().collect();
-            }
         }
     }
 

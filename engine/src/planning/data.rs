@@ -50,15 +50,15 @@ impl Planner<'_> {
     }
 
     pub(super) fn must_wait(&self, resource: &Resource<'_>, awaited: &[ResourceId], module: &ModuleInstance) -> bool {
-        awaited
-            .iter()
-            .map(|&id| &self.walk.blueprint.resources[id])
-            .any(|other| !self.pending(other, (other.module == resource.module).then_some(module)).is_empty())
+        awaited.iter().map(|&id| &self.walk.blueprint.resources[id]).any(|other| {
+            let within = (other.address.module == resource.address.module).then_some(module);
+            !self.pending(other, within).is_empty()
+        })
     }
 
-    pub(super) fn plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) {
-        self.try_plan_data(instance, must_wait, diags);
-        self.walk.checks.excuse(instance.resource, &instance.address.module, diags);
+    pub(super) fn plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
+        let outcome = self.try_plan_data(instance, must_wait, diags);
+        self.walk.checks.excuse(instance.resource, &instance.address.module, outcome, diags)
     }
 
     fn try_plan_data(&self, instance: &Instance<'_>, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
@@ -82,9 +82,11 @@ impl Planner<'_> {
                 } else {
                     Reason::ReadBecauseConfigUnknown
                 },
-                value,
+                value.clone(),
             );
-            return self.store(instance, None, diags);
+            self.store(instance, None, diags)?;
+            // A condition on its arguments alone can fail already, before anything is changed.
+            return instance.check_postconditions(&value, diags);
         }
         let read = instance.read(&config, diags);
         // The data source of a check is stored even so, with nothing but its arguments.

@@ -58,7 +58,8 @@ pub(super) fn plan_deletes(
     plan.relevant_attributes = super::relevant::relevant_attributes(&walk, plan);
 }
 
-/// The managed instances to destroy: those that are targeted, and all that depend on a target.
+/// The managed instances to destroy: those that are targeted, and all that were stored as depending on a target. A
+/// reference that has never been applied does not count.
 fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTreeSet<AbsResourceInstance>> {
     let mut spared: Vec<_> = plan
         .prior_state
@@ -79,12 +80,7 @@ fn doomed(blueprint: &Blueprint<'_>, plan: &Plan) -> FxHashMap<ResourceId, BTree
             };
             let goes = targets.is_empty()
                 || targets.contains(address)
-                || objects.objects().any(|(_, object)| object.dependencies.iter().any(is_doomed))
-                || (address.resource.mode == ResourceMode::Managed
-                    && blueprint
-                        .ancestors(resource.node)
-                        .iter()
-                        .any(|&id| is_doomed(&blueprint.resources[id].address)));
+                || objects.objects().any(|(_, object)| object.dependencies.iter().any(is_doomed));
             if goes {
                 modules.entry(&resource.address).or_default().insert(address.module.clone());
                 if address.resource.mode == ResourceMode::Managed {
@@ -132,8 +128,9 @@ impl Destroy<'_> {
                 jobs.push(Box::new(move |diags| {
                     let mut instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned());
                     instance.body = resource.body.as_ref();
-                    let change = self.plan_delete(&instance, object, diags);
-                    self.changes.lock().extend(change);
+                    let change = self.plan_delete(&instance, object, diags)?;
+                    self.changes.lock().push(change);
+                    Some(())
                 }));
             }
         }
@@ -144,6 +141,9 @@ impl Destroy<'_> {
         let (address, provider) = (instance.address.clone(), instance.provider_address().clone());
         let mut change = Change::new(address, provider, Action::Delete, object.value.clone(), instance.null());
         change.deposed.clone_from(&instance.deposed);
+        if instance.resource.forget {
+            return Some(Change { action: Action::Forget, ..change });
+        }
         instance.plan_delete(&object, &mut change, diags)?;
         // A test must be able to take down all that it has made.
         if self.walk.stand_ins().is_none() {

@@ -14,15 +14,9 @@ pub(crate) fn path_of(steps: &[lang::Step]) -> Path {
     steps.iter().map(step).collect()
 }
 
-/// The part of a value that a path in a `lifecycle` block names. Unlike in an expression, `.name` fits only an object
-/// and `["key"]` only a map. Terraform passes over other paths, and so a plan must too.
+/// The part of a value that a path in a `lifecycle` block names. As in an expression, `.name` and `["name"]` are the same.
 pub(super) fn part_at<'v>(path: &[Step], value: &'v Value) -> Option<&'v Value> {
-    path.iter().try_fold(value, |value, step| match step {
-        Step::Attr(_) if !value.ty().is_object() => None,
-        Step::Key(_) if !value.ty().is_map() => None,
-        _ if value.ty().is_set() => None,
-        _ => step.apply(value),
-    })
+    path.iter().try_fold(value, |value, step| step.apply(value).filter(|_| !value.ty().is_set()))
 }
 
 /// With a schema, `all` leaves out what no configuration could set.
@@ -47,18 +41,15 @@ pub(super) fn ignore_changes(lifecycle: &Lifecycle, block: Option<&Block>, prior
 
 /// `config` with the prior value at `path`; `None` where either of them has no such place.
 fn restore(path: &[Step], prior: &Value, config: &Value) -> Option<Value> {
-    // A last key that is not one of a map stands for the whole of its container, as in Terraform.
-    let (path, key) = match path {
-        [container @ .., Step::Key(key)] => (container, Some(key)),
-        _ => (path, None),
+    let (last, above) = path.split_last()?;
+    let (old, new) = (part_at(above, prior)?, part_at(above, config)?);
+    let restored = match last {
+        Step::Attr(key) | Step::Key(key) if new.ty().is_mapping() => restore_key(key, old, new)?,
+        // People write `block["argument"]` for a list of one block, and Terraform then ignores the whole list.
+        Step::Key(_) if new.ty().is_sequence() => old.clone(),
+        _ => return replace(config, path, part_at(path, prior)?.clone()),
     };
-    let (old, new) = (part_at(path, prior)?, part_at(path, config)?);
-    let restored = match key {
-        _ if new.ty().is_map() && new.is_unknown() => return None,
-        Some(key) if new.ty().is_map() => restore_key(key, old, new)?,
-        _ => old.clone(),
-    };
-    replace(config, path, restored)
+    replace(config, above, restored)
 }
 
 /// `None` where the new part does not have the type of the other elements of its collection.
@@ -70,20 +61,30 @@ fn replace(whole: &Value, path: &[Step], part: Value) -> Option<Value> {
         Step::Element(_) => return None,
     };
     let mut items = whole.values().to_vec();
-    items[position] = replace(step.apply(whole)?, rest, part)?;
+    items[position] = replace(part_at(std::slice::from_ref(step), whole)?, rest, part)?;
     (!whole.ty().is_collection() || Value::have_one_type(&items)).then(|| whole.with_values(items))
 }
 
-/// A key of a map is ignored also in its coming and going.
+/// A key is ignored also in its coming and going. A null object has no keys to go by, since a schema may fix them.
 fn restore_key(key: &cty::Str, prior: &Value, config: &Value) -> Option<Value> {
     let old = prior.get_key(key);
-    if old.is_none() && config.get_key(key).is_none() {
+    let is_object = config.ty().is_object();
+    let is_absent = |value: &Value| value.is_null() || !value.ty().is_mapping();
+    if config.is_unknown()
+        || old.or(config.get_key(key)).is_none()
+        || (is_object && [prior, config].into_iter().any(is_absent))
+    {
         return None;
     }
     let others = config.entries().filter(|(other, _)| *other != key);
     let entries: Vec<_> =
         others.chain(old.map(|old| (key, old))).map(|(key, value)| (key.clone(), value.clone())).collect();
-    let values: Vec<_> = entries.iter().map(|(_, value)| value.clone()).collect();
-    let element = config.ty().element_type()?.clone();
-    Value::have_one_type(&values).then(|| Value::map(element, entries).with_marks(config.marks()))
+    let restored = match config.ty().element_type() {
+        None => Value::object(entries),
+        Some(element) => {
+            let values: Vec<_> = entries.iter().map(|(_, value)| value.clone()).collect();
+            Value::have_one_type(&values).then(|| Value::map(element.clone(), entries))?
+        }
+    };
+    Some(restored.with_marks(config.marks()))
 }

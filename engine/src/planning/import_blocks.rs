@@ -84,7 +84,7 @@ impl Imports {
         let generated = self.0.keys().cloned().collect();
         for (address, import) in self.0 {
             let instance = Instance::stored(planner.walk, resource, address, None);
-            jobs.push(Box::new(move |diags| _ = planner.plan_generated(instance, &import, diags)));
+            jobs.push(Box::new(move |diags| planner.plan_generated(instance, &import, diags)));
         }
         generated
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use addrs::{ConfigResource, ModuleInstance};
+use cty::Marks;
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Expansion;
 use plan::{Action, Change, Importing, Mode, Reason};
@@ -90,6 +91,9 @@ impl Planner<'_> {
             instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
         if self.scheme.mode == Mode::Normal {
             volatile::explain_arguments(instance, &proposal.config, diags);
+        }
+        if proposal.config.contains_mark(&Marks::LEFT_OUT) {
+            self.foreseen.lock().extend(instance.unknown_arguments(&proposal.config, Some(&Marks::LEFT_OUT)));
         }
         // An unchanged object is held once, not twice.
         let after = if proposal.action == Action::NoOp { record.object.value.clone() } else { proposal.planned.value };

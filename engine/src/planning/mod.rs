@@ -32,7 +32,7 @@ pub(crate) use import_blocks::validate_imports;
 pub(crate) use targeting::targeted;
 
 use self::planner::{Planner, Scheme};
-use crate::blueprint::{Blueprint, ROOT};
+use crate::blueprint::{Blueprint, Extent, ROOT};
 use crate::walk::{Processes, Settings, Stage, Walk};
 use crate::{Host, PlanOptions, moves};
 
@@ -64,8 +64,8 @@ pub(crate) fn plan(
     let blueprint = if blueprint.covers(&moved.state) {
         blueprint
     } else {
-        with_orphans =
-            Blueprint::build(blueprint.modules[ROOT].config, (&moved.state, &options.targets), launcher, diags)?;
+        let extent = Extent { state: Some(&moved.state), targets: &options.targets, imported: false };
+        with_orphans = Blueprint::build(blueprint.modules[ROOT].config, extent, launcher, diags)?;
         &with_orphans
     };
 

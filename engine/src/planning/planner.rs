@@ -54,6 +54,8 @@ pub(super) struct Planner<'w> {
     /// That state, as it is being refreshed.
     pub prior: Mutex<State>,
     pub drift: Mutex<Vec<Change>>,
+    /// The errors that the apply will meet, because of instances that the targets leave out.
+    pub foreseen: Mutex<Diagnostics>,
     stored: StoredResources<'w>,
     selection: Selection,
     /// By resource.
@@ -94,6 +96,7 @@ impl<'w> Planner<'w> {
             moved,
             prior: Mutex::new(prior),
             drift: Mutex::default(),
+            foreseen: Mutex::default(),
             stored: StoredResources::new(blueprint, &moved.state),
             selection,
             outcomes: blueprint.resources.iter().map(|_| Outcomes::default()).collect(),
@@ -123,7 +126,7 @@ impl<'w> Planner<'w> {
                 jobs.push(Box::new(move |diags| {
                     let instance = Instance::declared(walk, resource, (context, values), position);
                     match resource.kind {
-                        ResourceKind::Managed => _ = self.plan_managed(&instance, import.as_deref(), diags),
+                        ResourceKind::Managed => self.plan_managed(&instance, import.as_deref(), diags),
                         _ => self.plan_data(&instance, must_wait, diags),
                     }
                 }));
@@ -140,7 +143,7 @@ impl<'w> Planner<'w> {
                         && self.scheme.import.is_none()
                         && !generated.contains(&instance.address)
                     {
-                        jobs.push(Box::new(move |diags| _ = self.plan_orphan(&instance, diags)));
+                        jobs.push(Box::new(move |diags| self.plan_orphan(&instance, diags)));
                     }
                 }
             }
@@ -214,6 +217,10 @@ impl<'w> Planner<'w> {
         plan.changes = largest.map(std::mem::take).unwrap_or_default();
         plan.changes.extend(changes.into_iter().flatten());
         [&mut plan.changes, &mut plan.drift].into_iter().for_each(|changes| sort(changes));
+        // The old object would go before the apply finds that it cannot make the new one.
+        if plan.mode == Mode::Normal && plan.changes.iter().any(|change| change.action == Action::DeleteThenCreate) {
+            diags.extend(self.foreseen.into_inner());
+        }
         plan.checks = walk.checks.results(walk.blueprint);
         if plan.mode != Mode::RefreshOnly && self.scheme.import.is_none() {
             plan.prior_state.checks.clone_from(&plan.checks);

@@ -62,15 +62,22 @@ impl Checks {
         tally.messages.extend(message);
     }
 
-    /// Turns the errors from the data source of a `check` block into warnings.
-    pub(crate) fn excuse(&self, resource: &Resource<'_>, module: &ModuleInstance, diags: &mut Diagnostics) {
-        let Some(check) = resource.config.and_then(|config| config.check.as_ref()) else { return };
+    /// Turns the errors from the data source of a `check` block into warnings, and its failure into a success.
+    pub(crate) fn excuse(
+        &self,
+        resource: &Resource<'_>,
+        module: &ModuleInstance,
+        outcome: Option<()>,
+        diags: &mut Diagnostics,
+    ) -> Option<()> {
+        let Some(check) = resource.config.and_then(|config| config.check.as_ref()) else { return outcome };
         for error in diags.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
             error.severity = Severity::Warning;
             error.failed_check = Some(qualified(module, "check", check));
             let cause = || format!("{}: {}", error.summary, error.detail);
             self.failed_reads.lock().entry((resource.node, module.clone())).or_insert_with(cause);
         }
+        Some(())
     }
 
     pub(super) fn failed_read(&self, data: NodeId, module: &ModuleInstance) -> Option<String> {

@@ -43,7 +43,8 @@ impl Walk<'_> {
         diags: &mut Diagnostics,
     ) -> bool {
         let is_validation = matches!(rule, Rule::Validation(_));
-        if conditions.is_empty() || (self.settings.lenient && !is_validation) {
+        // An import checks no condition that could stop it, but a `check` block only warns.
+        if conditions.is_empty() || (self.settings.lenient && !is_validation && !matches!(rule, Rule::Assertion)) {
             return true;
         }
         let before = diags.len();

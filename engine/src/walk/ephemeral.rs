@@ -81,7 +81,7 @@ impl Walk<'_> {
         for place in self.expand_resource(resource, diags) {
             let must_wait = must_wait(place.0);
             jobs.extend(place.1.expansion().positions().map(|position| -> Job<'w> {
-                Box::new(move |diags| _ = Instance::declared(self, resource, place, position).open(must_wait, diags))
+                Box::new(move |diags| Instance::declared(self, resource, place, position).open(must_wait, diags))
             }));
         }
     }

@@ -11,6 +11,7 @@ mod instance;
 mod providers;
 mod scope;
 mod stored;
+mod unknown;
 mod values;
 mod witness;
 
@@ -48,8 +49,9 @@ pub(crate) enum Stage {
     Inspect,
 }
 
-/// A resource operation, which counts towards the parallelism. It has failed if it leaves an error.
-pub(crate) type Job<'w> = Box<dyn FnOnce(&mut Diagnostics) + Send + 'w>;
+/// A resource operation, which counts towards the parallelism. It has failed if it leaves an error, as it must if it
+/// gives `None`.
+pub(crate) type Job<'w> = Box<dyn FnOnce(&mut Diagnostics) -> Option<()> + Send + 'w>;
 
 pub(crate) trait Phase: Sync {
     /// Starts a node, which has failed if this leaves an error.
@@ -194,7 +196,10 @@ impl<'a> Walk<'a> {
             Node::Local(module, local) => self.set_local(module, local, diags),
             Node::Output(module, output) => self.set_output(node, module, output, diags),
             Node::Check(module, check) => self.run_check(node, module, check, diags),
-            Node::Provider(id) => jobs.push(Box::new(move |diags| self.configure_provider(id, diags))),
+            Node::Provider(id) => jobs.push(Box::new(move |diags| {
+                self.configure_provider(id, diags);
+                Some(())
+            })),
             Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], &|_| false, jobs, diags),
             Node::ModuleEnd(_) | Node::Close(_) => {}
         }
@@ -228,13 +233,18 @@ struct Driver<'w> {
 
 impl Driver<'_> {
     /// Runs one piece of work unless the operation is stopping, and returns whether it succeeded.
-    fn attempt(&self, work: impl FnOnce(&mut Diagnostics)) -> bool {
+    fn attempt(&self, node: NodeId, work: impl FnOnce(&mut Diagnostics) -> Option<()>) -> bool {
         if self.walk.host.stop.is_requested() {
             self.walk.interrupted.store(true, Ordering::Relaxed);
             return false;
         }
         let mut diags = Diagnostics::new();
-        work(&mut diags);
+        // Work that gave up in silence would count as done, and what waits for it would start.
+        if work(&mut diags).is_none() && !diags.has_errors() {
+            let object = self.phase.owner(node).map(|owner| self.walk.blueprint.label(owner)).unwrap_or_default();
+            let detail = format!("The work on {object} was given up without a cause. This is a bug in Tuff.");
+            diags.push(Diagnostic::error("Operation left unfinished").detail(detail));
+        }
         let succeeded = !diags.has_errors();
         if !diags.is_empty() {
             self.walk.diags.lock().append(&mut diags);
@@ -252,11 +262,15 @@ impl<'w> graph::Visitor for Driver<'w> {
 
     fn open(&self, node: NodeId) -> Option<Vec<Job<'w>>> {
         let mut jobs = Vec::new();
-        self.attempt(|diags| self.phase.open(node, &mut jobs, diags)).then_some(jobs)
+        let open = |diags: &mut Diagnostics| {
+            self.phase.open(node, &mut jobs, diags);
+            Some(())
+        };
+        self.attempt(node, open).then_some(jobs)
     }
 
-    fn run(&self, _: NodeId, job: Job<'w>) -> bool {
-        self.attempt(job)
+    fn run(&self, node: NodeId, job: Job<'w>) -> bool {
+        self.attempt(node, job)
     }
 
     fn waits(&self, node: NodeId) -> bool {

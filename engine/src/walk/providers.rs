@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use provider::{FunctionSchema, Launcher, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
 
+use super::unknown::unknown_arguments;
 use super::{Stage, Walk};
 use crate::blueprint::{ProviderConfig, ProviderId};
 use crate::{Stop, Supplied};
@@ -140,6 +141,10 @@ impl Walk<'_> {
         };
         let Some(config) = settings else { return };
         provider.schema.provider.block.remember_secrets(&config);
+        // A destroy may find the settings' sources gone, and must still be able to finish.
+        if self.settings.stage == Stage::Apply && !self.settings.lenient && !config.is_wholly_known() {
+            return diags.extend(unknown_arguments(&config, provider.body.as_ref(), &provider.address, None));
+        }
         let process = if validating { self.processes.any(source) } else { self.processes.unconfigured(source) };
         let Some(process) = diags.report(process) else { return };
         let mut reported = ProviderDiagnostics::new();

@@ -112,7 +112,8 @@ impl<'s> StoredResources<'s> {
 
     /// The value of an instance that the walk does not work on, if it has an object.
     pub(crate) fn value(&self, resource: &Resource<'_>, context: &EvalContext, key: &InstanceKey) -> Option<Value> {
-        stored_value(resource, self.in_module(resource, context)?, key)
+        let value = stored_value(resource, self.in_module(resource, context)?, key)?;
+        Some(if value.is_unknown() { value.with_marks(&Marks::LEFT_OUT) } else { value })
     }
 }
 

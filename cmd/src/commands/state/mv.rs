@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use ::backend::Backend;
 use addrs::{AbsResource, AbsResourceInstance, ModuleInstance, Resource, Target};
@@ -51,8 +50,19 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let mut source = source_store.state().clone();
     let mut destination = destination_store.as_ref().map(|store| store.state().clone());
     let moves = plan_moves(&source, destination.as_ref().unwrap_or(&source), &from, &to)?;
-    let taken = take(&mut source, &moves);
-    put(destination.as_mut().unwrap_or(&mut source), taken, &from);
+    let (mut taken, renames) = take(&mut source, &moves);
+    let renames = renames.iter().map(|(old, new)| (old, new));
+    match &mut destination {
+        // The old names mean something else in another state's own objects.
+        Some(destination) => {
+            taken.follow_moves(renames);
+            put(destination, taken);
+        }
+        None => {
+            put(&mut source, taken);
+            source.follow_moves(renames);
+        }
+    }
 
     let dry_run = args.switch("dry-run");
     if !dry_run {
@@ -140,47 +150,42 @@ fn module_moves(
     Ok(moves)
 }
 
-/// Removes what moves, and returns it under its new addresses.
-fn take(source: &mut State, moves: &Moves) -> State {
-    let mut taken = State::default();
-    let mut modules = BTreeMap::new();
+/// Removes what moves. Returns it under its new addresses, and each instance's old address with its new one.
+fn take(source: &mut State, moves: &Moves) -> (State, Vec<(AbsResourceInstance, AbsResourceInstance)>) {
+    let (mut taken, mut renames) = (State::default(), Vec::new());
+    let (mut modules, mut resources) = (BTreeMap::new(), Vec::new());
     for step in moves {
         match step {
             (Target::Module(old), Target::Module(new)) => drop(modules.insert(old, new)),
             (Target::Resource(old), Target::Resource(new)) => {
-                taken.resources.extend(source.resources.remove(old).map(|resource| (new.clone(), resource)));
+                resources.extend(source.resources.remove_entry(old).map(|entry| (entry, new.clone())));
             }
             (Target::Instance(old), Target::Instance(new)) => {
                 let provider = source.resources.get(&old.containing()).map(|resource| resource.provider.clone());
                 if let Some((provider, instance)) = provider.zip(source.remove_instance(old)) {
                     taken.set_instance(new, &provider, instance);
+                    renames.push((old.clone(), new.clone()));
                 }
             }
             _ => {}
         }
     }
     for (old, resource) in source.resources.extract_if(.., |address, _| modules.contains_key(&address.module)) {
-        taken.resources.insert(AbsResource { module: modules[&old.module].clone(), ..old }, resource);
+        let new = AbsResource { module: modules[&old.module].clone(), ..old.clone() };
+        resources.push(((old, resource), new));
     }
-    taken
+    for ((old, resource), new) in resources {
+        renames.extend(resource.instances.keys().map(|key| (old.instance(key.clone()), new.instance(key.clone()))));
+        taken.resources.insert(new, resource);
+    }
+    (taken, renames)
 }
 
-fn put(destination: &mut State, taken: State, from: &Target) {
+fn put(destination: &mut State, taken: State) {
     for (address, resource) in taken.resources {
         match destination.resources.get_mut(&address) {
             Some(existing) => existing.instances.extend(resource.instances),
             None => drop(destination.resources.insert(address, resource)),
-        }
-    }
-    // As in Terraform, a list that names what moved is dropped, for the next plan to work out afresh. Dependencies
-    // have no instance keys, so they still hold after one instance of a module moves.
-    if matches!(from, Target::Module(module) if module.steps().iter().any(|step| !step.key.is_none())) {
-        return;
-    }
-    let instances = destination.resources.values_mut().flat_map(|resource| resource.instances.values_mut());
-    for object in instances.filter_map(|instance| instance.current.as_mut()) {
-        if object.dependencies.iter().any(|dependency| from.touches(dependency)) {
-            Arc::make_mut(object).dependencies = Arc::default();
         }
     }
 }
