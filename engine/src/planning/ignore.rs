@@ -45,6 +45,7 @@ fn restore(path: &[Step], prior: &Value, config: &Value) -> Option<Value> {
     let (old, new) = (part_at(above, prior)?, part_at(above, config)?);
     let restored = match last {
         Step::Attr(key) | Step::Key(key) if new.ty().is_mapping() => restore_key(key, old, new)?,
+        Step::Index(index) if new.ty().is_mapping() => restore_key(&index.to_string().into(), old, new)?,
         // People write `block["argument"]` for a list of one block, and Terraform then ignores the whole list.
         Step::Key(_) if new.ty().is_sequence() => old.clone(),
         _ => return replace(config, path, part_at(path, prior)?.clone()),
