@@ -125,6 +125,7 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let outcome = check_usage(command, &args, parsed)
         .and_then(|()| Ok(overwrite::check(&context, command, &args)?))
         .and_then(|()| (command.run)(&context, &args));
+    logging::flush();
     if !matches!(outcome, Err(Failure::Diagnostics(_))) {
         context.show(&[]);
     }

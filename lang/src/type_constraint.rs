@@ -65,6 +65,11 @@ impl TypeConstraint {
         cty::convert(&self.apply_defaults(value), &self.ty)
     }
 
+    /// As [`Self::convert`], for a value that is to get these marks afterwards. An error heeds them already.
+    pub fn convert_for(&self, value: &Value, marks: &cty::Marks) -> Result<Value, cty::Error> {
+        self.convert(value).map_err(|error| self.convert(&value.clone().with_marks(marks)).err().unwrap_or(error))
+    }
+
     /// The constraint and the default for what a container holds at this position, and under this key if it has keys.
     pub fn member(&self, index: usize, key: Option<&str>) -> Option<(TypeConstraint, Option<&Value>)> {
         let position = match &self.ty {

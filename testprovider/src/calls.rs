@@ -137,7 +137,7 @@ fn call_function(world: &World, request: wire::FunctionRequest) -> wire::Functio
     let call = Call::begin(world, "call", &[&request.name], "");
     if let Some(words) = call.effect("fail") {
         let argument = words.first().and_then(|index| index.parse().ok());
-        let error = Some(wire::FunctionError { text: "it was told to fail".into(), argument });
+        let error = Some(wire::FunctionError { text: format!("it was told to fail{}", call.saying()), argument });
         return wire::FunctionResponse { result: None, error };
     }
     let parts: Vec<&str> = arguments.iter().filter_map(Value::as_str).collect();

@@ -33,8 +33,11 @@ impl Call {
         if let Some([milliseconds]) = this.effect("sleep") {
             sleep(Duration::from_millis(milliseconds.parse().expect("a number of milliseconds")));
         }
+        if this.effect("say").is_some() {
+            eprintln!("[DEBUG] {call} says{}", this.saying());
+        }
         if this.effect("crash").is_some() {
-            eprintln!("panic: the test provider was told to crash in {call}");
+            eprintln!("panic: the test provider was told to crash in {call}{}", this.saying());
             std::process::exit(2);
         }
         let was_stopped = this.effect("hang").is_some() && world.stopping.load(Ordering::Relaxed);
@@ -54,7 +57,13 @@ impl Call {
         self.effects.iter().find(|words| words[0] == name).map(|words| &words[1..])
     }
 
+    /// What it was asked to say, with a space before each word.
+    pub(crate) fn saying(&self) -> String {
+        self.effect("say").unwrap_or_default().iter().flat_map(|word| [" ", word]).collect()
+    }
+
     fn report(&mut self, effect: &str, diagnostic: Diagnostic) {
+        let diagnostic = diagnostic.detail(self.saying().trim_start());
         let path = self.effect(effect).and_then(<[_]>::first).map(|text| path(text));
         self.diagnostics.push(ProviderDiagnostic::at(path, diagnostic).into());
     }

@@ -41,7 +41,6 @@ pub(super) fn complete(kind: &str, mut config: Value, additions: &[&str], diags:
             None => overlay(config, &schema, &file(addition, diags)?, diags)?,
         };
     }
-    schema.remember_secrets(&config);
     Some(config)
 }
 

@@ -65,7 +65,7 @@ fn check_workspace(cx: &Context, origin: &Origin) -> Result<(), Failure> {
         "The plan file describes changes to the {planned:?} workspace, but the {current:?} workspace is currently in use."
     );
     Err(Diagnostic::error(summary)
-        .detail(format!("To apply it, first run:\n  terraform workspace select {planned}"))
+        .detail(format!("To apply it, first run:\n  terraform workspace select {}", diag::shell_word(planned)))
         .into())
 }
 

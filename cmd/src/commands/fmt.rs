@@ -127,11 +127,15 @@ impl Formatter {
     }
 
     fn format(&mut self, path: &str, original: &[u8]) -> Result<(), Diagnostics> {
-        let formatted = syntax::format(path, original)?;
+        let formatted = syntax::format(path, original).inspect_err(|errors| {
+            if path.ends_with(".tfvars") {
+                errors.iter().filter_map(|error| error.subject.as_ref()).for_each(|subject| subject.file().conceal());
+            }
+        })?;
         if formatted != original {
             self.untidy = true;
             if self.list {
-                self.output.extend(format!("{path}\n").bytes());
+                self.output.extend(format!("{}\n", diag::printable_line(path)).bytes());
             }
             if self.write {
                 overwrite(path, original, &formatted).map_err(|error| failure("write", path, &error))?;

@@ -80,7 +80,7 @@ fn variable_type(expr: &Expr, diags: &mut Diagnostics) -> TypeConstraint {
 }
 
 fn default(variable: &Variable, expr: &Expr, declaration: &Declaration, diags: &mut Diagnostics) -> Option<Value> {
-    let cause = match variable.convert(&diags.report(expr.constant())?) {
+    let cause = match variable.constraint.convert_for(&diags.report(expr.constant())?, &variable.marks()) {
         Ok(value) if variable.nullable || !value.is_null() => return Some(value),
         Ok(_) => "it is null, and the variable has nullable = false".to_owned(),
         Err(error) => error.with_path(),

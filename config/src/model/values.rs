@@ -56,16 +56,10 @@ impl Variable {
         declared_marks(self.sensitive, self.ephemeral)
     }
 
-    /// Converts to the variable's type. An error treats the value as the secret that it was to become.
-    pub fn convert(&self, value: &Value) -> Result<Value, cty::Error> {
-        let discreet = |error| self.constraint.convert(&value.clone().with_marks(&self.marks())).err().unwrap_or(error);
-        self.constraint.convert(value).map_err(discreet)
-    }
-
     /// The variable's value when it is given this one, or none. It keeps the given marks and gains no others.
     pub fn final_value(&self, given: Option<&Value>) -> Result<Value, VariableError> {
         let Some(given) = given else { return self.default.clone().ok_or(VariableError::Missing) };
-        let value = self.convert(given).map_err(VariableError::Unsuitable)?;
+        let value = self.constraint.convert_for(given, &self.marks()).map_err(VariableError::Unsuitable)?;
         if value.is_null() && !self.nullable {
             return self.default.clone().ok_or(VariableError::Null);
         }

@@ -123,7 +123,10 @@ impl Planner<'_> {
         let address = addrs::AbsResourceInstance { module, resource, key: addrs::InstanceKey::None };
         if self.scheme.replace.contains(&address) {
             let remedy = match expansion.positions().next() {
-                Some(first) => format!("Name each instance, as in -replace='{address}{}'.", expansion.key(first)),
+                Some(first) => {
+                    let instance = diag::shell_word(format!("{address}{}", expansion.key(first)));
+                    format!("Name each instance, as in:\n  -replace={instance}")
+                }
                 None => "It has no instances at present.".to_owned(),
             };
             let detail =

@@ -62,8 +62,9 @@ impl Planner<'_> {
         match self.walk.blueprint.destroy_time_files(instance.resource).next() {
             Some((reference, _)) if instance.deposed.is_none() && self.walk.context_of(module).is_none() => Err(
                 Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
-                    "{module} has left the configuration, and this file with it. Put the module instance back, run \
-                     destroy with -target='{module}', and then remove it."
+                    "{module} has left the configuration, and this file with it. Put the module instance back, and \
+                     remove it again after you run:\n  terraform destroy -target={}",
+                    diag::shell_word(module)
                 )),
             ),
             _ => Ok(()),

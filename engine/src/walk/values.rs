@@ -160,7 +160,7 @@ impl Walk<'_> {
 
     fn output_value(&self, module: ModuleId, output: &Output, value: Value) -> Result<Value, Diagnostic> {
         let error = |summary, detail: &str, span| Err(Diagnostic::error(summary).detail(detail).at(span));
-        let value = match output.constraint.as_ref().map(|constraint| constraint.convert(&value)) {
+        let value = match output.constraint.as_ref().map(|constraint| constraint.convert_for(&value, &output.marks())) {
             Some(Err(cause)) => {
                 let detail = format!("The value does not fit the output's type: {}.", cause.with_path());
                 return error("Invalid output value", &detail, output.expr.span());

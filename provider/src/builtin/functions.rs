@@ -56,7 +56,11 @@ fn decode_tfvars(source: &Value) -> Result<Value, FunctionError> {
         .filter_map(|attribute| Some((attribute.name.text.clone(), diags.report(attribute.expr.constant())?)))
         .collect();
     match diags.iter().find(|diagnostic| diagnostic.is_error()) {
-        Some(error) => Err(FunctionError::new(format!("invalid tfvars: {}", error.to_string().trim_end_matches('.')))),
+        Some(error) => Err(FunctionError::new({
+            // The text may be a secret, and a detail may quote it.
+            let line = error.subject.as_ref().map_or(1, |subject| subject.start_position().line);
+            format!("invalid tfvars on line {line}: {}", error.summary)
+        })),
         None => Ok(Value::object(values)),
     }
 }

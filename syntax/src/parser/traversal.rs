@@ -38,7 +38,7 @@ impl Parser<'_> {
         let kind = match token.kind {
             Kind::Identifier => StepKind::Attribute(text.into()),
             Kind::Number if text.contains('.') => {
-                let detail = format!("Indexes after a dot cannot be chained. Write [{}].", text.replace('.', "]["));
+                let detail = "Indexes after a dot cannot be chained. Put each in brackets, as in [0][1].";
                 self.error("Invalid legacy index syntax", detail, token);
                 StepKind::Number("0".into())
             }

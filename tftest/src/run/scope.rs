@@ -169,6 +169,7 @@ impl<'a> FileScope<'a> {
             _ => error("Required variable not set", format!("var.{name} needs a value, or a default."), &declared.span),
         });
         let value = diags.report(value)?.with_marks(&declared.marks());
+        lang::remember_secrets(&value);
         Some(VariableValue {
             value,
             source: given.map_or(VariableSource::File(declared.span.clone()), |given| given.source),

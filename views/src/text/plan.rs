@@ -34,8 +34,8 @@ pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Styl
         printer.print(&format!("\nChanges to Outputs:\n{outputs}"));
         if changes.is_empty() && !plan.errored {
             page.paragraph(
-                "You can apply this plan to record these output values in the state,\n\
-                 without changing any real infrastructure.",
+                "You can apply this plan without changing any real infrastructure. \
+                 It only records these output values in the state.",
             );
         }
     }

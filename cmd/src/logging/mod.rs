@@ -1,10 +1,13 @@
 //! `TF_LOG` and its relatives, through `tracing`.
 
+mod held;
+
 use std::fmt;
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
+use chrono::{DateTime, SecondsFormat, Utc};
 use diag::secrets::{self, Voice};
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
@@ -13,6 +16,8 @@ use tracing::{Event, Metadata, Subscriber, span};
 use crate::context::{path_setting, setting};
 use crate::overwrite::Input;
 use crate::streams::Stream;
+
+pub(crate) use held::flush;
 
 /// The target under which the lines that providers log are passed on.
 const PROVIDER_TARGET: &str = "provider";
@@ -23,6 +28,10 @@ const MUTED: &[&str] = &["aws_", "h2", "hyper", "reqwest", "russh", "rustls", "t
 struct Log {
     core: LevelFilter,
     provider: LevelFilter,
+    writer: Arc<Writer>,
+}
+
+struct Writer {
     json: bool,
     file: Option<std::fs::File>,
 }
@@ -44,7 +53,11 @@ pub(crate) fn start() {
         };
         opened.map_err(|error| Stream::stderr().line(format_args!("Error opening log file {path:?}: {error}"))).ok()
     });
-    if tracing::subscriber::set_global_default(Arc::new(Log { core, provider, json, file })).is_ok() {
+    if provider > LevelFilter::OFF {
+        held::start();
+    }
+    let writer = Arc::new(Writer { json, file });
+    if tracing::subscriber::set_global_default(Log { core, provider, writer }).is_ok() {
         tracing::info!("Tuff {}, as Terraform {}", crate::TUFF_VERSION, crate::TERRAFORM_VERSION);
     }
 }
@@ -70,17 +83,40 @@ impl Subscriber for Log {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         let target = metadata.target();
         let most = if target == PROVIDER_TARGET { self.provider } else { self.core };
-        metadata.is_event() && *metadata.level() <= most && !MUTED.iter().any(|prefix| target.starts_with(prefix))
+        !metadata.is_span() && *metadata.level() <= most && !MUTED.iter().any(|prefix| target.starts_with(prefix))
     }
 
-    /// Terragrunt recognises a log line by its form: `TIMESTAMP [LEVEL] text`, with milliseconds.
     fn event(&self, event: &Event<'_>) {
         let mut message = Message::default();
         event.record(&mut message);
-        let (level, target) = (event.metadata().level().as_str(), event.metadata().target());
-        let time = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
-        let text = message.text + &message.fields;
-        let text = secrets::hide(&text, if target == PROVIDER_TARGET { Voice::Relayed } else { Voice::Own });
+        let (metadata, time, text) = (event.metadata(), Utc::now(), message.text + &message.fields);
+        if metadata.target() == PROVIDER_TARGET {
+            let writer = self.writer.clone();
+            held::hold(move || writer.write(metadata, time, &text, Voice::Relayed));
+        } else {
+            self.writer.write(metadata, time, &text, Voice::Own);
+        }
+    }
+
+    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
+        span::Id::from_u64(1)
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
+
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+
+    fn enter(&self, _: &span::Id) {}
+
+    fn exit(&self, _: &span::Id) {}
+}
+
+impl Writer {
+    /// Terragrunt recognises a log line by its form: `TIMESTAMP [LEVEL] text`, with milliseconds.
+    fn write(&self, metadata: &Metadata<'_>, time: DateTime<Utc>, text: &str, voice: Voice) {
+        let (level, target) = (metadata.level().as_str(), metadata.target());
+        let time = time.to_rfc3339_opts(SecondsFormat::Millis, true);
+        let text = secrets::hide(text, voice);
         let line = if self.json {
             let level = level.to_ascii_lowercase();
             format!(
@@ -97,18 +133,6 @@ impl Subscriber for Log {
             None => Stream::stderr().bytes(line.as_bytes()),
         }
     }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-
-    fn enter(&self, _: &span::Id) {}
-
-    fn exit(&self, _: &span::Id) {}
 }
 
 #[derive(Default)]
