@@ -5,14 +5,16 @@ use std::sync::Arc;
 
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
-use sha2::{Digest, Sha256};
 use state::{State, StateFile};
 
 use crate::driver::{Driver, Slot};
+use crate::journals::Journals;
 use crate::local::{self, Local, StateFiles};
+use crate::options::OpenOptions;
+use crate::rescue::Rescues;
 use crate::settings::Settings;
-use crate::store::{self, OpenOptions, Store};
-use crate::{kinds, recovery};
+use crate::store::{self, Store};
+use crate::{inmem, kinds, recovery};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
@@ -23,6 +25,8 @@ pub struct Backend {
     data_dir: Option<PathBuf>,
     /// Empty for the current folder.
     rescue_dir: PathBuf,
+    /// The file that is written in place of the workspace's.
+    named_file: Option<PathBuf>,
 }
 
 impl Backend {
@@ -31,7 +35,7 @@ impl Backend {
         let kind = kinds::find(kind)?;
         let driver =
             (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
-        Ok(Self { kind: kind.name, config, driver, data_dir: None, rescue_dir: PathBuf::new() })
+        Ok(Self { kind: kind.name, config, driver, data_dir: None, rescue_dir: PathBuf::new(), named_file: None })
     }
 
     /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.
@@ -48,13 +52,14 @@ impl Backend {
         let config = (local::KIND.schema)().empty_value();
         let mut driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
         driver.trusts_empty = trusts_empty;
-        Self { kind: local::KIND.name, config, driver, data_dir: None, rescue_dir: PathBuf::new() }
+        Self { kind: local::KIND.name, config, driver, data_dir: None, rescue_dir: PathBuf::new(), named_file: None }
     }
 
     /// Overrides the files of a local backend, for every workspace. Other backends have no files, and are unchanged.
     #[must_use]
     pub fn with_files(mut self, files: StateFiles) -> Self {
         if self.is_local() {
+            self.named_file = files.write.clone().or_else(|| files.read.clone());
             self.driver = Box::new(Local::new(Settings(&self.config), files));
         }
         self
@@ -78,6 +83,11 @@ impl Backend {
 
     pub fn is_local(&self) -> bool {
         self.kind == local::KIND.name
+    }
+
+    /// False for the backend that forgets whatever it is given.
+    pub fn keeps_state(&self) -> bool {
+        self.kind != inmem::KIND.name
     }
 
     /// The settings as a JSON object. They may hold credentials.
@@ -119,18 +129,23 @@ impl Backend {
     }
 
     /// Locks and reads a workspace's state. The results in a dead run's journal are stored, with a warning.
+    /// An apply is refused while a rescued state holds objects that this one lacks.
     pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
         let slot = diags.report(self.slot(workspace))?;
-        let journal = self.journal(&*slot);
-        let store = Store::open(slot, journal, self.rescue_dir.join(recovery::RESCUE_FILE), options, diags);
-        diags.report(store)
+        let location = slot.location();
+        let rescues = Rescues::new(&self.rescue_dir, workspace, self.kind, &location, self.named_file.as_deref());
+        let store = Store::open(slot, |slot| self.journals(slot), rescues, options, diags);
+        let store = diags.report(store)?;
+        let before = diags.len();
+        diags.extend(store.review_rescues(options, |lineage| self.has_lineage(lineage)));
+        (!diags.has_errors_since(before)).then_some(store)
     }
 
     /// Reads a workspace's state without locking or writing. It includes the results in a dead run's journal.
     pub fn read(&self, workspace: &str, diags: &mut Diagnostics) -> Result<Option<StateFile>, Diagnostic> {
         let slot = self.slot(workspace)?;
         let stored = store::load(&*slot)?;
-        Ok(recovery::preview(self.journal(&*slot).as_deref(), stored, diags))
+        Ok(recovery::preview(&*slot, &self.journals(&*slot).existing, stored, diags))
     }
 
     /// Reads what the backend itself has, as someone in another folder would.
@@ -157,12 +172,14 @@ impl Backend {
         self.driver.slot(workspace).map(Arc::from).map_err(|error| error.diagnostic("Failed to load state"))
     }
 
-    fn journal(&self, slot: &dyn Slot) -> Option<PathBuf> {
-        let named_after = |location: String| {
-            let digest = Sha256::digest(format!("{} {location}", self.kind));
-            Some(self.data_dir.as_ref()?.join(format!("{}-{}.journal", self.kind, hex::encode(&digest[..8]))))
-        };
-        let former = || slot.former_location().and_then(named_after).filter(|path| path.exists());
-        slot.journal().or_else(former).or_else(|| named_after(slot.location()))
+    fn journals(&self, slot: &dyn Slot) -> Journals {
+        let data_dir = self.data_dir.as_deref().filter(|_| self.keeps_state());
+        Journals::of(slot, self.kind, data_dir, &self.rescue_dir)
+    }
+
+    /// Whether a workspace's stored state has this lineage.
+    fn has_lineage(&self, lineage: &str) -> bool {
+        let mut names = self.workspaces().ok().flatten().into_iter().flatten();
+        names.any(|name| self.read_stored(&name).is_ok_and(|file| file.is_some_and(|file| file.lineage == lineage)))
     }
 }

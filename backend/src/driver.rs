@@ -1,7 +1,7 @@
 //! What each kind of backend provides.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
 use diag::Diagnostic;
@@ -46,8 +46,13 @@ pub(crate) trait Slot: Send + Sync {
     /// Releases the lock with this id, whoever took it.
     fn unlock(&self, id: &str) -> Result<()>;
 
-    /// Where the journal goes, if not in the working folder's data directory.
-    fn journal(&self) -> Option<PathBuf> {
+    /// Whether the lock ends with the run that holds it, and so cannot be released by force.
+    fn lock_ends_with_run(&self) -> bool {
+        false
+    }
+
+    /// The file that is written, if the state is local.
+    fn file(&self) -> Option<&Path> {
         None
     }
 
@@ -70,6 +75,8 @@ pub(crate) enum Error {
     Overtaken,
     /// The cause, to go under the summary of whatever was being done.
     Failed(String),
+    /// As [`Error::Failed`], where the backend is up and has said no, so that waiting for it cannot help.
+    Refused(String),
     /// A failure with a summary of its own.
     Diagnosed(Diagnostic),
 }
@@ -102,7 +109,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Held { reason, holder: Some(holder) } => write!(f, "{reason}\n{holder}"),
-            Self::Held { reason, holder: None } | Self::Failed(reason) => f.write_str(reason),
+            Self::Held { reason, holder: None } | Self::Failed(reason) | Self::Refused(reason) => f.write_str(reason),
             Self::Overtaken => f.write_str("Another run has stored a state since this one read it."),
             Self::Diagnosed(diagnostic) => diagnostic.fmt(f),
         }

@@ -5,7 +5,7 @@ use lang::schema::Block;
 
 use crate::driver::{Driver, Result};
 use crate::settings::Settings;
-use crate::{consul, gcs, http, local, pg, s3};
+use crate::{consul, gcs, http, inmem, local, pg, s3};
 
 pub(crate) struct Kind {
     pub name: &'static str,
@@ -13,7 +13,7 @@ pub(crate) struct Kind {
     pub configure: fn(Settings<'_>) -> Result<Box<dyn Driver>>,
 }
 
-const KINDS: &[Kind] = &[local::KIND, consul::KIND, gcs::KIND, http::KIND, pg::KIND, s3::KIND];
+const KINDS: &[Kind] = &[local::KIND, consul::KIND, gcs::KIND, http::KIND, inmem::KIND, pg::KIND, s3::KIND];
 
 /// Terraform has these too.
 const NOT_BUILT: &[&str] = &["azurerm", "cloud", "cos", "kubernetes", "oci", "oss", "remote"];

@@ -24,7 +24,7 @@ pub(crate) struct LockInfo {
 
 impl LockInfo {
     pub(crate) fn new(operation: &str) -> Self {
-        let user = env::var("USER").or_else(|_| env::var("LOGNAME"));
+        let user = whoami::username().or_else(|_| env::var("USER")).or_else(|_| env::var("LOGNAME"));
         let user = user.unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
         Self {
             id: uuid::Uuid::new_v4().to_string(),
@@ -78,37 +78,33 @@ impl fmt::Display for LockInfo {
 
 /// Takes the lock, trying again until the timeout while someone else has it.
 pub(crate) fn acquire(slot: &dyn Slot, options: &OpenOptions<'_>) -> Result<Option<String>, Diagnostic> {
-    const STEP: Duration = Duration::from_millis(50);
-    const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+    // The pause does not grow, or those who had waited longest would be the least likely to get the lock.
+    let pause = Duration::from_millis(if slot.file().is_some() { 15 } else { 300 });
     let start = Instant::now();
-    let mut pause = STEP;
     loop {
-        let refusal = match slot.lock(LockInfo::new(options.operation)) {
+        match slot.lock(LockInfo::new(options.operation)) {
             Ok(id) => return Ok(id),
-            Err(refusal @ Error::Held { .. }) if start.elapsed() < options.lock_timeout => refusal,
-            Err(error) => return Err(refused(error)),
-        };
-        let next_try = (start.elapsed() + pause).min(options.lock_timeout);
-        while start.elapsed() < next_try {
-            if !(options.keep_waiting)() {
-                return Err(refused(refusal));
-            }
-            thread::sleep(STEP);
+            Err(Error::Held { .. }) if start.elapsed() < options.lock_timeout && (options.keep_waiting)() => {}
+            Err(error) => return Err(refused(slot, error)),
         }
-        pause = LONGEST_PAUSE.min(pause * 2);
+        // Runs that started together must not all try together.
+        let pause = pause.mul_f64(rand::random_range(0.5..1.5));
+        thread::sleep(pause.min(options.lock_timeout.saturating_sub(start.elapsed())));
     }
 }
 
-fn refused(error: Error) -> Diagnostic {
+fn refused(slot: &dyn Slot, error: Error) -> Diagnostic {
     let advice = match error {
         Error::Diagnosed(diagnostic) => return diagnostic,
+        Error::Held { .. } if slot.lock_ends_with_run() => {
+            "Another run is using this state, and its lock ends when it does. Wait for it, or use -lock-timeout to \
+             wait here."
+        }
         Error::Held { .. } => {
             "Another run is using this state. Wait for it, or use -lock-timeout to wait here. If that run has died \
              and its lock remains, release it with \"terraform force-unlock ID\"."
         }
-        Error::Failed(_) | Error::Overtaken => {
-            "The lock keeps two runs from writing the state at once, so nothing was done without it."
-        }
+        _ => "The lock keeps two runs from writing the state at once, so nothing was done without it.",
     };
     Diagnostic::error("Error acquiring the state lock").detail(format!("Error message: {error}\n\n{advice}"))
 }

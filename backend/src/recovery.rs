@@ -1,44 +1,36 @@
-//! What to do, and to say, about the journal or the rescued state of an earlier run.
+//! What to do, and to say, about the journal of an earlier run.
 
 use std::fmt::Display;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use diag::{Diagnostic, Diagnostics};
-use state::{Document, Fingerprint, Outcome, Recovery, StateFile};
+use state::{Document, Outcome, Recovery, StateFile};
 
 use crate::driver::Slot;
-use crate::store::{self, OpenOptions};
-
-/// Where a state goes that its backend would not take.
-pub const RESCUE_FILE: &str = "errored.tfstate";
-
-type Stored = Option<(StateFile, Fingerprint)>;
+use crate::options::OpenOptions;
+use crate::rescue::Rescues;
+use crate::store::{self, Stored, UNSAVED};
 
 /// Gives the state to work from. If it may write, it stores what a dead run's journal adds and removes the journal.
 pub(crate) fn settle(
     slot: &dyn Slot,
-    journal: Option<&Path>,
-    rescue_path: &Path,
+    path: &Path,
+    rescues: &Rescues,
     mut stored: Stored,
     options: &OpenOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Result<Stored, Diagnostic> {
-    let (Some(path), Some(recovery)) = (journal, find(journal, &stored)?) else {
-        if matches!(options.operation, "OperationTypePlan" | "OperationTypeApply") {
-            diags.extend(unpushed_rescue(rescue_path, stored.as_ref().map(|(file, _)| file)));
-        }
-        return Ok(stored);
-    };
-    // A plan without the lock is what people run beside someone else's apply, or with no right to write.
-    let may_write = options.lock || options.operation != "OperationTypePlan";
+    let Some(recovery) = find(slot, path, &stored)? else { return Ok(stored) };
     let notice = notice(&recovery);
     match recovery.outcome {
         Outcome::Complete => {}
+        // The rescued state has the same objects, and does not stand in the way of importing them.
+        Outcome::Diverged(missing) if recovery.was_rescued && rescues.holds(&missing, &stored) => {}
         Outcome::Diverged(missing) => return Err(divergence(path, &missing)),
-        Outcome::Restored { file, .. } if may_write => {
+        Outcome::Restored { file, .. } if options.may_write() => {
             let fingerprint = store::put(slot, &file).map_err(|error| {
-                Diagnostic::error("Failed to persist state to backend").detail(format!(
+                Diagnostic::error(UNSAVED).detail(format!(
                     "{error}\n\nAn earlier run left results in {} that the state lacks. They are safe there, and the \
                      next run will try again to store them.",
                     path.display(),
@@ -46,35 +38,52 @@ pub(crate) fn settle(
             })?;
             stored = Some((file, fingerprint));
         }
-        Outcome::Restored { file, .. } => {
-            let fingerprint = Document::new(&file).fingerprint();
-            stored = Some((file, fingerprint));
-        }
+        Outcome::Restored { file, .. } => stored = unstored(file),
     }
     diags.extend(notice);
-    if may_write {
+    if options.may_write() {
         fs::remove_file(path).map_err(|error| unusable(path, error))?;
     }
     Ok(stored)
 }
 
 /// Gives the state as [`settle`] would leave it. Nothing stops a command that only reads, so problems are warnings.
-pub(crate) fn preview(journal: Option<&Path>, stored: Stored, diags: &mut Diagnostics) -> Option<StateFile> {
-    let mut problem = match (journal, find(journal, &stored).map(|found| found.map(|recovery| recovery.outcome))) {
-        (_, Ok(Some(Outcome::Restored { file, .. }))) => return Some(file),
-        (Some(path), Ok(Some(Outcome::Diverged(missing)))) => divergence(path, &missing),
-        (_, Err(problem)) => problem,
-        _ => return stored.map(|(file, _)| file),
-    };
-    problem.severity = diag::Severity::Warning;
-    diags.push(problem);
+pub(crate) fn preview(
+    slot: &dyn Slot,
+    journals: &[PathBuf],
+    mut stored: Stored,
+    diags: &mut Diagnostics,
+) -> Option<StateFile> {
+    for path in journals {
+        let mut problem = match find(slot, path, &stored).map(|found| found.map(|recovery| recovery.outcome)) {
+            Ok(None | Some(Outcome::Complete)) => continue,
+            Ok(Some(Outcome::Restored { file, .. })) => {
+                stored = unstored(file);
+                continue;
+            }
+            Ok(Some(Outcome::Diverged(missing))) => divergence(path, &missing),
+            Err(problem) => problem,
+        };
+        problem.severity = diag::Severity::Warning;
+        diags.push(problem);
+    }
     stored.map(|(file, _)| file)
 }
 
-fn find(journal: Option<&Path>, stored: &Stored) -> Result<Option<Recovery>, Diagnostic> {
-    let Some(path) = journal else { return Ok(None) };
-    let stored = stored.as_ref().map(|(file, fingerprint)| (file, fingerprint));
-    state::recover(path, stored).map_err(|error| unusable(path, error))
+fn unstored(file: StateFile) -> Stored {
+    let fingerprint = Document::new(&file).fingerprint();
+    Some((file, fingerprint))
+}
+
+fn find(slot: &dyn Slot, path: &Path, stored: &Stored) -> Result<Option<Recovery>, Diagnostic> {
+    let found = state::recover(path, stored.as_ref().map(|(file, fingerprint)| (file, fingerprint)));
+    let Some(mut recovery) = found.map_err(|error| unusable(path, error))? else { return Ok(None) };
+    // There is no state, as when the run began. But it stored one, so someone has deleted that, perhaps after a destroy.
+    let was_deleted = stored.is_none() && recovery.had_stored && !slot.is_redirected();
+    if was_deleted && let Outcome::Restored { file, .. } = &recovery.outcome {
+        recovery.outcome = Outcome::Diverged(file.state.instances().map(|(address, ..)| address).collect());
+    }
+    Ok(Some(recovery))
 }
 
 fn notice(recovery: &Recovery) -> Option<Diagnostic> {
@@ -105,8 +114,8 @@ fn notice(recovery: &Recovery) -> Option<Diagnostic> {
 
 fn divergence(path: &Path, missing: &[impl Display]) -> Diagnostic {
     Diagnostic::error("The state has changed since an unfinished run").detail(format!(
-        "An earlier run in this folder ended before it had saved these objects, and someone else has written the \
-         state since:\n{}\n\nThe two cannot be merged safely. The journal {} has each object's attributes, one object \
+        "An earlier run in this folder ended before it had saved these objects, and someone else has written or \
+         deleted the state since:\n{}\n\nThe two cannot be merged safely. The journal {} has each object's attributes, one object \
          to a line. Move it out of this folder, and then import or delete any object that exists and is not in the \
          state.",
         list(missing),
@@ -122,20 +131,6 @@ fn unusable(path: &Path, error: impl Display) -> Diagnostic {
     ))
 }
 
-/// Nothing ties the file to a workspace but its lineage, which copies share, so it is not stored without being asked.
-fn unpushed_rescue(path: &Path, stored: Option<&StateFile>) -> Option<Diagnostic> {
-    let rescued = StateFile::parse(&fs::read(path).ok()?).ok()?;
-    let is_ahead = stored.is_none_or(|stored| {
-        stored.lineage == rescued.lineage && stored.serial < rescued.serial && !stored.state.is_same(&rescued.state)
-    });
-    is_ahead.then(|| {
-        Diagnostic::warning("A rescued state has not been stored").detail(format!(
-            "{RESCUE_FILE} is newer than the stored state. If it belongs to this workspace, store it with \
-             \"terraform state push {RESCUE_FILE}\" before changing anything. Otherwise remove it."
-        ))
-    })
-}
-
-fn list(items: &[impl Display]) -> String {
+pub(crate) fn list(items: &[impl Display]) -> String {
     items.iter().map(|item| format!("  - {item}")).collect::<Vec<_>>().join("\n")
 }

@@ -1,6 +1,6 @@
 //! One workspace's state, opened for a command: its lock, its serial and lineage, and its rescue.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -8,28 +8,16 @@ use diag::{Diagnostic, Diagnostics};
 use state::{Document, Fingerprint, Recorder, RecorderOptions, Sink, State, StateFile};
 
 use crate::driver::{Error, Slot};
-use crate::recovery::{self, RESCUE_FILE};
-use crate::settings::variable;
-use crate::{local, lock};
+use crate::journals::Journals;
+use crate::options::{OpenOptions, persist_interval, wants_journal};
+use crate::rescue::{Failed, Rescues};
+use crate::writer::Writer;
+use crate::{lock, recovery};
 
-const UNSAVED: &str = "Failed to persist state to backend";
+pub(crate) const UNSAVED: &str = "Failed to persist state to backend";
 
-#[derive(Clone, Copy)]
-pub struct OpenOptions<'a> {
-    /// What the lock tells others: `OperationTypeApply`, `OperationTypePlan`, `state-mv`.
-    pub operation: &'a str,
-    pub lock: bool,
-    pub lock_timeout: Duration,
-    /// Asked often while someone else has the lock. False gives up.
-    pub keep_waiting: &'a dyn Fn() -> bool,
-}
-
-impl<'a> OpenOptions<'a> {
-    /// Locks, and does not wait.
-    pub fn new(operation: &'a str) -> Self {
-        Self { operation, lock: true, lock_timeout: Duration::ZERO, keep_waiting: &|| true }
-    }
-}
+/// What a backend has, if anything.
+pub(crate) type Stored = Option<(StateFile, Fingerprint)>;
 
 /// A state that the backend would not take.
 #[derive(Debug)]
@@ -43,64 +31,107 @@ pub struct Unsaved {
 pub struct Store {
     slot: Arc<dyn Slot>,
     lock: Option<String>,
-    /// The stored state; if `fingerprint` is `None`, an empty one with a new lineage.
-    file: StateFile,
-    fingerprint: Option<Fingerprint>,
+    stored: Stored,
+    /// An empty state with a new lineage, for while nothing is stored.
+    blank: StateFile,
     journal: Option<PathBuf>,
-    rescue_path: PathBuf,
+    rescues: Rescues,
     read_time: Duration,
+    snapshot_interval: Duration,
+    is_interrupted: fn() -> bool,
+    /// These two are only for an apply.
+    writer: OnceLock<Arc<Writer>>,
     recorder: OnceLock<Recorder>,
 }
 
 impl Store {
+    /// `journals` is asked under the lock, since the run that held it may have died and left one.
     pub(crate) fn open(
         slot: Arc<dyn Slot>,
-        journal: Option<PathBuf>,
-        rescue_path: PathBuf,
+        journals: impl FnOnce(&dyn Slot) -> Journals,
+        rescues: Rescues,
         options: &OpenOptions<'_>,
         diags: &mut Diagnostics,
     ) -> Result<Self, Diagnostic> {
         let wants_journal = wants_journal()?;
         let mut store = Self {
+            snapshot_interval: slot.snapshot_interval().max(persist_interval()?),
             lock: if options.lock { lock::acquire(&*slot, options)? } else { None },
             slot,
-            file: StateFile::new(State::default()),
-            fingerprint: None,
-            journal: journal.clone().filter(|_| wants_journal),
-            rescue_path,
+            stored: None,
+            blank: StateFile::new(State::default()),
+            journal: None,
+            rescues,
             read_time: Duration::ZERO,
+            is_interrupted: options.is_interrupted,
+            writer: OnceLock::new(),
             recorder: OnceLock::new(),
         };
         let start = Instant::now();
-        let stored = load(&*store.slot)?;
+        store.stored = load(&*store.slot)?;
         store.read_time = start.elapsed();
-        let settled = recovery::settle(&*store.slot, journal.as_deref(), &store.rescue_path, stored, options, diags)?;
-        if let Some((file, fingerprint)) = settled {
-            (store.file, store.fingerprint) = (file, Some(fingerprint));
+        let Journals { own, existing } = journals(&*store.slot);
+        store.journal = own.filter(|_| wants_journal);
+        for path in existing {
+            store.stored = recovery::settle(&*store.slot, &path, &store.rescues, store.stored.take(), options, diags)?;
         }
         Ok(store)
     }
 
+    /// What a plan or an apply must be told of rescued states. `is_taken` says whether any workspace has a lineage.
+    pub(crate) fn review_rescues(&self, options: &OpenOptions<'_>, is_taken: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+        let mut pending = self.rescues.pending(&self.stored, options.may_write());
+        pending.retain(|pending| {
+            (options.is_plan() || options.is_apply())
+                && (self.stored.is_some() || !pending.unplaced_lineage().is_some_and(&is_taken))
+        });
+        pending.iter().map(|pending| self.rescues.diagnostic(pending, options.is_apply())).collect()
+    }
+
     /// `None` if the workspace has no state yet.
     pub fn file(&self) -> Option<&StateFile> {
-        self.fingerprint.is_some().then_some(&self.file)
+        self.stored.as_ref().map(|(file, _)| file)
     }
 
     /// Empty if the workspace has no state yet.
     pub fn state(&self) -> &State {
-        &self.file.state
+        &self.file_or_blank().state
+    }
+
+    fn file_or_blank(&self) -> &StateFile {
+        self.file().unwrap_or(&self.blank)
+    }
+
+    fn fingerprint(&self) -> Option<Fingerprint> {
+        self.stored.as_ref().map(|(_, fingerprint)| fingerprint.clone())
+    }
+
+    /// Without a lock, another run may have applied the same changes while these were planned and approved.
+    pub fn check_current(&self) -> Result<(), Diagnostic> {
+        if self.lock.is_some() || self.slot.is_redirected() {
+            return Ok(());
+        }
+        let version = |stored: &Stored| stored.as_ref().map(|(file, _)| (file.lineage.clone(), file.serial));
+        // A backend that is down now may be back in time, and each write is checked too.
+        if load(&*self.slot).is_ok_and(|now| version(&now) != version(&self.stored)) {
+            let detail = "There is no lock, and another run has stored a state since this one read it. Nothing was \
+                          changed. Run the command again to plan from the new state.";
+            return Err(Diagnostic::error("The state has changed since it was read").detail(detail));
+        }
+        Ok(())
     }
 
     /// Where an apply reports its changes. Follow the apply with [`Store::write`], whether or not it succeeded.
     pub fn sink(&self) -> &dyn Sink {
         self.recorder.get_or_init(|| {
-            let slot = Arc::clone(&self.slot);
+            let writer = || Arc::new(Writer::new(Arc::clone(&self.slot), self.fingerprint(), self.is_interrupted));
+            let writer = Arc::clone(self.writer.get_or_init(writer));
             Recorder::new(RecorderOptions {
-                stored: self.file.clone(),
-                fingerprint: self.fingerprint.clone(),
+                stored: self.file_or_blank().clone(),
+                fingerprint: self.fingerprint(),
                 journal: self.journal.clone(),
-                put: Box::new(move |document| slot.put(document).map_err(|error| error.to_string())),
-                interval: self.slot.snapshot_interval(),
+                put: Box::new(move |document, snapshot| writer.put_snapshot(document, snapshot)),
+                interval: self.snapshot_interval,
                 cost: self.read_time,
             })
         })
@@ -112,28 +143,55 @@ impl Store {
         let snapshot_serial = recorder.as_mut().and_then(Recorder::stop);
         let is_unchanged = self.file().is_some_and(|file| file.state.is_same(state));
         if !is_unchanged || snapshot_serial.is_some() || self.slot.is_redirected() {
-            self.file.serial = snapshot_serial.unwrap_or(self.file.serial);
-            let file = self.file.successor(state.clone());
-            let announce = |fingerprint: &_| recorder.iter().for_each(|recorder| recorder.announce(fingerprint));
-            let document = Document::announced(&file, &announce);
-            match self.slot.put(&document).map(|()| document.fingerprint()) {
-                Ok(fingerprint) => (self.file, self.fingerprint) = (file, Some(fingerprint)),
-                Err(error) => {
-                    let Some(recorder) = recorder else { return Err(repeatable(&error)) };
-                    let is_journaled = recorder.rescue(&file);
-                    return Err(rescue(&self.rescue_path, &error, file.to_bytes(), is_journaled));
-                }
-            }
+            let mut file = self.file_or_blank().successor(state.clone());
+            file.serial = snapshot_serial.map_or(file.serial, |serial| serial.saturating_add(1));
+            let fingerprint = match recorder.take().zip(self.writer.get()) {
+                Some((recorder, writer)) => self.end_apply(recorder, writer, &mut file)?,
+                None => put(&*self.slot, &file).map_err(|error| repeatable(&error))?,
+            };
+            self.note_stored(file, fingerprint);
         }
-        if let Some(Err(error)) = recorder.map(Recorder::discard) {
-            tracing::warn!("the journal could not be removed, and the next run will try again: {error}");
-        }
+        recorder.into_iter().for_each(discard);
         Ok(())
+    }
+
+    fn end_apply(&self, recorder: Recorder, writer: &Writer, file: &mut StateFile) -> Result<Fingerprint, Unsaved> {
+        let announce = |fingerprint: &_| recorder.announce(fingerprint);
+        let document = Document::announced(file, &announce);
+        let error = match writer.insist(|| writer.put(&document)).map(|()| document.fingerprint()) {
+            Ok(fingerprint) => {
+                discard(recorder);
+                return Ok(fingerprint);
+            }
+            Err(error) => error,
+        };
+        if matches!(error, Error::Overtaken) {
+            // Below the other run's serial, so that no program takes this for the newer state.
+            file.serial = self.file_or_blank().serial;
+        }
+        let failed = Failed { error: &error, before: self.state(), after: file, last_stored: writer.last_stored() };
+        let kept = self.rescues.keep(&failed);
+        let is_journaled = if kept.is_ok() && matches!(error, Error::Overtaken) {
+            // It can never be replayed.
+            discard(recorder);
+            false
+        } else {
+            recorder.rescue(file)
+        };
+        Err(self.rescues.report(&failed, kept, is_journaled))
+    }
+
+    fn note_stored(&mut self, file: StateFile, fingerprint: Fingerprint) {
+        self.stored = Some((file, fingerprint));
+        self.rescues.pending(&self.stored, true);
     }
 
     /// Refuses a file that does not follow from the stored one.
     pub fn check_successor(&self, file: &StateFile) -> Result<(), Diagnostic> {
-        let Some(problem) = self.file().and_then(|stored| succession_problem(stored, file)) else { return Ok(()) };
+        let Some(stored) = self.file().filter(|stored| !stored.state.is_empty()) else { return Ok(()) };
+        let is_overtaken = || !stored.state.is_same(&file.state) && self.rescues.is_overtaken(file, &self.stored);
+        let overtaken = || is_overtaken().then(|| "Another state has been stored since this one was rescued".into());
+        let Some(problem) = succession_problem(stored, file).or_else(overtaken) else { return Ok(()) };
         Err(Diagnostic::error("Failed to write state").detail(format!("{problem}. Use -force to overwrite it anyway.")))
     }
 
@@ -144,7 +202,7 @@ impl Store {
         }
         file.terraform_version = addrs::TERRAFORM_VERSION.into();
         let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic("Failed to write state"))?;
-        (self.file, self.fingerprint) = (file, Some(fingerprint));
+        self.note_stored(file, fingerprint);
         Ok(())
     }
 
@@ -161,12 +219,17 @@ impl Store {
         // No snapshot may be written once the lock has gone.
         self.recorder.take();
         let Some(id) = self.lock.take() else { return Ok(()) };
-        self.slot.unlock(&id).map_err(|error| {
-            Diagnostic::error("Error releasing the state lock").detail(format!(
-                "Error message: {error}\n\nThe state may still be locked. If it is, and nobody else has taken the \
+        let unlock = || self.slot.unlock(&id);
+        self.writer
+            .get()
+            .filter(|_| !self.slot.lock_ends_with_run())
+            .map_or_else(unlock, |writer| writer.insist(unlock))
+            .map_err(|error| {
+                Diagnostic::error("Error releasing the state lock").detail(format!(
+                    "Error message: {error}\n\nThe state may still be locked. If it is, and nobody else has taken the \
                  lock, release it with \"terraform force-unlock {id}\"."
-            ))
-        })
+                ))
+            })
     }
 }
 
@@ -178,7 +241,7 @@ impl Drop for Store {
     }
 }
 
-pub(crate) fn load(slot: &dyn Slot) -> Result<Option<(StateFile, Fingerprint)>, Diagnostic> {
+pub(crate) fn load(slot: &dyn Slot) -> Result<Stored, Diagnostic> {
     let document = slot.get().map_err(|error| error.diagnostic("Failed to load state"))?;
     let Some(document) = document.filter(|document| !document.is_empty()) else { return Ok(None) };
     let file = StateFile::parse(&document).map_err(|mut diagnostic| {
@@ -194,19 +257,14 @@ pub(crate) fn put(slot: &dyn Slot, file: &StateFile) -> Result<Fingerprint, Erro
     slot.put(&document).map(|()| document.fingerprint())
 }
 
-fn wants_journal() -> Result<bool, Diagnostic> {
-    match variable(&["TF_STATE_JOURNAL"]).as_deref() {
-        None | Some("on" | "1" | "true") => Ok(true),
-        Some("off" | "0" | "false") => Ok(false),
-        Some(other) => Err(Diagnostic::error("Invalid TF_STATE_JOURNAL setting")
-            .detail(format!("The environment variable is {other:?}. Set it to \"on\" or \"off\"."))),
+fn discard(recorder: Recorder) {
+    if let Err(error) = recorder.discard() {
+        tracing::warn!("the journal could not be removed, and the next run will try again: {error}");
     }
 }
 
 fn succession_problem(stored: &StateFile, new: &StateFile) -> Option<String> {
-    if stored.state.is_empty() {
-        None
-    } else if stored.lineage != new.lineage && !stored.lineage.is_empty() && !new.lineage.is_empty() {
+    if stored.lineage != new.lineage && !stored.lineage.is_empty() && !new.lineage.is_empty() {
         Some(format!("The stored state has the lineage {:?}, and is unrelated to {:?}", stored.lineage, new.lineage))
     } else if new.serial < stored.serial {
         Some(format!("The stored state has the serial {}, and is newer than {}", stored.serial, new.serial))
@@ -219,32 +277,7 @@ fn succession_problem(stored: &StateFile, new: &StateFile) -> Option<String> {
 
 /// Without an apply there is nothing to lose, and so no reason to spread the state's secrets.
 fn repeatable(error: &Error) -> Unsaved {
-    let detail = format!("{error}\n\nNo object was changed. Remove the cause, and run the command again.");
+    let remedy = if matches!(error, Error::Overtaken) { "Run" } else { "Remove the cause, and run" };
+    let detail = format!("{error}\n\nNo object was changed. {remedy} the command again.");
     Unsaved { diagnostic: Diagnostic::error(UNSAVED).detail(detail), document: None }
-}
-
-fn rescue(path: &Path, error: &Error, document: Vec<u8>, is_journaled: bool) -> Unsaved {
-    let written = local::write_private(path, &document);
-    let push = format!("terraform state push {RESCUE_FILE}");
-    let remedy = match (&written, is_journaled) {
-        (Ok(()), true) => format!(
-            "The new state is in {RESCUE_FILE} and in this run's journal. The next run in this folder will store \
-             it. Before running anywhere else, store it with:\n    {push}"
-        ),
-        (Ok(()), false) => {
-            format!("The new state is in {RESCUE_FILE}. Before any other run, store it with:\n    {push}")
-        }
-        (Err(problem), true) => format!(
-            "{RESCUE_FILE} could not be written either: {problem}. This run's journal has every result, and the next \
-             run in this folder will store them. Run nowhere else until then."
-        ),
-        (Err(problem), false) => format!(
-            "{RESCUE_FILE} could not be written either: {problem}. The new state is shown with this error, secrets \
-             included. Save it as {RESCUE_FILE}, and before any other run store it with:\n    {push}"
-        ),
-    };
-    Unsaved {
-        diagnostic: Diagnostic::error(UNSAVED).detail(format!("{error}\n\n{remedy}")),
-        document: (written.is_err() && !is_journaled).then_some(document),
-    }
 }

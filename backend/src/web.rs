@@ -174,7 +174,8 @@ impl Reply {
             return Ok(self);
         }
         let text = String::from_utf8_lossy(&self.body[..self.body.len().min(600)]).replace(char::is_control, " ");
-        Err(Error::Failed(format!("{doing}: the server answered {} {}", self.status, text.trim())))
+        let cause = format!("{doing}: the server answered {} {}", self.status, text.trim());
+        Err(if net::is_passing(self.status.as_u16()) { Error::Failed(cause) } else { Error::Refused(cause) })
     }
 
     pub(crate) fn json<T: DeserializeOwned>(self, doing: &str) -> Result<T> {

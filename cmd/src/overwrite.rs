@@ -1,6 +1,7 @@
 //! Keeps a slip in an output option, such as `-out=main.tf`, from costing one of the user's files.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use config::Manifest;
@@ -15,7 +16,7 @@ use crate::command::Command;
 use crate::context::{Context, path_setting};
 use crate::flags::Args;
 
-/// A larger file is judged by its name and its place alone.
+/// A larger file, such as a long log, is read only as far as it is JSON.
 const LARGEST_INSPECTED: u64 = 1 << 20;
 
 /// The options that name a file for the command to read or to write.
@@ -33,11 +34,24 @@ pub(crate) enum Input {
     Record,
 }
 
+/// What tells a state from other JSON.
+#[derive(Deserialize)]
+struct Stamp {
+    lineage: Option<IgnoredAny>,
+}
+
+impl Stamp {
+    fn input(self) -> Option<Input> {
+        self.lineage.map(|_| Input::State)
+    }
+}
+
 impl Input {
     /// Finds what an existing file holds, by any of its names or else by its contents.
     pub(crate) fn at(path: &Path) -> Option<Self> {
         let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-        let bytes = if size <= LARGEST_INSPECTED { fs::read(path).unwrap_or_default() } else { Vec::new() };
+        let mut bytes = Vec::new();
+        let _ = File::open(path).and_then(|file| file.take(LARGEST_INSPECTED).read_to_end(&mut bytes));
         // An earlier plan is an output, whatever it was called.
         if bytes.starts_with(b"PK\x03\x04") {
             return None;
@@ -45,7 +59,10 @@ impl Input {
         let aliases = fs::read_dir(".").into_iter().flatten().flatten().map(|entry| entry.path());
         let aliases = aliases.filter(|alias| Self::by_name(alias).is_some() && is_same_file(alias, path));
         let mut names = aliases.chain([disk::target(path), path.to_owned()]);
-        names.find_map(|name| Self::by_name(&name)).or_else(|| Self::by_contents(&disk::decode_text(&bytes).ok()?))
+        names.find_map(|name| Self::by_name(&name)).or_else(|| match size {
+            ..=LARGEST_INSPECTED => Self::by_contents(&disk::decode_text(&bytes).ok()?),
+            _ => serde_json::from_reader(BufReader::new(File::open(path).ok()?)).ok().and_then(Stamp::input),
+        })
     }
 
     fn by_name(path: &Path) -> Option<Self> {
@@ -63,14 +80,10 @@ impl Input {
 
     /// States, variables and the settings of a backend may have any name.
     fn by_contents(text: &str) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Stamp {
-            lineage: Option<IgnoredAny>,
-        }
         if text.starts_with("tuff journal ") {
             return Some(Self::Journal);
-        } else if let Ok(Stamp { lineage }) = serde_json::from_str(text) {
-            return lineage.map(|_| Self::State);
+        } else if let Ok(stamp) = serde_json::from_str(text) {
+            return Stamp::input(stamp);
         }
         let mut diags = Diagnostics::new();
         let body = syntax::parse_native("", text.as_bytes(), &mut diags);

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use parking_lot::{Condvar, Mutex};
 
-use crate::journal::{Entry, Journal, Line};
+use crate::journal::{Entry, Journal, Line, differences};
 use crate::{Action, Document, Fingerprint, Instance, Sequence, Sink, SinkError, State, StateFile};
 
 /// After a snapshot, the next waits this many times as long as it is expected to take.
@@ -23,8 +23,26 @@ const NANOS_PER_BYTE: u64 = 10;
 /// The least disk that is set aside for the result of a change before the change may start.
 const LEAST_RESERVE: u64 = 8 << 10;
 
+/// How soon a snapshot that failed is offered again, whatever the interval.
+const RETRY: Duration = Duration::from_secs(1);
+
 /// Stores one whole document.
-pub type Put = Box<dyn Fn(&Document<'_>) -> Result<(), String> + Send + Sync>;
+pub type Put = Box<dyn Fn(&Document<'_>, Snapshot) -> Result<(), Refusal> + Send + Sync>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Snapshot {
+    /// Taken in the background, and offered again if it fails.
+    Periodic,
+    /// There is no journal, and a change cannot start until this is stored.
+    Awaited,
+}
+
+/// Why a snapshot was not stored.
+pub struct Refusal {
+    pub cause: String,
+    /// The backend may soon be back, so changes may go on starting.
+    pub is_passing: bool,
+}
 
 pub struct RecorderOptions {
     /// What is stored now. If nothing is, an empty state with the lineage to use.
@@ -71,7 +89,10 @@ struct Queue {
     has_journal_gaps: bool,
     in_flight: u64,
     largest_result: u64,
+    /// Of the journal, which is for good.
     failure: Option<SinkError>,
+    /// Of the backend, which lasts until it takes a snapshot.
+    refusal: Option<SinkError>,
     stopping: bool,
 }
 
@@ -166,7 +187,7 @@ impl Sink for Recorder {
         let journal = self.shared.journal()?;
         let reserve = {
             let mut queue = self.shared.queue.lock();
-            queue.failure.clone().map_or(Ok(()), Err)?;
+            queue.failure.as_ref().or(queue.refusal.as_ref()).cloned().map_or(Ok(()), Err)?;
             queue.in_flight += 1;
             queue.in_flight * LEAST_RESERVE.max(2 * queue.largest_result)
         };
@@ -217,7 +238,7 @@ impl Sink for Recorder {
         if shared.durable.load(Ordering::Acquire) >= sequence {
             return Ok(());
         }
-        let Some(journal) = shared.journal()? else { return shared.snapshot(sequence) };
+        let Some(journal) = shared.journal()? else { return shared.snapshot(sequence, Snapshot::Awaited) };
         // Those who wait here are covered by the flush that is under way, or share the next.
         let _turn = shared.syncing.lock();
         if shared.durable.load(Ordering::Acquire) < sequence {
@@ -268,11 +289,7 @@ impl Shared {
     }
 
     fn fail_journal(&self, error: &io::Error) -> SinkError {
-        self.fail(self.journal_error(error))
-    }
-
-    fn fail(&self, error: SinkError) -> SinkError {
-        self.queue.lock().failure.get_or_insert(error).clone()
+        self.queue.lock().failure.get_or_insert(self.journal_error(error)).clone()
     }
 
     /// Brings the mirror up to date, and gives the sequence that it has reached.
@@ -289,15 +306,16 @@ impl Shared {
     }
 
     fn take_snapshots(&self) {
-        let mut cost = self.cost;
+        let (mut cost, mut has_failed) = (self.cost, false);
         loop {
             let rested = Instant::now();
             // The state may have grown a great deal since the last snapshot was timed.
             let due = |queue: &Queue| {
-                rested + self.interval.max((cost + Duration::from_nanos(queue.bytes * NANOS_PER_BYTE)) * REST_FACTOR)
+                let rest = (cost + Duration::from_nanos(queue.bytes * NANOS_PER_BYTE)) * REST_FACTOR;
+                rested + if has_failed { RETRY } else { self.interval.max(rest) }
             };
             let mut queue = self.queue.lock();
-            self.wake.wait_while(&mut queue, |queue| !queue.stopping && queue.results.is_empty());
+            self.wake.wait_while(&mut queue, |queue| !queue.stopping && !has_failed && queue.results.is_empty());
             while !queue.stopping && Instant::now() < due(&queue) {
                 let due = due(&queue);
                 self.wake.wait_until(&mut queue, due);
@@ -308,14 +326,13 @@ impl Shared {
             let sequence = queue.count;
             drop(queue);
             let start = Instant::now();
-            // A failure has stopped new changes. Those under way may take long, so their results are still offered.
-            let _ = self.snapshot(sequence);
+            has_failed = self.snapshot(sequence, Snapshot::Periodic).is_err();
             cost = start.elapsed();
         }
     }
 
     /// Stores the state, unless a snapshot with this result has been stored already.
-    fn snapshot(&self, sequence: Sequence) -> Result<(), SinkError> {
+    fn snapshot(&self, sequence: Sequence, kind: Snapshot) -> Result<(), SinkError> {
         let mut mirror = self.mirror.lock();
         if mirror.stored >= sequence {
             return Ok(());
@@ -333,7 +350,10 @@ impl Shared {
                 .and_then(|()| journal.sync())
                 .map_err(|error| self.fail_journal(&error));
         };
-        (self.put)(&Document::announced(&mirror.file, &announce)).map_err(|problem| self.fail(SinkError(problem)))?;
+        let result = (self.put)(&Document::announced(&mirror.file, &announce), kind);
+        let lasting = result.as_ref().err().filter(|refusal| !refusal.is_passing);
+        self.queue.lock().refusal = lasting.map(|refusal| SinkError(refusal.cause.clone()));
+        result.map_err(|refusal| SinkError(refusal.cause))?;
         mirror.stored = count;
         self.durable.fetch_max(count, Ordering::AcqRel);
         if let Some(journal) = self.open_journal() {
@@ -341,27 +361,4 @@ impl Shared {
         }
         Ok(())
     }
-}
-
-/// The lines that turn the resources of one state into those of another. What is new comes before what has gone,
-/// so that a move which is cut short leaves an object twice and never loses it.
-fn differences(before: &State, after: &State) -> Vec<u8> {
-    let mut lines = Vec::new();
-    for (address, resource) in &after.resources {
-        let old = before.resources.get(address).filter(|old| old.provider == resource.provider);
-        for (key, instance) in &resource.instances {
-            if !old.and_then(|old| old.instances.get(key)).is_some_and(|old| old.is_same(instance)) {
-                let line = Line::result(false, &address.instance(key.clone()), &resource.provider, instance);
-                lines.extend_from_slice(line.bytes());
-            }
-        }
-    }
-    for (address, resource) in &before.resources {
-        let new = after.resources.get(address);
-        for key in resource.instances.keys().filter(|key| !new.is_some_and(|new| new.instances.contains_key(key))) {
-            let line = Line::result(false, &address.instance(key.clone()), &resource.provider, &Instance::default());
-            lines.extend_from_slice(line.bytes());
-        }
-    }
-    lines
 }

@@ -6,11 +6,12 @@
 
 #![allow(unsafe_code, reason = "neither std nor rustix has open file description locks or leases")]
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+
+use disk::identity;
 
 pub(super) struct FileLock(File);
 
@@ -43,10 +44,6 @@ impl FileLock {
     pub(super) fn is_awaited(&self) -> Option<bool> {
         None
     }
-}
-
-fn identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
 }
 
 /// Locks the whole file, without waiting. False if someone else's lock is in the way.

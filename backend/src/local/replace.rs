@@ -1,25 +1,25 @@
 //! Replaces a state file in one step, without ever letting go of the lock that lives on the file.
 
-use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use disk::{folder_of, sync_folder_of, target};
+use disk::{PRIVATE, draft_for, folder_of, sync_folder_of, target};
 use state::Document;
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
 use super::eager::EagerWriter;
 use super::file_lock::FileLock;
-use super::unless_missing;
+use super::{in_place, names, unless_missing};
 
 /// A lock needs a file. Until there is a state, the file holds this and a lineage, and so is a whole document.
 const PLACEHOLDER: &str = r#"{"version": 4, "serial": 0, "outputs": {}, "resources": [], "lineage": "#;
 const LONGEST_PLACEHOLDER: u64 = 128;
 
-/// The usual `.gitignore` covers a file with such a name, should a killed run leave one.
-const DRAFT_PREFIX: &str = ".draft.tfstate.";
+pub(super) fn placeholder() -> String {
+    format!("{PLACEHOLDER}\"{}\"}}\n", uuid::Uuid::new_v4())
+}
 
 pub(super) fn is_placeholder(document: &[u8]) -> bool {
     document.len() as u64 <= LONGEST_PLACEHOLDER && document.starts_with(PLACEHOLDER.as_bytes())
@@ -34,14 +34,7 @@ fn holds_nothing(path: &Path) -> io::Result<bool> {
     })
 }
 
-/// The path with something before and after its last part.
-pub(super) fn sibling(path: &Path, prefix: &str, suffix: &str) -> PathBuf {
-    let mut name = OsString::from(prefix);
-    name.extend([path.file_name().unwrap_or_default(), suffix.as_ref()]);
-    path.with_file_name(name)
-}
-
-fn private() -> OpenOptions {
+pub(super) fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).write(true).mode(0o600);
     options
@@ -57,8 +50,8 @@ pub(super) fn lock_state(path: &Path) -> io::Result<Option<FileLock>> {
     fs::create_dir_all(folder_of(path))?;
     if !path.exists() {
         // Made under another name, so that nobody ever finds it empty.
-        let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder_of(path))?;
-        draft.write_all(format!("{PLACEHOLDER}\"{}\"}}\n", uuid::Uuid::new_v4()).as_bytes())?;
+        let mut draft = draft_for(path, PRIVATE)?;
+        draft.write_all(placeholder().as_bytes())?;
         let _ = draft.persist_noclobber(path);
     }
     FileLock::take(&private().create(true).open(path)?, path)
@@ -91,9 +84,14 @@ fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> i
     if is_special(path) {
         return fill(&mut OpenOptions::new().write(true).open(path)?);
     }
-    let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder_of(path))?;
+    let mut draft = draft_for(path, PRIVATE)?;
     fill(draft.as_file_mut())?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    match draft.persist(path) {
+        Err(failure) if failure.error.kind() == ErrorKind::ResourceBusy => {
+            in_place::rewrite(path, &in_place::read(failure.file.path())?)
+        }
+        result => result.map(drop).map_err(|failure| failure.error),
+    }
 }
 
 /// Replaces the state file durably. The lock, if there is one, passes to the file that is there afterwards.
@@ -120,7 +118,7 @@ pub(super) fn write_state(path: &Path, document: &Document<'_>, lock: &mut Optio
     let spare = scratch(path, ".old").ok().filter(|spare| lock.is_some() && fs::hard_link(path, spare).is_ok());
     match fs::rename(&draft, path) {
         // A file that is mounted by itself, as into a container, cannot be replaced.
-        Err(error) if error.kind() == ErrorKind::ResourceBusy => return overwrite(path, document),
+        Err(error) if error.kind() == ErrorKind::ResourceBusy => return in_place::rewrite(path, &document.to_bytes()),
         result => result?,
     }
     // A Terraform that is waiting for the lock keeps the old file open, and will read and write that file and no
@@ -134,7 +132,7 @@ pub(super) fn write_state(path: &Path, document: &Document<'_>, lock: &mut Optio
 
 /// A free name beside the state, which is removed again when dropped.
 fn scratch(path: &Path, suffix: &str) -> io::Result<TempPath> {
-    let name = sibling(path, ".", suffix);
+    let name = names::ignored(path, ".", suffix);
     unless_missing(fs::remove_file(&name))?;
     TempPath::try_from_path(name)
 }
@@ -153,6 +151,6 @@ fn overwrite(path: &Path, document: &Document<'_>) -> io::Result<()> {
 }
 
 /// Whether it is something like `/dev/null`, which must be written and never replaced.
-fn is_special(path: &Path) -> bool {
+pub(super) fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }

@@ -175,6 +175,10 @@ impl Slot for Workspace {
         Ok(Some(info.id))
     }
 
+    fn lock_ends_with_run(&self) -> bool {
+        true
+    }
+
     fn unlock(&self, _: &str) -> Result<()> {
         let key = self.held.lock().take().ok_or_else(|| {
             Error::Failed("A pg lock ends with its connection, and in no other way. End the run that has it.".into())

@@ -106,7 +106,7 @@ fn previous(cx: &Context, args: &Args, record: &Record) -> Result<Backend, Failu
 
 /// Offers to move the folder's own state into its first backend.
 fn adopt(cx: &Context, args: &Args, backend: &Backend) -> Result<(), Failure> {
-    Migration { cx, args, from: &Backend::local_after_migration(), to: backend }.run(true)?;
+    Migration { cx, args, from: &Backend::local_after_migration(), to: backend }.run(backend.keeps_state())?;
     // Terraform's migration leaves an emptied file, so one is suspect only if the state is not in the backend.
     if let Err(mut emptied) = Backend::local().read_stored(DEFAULT_WORKSPACE)
         && matches!(backend.read_stored(DEFAULT_WORKSPACE), Ok(None))

@@ -99,6 +99,7 @@ pub(crate) fn with_options<T>(
         lock: args.enabled("lock"),
         lock_timeout: args.duration("lock-timeout").unwrap_or_default(),
         keep_waiting: &keep_waiting,
+        is_interrupted: signals::interrupted,
     })
 }
 

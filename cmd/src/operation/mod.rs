@@ -105,6 +105,7 @@ impl<'a> Operation<'a> {
     /// Applies the plan, saves the state whatever happens, and reports. `is_destroy` chooses the closing line.
     pub(crate) fn apply(mut self, plan: Plan, variables: Variables, is_destroy: bool) -> Result<(), Failure> {
         let cx = self.cx;
+        self.store.check_current()?;
         let mut diags = Diagnostics::new();
         let state = self.engine.apply(plan, ApplyOptions { variables, inspector: None }, self.store.sink(), &mut diags);
         let counts = self.progress.finish();

@@ -21,6 +21,11 @@ impl Fingerprint {
     pub fn new(file: &StateFile, bytes: &[u8]) -> Self {
         Self { lineage: file.lineage.clone(), serial: file.serial, length: bytes.len(), crc32: crc32fast::hash(bytes) }
     }
+
+    /// The document's length and its CRC-32.
+    pub fn digest(&self) -> (usize, u32) {
+        (self.length, self.crc32)
+    }
 }
 
 /// Encodes as it is written, because the text of a large state is several times the size of the state itself.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::file::{JsonWriter, ObjectWriter};
-use crate::{Action, Fingerprint, Instance, Sequence};
+use crate::{Action, Fingerprint, Instance, Sequence, State};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -93,4 +93,27 @@ impl Line {
         let checksum = u32::from_str_radix(std::str::from_utf8(digits).ok()?.trim_end(), 16).ok()?;
         (!json.is_empty() && crc32fast::hash(json) == checksum).then_some(json)
     }
+}
+
+/// The lines that turn the resources of one state into those of another. What is new comes before what has gone,
+/// so that a move which is cut short leaves an object twice and never loses it.
+pub(crate) fn differences(before: &State, after: &State) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for (address, resource) in &after.resources {
+        let old = before.resources.get(address).filter(|old| old.provider == resource.provider);
+        for (key, instance) in &resource.instances {
+            if !old.and_then(|old| old.instances.get(key)).is_some_and(|old| old.is_same(instance)) {
+                let line = Line::result(false, &address.instance(key.clone()), &resource.provider, instance);
+                lines.extend_from_slice(line.bytes());
+            }
+        }
+    }
+    for (address, resource) in &before.resources {
+        let new = after.resources.get(address);
+        for key in resource.instances.keys().filter(|key| !new.is_some_and(|new| new.instances.contains_key(key))) {
+            let line = Line::result(false, &address.instance(key.clone()), &resource.provider, &Instance::default());
+            lines.extend_from_slice(line.bytes());
+        }
+    }
+    lines
 }

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use rustix::fs::FallocateFlags;
 use rustix::io::Errno;
 
-pub(crate) use entry::{Entry, Line};
+pub(crate) use entry::{Entry, Line, differences};
 pub use replay::{Outcome, Recovery, recover};
 
 const HEADER: &str = "tuff journal 1\n";

@@ -19,6 +19,10 @@ pub struct Recovery {
     pub in_flight: Vec<String>,
     /// How many lines were unreadable although later ones were whole.
     pub damaged: usize,
+    /// The backend took a snapshot of the run.
+    pub had_stored: bool,
+    /// The run ended in good order, but for its last write.
+    pub was_rescued: bool,
 }
 
 #[derive(Debug)]
@@ -43,7 +47,13 @@ pub fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> io::R
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let history = History::read(&bytes).map_err(io::Error::other)?;
-    Ok(Some(Recovery { in_flight: history.in_flight(), damaged: history.damaged, outcome: history.outcome(stored) }))
+    Ok(Some(Recovery {
+        in_flight: history.in_flight(),
+        damaged: history.damaged,
+        had_stored: history.saved > 0,
+        was_rescued: history.outputs.is_some(),
+        outcome: history.outcome(stored),
+    }))
 }
 
 #[derive(Default)]

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use state::{
-    Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Sink, State, StateFile, recover,
+    Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Refusal, Sink, State, StateFile,
+    recover,
 };
 use tempfile::TempDir;
 
@@ -53,7 +54,7 @@ fn restored(recovery: Recovery) -> State {
 /// A run that moves `old` to `moved`, makes `one` and `two`, and dies while making `three`.
 fn dead_run(path: &Path) -> StateFile {
     let stored = StateFile::new(holding(&["old"]));
-    let sink = recorder(&stored, Some(path), NEVER, Box::new(|_| Ok(())));
+    let sink = recorder(&stored, Some(path), NEVER, Box::new(|_, _| Ok(())));
     sink.begin(&holding(&["moved"])).unwrap();
     create(&sink, "one");
     sink.sync(create(&sink, "two")).unwrap();
@@ -110,8 +111,9 @@ fn another_writers_state_is_never_overwritten() {
 fn a_snapshot_is_recognised_even_if_its_upload_seemed_to_fail() {
     let (_folder, path) = journal();
     let (sender, uploads) = mpsc::channel();
-    let put = move |document: &Document| {
-        sender.send(StateFile::parse(&document.to_bytes()).unwrap()).ok().and(None).ok_or("lost".into())
+    let put = move |document: &Document, _| {
+        sender.send(StateFile::parse(&document.to_bytes()).unwrap()).unwrap();
+        Err(Refusal { cause: "lost".into(), is_passing: false })
     };
     let mut sink = recorder(&StateFile::new(State::default()), Some(&path), Duration::ZERO, Box::new(put));
     let address = "a_b.two".parse().unwrap();
@@ -120,7 +122,7 @@ fn a_snapshot_is_recognised_even_if_its_upload_seemed_to_fail() {
     let snapshot = uploads.recv().unwrap();
     sink.stop();
     assert!(sink.intent(&"a_b.three".parse().unwrap(), None, Action::Create).is_err(), "no new change starts");
-    assert!(sink.record(&address, &provider(), Some(&instance(r#"{"id":"x"}"#))).is_err());
+    sink.record(&address, &provider(), Some(&instance(r#"{"id":"x"}"#))).unwrap();
     drop(sink);
     assert_eq!(restored(recovered(&path, &snapshot)), holding(&["one", "two"]));
 }
@@ -129,8 +131,9 @@ fn a_snapshot_is_recognised_even_if_its_upload_seemed_to_fail() {
 fn without_a_journal_a_result_is_made_durable_by_storing_the_state() {
     let uploads = Arc::new(Mutex::new(Vec::new()));
     let kept = Arc::clone(&uploads);
-    let put = move |document: &Document| {
-        StateFile::parse(&document.to_bytes()).map(|file| kept.lock().push(file.state)).map_err(|e| e.to_string())
+    let put = move |document: &Document, _| {
+        kept.lock().push(StateFile::parse(&document.to_bytes()).unwrap().state);
+        Ok(())
     };
     let sink = recorder(&StateFile::new(State::default()), None, NEVER, Box::new(put));
     let (first, second) = (create(&sink, "one"), create(&sink, "two"));

@@ -2,9 +2,9 @@
 
 use addrs::{AbsResourceInstance, Target};
 use diag::{Diagnostic, Diagnostics};
-use serde::Deserialize;
-use state::{Attributes, State};
+use state::State;
 
+use super::Finder;
 use crate::address;
 use crate::command::{Command, Outcome, SUCCESS};
 use crate::context::Context;
@@ -31,19 +31,20 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 /// The instances that the operands and `-id` select.
 pub(super) fn select(state: &State, args: &Args) -> Result<Vec<AbsResourceInstance>, Diagnostics> {
     let mut diags = Diagnostics::new();
+    let finder = Finder::new(state);
     let mut addresses: Vec<_> = match args.operands.as_slice() {
         [] => state.instances().map(|(address, ..)| address).collect(),
-        given => given.iter().filter_map(|text| diags.report(look_up(state, text))).flatten().collect(),
+        given => given.iter().filter_map(|text| diags.report(look_up(&finder, text))).flatten().collect(),
     };
     if let Some(id) = args.text("id") {
-        addresses.retain(|address| state.object(address, None).is_some_and(|object| has_id(&object.attributes, id)));
+        addresses.retain(|address| state.object(address, None).and_then(|object| object.id()).as_deref() == Some(id));
     }
     if diags.has_errors() { Err(diags) } else { Ok(addresses) }
 }
 
-fn look_up(state: &State, text: &str) -> Result<Vec<AbsResourceInstance>, Diagnostic> {
+fn look_up(finder: &Finder<'_>, text: &str) -> Result<Vec<AbsResourceInstance>, Diagnostic> {
     let target: Target = address::parse("", text)?;
-    let found = super::matching(state, &target);
+    let found = finder.matching(&target);
     let kind = match target {
         _ if !found.is_empty() => return Ok(found),
         Target::Module(_) => "module",
@@ -53,15 +54,4 @@ fn look_up(state: &State, text: &str) -> Result<Vec<AbsResourceInstance>, Diagno
     Err(Diagnostic::error(format!("Unknown {kind}")).detail(format!(
         "The state has nothing at {target}. What is new in the configuration is there after an apply."
     )))
-}
-
-fn has_id(attributes: &Attributes, wanted: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Identified {
-        id: String,
-    }
-    match attributes {
-        Attributes::Json(json) => serde_json::from_slice(json).is_ok_and(|object: Identified| object.id == wanted),
-        Attributes::Flat(flat) => flat.get("id").is_some_and(|id| id == wanted),
-    }
 }

@@ -9,12 +9,13 @@ pub(super) mod replace_provider;
 pub(super) mod rm;
 pub(super) mod show;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use ::backend::{Backend, StateFiles, Store};
 use ::state::{State, StateFile};
-use addrs::{AbsResourceInstance, Target};
+use addrs::{AbsResource, AbsResourceInstance, InstanceKey, Target};
 
 use crate::backend;
 use crate::command::{Command, Failure};
@@ -83,14 +84,43 @@ fn lock(cx: &Context, args: &Args, backend: &Backend, operation: &str) -> Result
 
 /// The instances that the address selects, in order.
 fn matching(state: &State, target: &Target) -> Vec<AbsResourceInstance> {
-    match target {
-        Target::Module(_) => {
-            state.instances().map(|(address, ..)| address).filter(|found| target.contains(found)).collect()
-        }
-        Target::Resource(resource) => {
-            let keys = state.resources.get(resource).into_iter().flat_map(|found| found.instances.keys());
-            keys.map(|key| resource.instance(key.clone())).collect()
-        }
-        Target::Instance(instance) => state.instance(instance).map(|_| instance.clone()).into_iter().collect(),
+    Finder::new(state).matching(target)
+}
+
+/// Looks up any number of addresses, each in a time that depends on what it selects.
+struct Finder<'a> {
+    state: &'a State,
+    /// In an order that keeps each module's descendants next to it, which the state's own does not.
+    by_module: OnceCell<Vec<&'a AbsResource>>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(state: &'a State) -> Self {
+        Self { state, by_module: OnceCell::new() }
+    }
+
+    fn matching(&self, target: &Target) -> Vec<AbsResourceInstance> {
+        let resources = match target {
+            Target::Module(_) => self.resources_under(target),
+            Target::Resource(resource) => vec![resource],
+            Target::Instance(instance) => {
+                return self.state.instance(instance).map(|_| instance.clone()).into_iter().collect();
+            }
+        };
+        let found = resources.into_iter().filter_map(|address| self.state.resources.get_key_value(address));
+        found.flat_map(|(address, found)| found.instances.keys().map(|key| address.instance(key.clone()))).collect()
+    }
+
+    fn resources_under(&self, target: &Target) -> Vec<&'a AbsResource> {
+        let all = self.by_module.get_or_init(|| {
+            let mut all: Vec<_> = self.state.resources.keys().collect();
+            all.sort_by_key(|address| address.module.steps());
+            all
+        });
+        let start = all.partition_point(|address| address.module.steps() < target.module().steps());
+        let is_under = |address: &&AbsResource| target.contains(&address.instance(InstanceKey::None));
+        let mut found: Vec<_> = all[start..].iter().copied().take_while(is_under).collect();
+        found.sort();
+        found
     }
 }

@@ -1,5 +1,7 @@
 //! `terraform state rm`.
 
+use std::collections::HashSet;
+
 use addrs::Target;
 use diag::Diagnostic;
 
@@ -25,12 +27,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let _watch = signals::watch();
     let store = super::lock(cx, args, &super::edited_backend(cx, args)?, "state-rm")?;
     let mut state = store.state().clone();
-    let mut removed = Vec::new();
-    for target in &targets {
-        let found = super::matching(&state, target);
-        found.iter().for_each(|address| drop(state.remove_instance(address)));
-        removed.extend(found);
-    }
+    let (finder, mut seen) = (super::Finder::new(store.state()), HashSet::new());
+    let found = targets.iter().filter(|target| seen.insert(*target)).flat_map(|target| finder.matching(target));
+    let removed: Vec<_> = found.filter(|address| state.remove_instance(address).is_some()).collect();
     let list = |verb| cx.print(|out| removed.iter().for_each(|address| out.print(&format!("{verb} {address}\n"))));
     if args.switch("dry-run") {
         cx.unlock(store)?;

@@ -1,0 +1,186 @@
+//! One workspace's state file, with its backup and its lock.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use diag::Diagnostic;
+use flate2::CrcReader;
+use parking_lot::Mutex;
+use state::{Document, StateFile};
+
+use super::file_lock::FileLock;
+use super::names::sibling;
+use super::replace::{self, is_placeholder};
+use super::{StateFiles, Turn, failure, in_place, unless_missing};
+use crate::driver::{Error, Result, Slot};
+use crate::lock::LockInfo;
+
+/// A document's length and its CRC-32.
+type Digest = (usize, u32);
+
+pub(super) struct Files {
+    read: PathBuf,
+    write: PathBuf,
+    /// Taken once the state from before this command has been copied there.
+    backup: Mutex<Option<PathBuf>>,
+    /// The file that is copied there.
+    backed_up: PathBuf,
+    trusts_empty: bool,
+    lock: Mutex<Option<FileLock>>,
+    /// What the written file last held, and whatever has been offered to it since.
+    seen: Mutex<Vec<Digest>>,
+}
+
+impl Files {
+    pub(super) fn new(read: PathBuf, named: &StateFiles, trusts_empty: bool) -> Self {
+        let write = named.write.clone().unwrap_or_else(|| read.clone());
+        let backup = named.backup.clone().unwrap_or_else(|| sibling(&write, "", ".backup"));
+        let backup = Mutex::new(Some(backup).filter(|path| path != Path::new("-")));
+        // A backup that is asked for by name is made even if the written file is new.
+        let backed_up = if named.backup.is_some() && !write.exists() { read.clone() } else { write.clone() };
+        Self { read, write, backup, backed_up, trusts_empty, lock: Mutex::default(), seen: Mutex::default() }
+    }
+
+    /// Even under the lock, since another run may have been told to take none.
+    fn check_not_overtaken(&self) -> Result<()> {
+        let seen = self.seen.lock();
+        if digest_of_file(&self.write).is_ok_and(|found| seen.contains(&found)) {
+            return Ok(());
+        }
+        match read_state(&self.write)? {
+            Some(stored) if !stored.is_empty() && !seen.contains(&digest(&stored)) => Err(Error::Overtaken),
+            _ => Ok(()),
+        }
+    }
+
+    /// From here until the result is dropped, no other run writes the file.
+    fn prepare_to_write(&self) -> Result<Option<Turn>> {
+        if replace::is_special(&self.write) {
+            return Ok(None);
+        }
+        let turn = Turn::at(&self.write);
+        self.check_not_overtaken()?;
+        self.back_up()?;
+        Ok(turn)
+    }
+
+    fn info_path(&self) -> PathBuf {
+        sibling(&self.write, ".", ".lock.info")
+    }
+
+    fn back_up(&self) -> Result<()> {
+        let mut backup = self.backup.lock();
+        if let Some(path) = &*backup {
+            replace::copy_state(&self.backed_up, path).map_err(|error| failure("write the backup", path, &error))?;
+        }
+        *backup = None;
+        Ok(())
+    }
+
+    /// A full disk leaves a file empty when its writer truncates it first, as Terraform does.
+    fn check_emptied(&self) -> Result<()> {
+        let backup = sibling(&self.read, "", ".backup");
+        let previous = fs::read(&backup).ok().and_then(|bytes| StateFile::parse(&bytes).ok());
+        if previous.is_none_or(|file| file.state.resources.is_empty()) {
+            return Ok(());
+        }
+        let (state, backup) = (self.read.display(), backup.display());
+        Err(Error::Diagnosed(Diagnostic::error("Empty state file beside a backup").detail(format!(
+            "{state} is empty, but {backup} holds resources. A write may have been cut short, and going on would \
+             create everything again. To go back to the backup, copy it over {state}. If there really is no state \
+             here, as after a move to another backend, remove {state}."
+        ))))
+    }
+}
+
+impl Slot for Files {
+    fn location(&self) -> String {
+        let path = fs::canonicalize(&self.read).or_else(|_| std::path::absolute(&self.read));
+        path.as_deref().unwrap_or(&self.read).display().to_string()
+    }
+
+    fn get(&self) -> Result<Option<Vec<u8>>> {
+        let document = read_state(&self.read)?;
+        if !self.trusts_empty && document.as_ref().is_some_and(Vec::is_empty) {
+            self.check_emptied()?;
+        }
+        let written = match self.is_redirected() {
+            true if replace::is_special(&self.write) => None,
+            true => read_state(&self.write)?.as_deref().map(digest),
+            false => document.as_deref().map(digest),
+        };
+        *self.seen.lock() = written.into_iter().collect();
+        Ok(document)
+    }
+
+    fn put(&self, document: &Document<'_>) -> Result<()> {
+        let _turn = self.prepare_to_write()?;
+        let result = replace::write_state(&self.write, document, &mut self.lock.lock());
+        let mut seen = self.seen.lock();
+        if result.is_ok() {
+            seen.clear();
+        }
+        seen.push(document.fingerprint().digest());
+        result.map_err(|error| failure("write", &self.write, &error))
+    }
+
+    fn delete(&self) -> Result<()> {
+        let _turn = self.prepare_to_write()?;
+        unless_missing(fs::remove_file(&self.write)).map(drop).map_err(|error| failure("remove", &self.write, &error))
+    }
+
+    fn lock(&self, mut info: LockInfo) -> Result<Option<String>> {
+        let Some(lock) = replace::lock_state(&self.write).map_err(|error| failure("lock", &self.write, &error))? else {
+            let holder = fs::read(self.info_path()).ok().and_then(|bytes| LockInfo::parse(&bytes));
+            return Err(Error::held(format!("{} is locked by a running process", self.write.display()), holder));
+        };
+        *self.lock.lock() = Some(lock);
+        info.path = self.write.display().to_string();
+        // The description is a courtesy. Without it the lock holds all the same.
+        let _ = replace::create_private(&self.info_path(), info.to_json().as_bytes());
+        Ok(Some(info.id))
+    }
+
+    fn unlock(&self, _: &str) -> Result<()> {
+        let lock = self.lock.lock().take().ok_or_else(|| {
+            Error::Failed("Local state cannot be unlocked by another process. Its lock ends with its holder.".into())
+        })?;
+        let _ = fs::remove_file(self.info_path());
+        replace::unlock_state(&self.write, lock);
+        Ok(())
+    }
+
+    fn lock_ends_with_run(&self) -> bool {
+        true
+    }
+
+    fn file(&self) -> Option<&Path> {
+        Some(&self.write)
+    }
+
+    fn is_redirected(&self) -> bool {
+        self.read != self.write && !disk::is_same_file(&self.read, &self.write)
+    }
+
+    fn snapshot_interval(&self) -> Duration {
+        Duration::from_millis(200)
+    }
+}
+
+fn digest(document: &[u8]) -> Digest {
+    (document.len(), crc32fast::hash(document))
+}
+
+fn read_state(path: &Path) -> Result<Option<Vec<u8>>> {
+    let document = unless_missing(in_place::read(path)).map_err(|error| failure("read", path, &error))?;
+    Ok(document.filter(|document| !is_placeholder(document)))
+}
+
+/// Reads piece by piece, since the text of a large state is several times the size of the state itself.
+fn digest_of_file(path: &Path) -> io::Result<Digest> {
+    let mut reader = BufReader::with_capacity(1 << 16, CrcReader::new(File::open(path)?));
+    let length = io::copy(&mut reader, &mut io::sink())?;
+    Ok((length as usize, reader.get_ref().crc().sum()))
+}
