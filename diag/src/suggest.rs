@@ -1,13 +1,23 @@
 //! Suggestions for misspelt names.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 /// Among more names than this there may be as many mistakes, and comparing each with each would take minutes.
-const MOST_CANDIDATES: usize = 3_000;
+const MANY_CANDIDATES: usize = 200;
+/// So only the first few such searches of a process are made. Nobody reads further than their errors.
+const MOST_LONG_SEARCHES: usize = 50;
 
 /// The nearest candidate within two edits.
 pub fn suggest<S: AsRef<str>>(given: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    let candidates = Some(candidates.into_iter()).filter(|candidates| candidates.size_hint().0 <= MOST_CANDIDATES)?;
-    candidates
-        .take(MOST_CANDIDATES)
+    static LONG_SEARCHES: AtomicUsize = AtomicUsize::new(0);
+    let mut candidates = candidates.into_iter().fuse();
+    let first: Vec<_> = candidates.by_ref().take(MANY_CANDIDATES).collect();
+    if first.len() == MANY_CANDIDATES && LONG_SEARCHES.fetch_add(1, Ordering::Relaxed) >= MOST_LONG_SEARCHES {
+        return None;
+    }
+    first
+        .into_iter()
+        .chain(candidates)
         .filter_map(|candidate| Some((distance(given, candidate.as_ref(), 2)?, candidate)))
         .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
         .map(|(_, candidate)| candidate)
@@ -28,4 +38,17 @@ fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
 /// A sentence to append to a detail, with its leading space; empty where nothing is near.
 pub fn did_you_mean<S: AsRef<str>>(given: &str, candidates: impl IntoIterator<Item = S>) -> String {
     suggest(given, candidates).map(|name| format!(" Did you mean {:?}?", name.as_ref())).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_name_within_two_edits_is_suggested() {
+        assert_eq!(suggest("regoin", ["reign", "region", "regions"]), Some("region"));
+        assert_eq!(suggest("zone", ["zones", "one", "zoo"]), Some("one"));
+        assert_eq!(suggest("été", ["ètè"]), Some("ètè"));
+        assert_eq!(suggest("abc", ["xyz", "abcdef", ""]), None);
+    }
 }

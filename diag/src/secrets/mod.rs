@@ -9,19 +9,25 @@ mod reading;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use index::Index;
+use rustc_hash::FxHashSet;
 
 /// What stands in a secret's place.
 pub const REDACTED: &str = "<redacted>";
 
-static KNOWN: RwLock<Option<Index>> = RwLock::new(None);
+static KNOWN: RwLock<Known> = RwLock::new(Known { secrets: None, disclosed: None });
+
+struct Known {
+    secrets: Option<Index>,
+    disclosed: Option<Index>,
+}
 
 /// Who wrote a text, which decides whether an ordinary word in it may be a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Voice {
-    /// Tuff's own prose, which puts values in quotes.
+    /// Tuff's own prose, which puts values in quotes, and what the configuration's author has it say.
     Own,
     /// Another program's, which may put a value anywhere.
     Relayed,
@@ -29,26 +35,35 @@ pub enum Voice {
     Verbatim,
 }
 
-fn update(change: impl FnOnce(&mut Index)) {
-    change(KNOWN.write().unwrap_or_else(PoisonError::into_inner).get_or_insert_default());
+fn known() -> RwLockWriteGuard<'static, Known> {
+    KNOWN.write().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Hides this text from now on, and its lines and the tokens in it too.
 pub fn remember(secret: &str) {
-    update(|index| index.add(secret));
+    known().secrets.get_or_insert_default().add(secret);
 }
 
 /// Hides only the parts of this text that look like tokens. It is for keys, most of which are ordinary names.
 pub fn remember_tokens(text: &str) {
-    update(|index| index.add_tokens(text));
+    known().secrets.get_or_insert_default().add_tokens(text);
+}
+
+/// Lets this text stand in [`Voice::Own`], where the configuration's author decides what is said.
+pub fn disclose(text: &str) {
+    known().disclosed.get_or_insert_default().add(text);
 }
 
 /// Where the secrets are in a text. The ranges may overlap.
 pub fn find(text: &str, voice: Voice) -> Vec<Range<usize>> {
-    match &*KNOWN.read().unwrap_or_else(PoisonError::into_inner) {
-        Some(index) if voice != Voice::Verbatim => reading::search(index, text, voice),
-        _ => Vec::new(),
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    let Some(secrets) = known.secrets.as_ref().filter(|_| voice != Voice::Verbatim) else { return Vec::new() };
+    let mut found = reading::search(secrets, text, voice);
+    if let Some(disclosed) = known.disclosed.as_ref().filter(|_| voice == Voice::Own && !found.is_empty()) {
+        let public: FxHashSet<_> = reading::search(disclosed, text, voice).into_iter().collect();
+        found.retain(|place| !public.contains(place));
     }
+    found
 }
 
 /// The text without its secrets.

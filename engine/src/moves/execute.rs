@@ -198,6 +198,11 @@ impl Mover<'_> {
             diags.push(Diagnostic::error("Unsupported `moved` across resource types").detail(detail));
             return None;
         }
+        if let state::Attributes::Json(json) = &stored.attributes
+            && let Ok(value) = cty::json::decode_plain(json)
+        {
+            lang::remember_secrets(&value.mark_paths(&stored.sensitive_paths, &cty::Marks::SENSITIVE));
+        }
         let request = MoveRequest {
             source_provider,
             source_type: &source.resource.type_name,

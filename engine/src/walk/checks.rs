@@ -74,7 +74,11 @@ impl Checks {
         for error in diags.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
             error.severity = Severity::Warning;
             error.failed_check = Some(qualified(module, "check", check));
-            let cause = || format!("{}: {}", error.summary, error.detail);
+            // The state keeps this.
+            let cause = || {
+                let shown = error.without_secrets();
+                format!("{}: {}", shown.summary, shown.detail)
+            };
             self.failed_reads.lock().entry((resource.node, module.clone())).or_insert_with(cause);
         }
         Some(())

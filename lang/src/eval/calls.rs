@@ -7,7 +7,7 @@ use functions::{Error, Function, Purity, Signature};
 use super::{Evaluator, Place};
 use crate::expr::program::{Call, Callee};
 use crate::residual::{Residuals, Term, certain_type, is_expressible};
-use crate::{MissingFunction, Scope, TypeConstraint};
+use crate::{MissingFunction, Scope, TypeConstraint, secrets};
 
 /// The functions that only move elements about, so that the residuals in their results still mean what they did.
 const REARRANGING: &[&str] = &[
@@ -81,6 +81,11 @@ impl Evaluator<'_> {
                 true => site.witnessed(&arguments.clone(), function.call(arguments, &context)),
                 false => function.call(arguments, &context),
             };
+            match (function.name, &result) {
+                ("sensitive", Ok(result)) => secrets::remember_secrets(result),
+                ("nonsensitive", Ok(result)) => secrets::disclose(result),
+                _ => {}
+            }
             return result.unwrap_or_else(|error| self.fail_call(site, signature, &error));
         };
         if files_unread && function.purity == Purity::ReadsFiles {
@@ -116,7 +121,7 @@ impl Evaluator<'_> {
         };
         let signature = function.signature();
         let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
-        arguments.iter().for_each(crate::remember_secrets);
+        arguments.iter().for_each(secrets::remember_secrets);
         let result =
             site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
         result.unwrap_or_else(|error| self.fail_call(site, signature, &error))

@@ -38,6 +38,7 @@ impl<'a> Shape<'a> {
     }
 
     pub(super) fn encode(self, value: &Value) -> Result<Option<DynamicValue>, Diagnostic> {
+        self.schema.block.remember_secrets(value);
         encode(value, &self.schema.ty).map(Some)
     }
 

@@ -68,7 +68,7 @@ pub(super) fn output_lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> {
         .split(['\r', '\n'])
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
-        .map(|line| secrets::hide(line, Voice::Relayed))
+        .map(|line| secrets::hide(line, Voice::Own))
 }
 
 /// Commands colour their output and move the cursor. Spelt out, those sequences would bury the text.

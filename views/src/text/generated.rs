@@ -1,5 +1,6 @@
 //! The file that `-generate-config-out` writes.
 
+use diag::secrets::{self, Voice};
 use plan::{Importing, Plan};
 
 /// The resource blocks that the plan generated for its imports, if there are any.
@@ -8,7 +9,7 @@ pub fn generated_config_text(plan: &Plan) -> Option<String> {
     for change in &plan.changes {
         let Some(block) = &change.generated_config else { continue };
         let source = match change.importing.as_deref() {
-            Some(Importing::Id(id)) => format!(" from {}", cty::text::quote(id)),
+            Some(Importing::Id(id)) => format!(" from {}", cty::text::quote(&secrets::hide(id, Voice::Relayed))),
             _ => String::new(),
         };
         blocks += &format!("\n# __generated__ by Terraform{source}\n{block}\n");

@@ -1,6 +1,7 @@
 //! The lines above a resource's diff, which say what happens to it and why.
 
 use addrs::{InstanceKey, Resource};
+use diag::secrets::{self, Voice};
 use plan::{Action, Change, Importing, Reason};
 
 use crate::diff::Canvas;
@@ -107,7 +108,9 @@ fn origins(change: &Change) -> [Option<String>; 2] {
     [
         change.previous_address.as_ref().filter(|_| acts).map(|previous| format!("moved from {previous}")),
         imported.map(|importing| match importing {
-            Importing::Id(id) => format!("imported from \"{}\"", diag::printable_line(id)),
+            Importing::Id(id) => {
+                format!("imported from \"{}\"", diag::printable_line(&secrets::hide(id, Voice::Relayed)))
+            }
             Importing::Identity(_) => "will be imported first".into(),
         }),
     ]
