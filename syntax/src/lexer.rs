@@ -201,7 +201,8 @@ impl<'a> Lexer<'a> {
         while let step @ 1.. = text_length(&rest[length..]) {
             length += step;
         }
-        length += line_break_length(&rest[length..]);
+        // A carriage return alone is text here.
+        length += line_break_length(&rest[length..]).max(usize::from(rest[length..].starts_with(b"\r")));
         if length > 0 {
             self.emit(Kind::RawText, length);
         } else if !self.open_sequence() {

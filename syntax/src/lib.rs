@@ -17,6 +17,7 @@ use std::sync::Arc;
 use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 
 pub use encoding::MAX_FILE_SIZE;
+use encoding::Source;
 pub use format::format;
 use lexer::{Start, tokenize};
 use parser::Parser;
@@ -37,7 +38,8 @@ pub enum File {
 /// Parses a file as it is stored: as JSON if its name ends in `.json`, else as native syntax.
 pub fn parse_file(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> File {
     if name.ends_with(".json") {
-        File::Json(parse_json(name, bytes, diags))
+        let root = Source::read(name, bytes).and_then(|source| json::parse(&source)).and_then(json::refuse_stored);
+        File::Json(diags.report(root).unwrap_or_else(|| empty_json(name)))
     } else {
         File::Native(parse_native(name, bytes, diags))
     }
@@ -45,16 +47,15 @@ pub fn parse_file(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> File {
 
 /// Parses a file in native syntax, whatever its name.
 pub fn parse_native(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> Body {
-    match diags.report(encoding::source_file(name, bytes)) {
-        Some(file) => Parser::new(&file, &tokenize(bytes, Start::Code), diags).file(),
+    match diags.report(Source::read_native(name, bytes)) {
+        Some(Source { file, bytes }) => Parser::new(&file, &tokenize(&bytes, Start::Code), diags).file(),
         None => Body { attributes: Vec::new(), blocks: Vec::new(), span: nowhere(name) },
     }
 }
 
 /// Parses a file in JSON syntax, whatever its name.
 pub fn parse_json(name: &str, bytes: &[u8], diags: &mut Diagnostics) -> json::Value {
-    let parsed = encoding::source_file(name, bytes).and_then(|file| json::parse(&file, bytes));
-    diags.report(parsed).unwrap_or_else(|| json::Value { kind: json::Kind::Object(Vec::new()), span: nowhere(name) })
+    diags.report(Source::read(name, bytes).and_then(|source| json::parse(&source))).unwrap_or_else(|| empty_json(name))
 }
 
 /// Parses text that is one expression.
@@ -94,6 +95,10 @@ pub fn parse_embedded_traversal(text: &str, string: &Span) -> Result<Traversal, 
 
 fn nowhere(name: &str) -> Span {
     SourceFile::new(name, "").span(0, 0)
+}
+
+fn empty_json(name: &str) -> json::Value {
+    json::Value { kind: json::Kind::Object(Vec::new()), span: nowhere(name) }
 }
 
 fn too_deep(span: &Span) -> Diagnostic {

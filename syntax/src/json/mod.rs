@@ -2,10 +2,11 @@
 
 mod parser;
 
-use diag::Span;
+use diag::{Diagnostic, Span};
 
 pub(crate) use self::parser::parse;
 use crate::Name;
+use crate::encoding::refusal;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
@@ -49,4 +50,17 @@ impl Value {
             _ => self.span.clone(),
         }
     }
+}
+
+/// Refuses a state, or what `show -json` prints, where a file that a person wrote is expected.
+pub(crate) fn refuse_stored(root: Value) -> Result<Value, Diagnostic> {
+    let Kind::Object(members) = &root.kind else { return Ok(root) };
+    let has = |name: &&str| members.iter().any(|member| *member.name.text == **name);
+    let shapes = [["lineage", "serial"], ["format_version", "values"], ["format_version", "planned_values"]];
+    if !has(&"terraform_version") || !shapes.iter().any(|names| names.iter().all(has)) {
+        return Ok(root);
+    }
+    let name = root.span.file().name();
+    let detail = format!("{name} is a state or a plan, which does not belong here. Move it, or give it another name.");
+    Err(refusal(name, "Extraneous JSON object property", detail))
 }

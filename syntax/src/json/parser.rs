@@ -5,7 +5,7 @@ use std::sync::Arc;
 use diag::{Diagnostic, SourceFile};
 
 use super::{Kind, Member, Value};
-use crate::encoding::{BYTE_ORDER_MARK, bad_encoding};
+use crate::encoding::{BYTE_ORDER_MARK, Source, bad_encoding, invisible};
 use crate::{MAX_DEPTH, Name, too_deep};
 
 type Parsed<T> = Result<T, Diagnostic>;
@@ -16,16 +16,12 @@ struct Parser<'a> {
     at: usize,
 }
 
-/// `bytes` are those that `file` was made from.
-pub(crate) fn parse(file: &Arc<SourceFile>, bytes: &[u8]) -> Parsed<Value> {
+pub(crate) fn parse(Source { file, bytes }: &Source<'_>) -> Parsed<Value> {
     if let Err(error) = str::from_utf8(bytes) {
         return Err(bad_encoding().at(&file.span(error.valid_up_to(), error.valid_up_to() + 1)));
     }
-    let mut parser = Parser { file, text: file.text(), at: 0 };
-    if bytes.starts_with(BYTE_ORDER_MARK) {
-        let detail = "The file starts with a byte order mark, which JSON does not allow. Save it as UTF-8 without one.";
-        return Err(parser.error("Invalid start of value", detail));
-    }
+    let at = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    let mut parser = Parser { file, text: file.text(), at };
     let root = parser.value(0)?;
     if parser.peek().is_some() {
         return Err(
@@ -64,7 +60,8 @@ impl<'a> Parser<'a> {
 
     fn error_at(&self, start: usize, summary: &str, detail: impl Into<String>) -> Diagnostic {
         let end = self.text.ceil_char_boundary(start + 1);
-        Diagnostic::error(summary).detail(detail).at(&self.file.span(start, end))
+        let cause = self.text[start..].chars().next().filter(|next| *next != '\r').and_then(invisible);
+        Diagnostic::error(summary).detail(cause.unwrap_or_else(|| detail.into())).at(&self.file.span(start, end))
     }
 
     fn value(&mut self, depth: usize) -> Parsed<Value> {

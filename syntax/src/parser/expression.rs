@@ -86,6 +86,11 @@ impl Parser<'_> {
                 "The line ends where a value should follow. To continue on the next line, put the whole expression \
                  in parentheses.",
             ),
+            Kind::Less if self.text[token.start..].starts_with("<<") => (
+                "Invalid expression",
+                "A heredoc starts with << or <<-, then a bare word as its marker, and then the line must end at once. \
+                 Remove any space, comment or quotes around the marker.",
+            ),
             _ => ("Invalid expression", "A value should start here: a literal, a reference or a function call."),
         };
         self.first_error(summary, detail, token);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Parser;
-use crate::encoding::bad_encoding;
+use crate::encoding::{bad_encoding, invisible};
 use crate::token::Kind;
 
 /// A file that is not HCL at all would otherwise give an error for every byte.
@@ -62,11 +62,13 @@ fn describe(character: &str) -> (&'static str, String) {
         "“" | "”" => {
             invalid("This is a typographic quote, as word processors insert. Replace it with a straight \".")
         }
-        "\r" => invalid("This carriage return has no line feed after it. Save the file with LF or CRLF line endings."),
         "$" => invalid("${...} has a meaning only inside a quoted string. Here, write the expression by itself."),
         _ => {
-            let code = character.chars().next().map_or(0, u32::from);
-            invalid(&format!("The character U+{code:04X} has no meaning here. Remove it, or put it in a string."))
+            let character = character.chars().next().unwrap_or_default();
+            let code = u32::from(character);
+            let visible =
+                || format!("The character U+{code:04X} has no meaning here. Remove it, or put it in a string.");
+            invalid(&invisible(character).unwrap_or_else(visible))
         }
     }
 }

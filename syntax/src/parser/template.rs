@@ -111,7 +111,8 @@ impl Parser<'_> {
     fn unterminated(&mut self, token: Token, close: Kind) {
         let detail = match close {
             Kind::CloseHeredoc if token.kind == Kind::End => {
-                "The file ends inside a heredoc. Its closing marker must stand alone on a line, with a line break after it."
+                "The file ends inside a heredoc. Its closing marker must stand alone on a line, with no invisible \
+                 character in it, and with a line break after it."
             }
             Kind::CloseQuote => "The string has no closing quote before this point.",
             _ => "The template cannot be read past this point.",

@@ -38,7 +38,7 @@ fn line_breaks_count_only_in_bodies_and_objects() {
         ("(-\n1)", "(-1)"),
         ("(!\ntrue)", "(!true)"),
         ("[for\r\nx in y:x]", "[for x in y : x]"),
-        ("1 # a\rb", "1"),
+        ("[1 # a\r, 2]", "[1, 2]"),
     ]);
 }
 
@@ -108,7 +108,6 @@ fn near_misses_are_refused() {
         ("<<E\n%{if true}\nE\n%{endif}\nE", "Unexpected end of template"),
         ("a.\nb", "Invalid attribute name"),
         ("a[\n*\n]", "Invalid expression"),
-        ("1\rw = 2", "Invalid character"),
         ("f(1)\n+1", "Argument or block definition required"),
         ("f(1)+\n1", "Invalid expression"),
         ("[1]\n[0]", "Argument or block definition required"),
@@ -120,8 +119,9 @@ fn near_misses_are_refused() {
 #[test]
 fn encodings() {
     assert_eq!(outline("\u{feff}v = 1").unwrap(), "v = 1\n");
+    assert_eq!(outline(b"\xff\xfev\0=\x001\0").unwrap(), "v = 1\n");
     assert_eq!(outline(b"v = 1 # caf\xe9\n/* \xe9 */").unwrap(), "v = 1\n");
-    for refused in [&b"v = \"caf\xe9\""[..], b"\xff\xfev\0=\x001\0", b"v\0=\x001\0"] {
+    for refused in [&b"v = \"caf\xe9\""[..], b"\xff\xfev\0=\x001", b"v\0=\x001\0"] {
         assert_eq!(outline(refused), Err("Invalid character encoding".into()));
     }
     let template = syntax::parse_template(&SourceFile::new("t", "\u{feff}a\\n"), &mut Diagnostics::new());
