@@ -2,9 +2,8 @@
 
 use std::ops::Index;
 
-use petgraph::Direction::{Incoming, Outgoing};
+use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::Dfs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(NodeIndex);
@@ -71,12 +70,24 @@ impl<N> Graph<N> {
         components.into_iter().map(|component| component.into_iter().map(NodeId).collect()).collect()
     }
 
-    /// Makes `last` wait for `node` and for everything that waits for it so far.
-    pub fn order_after_dependents(&mut self, node: NodeId, last: NodeId) {
-        let mut search = Dfs::new(&self.0, node.0);
-        let dependents = std::iter::from_fn(|| search.next(&self.0)).map(NodeId);
-        let ends: Vec<_> = dependents.filter(|&id| self.dependents(id).next().is_none()).collect();
-        ends.into_iter().for_each(|end| self.order(end, last));
+    /// For each `(node, last)` in turn, makes `last` wait for `node` and for everything that waits for it so far.
+    pub fn order_after_dependents(&mut self, pairs: impl IntoIterator<Item = (NodeId, NodeId)>) {
+        // By node: a `last` that waits for all that follows it. Waiting for that spares going through them again.
+        let mut covered = vec![None; self.0.node_count()];
+        for (node, last) in pairs {
+            let (mut pending, mut ends) = (vec![node], Vec::new());
+            while let Some(node) = pending.pop() {
+                match covered[node.index()] {
+                    Some(earlier) => ends.extend((earlier != last).then_some(earlier)),
+                    None if self.dependents(node).next().is_none() => ends.push(node),
+                    None => pending.extend(self.dependents(node)),
+                }
+                covered[node.index()] = Some(last);
+            }
+            ends.sort();
+            ends.dedup();
+            ends.into_iter().for_each(|end| self.order(end, last));
+        }
     }
 
     /// Adds those of the edges, each `(before, after)`, that lie on no cycle once all have been added.
@@ -99,11 +110,20 @@ impl<N> Graph<N> {
 
     /// For each node, whether it is one of these or something that they wait for.
     pub fn upstream(&self, of: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        self.reach(of, Incoming)
+    }
+
+    /// For each node, whether it is one of these or something that waits for them.
+    pub fn downstream(&self, of: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        self.reach(of, Outgoing)
+    }
+
+    fn reach(&self, of: impl IntoIterator<Item = NodeId>, direction: Direction) -> Vec<bool> {
         let mut reached = vec![false; self.0.node_count()];
         let mut pending: Vec<NodeIndex> = of.into_iter().map(|id| id.0).collect();
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut reached[node.index()], true) {
-                pending.extend(self.0.neighbors_directed(node, Incoming));
+                pending.extend(self.0.neighbors_directed(node, direction));
             }
         }
         reached

@@ -2,6 +2,7 @@
 
 use addrs::ConfigResource;
 use engine::{GraphNode, ObjectGraph};
+use graph::NodeId;
 
 use crate::Printer;
 
@@ -24,37 +25,33 @@ fn drawing(node: &GraphNode) -> Option<(String, Option<(String, &'static str)>)>
 
 /// Prints every object, and the dependencies between them that no others imply.
 pub fn print_object_graph(printer: &Printer, graph: &ObjectGraph) {
-    let mut shown: Vec<_> =
-        graph.nodes.iter().enumerate().filter_map(|(node, it)| Some((drawing(it)?, node))).collect();
+    let mut shown: Vec<_> = graph.ids().filter_map(|node| Some((drawing(&graph[node])?, node))).collect();
     shown.sort_unstable();
     let nodes = shown.iter().filter_map(|((name, look), _)| {
         look.as_ref()
             .map(|(label, shape)| format!("\t\t{} [label = {}, shape = \"{shape}\"]\n", quoted(name), quoted(label)))
     });
-    let (reach, name) = (reach(graph, &shown), |number: usize| quoted(&shown[number].0.0));
-    let edges = shown.iter().flat_map(|((from, _), node)| {
-        reach[*node].nearest().map(move |to| format!("\t\t{} -> {}\n", quoted(from), name(to)))
-    });
-    let mut edges: Vec<_> = edges.collect();
+    let (junctions, mut edges) =
+        outline(graph, shown.iter().map(|((name, _), node)| (quoted(name), *node)), "\t\t", "");
     edges.sort_unstable();
     printer.print("digraph {\n\tcompound = \"true\"\n\tnewrank = \"true\"\n\tsubgraph \"root\" {\n");
-    printer.print(&nodes.chain(edges).collect::<String>());
+    printer.print(&nodes.chain(junctions).chain(edges).collect::<String>());
     printer.print("\t}\n}\n");
 }
 
 /// Prints the resources by module, and the dependencies between them that no others imply.
 pub fn print_resource_graph(printer: &Printer, graph: &ObjectGraph) {
-    let resources = graph.nodes.iter().enumerate().filter_map(|(node, it)| match it {
+    let resources = graph.ids().filter_map(|node| match &graph[node] {
         GraphNode::Resource(address) => Some((address, node)),
         _ => None,
     });
-    let mut resources: Vec<(&ConfigResource, usize)> = resources.collect();
+    let mut resources: Vec<(&ConfigResource, NodeId)> = resources.collect();
     resources.sort_unstable();
     printer.print("digraph G {\n  rankdir = \"RL\";\n  node [shape = rect, fontname = \"sans-serif\"];\n");
     for group in resources.chunk_by(|a, b| a.0.module == b.0.module) {
         let module = &group[0].0.module;
         let indent = if module.is_root() { "  " } else { "    " };
-        let node = |(address, _): &(&ConfigResource, usize)| {
+        let node = |(address, _): &(&ConfigResource, NodeId)| {
             format!("{indent}{} [label={}];\n", quoted(address), quoted(&address.resource))
         };
         let nodes: String = group.iter().map(node).collect();
@@ -64,68 +61,35 @@ pub fn print_resource_graph(printer: &Printer, graph: &ObjectGraph) {
             format!("  subgraph \"cluster_{module}\" {{\n    label = \"{module}\"\n    fontname = \"sans-serif\"\n{nodes}  }}\n")
         });
     }
-    let reach = reach(graph, &resources);
-    for (address, node) in &resources {
-        for target in reach[*node].nearest() {
-            printer.print(&format!("  {} -> {};\n", quoted(address), quoted(resources[target].0)));
-        }
-    }
+    let (junctions, edges) =
+        outline(graph, resources.iter().map(|(address, node)| (quoted(address), *node)), "  ", ";");
+    printer.print(&[junctions, edges].concat().concat());
     printer.print("}\n");
 }
 
-/// Sets of the nodes that are shown, one bit for each.
-#[derive(Clone, Default)]
-struct Reach {
-    /// All that a node depends on.
-    all: Vec<u64>,
-    /// Those that it depends on through another that is shown.
-    implied: Vec<u64>,
-}
-
-impl Reach {
-    fn nearest(&self) -> impl Iterator<Item = usize> {
-        let words = self.all.iter().zip(&self.implied).map(|(all, implied)| all & !implied).enumerate();
-        let words = words.filter(|(_, word)| *word != 0);
-        words.flat_map(|(index, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * 64 + bit))
+/// The lines that declare the junctions between these named nodes, and those for the edges, in the nodes' order.
+fn outline(
+    graph: &ObjectGraph,
+    shown: impl Iterator<Item = (String, NodeId)>,
+    indent: &str,
+    end: &str,
+) -> (Vec<String>, Vec<String>) {
+    let (mut names, mut numbers) = (Vec::new(), vec![None; graph.ids().len()]);
+    for (name, node) in shown {
+        numbers[node.index()] = Some(names.len());
+        names.push(name);
     }
-
-    /// Adds a dependency, which has this number if it is shown.
-    fn add(&mut self, dependency: &Reach, shown: Option<usize>) {
-        let words = self.all.len().max(dependency.all.len()).max(shown.map_or(0, |number| number / 64 + 1));
-        self.all.resize(words, 0);
-        self.implied.resize(words, 0);
-        let implied = if shown.is_some() { &dependency.all } else { &dependency.implied };
-        self.all.iter_mut().zip(&dependency.all).for_each(|(word, more)| *word |= more);
-        self.implied.iter_mut().zip(implied).for_each(|(word, more)| *word |= more);
-        if let Some(number) = shown {
-            self.all[number / 64] |= 1 << (number % 64);
-        }
+    let outline = graph.outline(|node| numbers[node.index()].is_some());
+    let first_junction = names.len();
+    for (count, node) in (1..).zip(outline.junctions) {
+        numbers[node.index()] = Some(names.len());
+        names.push(format!("\"junction {count}\""));
     }
-}
-
-/// What each node reaches, worked out from the dependencies up.
-fn reach<T>(graph: &ObjectGraph, shown: &[(T, usize)]) -> Vec<Reach> {
-    let count = graph.nodes.len();
-    let mut numbers = vec![None; count];
-    shown.iter().enumerate().for_each(|(number, (_, node))| numbers[*node] = Some(number));
-    let mut dependents = vec![Vec::new(); count];
-    let mut waiting = vec![0_usize; count];
-    for &(from, to) in &graph.edges {
-        dependents[to].push(from);
-        waiting[from] += 1;
-    }
-    let mut reach = vec![Reach::default(); count];
-    let mut ready: Vec<_> = (0..count).filter(|&node| waiting[node] == 0).collect();
-    while let Some(node) = ready.pop() {
-        let done = std::mem::take(&mut reach[node]);
-        for &dependent in &dependents[node] {
-            reach[dependent].add(&done, numbers[node]);
-            waiting[dependent] -= 1;
-            if waiting[dependent] == 0 {
-                ready.push(dependent);
-            }
-        }
-        reach[node] = done;
-    }
-    reach
+    let numbered = |(from, to): (NodeId, NodeId)| numbers[from.index()].zip(numbers[to.index()]);
+    let mut edges: Vec<_> = outline.edges.into_iter().filter_map(numbered).collect();
+    edges.sort_unstable();
+    (
+        names[first_junction..].iter().map(|name| format!("{indent}{name} [shape = \"point\"]{end}\n")).collect(),
+        edges.into_iter().map(|(from, to)| format!("{indent}{} -> {}{end}\n", names[from], names[to])).collect(),
+    )
 }

@@ -145,12 +145,11 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
     if plan.mode != Mode::Normal {
         return roots;
     }
-    let mut changed = vec![false; blueprint.resources.len()];
-    roots.iter().filter_map(|&node| blueprint.resource_of(node)).for_each(|resource| changed[resource.id] = true);
-    let follows_a_change = |node| {
-        let sources = blueprint.ancestors(node);
-        sources.iter().any(|&id| changed[id]) && !sources.iter().any(|&id| blueprint.resources[id].is_extension())
-    };
+    let changed = roots.iter().copied().filter(|&node| blueprint.resource_of(node).is_some());
+    let extensions = blueprint.resources.iter().filter(|resource| resource.is_extension());
+    let after_change = blueprint.graph.downstream(changed);
+    let after_extension = blueprint.graph.downstream(extensions.map(|resource| resource.node));
+    let follows_a_change = |node: NodeId| after_change[node.index()] && !after_extension[node.index()];
     let is_wanted = |&node: &NodeId| match (blueprint.graph[node], blueprint.resource_of(node)) {
         _ if rules_of(blueprint, node).is_some_and(|(_, rules)| rules > 0) => true,
         // Opening one can run a command, so leaving it out would show.

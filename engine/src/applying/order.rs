@@ -159,11 +159,7 @@ impl<'a> Builder<'a> {
         if has_deletes && let Err(cycles) = self.graph.sorted() {
             return Err(cycles.iter().flat_map(|cycle| self.explain(cycle)).collect());
         }
-        for closer in blueprint.graph.ids() {
-            if let Node::Close(id) = blueprint.graph[closer] {
-                self.graph.order_after_dependents(blueprint.resources[id].node, closer);
-            }
-        }
+        self.graph.order_after_dependents(blueprint.closers());
         Ok(self.graph)
     }
 

@@ -1,50 +1,71 @@
 //! What each node depends on, directly or not.
 
-use std::sync::Arc;
+use std::cell::LazyCell;
+use std::sync::{Arc, OnceLock};
 
 use addrs::{ConfigResource, Target};
 use config::When;
 use diag::Diagnostic;
 use graph::NodeId;
 use lang::Reference;
+use rustc_hash::FxHashSet;
 
 use super::{Blueprint, Node, Resource, ResourceId, ResourceKind};
 
+pub(super) type Ancestors = OnceLock<Arc<[ResourceId]>>;
+
 impl<'c> Blueprint<'c> {
-    /// The resources that a node waits for, in order.
+    /// The resources that a node waits for, in order, less the extensions: state does not name those.
     pub(crate) fn ancestors(&self, node: NodeId) -> &[ResourceId] {
-        &self.ancestry.get_or_init(|| self.trace_ancestry())[node.index()]
+        let known = self.ancestry.get_or_init(|| self.trace_ancestry());
+        known[node.index()].get_or_init(|| self.gather_ancestors(node, known))
     }
 
-    /// Lists and not bit sets, which would grow with the square of the number of unrelated resources.
-    fn trace_ancestry(&self) -> Vec<Arc<[ResourceId]>> {
-        let mut ancestry = vec![Arc::<[ResourceId]>::default(); self.waits.len()];
+    /// Lists and not bit sets, which would grow with the square of the number of unrelated resources. Only the nodes
+    /// that several resources may come through get theirs now: a list for every local value would be quadratic too.
+    fn trace_ancestry(&self) -> Vec<Ancestors> {
+        let known = vec![Ancestors::new(); self.waits.len()];
+        let leads_to_resource = self.graph.upstream(self.resources.iter().map(|resource| resource.node));
         for &node in &self.order {
-            let mut parents: Vec<_> = self.graph.dependencies(node).collect();
-            parents.retain(|&parent| !ancestry[parent.index()].is_empty() || self.resource_of(parent).is_some());
-            ancestry[node.index()] = match parents[..] {
-                [] => continue,
-                [only] if self.resource_of(only).is_none() => ancestry[only.index()].clone(),
-                _ => {
-                    let mut all: Vec<_> = parents.iter().flat_map(|it| ancestry[it.index()].iter().copied()).collect();
-                    all.extend(parents.iter().filter_map(|&parent| Some(self.resource_of(parent)?.id)));
-                    all.sort();
-                    all.dedup();
-                    all.into()
-                }
-            };
+            let mut readers = self.graph.dependents(node).filter(|it| leads_to_resource[it.index()]);
+            if self.resource_of(node).is_some() || readers.nth(1).is_some() {
+                _ = known[node.index()].set(self.gather_ancestors(node, &known));
+            }
         }
-        ancestry
+        known
+    }
+
+    fn gather_ancestors(&self, node: NodeId, known: &[Ancestors]) -> Arc<[ResourceId]> {
+        let (mut all, mut lists) = (Vec::new(), Vec::<&Arc<[ResourceId]>>::new());
+        let (mut pending, mut seen) = (vec![node], FxHashSet::default());
+        while let Some(node) = pending.pop() {
+            for parent in self.graph.dependencies(node) {
+                all.extend(self.resource_of(parent).filter(|it| !it.is_extension()).map(|it| it.id));
+                match known[parent.index()].get() {
+                    Some(list) => lists.extend((!list.is_empty()).then_some(list)),
+                    None => pending.extend(seen.insert(parent).then_some(parent)),
+                }
+            }
+        }
+        lists.sort_by_key(|list| list.as_ptr());
+        lists.dedup_by_key(|list| list.as_ptr());
+        if let ([], [only]) = (&all[..], &lists[..]) {
+            return Arc::clone(only);
+        }
+        lists.into_iter().for_each(|list| all.extend_from_slice(list));
+        all.sort();
+        all.dedup();
+        all.into()
     }
 
     /// What state records that a resource's objects depend on.
     pub(crate) fn dependencies(&self, resource: &Resource<'_>) -> Arc<[ConfigResource]> {
-        self.ancestors_where(resource, |it| !it.is_extension())
+        self.ancestors_where(resource, |_| true)
     }
 
     /// The same for an object that an apply makes or changes, by when the orphans before it are going.
     pub(crate) fn lasting_dependencies(&self, resource: &Resource<'_>) -> Arc<[ConfigResource]> {
-        self.ancestors_where(resource, |it| !it.is_extension() && it.config.is_some())
+        self.ancestors_where(resource, |it| it.config.is_some())
     }
 
     fn ancestors_where(&self, resource: &Resource<'_>, wanted: fn(&Resource<'_>) -> bool) -> Arc<[ConfigResource]> {
@@ -76,10 +97,12 @@ impl<'c> Blueprint<'c> {
 
     /// A delete comes before the creates and updates that it is related to, so it cannot wait for their results.
     pub(super) fn refuse_late_temp_files(&mut self) {
+        let managed = self.resources.iter().filter(|resource| resource.kind == ResourceKind::Managed);
+        let follows_managed = LazyCell::new(|| self.graph.downstream(managed.map(|resource| resource.node)));
         let mut problems = Vec::new();
         for resource in &self.resources {
             for (reference, file) in self.destroy_time_files(resource) {
-                let Some(chain) = self.chain_to_managed(file) else { continue };
+                let Some(chain) = self.chain_to_managed(file, &follows_managed) else { continue };
                 let chain: Vec<_> = chain.into_iter().map(|node| self.label(node)).collect();
                 let error = Diagnostic::error("Invalid reference from destroy provisioner").detail(format!(
                     "A destroy provisioner can use a temporary file only if that depends on no managed resource, \
@@ -89,13 +112,14 @@ impl<'c> Blueprint<'c> {
                 problems.push((resource.node, error.at(&reference.span)));
             }
         }
+        drop(follows_managed);
         problems.into_iter().for_each(|(node, error)| self.note(node, error));
     }
 
-    fn chain_to_managed(&self, from: NodeId) -> Option<Vec<NodeId>> {
+    fn chain_to_managed(&self, from: NodeId, follows_managed: &[bool]) -> Option<Vec<NodeId>> {
         let is_managed = |id: &ResourceId| self.resources[*id].kind == ResourceKind::Managed;
         let ends = |node: NodeId| matches!(self.graph[node], Node::Resource(id) if is_managed(&id));
-        let leads_on = |node: NodeId| ends(node) || self.ancestors(node).iter().any(is_managed);
+        let leads_on = |node: NodeId| follows_managed[node.index()];
         let next = |&node: &NodeId| self.graph.dependencies(node).find(|&next| !ends(node) && leads_on(next));
         leads_on(from).then(|| std::iter::successors(Some(from), next).collect())
     }

@@ -1,5 +1,7 @@
 //! Makes the nodes: for all that the configuration declares, and for what is left in the state.
 
+use std::sync::OnceLock;
+
 use addrs::{AbsProviderConfig, ConfigResource, LocalProviderConfig, ModulePath, Name};
 use config::{Config, RemovedTarget};
 use diag::{Diagnostic, Diagnostics};
@@ -77,6 +79,7 @@ impl<'c> Blueprint<'c> {
                 calls: declared.calls.len(),
             },
             reports_deprecations,
+            placeholder: OnceLock::new(),
         };
         self.modules.push(module);
         for check in declared.checks.values() {
@@ -175,6 +178,8 @@ impl<'c> Blueprint<'c> {
     }
 
     fn attach_removed(&mut self) {
+        // In this order, the resources within any one module lie together.
+        let mut by_module = Vec::new();
         for module in 0..self.modules.len() {
             let config = self.modules[module].config;
             let within = |path: &ModulePath| config.path.names().iter().chain(path.names()).cloned().collect();
@@ -187,8 +192,14 @@ impl<'c> Blueprint<'c> {
                     }
                     RemovedTarget::Module(path) => {
                         let absolute: ModulePath = within(path);
-                        let inside = self.resources.iter().filter(|item| absolute.contains(&item.address.module));
-                        let covered: Vec<_> = inside.map(|resource| resource.id).collect();
+                        let path_of = |id: &ResourceId| &self.resources[*id].address.module;
+                        if by_module.is_empty() {
+                            by_module.extend(0..self.resources.len());
+                            by_module.sort_by_key(|id| path_of(id).names());
+                        }
+                        let from = &by_module[by_module.partition_point(|id| path_of(id).names() < absolute.names())..];
+                        let covered: Vec<_> =
+                            from.iter().copied().take_while(|id| absolute.contains(path_of(id))).collect();
                         ("module", config.descendant(path).and_then(|child| child.call_span.as_ref()), covered)
                     }
                 };

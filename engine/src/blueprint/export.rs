@@ -6,11 +6,7 @@ use graph::{Graph, NodeId};
 use super::{Blueprint, ModuleId, Node, ROOT, Resource};
 
 /// The work of an operation, for `graph`.
-pub struct ObjectGraph {
-    pub nodes: Vec<GraphNode>,
-    /// Indices of a node and of one that it waits for.
-    pub edges: Vec<(usize, usize)>,
-}
+pub type ObjectGraph = Graph<GraphNode>;
 
 /// A node, by the name that Terraform gives it.
 pub enum GraphNode {
@@ -38,16 +34,19 @@ impl Blueprint<'_> {
         graph: &Graph<N>,
         describe: impl Fn(NodeId) -> (GraphNode, Option<&'b Resource<'b>>),
     ) -> ObjectGraph {
-        let (mut nodes, resources): (Vec<_>, Vec<_>) = graph.ids().map(describe).unzip();
-        let waits = |id: NodeId| graph.dependencies(id).map(move |other| (id.index(), other.index()));
-        let mut edges: Vec<_> = graph.ids().flat_map(waits).collect();
-        let first_close = nodes.len();
-        nodes.extend(self.providers.iter().map(|it| GraphNode::Other(format!("{} (close)", it.address))));
-        edges.extend(resources.iter().enumerate().filter_map(|(node, it)| Some((first_close + (*it)?.provider, node))));
-        let root = nodes.len();
-        nodes.push(GraphNode::Other("root".to_owned()));
-        edges.extend((0..root).map(|node| (root, node)));
-        ObjectGraph { nodes, edges }
+        // The nodes keep their ids.
+        let (mut exported, mut users) = (ObjectGraph::default(), Vec::new());
+        for (node, resource) in graph.ids().map(describe) {
+            let id = exported.add(node);
+            users.extend(resource.map(|resource| (id, resource.provider)));
+        }
+        graph.ids().for_each(|id| graph.dependencies(id).for_each(|other| exported.order(other, id)));
+        let closers = self.providers.iter().map(|it| exported.add(GraphNode::Other(format!("{} (close)", it.address))));
+        let closers: Vec<_> = closers.collect();
+        users.into_iter().for_each(|(user, provider)| exported.order(user, closers[provider]));
+        let (all, root) = (exported.ids(), exported.add(GraphNode::Other("root".to_owned())));
+        all.for_each(|node| exported.order(node, root));
+        exported
     }
 
     pub(crate) fn graph_node(&self, node: NodeId) -> GraphNode {

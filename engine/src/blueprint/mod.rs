@@ -85,6 +85,8 @@ pub(crate) struct Module<'c> {
     pub children: FxHashMap<Name, ModuleId>,
     pub shape: Shape,
     pub reports_deprecations: bool,
+    /// What validation takes a call's value to be, once it has been asked for.
+    pub placeholder: OnceLock<cty::Value>,
 }
 
 pub(crate) struct Call<'c> {
@@ -133,7 +135,7 @@ pub(crate) struct Blueprint<'c> {
     provider_ids: FxHashMap<AbsProviderConfig, ProviderId>,
     /// Each node after those that it waits for, without the `Close` nodes.
     order: Vec<NodeId>,
-    ancestry: OnceLock<Vec<Arc<[ResourceId]>>>,
+    ancestry: OnceLock<Vec<ancestry::Ancestors>>,
 }
 
 impl<'c> Blueprint<'c> {
@@ -190,10 +192,19 @@ impl<'c> Blueprint<'c> {
     fn add_closers(&mut self) {
         let ephemeral = self.order.iter().rev().filter_map(|&node| self.resource_of(node));
         let ephemeral: Vec<_> = ephemeral.filter(|resource| resource.kind == ResourceKind::Ephemeral).collect();
-        for (id, node) in ephemeral.iter().map(|resource| (resource.id, resource.node)).collect::<Vec<_>>() {
-            let closer = self.add(Node::Close(id));
-            self.graph.order_after_dependents(node, closer);
+        for id in ephemeral.iter().map(|resource| resource.id).collect::<Vec<_>>() {
+            self.add(Node::Close(id));
         }
+        self.graph.order_after_dependents(self.closers());
+    }
+
+    /// Each ephemeral resource with the node that closes it, those that depend on others first.
+    pub(crate) fn closers(&self) -> Vec<(NodeId, NodeId)> {
+        let pair = |closer| match self.graph[closer] {
+            Node::Close(id) => Some((self.resources[id].node, closer)),
+            _ => None,
+        };
+        self.graph.ids().filter_map(pair).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use addrs::{AbsResourceInstance, ModuleInstance, ResourceMode};
 use cty::Step;
-use lang::{BoundBody, Reference, Subject};
+use lang::{BoundBody, Expr, Reference, Subject};
 use plan::{Action, Mode, Plan, RelevantAttribute};
 use rustc_hash::FxHashSet;
 
@@ -24,7 +24,7 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
     }
     let outputs = &blueprint.modules[ROOT].config.module.outputs;
     for output in plan.outputs.iter().filter(|it| it.action != Action::NoOp).filter_map(|it| outputs.get(&it.name)) {
-        search.add(ROOT, &walk.root().address, output.expr.references());
+        search.add(ROOT, &walk.root().address, &output.expr);
     }
     if plan.mode != Mode::Destroy {
         search.add_module_outputs(walk);
@@ -43,23 +43,45 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
 struct Search<'w> {
     blueprint: &'w Blueprint<'w>,
     pending: Vec<(ModuleId, ModuleInstance, &'w Reference)>,
-    /// Each reference is followed once in each module instance.
-    seen: FxHashSet<(ModuleInstance, *const Reference)>,
+    /// Each source is gone through once in each module instance, however many references lead to it.
+    seen: FxHashSet<(ModuleInstance, Source)>,
     found: Vec<RelevantAttribute>,
 }
 
+/// What holds references, by its identity.
+#[derive(PartialEq, Eq, Hash)]
+enum Source {
+    Expr(*const Expr),
+    Body(*const BoundBody),
+    Outputs(ModuleId),
+}
+
 impl<'w> Search<'w> {
-    fn add(
+    fn is_new(&mut self, instance: &ModuleInstance, source: Source) -> bool {
+        self.seen.insert((instance.clone(), source))
+    }
+
+    /// Returns whether the expression is new here, and differs between the instances of its block.
+    fn add(&mut self, module: ModuleId, instance: &ModuleInstance, expr: &'w Expr) -> bool {
+        expr.has_references()
+            && self.is_new(instance, Source::Expr(expr))
+            && self.queue(module, instance, expr.references())
+    }
+
+    fn queue(
         &mut self,
         module: ModuleId,
         instance: &ModuleInstance,
         references: impl IntoIterator<Item = &'w Reference>,
-    ) {
-        for reference in references.into_iter().filter(|reference| !reference.subject.varies_by_instance()) {
-            if self.seen.insert((instance.clone(), reference)) {
-                self.pending.push((module, instance.clone(), reference));
+    ) -> bool {
+        let mut varies = false;
+        for reference in references {
+            match reference.subject.varies_by_instance() {
+                true => varies = true,
+                false => self.pending.push((module, instance.clone(), reference)),
             }
         }
+        varies
     }
 
     /// State does not hold the outputs of child modules, so each one that has a value counts as a change.
@@ -68,7 +90,7 @@ impl<'w> Search<'w> {
             for context in walk.members(id).iter().map(|member| &member.context) {
                 let outputs = module.config.module.outputs.values().zip(&context.outputs);
                 for (output, _) in outputs.filter(|(_, slot)| slot.get().is_some_and(|value| !value.is_null())) {
-                    self.add(id, &context.address, output.expr.references());
+                    self.add(id, &context.address, &output.expr);
                 }
             }
         }
@@ -87,16 +109,18 @@ impl<'w> Search<'w> {
         let blueprint = self.blueprint;
         let module = &blueprint.modules[id];
         match &reference.subject {
-            Subject::Local(name) => self.add(id, instance, module.config.module.locals.get(name)?.expr.references()),
+            Subject::Local(name) => _ = self.add(id, instance, &module.config.module.locals.get(name)?.expr),
             Subject::Variable(name) => {
                 let (call, caller) = (module.call.as_ref()?, instance.parent()?);
-                self.add(call.parent, &caller, call.arguments.get(name)?.expr.references());
+                self.add(call.parent, &caller, &call.arguments.get(name)?.expr);
             }
             Subject::Module { call, key, output } => {
                 let (child, called) = (*module.children.get(call)?, instance.child(call.clone(), key.clone()));
-                let outputs = blueprint.modules[child].config.module.outputs.values();
-                for declared in outputs.filter(|declared| output.as_ref().is_none_or(|name| *name == declared.name)) {
-                    self.add(child, &called, declared.expr.references());
+                let outputs = &blueprint.modules[child].config.module.outputs;
+                if let Some(name) = output {
+                    self.add(child, &called, &outputs.get(name)?.expr);
+                } else if self.is_new(&called, Source::Outputs(child)) {
+                    outputs.values().for_each(|output| _ = self.add(child, &called, &output.expr));
                 }
             }
             Subject::Resource { resource, key } => {
@@ -121,22 +145,24 @@ impl<'w> Search<'w> {
     /// Follows what sets one attribute of a resource, or all of them.
     fn follow_resource(&mut self, resource: &'w Resource<'w>, instance: &ModuleInstance, path: &[Step]) {
         let Some(body) = &resource.body else { return };
-        let mut references = references_at(body, path);
-        if references.iter().any(|reference| reference.subject.varies_by_instance()) {
-            references.extend(resource.repetition().expr().into_iter().flat_map(lang::Expr::references));
+        if self.add_part(resource.module, instance, body, path)
+            && let Some(repetition) = resource.repetition().expr()
+        {
+            self.add(resource.module, instance, repetition);
         }
-        self.add(resource.module, instance, references);
     }
-}
 
-/// What sets one part of a body. Terraform takes all of the body for the blocks of one type, and stops at an index.
-fn references_at<'b>(body: &'b BoundBody, path: &[Step]) -> Vec<&'b Reference> {
-    let Some((step, rest)) = path.split_first() else { return body.references() };
-    let is_meant = |name: &str| matches!(step, Step::Attr(wanted) | Step::Key(wanted) if **wanted == *name);
-    let mut blocks = body.blocks().filter(|block| is_meant(&block.kind)).peekable();
-    if rest.is_empty() && blocks.peek().is_some() {
-        return body.references();
+    /// As [`Search::add`], for what sets one part of a body. Terraform takes all of the body for the blocks of one
+    /// type, and stops at an index.
+    fn add_part(&mut self, module: ModuleId, instance: &ModuleInstance, body: &'w BoundBody, path: &[Step]) -> bool {
+        let is_meant =
+            |name: &str| matches!(path.first(), Some(Step::Attr(wanted) | Step::Key(wanted)) if **wanted == *name);
+        let mut blocks = body.blocks().filter(|block| is_meant(&block.kind)).peekable();
+        if path.is_empty() || (path.len() == 1 && blocks.peek().is_some()) {
+            return self.is_new(instance, Source::Body(body)) && self.queue(module, instance, body.references());
+        }
+        let argument = body.attributes().find(|it| is_meant(&it.name.text));
+        let varies = argument.is_some_and(|argument| self.add(module, instance, &argument.expr));
+        blocks.fold(varies, |varies, block| self.add_part(module, instance, &block.body, &path[1..]) | varies)
     }
-    let arguments = body.attributes().filter(|it| is_meant(&it.name.text)).flat_map(|it| it.expr.references());
-    arguments.chain(blocks.flat_map(|block| references_at(&block.body, rest))).collect()
 }

@@ -44,10 +44,12 @@ pub(crate) fn targeted(blueprint: &Blueprint<'_>, targets: &[Target]) -> Vec<boo
     let named = blueprint.resources.iter().filter(|resource| targets.touches(&resource.address));
     let named = named.map(|resource| resource.node);
     let included = blueprint.graph.upstream(named.clone());
-    let is_reached = |node: &NodeId| {
-        let sources = blueprint.ancestors(*node);
-        !sources.is_empty() && sources.iter().all(|&id| included[blueprint.resources[id].node.index()])
+    let after = |is_included: bool| {
+        let nodes = blueprint.resources.iter().filter(|resource| !resource.is_extension()).map(|it| it.node);
+        blueprint.graph.downstream(nodes.filter(|node| included[node.index()] == is_included))
     };
+    let (after_included, after_others) = (after(true), after(false));
+    let is_reached = |node: &NodeId| after_included[node.index()] && !after_others[node.index()];
     blueprint.graph.upstream(named.chain(blueprint.root_outputs().map(|(_, slot)| slot.node).filter(is_reached)))
 }
 
