@@ -7,7 +7,9 @@ use addrs::{AbsProviderConfig, ConfigResource, ModulePath, Name, Provider};
 use diag::{Diagnostics, Span};
 use lang::{Attribute, BodySchema};
 
-use crate::{Constraints, Manifest, ManifestEntry, Module, ModuleCall, ModuleSource, Resource, Snapshot, Version};
+use crate::{
+    Constraints, Manifest, ManifestEntry, Module, ModuleCall, ModuleSource, PassedProvider, Resource, Snapshot, Version,
+};
 
 /// A module in its place in the tree. Calls of one directory share their [`Module`].
 #[derive(Clone, Debug)]
@@ -75,10 +77,9 @@ impl Config {
         if let Some((parent, name)) = parent.zip(path.names().last())
             && let Some((call, child)) = parent.module.calls.get(name).zip(parent.children.get(name))
         {
-            let passed = call.providers.iter().find(|passed| {
-                let in_child = &passed.in_child.address;
-                in_child.alias == alias && child.module.provider(&in_child.local_name) == *provider
-            });
+            let is_meant =
+                |passed: &PassedProvider| child.module.provider(&passed.in_child.address.local_name) == *provider;
+            let passed = call.providers.find(alias.as_deref(), is_meant);
             let block = child.module.provider_config(provider, alias.as_deref());
             // An empty block only stands in for a configuration that is passed.
             let takes_passed = passed.is_some() && block.is_none_or(|block| block.body.is_empty());

@@ -3,15 +3,10 @@
 use std::borrow::Cow;
 
 use crate::types::sort_entries;
-use crate::{Error, MAX_DEPTH, ObjectType, Str, Type, Value, convert, set};
-
-const MAX_WRITTEN_SIZE: usize = 1 << 30;
+use crate::{Error, MAX_DEPTH, ObjectType, Str, Type, Value, convert, set, size};
 
 pub(crate) fn check_size(value: &Value) -> Result<(), Error> {
-    if value.written_size() > MAX_WRITTEN_SIZE {
-        return Err(Error::new("written out, the value would exceed the limit of 1 GiB"));
-    }
-    Ok(())
+    size::check_written(value.size().text())
 }
 
 /// The value, converted if it does not already conform to `ty`.

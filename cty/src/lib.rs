@@ -19,6 +19,7 @@ mod number;
 mod path;
 mod refinements;
 mod set;
+mod size;
 pub mod text;
 mod types;
 mod value;
@@ -31,6 +32,7 @@ pub use marks::{Deprecation, Marks, PathMarks};
 pub use number::Number;
 pub use path::{Path, Step};
 pub use refinements::{Bound, Refinements};
+pub use size::Size;
 pub use types::{ObjectType, TupleType, Type};
 pub use value::Value;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::{Str, text};
+use crate::{Size, Str, text};
 
 /// The type of a value, or a constraint on one. `Display` writes it in Terraform's syntax, on one line.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,6 +37,7 @@ pub struct ObjectType(Arc<Members>);
 struct Members {
     hash: u64,
     depth: u32,
+    size: Size,
     has_dynamic: bool,
     has_optional: bool,
     names: Option<Arc<[Str]>>,
@@ -50,9 +51,12 @@ impl Members {
         if !optional.contains(&true) {
             optional = Vec::new();
         }
+        let mut size = Size::of_keys(names.as_deref().unwrap_or_default());
+        types.iter().for_each(|ty| size.add(ty.size()));
         Arc::new(Members {
             hash: FxBuildHasher.hash_one((&names, &types, &optional)),
             depth: types.iter().map(Type::depth).max().unwrap_or(0) as u32 + 1,
+            size,
             has_dynamic: types.iter().any(Type::has_dynamic),
             has_optional: !optional.is_empty() || types.iter().any(Type::has_optional),
             names,
@@ -297,6 +301,14 @@ impl Type {
         match self {
             Type::Tuple(TupleType(members)) | Type::Object(ObjectType(members)) => members.depth as usize,
             _ => self.element_type().map_or(0, |element| element.depth() + 1),
+        }
+    }
+
+    /// The size of a value that has one element in each of its collections, and no text but its attributes' names.
+    pub fn size(&self) -> Size {
+        match self {
+            Type::Tuple(TupleType(members)) | Type::Object(ObjectType(members)) => members.size,
+            _ => self.element_type().map_or_else(Size::default, Type::size),
         }
     }
 

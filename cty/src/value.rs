@@ -3,10 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Marks, Number, Refinements, Str, Type, View};
-
-/// What any value takes in text, with the separator after it.
-const MIN_WRITTEN_SIZE: usize = 2;
+use crate::{Marks, Number, Refinements, Size, Str, Type, View};
 
 /// An immutable value of the Terraform language: known, null or unknown, and perhaps marked.
 ///
@@ -43,7 +40,7 @@ pub(crate) struct Container {
     pub(crate) holds_unknowns: bool,
     /// The bits of all marks at any depth below.
     pub(crate) nested_marks: u8,
-    written_size: usize,
+    pub(crate) size: Size,
 }
 
 impl Value {
@@ -55,9 +52,10 @@ impl Value {
     pub const FALSE: Value = Value(Repr::Bool(false));
 
     pub(crate) fn container(ty: Type, keys: Option<Arc<[Str]>>, items: Vec<Value>) -> Value {
-        let (mut holds_unknowns, mut nested_marks, mut written_size) = (false, 0, MIN_WRITTEN_SIZE);
+        let names = keys.as_deref().or(ty.as_object().map(|object| object.names()));
+        let (mut holds_unknowns, mut nested_marks, mut size) = (false, 0, Size::of_keys(names.unwrap_or_default()));
         for item in &items {
-            written_size = written_size.saturating_add(item.written_size());
+            size.add(item.size());
             // Most items are plain strings.
             if !matches!(item.0, Repr::String(_)) {
                 holds_unknowns |= !item.is_wholly_known();
@@ -65,7 +63,7 @@ impl Value {
             }
         }
         let items = items.into();
-        Value(Repr::Container(Arc::new(Container { ty, keys, items, holds_unknowns, nested_marks, written_size })))
+        Value(Repr::Container(Arc::new(Container { ty, keys, items, holds_unknowns, nested_marks, size })))
     }
 
     /// The value without its own marks. Those of values inside it stay.
@@ -122,18 +120,6 @@ impl Value {
             Repr::Unknown(_) | Repr::Refined(_) => false,
             Repr::Container(container) => !container.holds_unknowns,
             _ => true,
-        }
-    }
-
-    /// A low estimate of the bytes that the value takes when written out. O(1).
-    ///
-    /// Values share their parts, so one that is small in memory can be too large to write.
-    #[inline]
-    pub fn written_size(&self) -> usize {
-        match self.repr() {
-            Repr::String(text) => text.len() + MIN_WRITTEN_SIZE,
-            Repr::Container(container) => container.written_size,
-            _ => MIN_WRITTEN_SIZE,
         }
     }
 

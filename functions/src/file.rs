@@ -96,8 +96,14 @@ impl Context<'_> {
 
     /// Reads a UTF-8 file as `file` does.
     pub fn read_text(&self, path: &str) -> Result<String, Error> {
-        String::from_utf8(self.read_bytes(path)?).map_err(|_| {
-            Error::new(format!("{} is not UTF-8 text; save it as UTF-8, or read it with filebase64", quote(path)))
+        String::from_utf8(self.read_bytes(path)?).map_err(|error| {
+            let (cause, remedy) = match encoding_rs::Encoding::for_bom(error.as_bytes()) {
+                Some((encoding, _)) if encoding != encoding_rs::UTF_8 => {
+                    ("UTF-16, as its byte order mark says", "textdecodebase64 and filebase64")
+                }
+                _ => ("not UTF-8 text", "filebase64"),
+            };
+            Error::new(format!("{} is {cause}; save it as UTF-8, or read it with {remedy}", quote(path)))
         })
     }
 }

@@ -55,7 +55,7 @@ fn format_list(call: &Call<'_>) -> Outcome {
             Ok(Value::unknown_not_null(Type::String))
         }
     };
-    Ok(Value::list(Type::String, (0..count.unwrap_or(1)).map(line).collect::<Result<Vec<_>, _>>()?))
+    Ok(Value::list(Type::String, limits::collect((0..count.unwrap_or(1)).map(line))?))
 }
 
 fn render(template: &str, values: &[Value]) -> Outcome {
@@ -76,6 +76,9 @@ fn render(template: &str, values: &[Value]) -> Outcome {
         }
         let index = verb.index.unwrap_or(next);
         let value = values.get(index).ok_or_else(|| fail("has no argument"))?;
+        if value.is_container() {
+            limits::check_bytes(out.len() + value.size().text())?;
+        }
         verb.write(&mut out, value).map_err(|error| fail(&format!("cannot be applied: {error}")))?;
         limits::check_bytes(out.len())?;
         next = index + 1;

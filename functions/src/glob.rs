@@ -1,9 +1,9 @@
 //! Finding files by a pattern of `*`, `**`, `?`, `[a-z]` and `{a,b}`.
 
-use std::fs;
 use std::ops::RangeInclusive;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::{fs, io};
 
 use crate::scan::Scan;
 use crate::{Error, file, limits};
@@ -147,18 +147,28 @@ struct Search<'a> {
 impl Search<'_> {
     fn visit(&mut self, relative: &str, parts: &[Part]) -> Result<(), Error> {
         let path = if relative.is_empty() { self.directory.to_owned() } else { self.directory.join(relative) };
-        let Ok(metadata) = fs::metadata(&path) else { return Ok(()) };
+        // What cannot be read is not taken for absent, since a plan would then destroy what was made from it.
+        let unreadable = |error: io::Error| {
+            Error::new(format!("cannot read {}: {error}", cty::text::quote(&path.to_string_lossy())))
+        };
+        let metadata = match fs::metadata(&path) {
+            Ok(metadata) => metadata,
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(unreadable(error)),
+            Err(_) => return Ok(()),
+        };
         let child = |name: &str| if relative.is_empty() { name.to_owned() } else { format!("{relative}/{name}") };
         let names = || {
-            let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-            entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect::<Vec<_>>()
+            let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+            fs::read_dir(&path)
+                .and_then(|entries| entries.map(name).collect::<io::Result<Vec<_>>>())
+                .map_err(unreadable)
         };
         let identity = (metadata.dev(), metadata.ino(), parts.len());
         match parts {
             [] if metadata.is_file() => self.found.push(relative.to_owned()),
             [Part::Literal(name), rest @ ..] => self.visit(&child(name), rest)?,
-            [Part::Wildcard(pieces), rest @ ..] => {
-                names()
+            [Part::Wildcard(pieces), rest @ ..] if metadata.is_dir() => {
+                names()?
                     .iter()
                     .filter(|name| is_match(pieces, name))
                     .try_for_each(|name| self.visit(&child(name), rest))?;
@@ -166,7 +176,7 @@ impl Search<'_> {
             [Part::AnyDepth, rest @ ..] if metadata.is_dir() && !self.ancestors.contains(&identity) => {
                 self.visit(relative, rest)?;
                 self.ancestors.push(identity);
-                for name in names() {
+                for name in names()? {
                     if rest.is_empty() {
                         self.visit(&child(&name), rest)?;
                     }

@@ -24,6 +24,7 @@ mod string;
 mod time;
 mod yaml;
 
+pub use encoding::refuse_utf16;
 pub use file::clean as clean_path;
 pub use function::{Context, Function, Purity, all, lookup};
 pub use signature::{Error, Parameter, Signature};

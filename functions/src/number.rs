@@ -95,7 +95,7 @@ fn sum(call: &Call<'_>) -> Outcome {
         let item = cty::convert(item, &Type::Number).map_err(|_| invalid())?;
         let item = item.as_number().ok_or_else(invalid)?;
         let next = total.map_or(Some(item.clone()), |total| total.checked_add(item));
-        total = Some(next.ok_or_else(|| Error::new("cannot add infinities of opposite signs"))?);
+        total = Some(next.ok_or_else(|| Error::new("the sum is out of range, or not a number"))?);
     }
     total.map(Value::number).ok_or_else(invalid)
 }

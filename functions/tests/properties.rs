@@ -124,13 +124,17 @@ proptest! {
 fn results_past_a_limit_are_refused() {
     let doubled = (0..40).fold(Value::string("x"), |half, _| Value::tuple([half.clone(), half]));
     let thousand = Value::tuple((0..1000).map(Value::number));
+    let megabyte = Value::string("x".repeat(1 << 20));
     let aliases: String = (1..40).map(|level| format!("- &a{level} [*a{0}, *a{0}]\n", level - 1)).collect();
-    let calls: [(&str, Vec<Value>); 9] = [
+    let calls: [(&str, Vec<Value>); 12] = [
         ("jsonencode", vec![doubled.clone()]),
         ("yamlencode", vec![doubled.clone()]),
         ("format", vec!["%v".into(), doubled]),
         ("format", vec!["%999999999s".into(), "x".into()]),
         ("indent", vec![i64::MAX.into(), "a\nb".into()]),
+        ("formatlist", vec!["%[1]s%[2]d".into(), megabyte.clone(), thousand.clone()]),
+        ("replace", vec![megabyte.clone(), "/.+/".into(), "$0".repeat(100_000).into()]),
+        ("yamlencode", vec![(0..150).fold("x\n".repeat(1 << 20).into(), |inner, _| Value::tuple([inner]))]),
         ("range", vec![1025.into()]),
         ("setproduct", vec![thousand; 3]),
         ("yamldecode", vec![format!("- &a0 x\n{aliases}").into()]),

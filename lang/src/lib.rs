@@ -18,7 +18,7 @@ mod values_file;
 
 pub use bind::{BoundBlock, BoundBody, Dynamic};
 pub use body::{Attribute, Block, Body, BodySchema, Content};
-pub use eval::key_at;
+pub use eval::{check_shown, key_at};
 pub use expr::{Expr, Inspected};
 pub use literal::{write_assignment, write_literal};
 pub use reference::{PathKind, Reference, Subject, step_text};

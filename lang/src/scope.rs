@@ -17,6 +17,11 @@ use crate::residual::Residuals;
 pub trait Scope {
     fn resolve(&self, reference: &Reference) -> Result<Resolved, Diagnostic>;
 
+    /// What else is wrong with a reference that did not resolve.
+    fn second_mistake(&self, _reference: &Reference) -> Option<Diagnostic> {
+        None
+    }
+
     fn functions(&self) -> functions::Context<'_>;
 
     /// The function `provider::PROVIDER::NAME`, where `provider` is the module's local name for it.

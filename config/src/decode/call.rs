@@ -7,7 +7,7 @@ use lang::{BodySchema, Expr};
 use super::common::{check_name, constant_bool, depends_on, duplicate, error, refuse_reserved, repetition, required};
 use super::declaration::Declaration;
 use super::provider::provider_reference;
-use crate::{ModuleCall, ModuleConstraints, ModuleSource, PassedProvider};
+use crate::{ByAlias, ModuleCall, ModuleConstraints, ModuleSource, PassedProvider};
 
 pub(super) const MODULE_CALL: BodySchema = BodySchema {
     required: &["source"],
@@ -33,14 +33,14 @@ pub(super) fn module_call(declaration: &Declaration, diags: &mut Diagnostics) ->
 }
 
 /// Reads a `providers` argument.
-pub fn passed_providers(expr: &Expr, diags: &mut Diagnostics) -> Vec<PassedProvider> {
-    let mut passed = Vec::<PassedProvider>::new();
+pub fn passed_providers(expr: &Expr, diags: &mut Diagnostics) -> ByAlias<PassedProvider> {
+    let mut passed = ByAlias::<PassedProvider>::default();
     for (key, value) in diags.report(expr.as_map()).unwrap_or_default() {
         let (Some(in_child), Some(in_parent)) = (provider_reference(&key, diags), provider_reference(&value, diags))
         else {
             continue;
         };
-        match passed.iter().find(|first| first.in_child.address == in_child.address) {
+        match passed.find(in_child.address.alias.as_deref(), |first| first.in_child.address == in_child.address) {
             Some(first) => diags.push(duplicate("Duplicate provider address", &in_child.span, &first.in_child.span)),
             None => passed.push(PassedProvider { in_child, in_parent }),
         }

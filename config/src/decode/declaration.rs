@@ -8,6 +8,9 @@ use super::common::{at_most_one, error};
 
 const CONDITION_BLOCKS: [&str; 3] = ["validation", "precondition", "postcondition"];
 
+/// Terraform keeps the original's, and all that they change is which warnings there are.
+const NOT_OVERRIDDEN: [&str; 2] = ["deprecated", "ignore_nested_deprecations"];
+
 pub(super) struct Declaration<'a> {
     pub(super) block: &'a Block,
     pub(super) overrides: Vec<&'a Block>,
@@ -59,7 +62,7 @@ fn split(body: &Body, schema: &BodySchema, diags: &mut Diagnostics) -> (Content,
 
 /// Arguments and whole types of block are replaced, but `lifecycle` changes argument by argument.
 fn apply(content: &mut Content, changes: Content, diags: &mut Diagnostics) {
-    for attribute in changes.attributes {
+    for attribute in changes.attributes.into_iter().filter(|it| !NOT_OVERRIDDEN.contains(&&*it.name.text)) {
         if &*attribute.name.text == "depends_on" {
             if let Some(first) = attribute.expr.as_list().unwrap_or_default().first() {
                 let detail = "An override file cannot change depends_on. Change it in the original block.";

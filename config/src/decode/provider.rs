@@ -21,14 +21,14 @@ const PROVIDER: BodySchema = BodySchema {
 pub(super) fn decode(blocks: &Blocks, module: &mut Module, diags: &mut Diagnostics) {
     for block in blocks.primary("provider") {
         let Some(config) = provider_config(block, module, diags) else { continue };
-        match module.provider_configs.iter().find(|first| first.address == config.address) {
+        match module.provider_configs.find(config.address.alias.as_deref(), |first| first.address == config.address) {
             Some(first) => diags.push(duplicate("Duplicate provider configuration", &config.span, &first.span)),
             None => module.provider_configs.push(config),
         }
     }
     for block in blocks.overrides("provider") {
         let Some(config) = provider_config(block, module, diags) else { continue };
-        match module.provider_configs.iter_mut().find(|base| base.address == config.address) {
+        match module.provider_configs.find_mut(config.address.alias.as_deref(), |base| base.address == config.address) {
             Some(base) => {
                 base.body = base.body.overridden_by(&config.body);
                 if !config.constraints.is_empty() {

@@ -24,7 +24,7 @@ fn entry(attribute: &Attribute, diags: &mut Diagnostics) -> Option<RequiredProvi
         name: name.text.clone(),
         provider: Provider::implied(&name.text),
         constraints: Constraints::default(),
-        aliases: Vec::new(),
+        aliases: Default::default(),
         span: expr.span().clone(),
     };
     if let Ok(fields) = expr.as_map() {

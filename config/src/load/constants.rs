@@ -40,9 +40,9 @@ impl<'a> ConstantScope<'a> {
         diags: &mut Diagnostics,
     ) -> ConstantScope<'c> {
         let mut scope = ConstantScope::new(config, self.root_directory, self.functions);
+        let arguments: FxHashMap<_, _> = arguments.iter().map(|argument| (&argument.name.text, argument)).collect();
         let given = |variable: &Variable, diags: &mut Diagnostics| {
-            let Some(Attribute { expr, .. }) = arguments.iter().find(|argument| argument.name.text == variable.name)
-            else {
+            let Some(Attribute { expr, .. }) = arguments.get(&variable.name) else {
                 return (None, variable.span.clone());
             };
             let detail =

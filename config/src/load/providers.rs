@@ -39,11 +39,11 @@ fn configures(block: &ProviderConfig) -> bool {
 }
 
 fn block<'a>(module: &'a Module, address: &LocalProviderConfig) -> Option<&'a ProviderConfig> {
-    module.provider_configs.iter().find(|block| block.address == *address)
+    module.provider_configs.find(address.alias.as_deref(), |block| block.address == *address)
 }
 
 fn passed_as<'a>(call: &'a ModuleCall, address: &LocalProviderConfig) -> Option<&'a PassedProvider> {
-    call.providers.iter().find(|passed| passed.in_child.address == *address)
+    call.providers.find(address.alias.as_deref(), |passed| passed.in_child.address == *address)
 }
 
 /// Whether a module has the default configuration that it passes on.
@@ -115,8 +115,8 @@ impl Called<'_> {
         let (module, path) = (&self.config.module, &self.config.path);
         let address = &passed.in_child.address;
         let expected = module.provider(&address.local_name);
-        let declared = (address.alias.is_none() && module.required_providers.contains_key(&address.local_name))
-            || self.aliases().any(|alias| alias == *address)
+        let required = module.required_providers.get(&address.local_name);
+        let declared = required.is_some_and(|it| address.alias.is_none() || it.aliases.contains(&address.alias))
             || block(module, address).is_some_and(|block| !configures(block));
         if !declared {
             let is_default = expected == Provider::new(Provider::DEFAULT_HOST, "hashicorp", &expected.type_name);

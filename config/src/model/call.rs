@@ -4,7 +4,7 @@ use addrs::Name;
 use diag::Span;
 use lang::{Body, Expr, Reference};
 
-use super::{ProviderReference, Repetition};
+use super::{Aliased, ByAlias, ProviderReference, Repetition};
 
 #[derive(Clone, Debug)]
 pub struct ModuleCall {
@@ -15,7 +15,7 @@ pub struct ModuleCall {
     pub repetition: Repetition,
     pub depends_on: Vec<Reference>,
     /// Empty where the child inherits the default configurations.
-    pub providers: Vec<PassedProvider>,
+    pub providers: ByAlias<PassedProvider>,
     /// Whether the call silences the deprecation warnings that arise within the child.
     pub ignore_nested_deprecations: bool,
     /// The values for the child's variables: see [`crate::Config::arguments`].
@@ -28,4 +28,10 @@ pub struct ModuleCall {
 pub struct PassedProvider {
     pub in_child: ProviderReference,
     pub in_parent: ProviderReference,
+}
+
+impl Aliased for PassedProvider {
+    fn alias(&self) -> Option<&Name> {
+        self.in_child.address.alias.as_ref()
+    }
 }

@@ -1,5 +1,6 @@
 //! What a module declares. Each declaration's `span` is its block's header, where diagnostics about it point.
 
+mod by_alias;
 mod call;
 mod module;
 mod provider;
@@ -7,6 +8,7 @@ mod refactoring;
 mod resource;
 mod values;
 
+pub use by_alias::*;
 pub use call::*;
 pub use module::*;
 pub use provider::*;

@@ -8,8 +8,8 @@ use diag::Span;
 use lang::Body;
 
 use super::{
-    Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed, RequiredProvider,
-    Resource, Variable,
+    ByAlias, Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed,
+    RequiredProvider, Resource, Variable,
 };
 use crate::ModuleConstraints;
 
@@ -24,7 +24,7 @@ pub struct Module {
     /// By local name.
     pub required_providers: BTreeMap<Name, RequiredProvider>,
     /// In source order, with distinct addresses.
-    pub provider_configs: Vec<ProviderConfig>,
+    pub provider_configs: ByAlias<ProviderConfig>,
     pub provider_metas: Vec<ProviderMeta>,
     pub variables: BTreeMap<Name, Variable>,
     pub locals: BTreeMap<Name, Local>,
@@ -72,9 +72,7 @@ impl Module {
 
     /// The `provider` block for a provider, under whichever local name it is written.
     pub fn provider_config(&self, provider: &Provider, alias: Option<&str>) -> Option<&ProviderConfig> {
-        self.provider_configs
-            .iter()
-            .find(|config| config.provider == *provider && config.address.alias.as_deref() == alias)
+        self.provider_configs.find(alias, |config| config.provider == *provider)
     }
 
     pub fn provider_meta(&self, provider: &Provider) -> Option<&ProviderMeta> {

@@ -1,10 +1,12 @@
 //! Provider requirements and configurations.
 
+use std::collections::BTreeSet;
+
 use addrs::{LocalProviderConfig, Name, Provider};
 use diag::Span;
 use lang::Body;
 
-use crate::Constraints;
+use crate::{Aliased, Constraints};
 
 /// An entry of `required_providers`.
 #[derive(Clone, Debug)]
@@ -13,7 +15,7 @@ pub struct RequiredProvider {
     pub provider: Provider,
     pub constraints: Constraints,
     /// The aliases of `configuration_aliases`, which the caller must pass in. `None` is the default configuration.
-    pub aliases: Vec<Option<Name>>,
+    pub aliases: BTreeSet<Option<Name>>,
     pub span: Span,
 }
 
@@ -27,6 +29,12 @@ pub struct ProviderConfig {
     /// Without `alias` and `version`.
     pub body: Body,
     pub span: Span,
+}
+
+impl Aliased for ProviderConfig {
+    fn alias(&self) -> Option<&Name> {
+        self.address.alias.as_ref()
+    }
 }
 
 /// A mention of a provider configuration, such as `aws.west`.

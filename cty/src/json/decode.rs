@@ -19,9 +19,9 @@ pub fn decode_plain(bytes: &[u8]) -> Result<Value, Error> {
     Reader::read_all(bytes, |reader| plain(reader, None))
 }
 
-/// [`decode_plain`] as `jsondecode` does it, which ignores the rest of the text from a surplus closing bracket on.
+/// [`decode_plain`] as `jsondecode` does it, which allows surplus closing brackets at the end.
 pub fn decode_plain_loosely(bytes: &[u8]) -> Result<Value, Error> {
-    Reader::read_all(bytes, |reader| plain(reader, None).inspect(|_| reader.end_at_closing_bracket()))
+    Reader::read_all(bytes, |reader| plain(reader, None).inspect(|_| reader.skip_closing_brackets()))
 }
 
 fn number(text: &str) -> Result<Value, Error> {

@@ -31,10 +31,8 @@ impl<'a> Reader<'a> {
         if reader.peek().is_some() { Err(reader.expected("the end of the text")) } else { Ok(result) }
     }
 
-    pub(super) fn end_at_closing_bracket(&mut self) {
-        if let Some(b']' | b'}') = self.peek() {
-            self.position = self.bytes.len();
-        }
+    pub(super) fn skip_closing_brackets(&mut self) {
+        while self.take_punctuation(b']') || self.take_punctuation(b'}') {}
     }
 
     fn expected(&self, what: &str) -> Error {

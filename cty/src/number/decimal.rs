@@ -129,7 +129,7 @@ impl Number {
         } else {
             Float::ratio(negative, &mantissa, &power, twos, FULL_PRECISION)
         };
-        (float.magnitude().abs() <= MAX_MAGNITUDE).then(|| float.into())
+        super::bounded(float)
     }
 
     fn to_text(&self, write: impl FnOnce(&Float) -> String) -> String {

@@ -16,7 +16,7 @@ use float::Float;
 
 const FULL_PRECISION: u32 = 512;
 const INTEGER_PRECISION: u32 = 64;
-/// Past `2^MAX_MAGNITUDE` a result is infinite, and below its inverse zero. This bounds the cost of printing.
+/// A number past `2^MAX_MAGNITUDE`, or below its inverse, is refused. This bounds the cost of printing.
 const MAX_MAGNITUDE: i64 = 1 << 16;
 
 /// A number, never NaN. `Display` writes it as Terraform does: the shortest digits that identify it, with no exponent.
@@ -42,18 +42,17 @@ fn fits(value: i64, precision: u32) -> bool {
 
 impl From<Float> for Number {
     fn from(float: Float) -> Number {
-        if float.magnitude() > MAX_MAGNITUDE {
-            return Number(Repr::Infinite { negative: float.negative });
-        }
-        if float.magnitude() < -MAX_MAGNITUDE {
-            return Float::rounded(float.negative, UBig::ZERO, 0, float.precision).into();
-        }
         let may_fit = float.exponent >= 0 && float.magnitude() <= 64 && !(float.negative && float.mantissa.is_zero());
         match may_fit.then(|| i64::try_from(float.scaled(0))) {
             Some(Ok(value)) => Number(Repr::Small(value, float.precision)),
             _ => Number(Repr::Finite(Arc::new(float))),
         }
     }
+}
+
+/// The number, unless it is out of range.
+fn bounded(float: Float) -> Option<Number> {
+    (float.magnitude().abs() <= MAX_MAGNITUDE).then(|| float.into())
 }
 
 impl From<IBig> for Number {
@@ -138,6 +137,12 @@ impl Number {
         }
     }
 
+    /// A low estimate of the digits that `Display` writes.
+    #[inline]
+    pub(crate) fn least_digits(&self) -> usize {
+        if let Repr::Finite(float) = &self.0 { float.magnitude().unsigned_abs() as usize * 3 / 10 } else { 0 }
+    }
+
     pub fn is_integer(&self) -> bool {
         match &self.0 {
             Repr::Small(..) => true,
@@ -190,10 +195,10 @@ impl Number {
         operation(a, b).filter(|&value| fits(value, precision)).map(|value| Number(Repr::Small(value, precision)))
     }
 
-    /// `None`, here and below, when the result is not a number: `Inf - Inf`, `0 * Inf`, `0 / 0`, `Inf / Inf`.
+    /// `None`, here and below, when the result is out of range or not a number: `Inf - Inf`, `0 * Inf`, `0 / 0`, `Inf / Inf`.
     pub fn checked_add(&self, other: &Number) -> Option<Number> {
         self.small(other, i64::checked_add).or_else(|| match (self.to_float(), other.to_float()) {
-            (Some(a), Some(b)) => Some(a.sum(&b, a.precision.max(b.precision)).into()),
+            (Some(a), Some(b)) => bounded(a.sum(&b, a.precision.max(b.precision))),
             (None, None) if self.is_negative() != other.is_negative() => None,
             (None, _) => Some(self.clone()),
             (_, None) => Some(other.clone()),
@@ -212,7 +217,7 @@ impl Number {
                 // Unlike other results, a product gains precision where it needs it.
                 let product = a.product(&b, FULL_PRECISION);
                 let precision = a.precision.max(b.precision).max(product.mantissa.bit_len() as u32);
-                Some(Float { precision, ..product }.into())
+                bounded(Float { precision, ..product })
             }
             _ if self.is_zero() || other.is_zero() => None,
             _ => Some(Number(Repr::Infinite { negative: self.is_negative() != other.is_negative() })),
@@ -226,7 +231,7 @@ impl Number {
         self.small(other, exact).or_else(|| match (self.to_float(), other.to_float()) {
             (Some(a), Some(b)) if !other.is_zero() => {
                 let precision = a.precision.max(b.precision);
-                Some(Float::ratio(negative, &a.mantissa, &b.mantissa, a.exponent - b.exponent, precision).into())
+                bounded(Float::ratio(negative, &a.mantissa, &b.mantissa, a.exponent - b.exponent, precision))
             }
             (Some(a), None) => Some(Float::rounded(negative, UBig::ZERO, 0, a.precision).into()),
             (None, None) => None,
@@ -247,7 +252,7 @@ impl Number {
         let (a, b) = (self.to_float()?, other.to_float()?);
         let (sign, times) = self.checked_div(other)?.to_float()?.scaled(0).into_parts();
         let minus_times = Float::rounded(sign == Sign::Positive, times, 0, a.precision);
-        Some(a.sum(&b.product(&minus_times, a.precision), a.precision).into())
+        bounded(a.sum(&b.product(&minus_times, a.precision), a.precision))
     }
 
     #[must_use]

@@ -82,9 +82,9 @@ impl Walk<'_> {
         scope: &Scope<'_>,
         diags: &mut Diagnostics,
     ) -> (CheckStatus, Option<String>) {
-        let result = scope.evaluate(&condition.condition, diags);
+        let result = scope.evaluate_condition(rule, &condition.condition, diags);
         // It is evaluated even if the condition holds, so that a mistake in it is found early.
-        let message = scope.evaluate(&condition.error_message, diags);
+        let message = scope.evaluate_condition(rule, &condition.error_message, diags);
         let is_validation = matches!(rule, Rule::Validation(_));
         // A validation's message may be anything until it is needed, and null even then.
         let message = message.and_then(|message| match is_validation {

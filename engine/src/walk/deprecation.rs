@@ -4,14 +4,33 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use lang::{BoundBody, Expr};
 
-use super::{Scope, Stage};
+use super::{Rule, Scope, Stage};
 
 impl Scope<'_> {
-    /// The value, unless evaluating it fails.
+    /// The value, unless evaluating it fails. A deprecated part of it stays marked, since it may never be used.
     pub(crate) fn evaluate(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
         let before = diags.len();
-        let value = expr.evaluate(self, diags);
-        (!diags.has_errors_since(before)).then(|| self.spend_deprecations(value, |_| expr.span().clone(), diags))
+        let value = Some(expr.evaluate(self, diags)).filter(|_| !diags.has_errors_since(before))?;
+        if !value.marks().has(&Marks::DEPRECATED) {
+            return Some(value);
+        }
+        self.warn(value.marks(), expr.span(), diags);
+        Some(value.without_marks(&Marks::DEPRECATED))
+    }
+
+    /// As [`Scope::evaluate`], for a part of a condition. Terraform warns of these only once it plans, and never of
+    /// a variable's.
+    pub(super) fn evaluate_condition(&self, rule: Rule<'_>, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+        let mut own = Diagnostics::new();
+        let value = self.evaluate(expr, &mut own);
+        let warns = self.walk.settings.stage != Stage::Validate && !matches!(rule, Rule::Validation(_));
+        diags.extend(own.into_iter().filter(|it| warns || it.deprecation_origin.is_none()));
+        value
+    }
+
+    /// As [`Scope::evaluate`], where every part of the value counts as used.
+    pub(crate) fn evaluate_whole(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+        self.evaluate(expr, diags).map(|value| self.spend_deprecations(value, |_| expr.span().clone(), diags))
     }
 
     pub(crate) fn evaluate_body(&self, body: &BoundBody, diags: &mut Diagnostics) -> Option<Value> {
@@ -25,16 +44,20 @@ impl Scope<'_> {
         if !value.contains_mark(&Marks::DEPRECATED) {
             return value;
         }
-        if self.module.reports_deprecations && self.walk.settings.stage != Stage::Inspect {
-            for (path, marks) in value.marked_paths() {
-                diags.extend(marks.deprecations().iter().map(|deprecation| {
-                    let detail = format!("{} is deprecated. {}", deprecation.origin, deprecation.message);
-                    let mut warning = Diagnostic::warning("Deprecated value used").detail(detail.trim_end());
-                    warning.deprecation_origin = Some(deprecation.origin.to_string());
-                    warning.at(&locate(&path))
-                }));
-            }
+        for (path, marks) in value.marked_paths().iter().filter(|(_, marks)| marks.has(&Marks::DEPRECATED)) {
+            self.warn(marks, &locate(path), diags);
         }
         value.without_marks_deep(&Marks::DEPRECATED)
+    }
+
+    fn warn(&self, marks: &Marks, span: &Span, diags: &mut Diagnostics) {
+        if self.module.reports_deprecations && self.walk.settings.stage != Stage::Inspect {
+            diags.extend(marks.deprecations().iter().map(|deprecation| {
+                let detail = format!("{} is deprecated. {}", deprecation.origin, deprecation.message);
+                let mut warning = Diagnostic::warning("Deprecated value used").detail(detail.trim_end());
+                warning.deprecation_origin = Some(deprecation.origin.to_string());
+                warning.at(span)
+            }));
+        }
     }
 }

@@ -80,7 +80,8 @@ impl<'w> Scope<'w> {
         let Some(&id) = self.module.resources.get(address) else { return Err(self.undefined(&reference.subject)) };
         let resource = &self.walk.blueprint.resources[id];
         if matches!(self.stage(), Stage::Validate | Stage::Inspect) {
-            check_steps(resource, key, reference)?;
+            check_key(resource, key, reference)?;
+            check_steps(resource, reference)?;
         }
         let Some(values) = self.context.resources.get(resource.slot).and_then(|slot| slot.get()) else {
             return Ok(Resolved::Whole(Value::DYNAMIC));
@@ -98,7 +99,9 @@ impl<'w> Scope<'w> {
     fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Option<Resolved> {
         let child = &self.walk.blueprint.modules[*self.module.children.get(name)?];
         if self.stage() == Stage::Validate {
-            return Some(Resolved::Whole(super::values::placeholder_outputs(child)));
+            return Some(Resolved::Whole(
+                child.placeholder.get_or_init(|| super::values::placeholder_outputs(child)).clone(),
+            ));
         }
         let values = child.call.as_ref().and_then(|call| self.context.calls.get(call.slot)?.get());
         let Some(values) = values else { return Some(Resolved::Whole(Value::DYNAMIC)) };
@@ -168,9 +171,18 @@ impl lang::Scope for Scope<'_> {
             Subject::Module { call, key, output } => {
                 self.call(call, key, output.as_ref()).ok_or_else(|| self.undefined(&reference.subject))
             }
+            Subject::SelfObject if self.this.is_some_and(|this| asks_for_count(this.ty(), reference)) => {
+                Err(count_attribute(reference))
+            }
             other => self.simple(other).map(Resolved::Whole),
         };
         resolved.map_err(|error| if error.subject.is_some() { error } else { error.at(&reference.span) })
+    }
+
+    fn second_mistake(&self, reference: &Reference) -> Option<Diagnostic> {
+        let Subject::Resource { resource, key } = &reference.subject else { return None };
+        let resource = &self.walk.blueprint.resources[*self.module.resources.get(resource)?];
+        check_key(resource, key, reference).err().and(check_steps(resource, reference).err())
     }
 
     fn functions(&self) -> functions::Context<'_> {
@@ -203,7 +215,7 @@ fn filled(slots: &[std::sync::OnceLock<Value>], slot: Slot) -> Value {
 }
 
 /// Refuses a reference that fits no instance of the resource, even where no instance is known.
-fn check_steps(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference) -> Result<(), Diagnostic> {
+fn check_key(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference) -> Result<(), Diagnostic> {
     let address = &resource.address.resource;
     let is_repeated = resource.repetition().expr().is_some();
     let takes_attribute = matches!(reference.remaining.first().map(|step| &step.kind), Some(StepKind::Attribute(_)));
@@ -217,8 +229,25 @@ fn check_steps(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference
         );
         return Err(Diagnostic::error("Missing resource instance key").detail(detail));
     }
+    Ok(())
+}
+
+/// Refuses the steps after the key, where the schema has no such thing.
+fn check_steps(resource: &Resource<'_>, reference: &Reference) -> Result<(), Diagnostic> {
     match resource.body {
-        Some(_) if !is_repeated || !key.is_none() => resource.schema.block.validate_traversal(&reference.remaining),
-        _ => Ok(()),
+        Some(_) if asks_for_count(&resource.schema.ty, reference) => Err(count_attribute(reference)),
+        Some(_) => resource.schema.block.validate_traversal(&reference.remaining),
+        None => Ok(()),
     }
+}
+
+fn asks_for_count(object: &Type, reference: &Reference) -> bool {
+    let first = reference.remaining.first().map(|step| &step.kind);
+    matches!(first, Some(StepKind::Attribute(name)) if &**name == "count" && object.attribute(name).is_none())
+}
+
+fn count_attribute(reference: &Reference) -> Diagnostic {
+    let detail = "A resource has had no count attribute since Terraform 0.12. To count its instances, call length \
+                  on it, as in length(TYPE.NAME).";
+    Diagnostic::error("Invalid resource count attribute").detail(detail).at(&reference.span)
 }

@@ -134,7 +134,7 @@ impl Walk<'_> {
             let value = self.planned_output(&context.address, output, index).or_else(|| {
                 // A deprecated output may pass on what is deprecated.
                 let mut own = Diagnostics::new();
-                let value = scope.evaluate(&output.expr, &mut own);
+                let value = scope.evaluate_whole(&output.expr, &mut own);
                 diags.extend(own.into_iter().filter(|it| it.is_error() || output.deprecated.is_none()));
                 diags.report(self.output_value(module, output, value?))
             });
@@ -168,6 +168,9 @@ impl Walk<'_> {
             Some(Ok(converted)) => converted,
             None => value,
         };
+        if module == ROOT {
+            lang::check_shown(&value, output.expr.span())?;
+        }
         if let Some(deprecated) = output.deprecated.as_ref().filter(|_| module == ROOT) {
             let detail = "Only a child module can deprecate an output, since only a module has callers to warn.";
             error("Root module output deprecated", detail, &deprecated.span)

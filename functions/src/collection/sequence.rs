@@ -162,7 +162,8 @@ fn range(call: &Call<'_>) -> Outcome {
             return Err(Error::new(format!("the result would exceed the limit of {MAX_RANGE_LENGTH} numbers")));
         }
         items.push(Value::number(next.clone()));
-        next = next.checked_add(&step).ok_or_else(|| Error::new("cannot add infinities of opposite signs"))?;
+        next =
+            next.checked_add(&step).ok_or_else(|| Error::new("the next element is out of range, or not a number"))?;
     }
     Ok(Value::list(Type::Number, items))
 }

@@ -101,7 +101,13 @@ fn product(call: &Call<'_>) -> Outcome {
     if !Value::have_one_type(&rows) {
         return Err(Error::new("the elements of each argument must have the same type"));
     }
-    Ok(if is_set { Value::set(row_type, rows) } else { Value::list(row_type, rows) }.with_marks(&call.marks()))
+    let list = Value::list(row_type.clone(), rows);
+    if !is_set {
+        return Ok(list.with_marks(&call.marks()));
+    }
+    // Sorting writes out each row, though the rows share their text.
+    limits::check_bytes(list.size().text())?;
+    Ok(Value::set(row_type, list.values().iter().cloned()).with_marks(&call.marks()))
 }
 
 /// The combinations, with the last factor changing fastest.

@@ -7,7 +7,11 @@ use crate::call::Outcome;
 use crate::scan::Scan;
 
 pub(super) fn decode(text: &str) -> Outcome {
-    let text = text.strip_suffix('\r').unwrap_or(text).replace("\r\n", "\n");
+    let mut text = text.strip_suffix('\r').unwrap_or(text).replace("\r\n", "\n");
+    // If a carriage return alone ends the header, it ends every line. Otherwise it is text.
+    if text.split('"').step_by(2).find_map(|unquoted| unquoted.matches(['\r', '\n']).next()) == Some("\r") {
+        text = text.replace('\r', "\n");
+    }
     let mut reader = Reader { text: &text, rest: &text };
     let header = reader.record()?.ok_or_else(|| Error::new("the header line is missing"))?;
     let ty = ObjectType::new(header.iter().map(|name| (name.as_str(), Type::String)));

@@ -39,12 +39,12 @@ pub(crate) fn functions() -> Vec<Function> {
             .body(decode_text),
         define("csvdecode", [string("str")], Type::Dynamic)
             .about("Reads CSV with a header line as a list of objects.")
-            .body(|call| csv::decode(call.text(0))),
+            .body(|call| csv::decode(refuse_utf16(call.text(0))?)),
         define("jsondecode", [string("str")], Type::Dynamic)
             .about("Reads a value from JSON.")
             .unrefined()
             .predict(json_type)
-            .body(|call| Ok(json::decode_plain_loosely(call.text(0).as_bytes())?)),
+            .body(decode_json),
         define("jsonencode", [any("val").nullable().unknown().untyped()], Type::String)
             .about("Writes a value as JSON.")
             .body(encode_json),
@@ -97,10 +97,29 @@ fn json_type(call: &Call<'_>) -> Result<Type, Error> {
     }
 }
 
+fn decode_json(call: &Call<'_>) -> Outcome {
+    let text = refuse_utf16(call.text(0))?;
+    if text.starts_with('\u{feff}') {
+        return Err(Error::new(
+            "the text starts with a byte order mark (U+FEFF), which JSON does not allow; save the file as UTF-8 \
+             without one, or take it off with trimprefix",
+        ));
+    }
+    Ok(json::decode_plain_loosely(text.as_bytes())?)
+}
+
+/// UTF-16 without a byte order mark passes for UTF-8, with a zero beside each letter. No format of text allows those.
+pub fn refuse_utf16(text: &str) -> Result<&str, Error> {
+    match text.bytes().take(2).any(|byte| byte == 0) {
+        true => Err(Error::new("the text holds zero bytes, as UTF-16 does; save the file as UTF-8")),
+        false => Ok(text),
+    }
+}
+
 fn encode_json(call: &Call<'_>) -> Outcome {
     let value = &call[0];
     if value.is_wholly_known() {
-        limits::check_bytes(value.written_size())?;
+        limits::check_bytes(value.size().text())?;
         return Ok(json::encode_plain(value)?.into());
     }
     let prefix = match value.ty() {

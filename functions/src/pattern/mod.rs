@@ -97,13 +97,14 @@ impl Pattern {
     }
 
     /// Writes the replacement for one match, in which `$1`, `$name` and `${name}` stand for groups.
-    fn expand(&self, out: &mut String, template: &str, captures: &Captures<'_>) {
+    fn expand(&self, out: &mut String, template: &str, captures: &Captures<'_>) -> Result<(), Error> {
         let mut rest = template;
         while let Some((literal, after)) = rest.split_once('$') {
             out.push_str(literal);
             rest = match reference(after) {
                 Some((name, after)) => {
                     out.push_str(self.group(name, captures).unwrap_or_default());
+                    limits::check_bytes(out.len())?;
                     after
                 }
                 None => {
@@ -113,6 +114,7 @@ impl Pattern {
             };
         }
         out.push_str(rest);
+        limits::check_bytes(out.len())
     }
 
     fn group<'a>(&self, name: &str, captures: &Captures<'a>) -> Option<&'a str> {
@@ -150,7 +152,7 @@ fn first_match(call: &Call<'_>) -> Outcome {
 
 fn all_matches(call: &Call<'_>) -> Outcome {
     let (pattern, ty) = Pattern::of(call)?;
-    Ok(Value::list(ty.clone(), pattern.matches(call.text(1), &ty)))
+    Ok(Value::list(ty.clone(), limits::collect(pattern.matches(call.text(1), &ty).map(Ok))?))
 }
 
 fn replace(call: &Call<'_>) -> Outcome {
@@ -168,8 +170,7 @@ fn replace(call: &Call<'_>) -> Outcome {
     for captures in pattern.regex.captures_iter(text) {
         let Some(whole) = captures.get(0) else { continue };
         out.push_str(&text[copied..whole.start()]);
-        pattern.expand(&mut out, replacement, &captures);
-        limits::check_bytes(out.len())?;
+        pattern.expand(&mut out, replacement, &captures)?;
         copied = whole.end();
     }
     Ok((out + &text[copied..]).into())

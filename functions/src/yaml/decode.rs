@@ -100,10 +100,7 @@ impl Decoder<'_> {
         let has_tag = |name| tag.is_none_or(|tag| tag.strip_prefix(TAG_PREFIX) == Some(name));
         match content {
             Content::Scalar { text, style } => {
-                let style = match (self.scalars, style) {
-                    (YamlScalars::AllAsText, _) | (YamlScalars::DatesAsText, Style::Block) => Style::Quoted,
-                    _ => style,
-                };
+                let style = if self.scalars == YamlScalars::AllAsText { Style::Quoted } else { style };
                 let value = scalar::resolve(&text, tag, style).map_err(|reason| self.error(&reason))?;
                 let is_respelled = self.scalars == YamlScalars::DatesAsText && value.as_str().is_some();
                 Ok(if is_respelled { Value::string(&*text) } else { value })

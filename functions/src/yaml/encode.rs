@@ -2,19 +2,23 @@
 
 use cty::{Value, View};
 
+use crate::Error;
+use crate::limits::{self, MAX_STRING_BYTES};
+
 /// A quoted string is folded at its first space past this column.
 const WIDTH: usize = 80;
 /// A longer key needs the explicit `? key` form.
 const MAX_SIMPLE_KEY_BYTES: usize = 128;
 
-pub(super) fn encode(value: &Value) -> String {
+pub(super) fn encode(value: &Value) -> Result<String, Error> {
     let mut writer = Writer { out: String::new(), column: 0 };
     writer.node(value, 0, Place::Root);
     writer.start_line(0);
     if !value.is_container() && value.as_str().is_none() {
         writer.out.push_str("...\n");
     }
-    writer.out
+    limits::check_bytes(writer.out.len())?;
+    Ok(writer.out)
 }
 
 /// What precedes a node on its line.
@@ -50,12 +54,18 @@ impl Writer {
         if self.column > 0 {
             self.out.push('\n');
         }
-        self.out.extend(std::iter::repeat_n(' ', indent));
+        // Indents alone can outgrow the value a thousand times. Past the limit the text is thrown away.
+        if self.out.len() <= MAX_STRING_BYTES {
+            self.out.extend(std::iter::repeat_n(' ', indent));
+        }
         self.column = indent;
     }
 
     /// `indent` is that of the node's own lines.
     fn node(&mut self, value: &Value, indent: usize, place: Place) {
+        if self.out.len() > MAX_STRING_BYTES {
+            return;
+        }
         if place == Place::Indicator || (place == Place::Key && value.is_empty()) {
             self.write(" ");
         }

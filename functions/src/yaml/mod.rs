@@ -8,6 +8,7 @@ mod scalar;
 use cty::Type;
 pub use decode::{YamlScalars, decode};
 
+use crate::encoding::refuse_utf16;
 use crate::function::{Function, define};
 use crate::limits;
 use crate::signature::{any, string};
@@ -17,13 +18,17 @@ pub(crate) fn functions() -> Vec<Function> {
         define("yamldecode", [string("src")], Type::Dynamic)
             .about("Reads a value from one YAML document.")
             .unrefined()
-            .body(|call| decode(call.text(0), YamlScalars::Typed)),
+            .body(|call| decode(refuse_utf16(call.text(0))?, YamlScalars::Typed)),
         define("yamlencode", [any("value").nullable().untyped()], Type::String)
             .about("Writes a value as YAML in block style.")
             .unrefined()
             .body(|call| {
-                limits::check_bytes(call[0].written_size())?;
-                if call[0].is_wholly_known() { Ok(encode::encode(&call[0]).into()) } else { call.unknown(Type::String) }
+                limits::check_bytes(call[0].size().text())?;
+                if call[0].is_wholly_known() {
+                    Ok(encode::encode(&call[0])?.into())
+                } else {
+                    call.unknown(Type::String)
+                }
             }),
     ]
 }

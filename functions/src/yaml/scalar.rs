@@ -1,7 +1,7 @@
 //! Deciding what a YAML scalar means.
 
 use cty::text::quote;
-use cty::{Number, Type, Value};
+use cty::{Number, Value};
 
 use super::events::Style;
 use crate::encoding::decode_base64;
@@ -15,11 +15,7 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Val
     match tag.map(|tag| tag.strip_prefix(TAG_PREFIX).unwrap_or_default()) {
         Some("str") => Ok(text.into()),
         Some("binary") => decode_base64(text).map(|_| text.into()).map_err(|_| invalid()),
-        None if style == Style::Quoted => Ok(text.into()),
-        // Terraform reads a block as it would a plain scalar before making it a string, so `yes` becomes "true".
-        None if style == Style::Block => {
-            Ok(implied(text)?.and_then(|value| cty::convert(&value, &Type::String).ok()).unwrap_or_else(|| text.into()))
-        }
+        None if style != Style::Plain => Ok(text.into()),
         None => Ok(implied(text)?.unwrap_or_else(|| text.into())),
         // These tags do not choose among the types; they only rule out text that stands for nothing else.
         Some(kind @ ("null" | "bool" | "int" | "float" | "timestamp")) => {

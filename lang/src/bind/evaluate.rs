@@ -1,6 +1,6 @@
 //! Evaluating a bound body to an object.
 
-use cty::{Marks, Str, Value};
+use cty::{Marks, Size, Str, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashSet;
 
@@ -20,6 +20,8 @@ struct Evaluation<'a> {
     /// Set inside a block whose `for_each` is unknown, where no argument is evaluated.
     unknown: bool,
     generated: usize,
+    /// Of all the arguments so far, at any depth; nothing once they are too large.
+    size: Option<Size>,
 }
 
 struct Item<'a> {
@@ -31,7 +33,16 @@ struct Item<'a> {
 impl BoundBody {
     /// An object of the schema's implied type.
     pub fn evaluate(&self, scope: &dyn Scope, diags: &mut Diagnostics) -> Value {
-        Evaluation { scope, diags, iterators: Vec::new(), marks: Marks::NONE, unknown: false, generated: 0 }.body(self)
+        Evaluation {
+            scope,
+            diags,
+            iterators: Vec::new(),
+            marks: Marks::NONE,
+            unknown: false,
+            generated: 0,
+            size: Some(Size::default()),
+        }
+        .body(self)
     }
 }
 
@@ -56,6 +67,9 @@ impl Evaluation<'_> {
         let value = attribute.expr.evaluate_with(self.scope, &self.iterators, self.diags);
         if self.marks.has(&Marks::SECRET) {
             self.diags[start..].iter_mut().for_each(withhold);
+        }
+        if !self.count_value(&value, attribute.expr.span()) {
+            return Value::unknown(constraint.clone());
         }
         if value.ty() == constraint {
             return value;
@@ -125,7 +139,7 @@ impl Evaluation<'_> {
             self.iterators.pop();
         }
         for iterator in dynamic.iterations(&collection) {
-            if !self.count_block(header) {
+            if self.size.is_none() || !self.count_block(header) {
                 break;
             }
             self.iterators.push(iterator);
@@ -137,6 +151,14 @@ impl Evaluation<'_> {
         }
         (self.marks, self.unknown) = outer;
         collection.is_known()
+    }
+
+    fn count_value(&mut self, value: &Value, span: &Span) -> bool {
+        self.size = self.size.and_then(|mut size| {
+            size.add(value.size());
+            self.diags.report(size.check_shown().map(|()| size).map_err(|error| crate::eval::too_large(&error, span)))
+        });
+        self.size.is_some()
     }
 
     fn count_block(&mut self, header: &Span) -> bool {

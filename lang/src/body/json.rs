@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics, Span, did_you_mean};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::Name;
 use syntax::json::{Kind, Member, Value};
 
@@ -17,12 +17,12 @@ const COMMENT: &str = "//";
 pub(super) struct JsonBody {
     value: Arc<Value>,
     /// The names that an earlier schema took.
-    taken: Vec<Arc<str>>,
+    taken: FxHashSet<Arc<str>>,
 }
 
 impl JsonBody {
     pub(super) fn new(value: Value) -> Self {
-        Self { value: Arc::new(value), taken: Vec::new() }
+        Self { value: Arc::new(value), taken: FxHashSet::default() }
     }
 
     pub(super) fn span(&self) -> &Span {
@@ -45,10 +45,12 @@ impl JsonBody {
     pub(super) fn split(&self, schema: &BodySchema, diags: &mut Diagnostics) -> (Content, Self) {
         let mut content = Content::default();
         let mut taken = self.taken.clone();
-        for member in self.members(diags) {
+        let members = self.members(diags);
+        let is_attribute = super::among(schema.attributes(), members.len());
+        for member in members {
             let name = &member.name;
-            if schema.has_attribute(&name.text) {
-                match content.attribute(&name.text) {
+            if is_attribute(&name.text) {
+                match taken.contains(&name.text).then(|| content.attribute(&name.text)).flatten() {
                     Some(earlier) => diags.push(duplicate("Duplicate argument", name, &earlier.span)),
                     None => content.attributes.push(attribute(member)),
                 }
@@ -57,9 +59,7 @@ impl JsonBody {
             } else {
                 continue;
             }
-            if !taken.contains(&name.text) {
-                taken.push(name.text.clone());
-            }
+            taken.insert(name.text.clone());
         }
         (content, Self { value: self.value.clone(), taken })
     }

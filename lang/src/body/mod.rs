@@ -54,7 +54,7 @@ pub struct BodySchema<'a> {
 }
 
 impl<'a> BodySchema<'a> {
-    fn attributes(&self) -> impl Iterator<Item = &'a str> {
+    fn attributes(&self) -> impl Iterator<Item = &'a str> + Clone {
         self.required.iter().chain(self.optional).copied()
     }
 
@@ -176,7 +176,8 @@ impl Body {
     /// Takes what the schema names, and returns the rest as a body.
     pub fn partial_content(&self, schema: &BodySchema, diags: &mut Diagnostics) -> (Content, Body) {
         let (content, remainder) = self.split(schema, diags);
-        for name in schema.required.iter().filter(|name| content.attribute(name).is_none()) {
+        let is_set = among(content.attributes.iter().map(|attribute| &*attribute.name.text), schema.required.len());
+        for name in schema.required.iter().filter(move |name| !is_set(name)) {
             diags.push(
                 Diagnostic::error("Missing required argument")
                     .detail(format!("The argument {name:?} is required, but is not set. Add it to this block."))
@@ -267,6 +268,12 @@ impl Block {
             _ => &self.kind,
         }
     }
+}
+
+/// A test for being one of the names. A module call can have thousands of arguments, which are then found by hashing.
+fn among<'a>(names: impl Iterator<Item = &'a str> + Clone, searches: usize) -> impl Fn(&str) -> bool {
+    let index = (searches > 32).then(|| names.clone().collect::<FxHashSet<_>>());
+    move |name| index.as_ref().map_or_else(|| names.clone().any(|known| known == name), |index| index.contains(name))
 }
 
 fn apply_overrides(mut base: Content, overrides: Content) -> Content {

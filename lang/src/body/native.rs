@@ -36,8 +36,9 @@ impl NativeBody {
     }
 
     pub(super) fn split(&self, schema: &BodySchema, diags: &mut Diagnostics) -> (Content, Self) {
+        let is_attribute = super::among(schema.attributes(), self.attributes.len());
         let (taken, attributes) =
-            self.attributes.iter().cloned().partition(|attribute| schema.has_attribute(&attribute.name.text));
+            self.attributes.iter().cloned().partition(|attribute| is_attribute(&attribute.name.text));
         let mut content = Content { attributes: taken, blocks: Vec::new() };
         let mut blocks = Vec::new();
         for block in &self.blocks {

@@ -107,7 +107,7 @@ impl Fault {
     fn describe_attribute(&self, name: &str, secret: bool) -> (&'static str, String) {
         let ty = self.container.ty();
         let known = ty.as_object().map_or(self.container.keys(), |object| object.names());
-        let suggestion = if secret { String::new() } else { did_you_mean(name, known) };
+        let suggestion = if secret { String::new() } else { suggest_key(name, known) };
         let detail = match ty {
             _ if self.container.is_null() => {
                 let detail = format!("This value is null, so it has no attribute {name:?}.");
@@ -136,13 +136,23 @@ impl Fault {
         };
         match key.as_str() {
             _ if secret || key.marks().has(&cty::Marks::SECRET) => format!("This {kind} has no such element."),
-            Some(name) => format!("This {kind} has no key {name:?}.{}", did_you_mean(name, self.container.keys())),
+            Some(name) => format!("This {kind} has no key {name:?}.{}", suggest_key(name, self.container.keys())),
             None => match self.container.length_range().0 {
                 0 => format!("This {kind} is empty."),
                 length => format!("The index for this {kind} must be a whole number from 0 to {}.", length - 1),
             },
         }
     }
+}
+
+fn suggest_key(name: &str, keys: &[Str]) -> String {
+    // Spreadsheets write the mark, and `csvdecode` leaves it in the name of the first column, as Terraform's does.
+    if keys.binary_search(&format!("\u{feff}{name}").into()).is_ok() {
+        return " It has that name with a byte order mark before it. Save the file that it comes from without one, or \
+                read it with trimprefix(file(PATH), \"\\ufeff\")."
+            .to_owned();
+    }
+    did_you_mean(name, keys)
 }
 
 fn names_resource(free: &Free) -> bool {

@@ -54,6 +54,6 @@ impl Evaluator<'_> {
         if entries.len() == items.len() {
             return Value::object(entries).with_marks(&marks);
         }
-        self.or_residual(Value::DYNAMIC.with_marks(&marks.without(&Marks::SECRET)), || Term::Object(written))
+        self.or_residual(Value::DYNAMIC.with_marks(&super::lasting(&marks)), || Term::Object(written))
     }
 }

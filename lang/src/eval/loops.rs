@@ -26,6 +26,7 @@ struct Harvest {
     places: FxHashMap<Str, usize>,
     groups: Vec<Vec<Value>>,
     marks: Marks,
+    size: cty::Size,
     /// Whether a key or a condition was unknown or wrong.
     unsettled: bool,
 }
@@ -61,7 +62,7 @@ impl Evaluator<'_> {
             let detail = "This value is null. Give an empty collection instead, for example with coalesce.";
             return self.fail(span, || Diagnostic::error("Iteration over null value").detail(detail).at(span));
         } else if ty.is_dynamic() {
-            return Value::DYNAMIC.with_marks(&collection.marks().without(&Marks::SECRET));
+            return Value::DYNAMIC.with_marks(&super::lasting(collection.marks()));
         } else if ty.is_primitive() {
             return self.fail(span, || {
                 Diagnostic::error("Iteration over non-iterable value")
@@ -88,6 +89,9 @@ impl Evaluator<'_> {
             }
             self.set_variables(if each.uses_key { key_at(collection, index) } else { Value::NULL }, element.clone());
             self.pass(each, &mut harvest);
+            if let Err(error) = harvest.size.check() {
+                return self.refuse(|| super::too_large(&error, &each.value.span));
+            }
         }
         let Harvest { elements, keys, groups, marks, unsettled, .. } = harvest;
         let result = match each.key {
@@ -108,14 +112,18 @@ impl Evaluator<'_> {
                 return;
             }
         }
-        let Some(key_node) = &each.key else { return harvest.elements.push(self.eval(&each.value)) };
+        let Some(key_node) = &each.key else {
+            let value = self.loop_value(each, harvest);
+            return harvest.elements.push(value);
+        };
         let key = self.loop_key(key_node);
         harvest.marks |= key.marks();
         let Some(name) = key.as_shared_str() else {
             harvest.unsettled = true;
             return;
         };
-        let value = self.eval(&each.value);
+        harvest.size.add(key.size());
+        let value = self.loop_value(each, harvest);
         let place = *harvest.places.entry(name.clone()).or_insert(harvest.keys.len());
         if place == harvest.keys.len() {
             harvest.keys.push(name.clone());
@@ -127,6 +135,12 @@ impl Evaluator<'_> {
             self.fail(&key_node.span, || duplicate_key((!secret).then_some(name)).at(&key_node.span));
             harvest.unsettled |= self.residuals.is_some();
         }
+    }
+
+    fn loop_value(&mut self, each: &For, harvest: &mut Harvest) -> Value {
+        let value = self.eval(&each.value);
+        harvest.size.add(value.size());
+        value
     }
 
     /// A bool, or an unknown.

@@ -15,7 +15,7 @@ mod splat;
 mod template;
 mod template_functions;
 
-use cty::{Str, Value};
+use cty::{Marks, Str, Value};
 use diag::{Diagnostic, Diagnostics, Span, ValueNote};
 
 use crate::expr::program::{Cached, Free, Kind, Node, Program};
@@ -36,7 +36,7 @@ const MAX_REPORTED: usize = 100;
 pub(crate) struct Surroundings<'a> {
     /// Without one, neither references nor functions are allowed.
     pub scope: Option<&'a dyn Scope>,
-    /// Names that hide references. A later one hides an earlier.
+    /// Names that hide references. A later one hides an earlier, and a template's are sorted.
     pub names: &'a [(Str, Value)],
     pub place: Place,
 }
@@ -65,6 +65,7 @@ pub(crate) fn evaluate(program: &Program, surroundings: Surroundings, diags: &mu
     }
     let Some(mut evaluator) = Evaluator::start(program, surroundings, diags) else { return Value::DYNAMIC };
     let value = evaluator.eval(&program.node);
+    let value = evaluator.bounded(value, &program.node.span);
     if let Some(refusal) = evaluator.refusal {
         diags.push(refusal);
         return Value::DYNAMIC;
@@ -76,6 +77,18 @@ pub(crate) fn evaluate(program: &Program, surroundings: Surroundings, diags: &mu
         return Value::DYNAMIC;
     }
     value
+}
+
+/// Refuses a value that a plan, a state or the console would have to write out at too great a length.
+pub fn check_shown(value: &Value, span: &Span) -> Result<(), Diagnostic> {
+    value.size().check_shown().map_err(|error| too_large(&error, span))
+}
+
+pub(crate) fn too_large(error: &cty::Error, span: &Span) -> Diagnostic {
+    Diagnostic::error("Value too large").at(span).detail(format!(
+        "For one value {error}. A part that occurs many times counts each time, so refer to such a part by a key \
+         instead of repeating it."
+    ))
 }
 
 pub(crate) fn value_notes(program: &Program, surroundings: Surroundings) -> Vec<ValueNote> {
@@ -135,13 +148,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn eval(&mut self, node: &Node) -> Value {
-        match &node.kind {
-            Kind::Literal(value) => value.clone(),
-            Kind::Free(index) => self.free(*index),
-            Kind::Bound(index) => self.bound(*index),
-            Kind::Item(slot) => self.stack[*slot].clone(),
-            Kind::Steps(source, steps) => self.steps(source, steps, &node.span),
-            Kind::Index(index) => self.index(index, &node.span),
+        // What only selects from a value cannot make it larger.
+        let built = match &node.kind {
+            Kind::Literal(value) => return value.clone(),
+            Kind::Free(index) => return self.free(*index),
+            Kind::Bound(index) => return self.bound(*index),
+            Kind::Item(slot) => return self.stack[*slot].clone(),
+            Kind::Steps(source, steps) => return self.steps(source, steps, &node.span),
+            Kind::Index(index) => return self.index(index, &node.span),
             Kind::Splat(splat) => self.splat(splat),
             Kind::Call(call) => self.call(call, &node.span),
             Kind::Tuple(elements) => Value::tuple(elements.iter().map(|element| self.eval(element))),
@@ -155,6 +169,16 @@ impl<'a> Evaluator<'a> {
             Kind::Join(each) => self.join(each),
             Kind::Cached(cached) => self.cached(cached),
             Kind::Invalid(diags) => self.report_all(diags),
+        };
+        self.bounded(built, &node.span)
+    }
+
+    /// Refuses a value as soon as it is too large, so that no operation has to go through one.
+    #[inline]
+    fn bounded(&mut self, value: Value, span: &Span) -> Value {
+        match value.check_size() {
+            Ok(()) => value,
+            Err(error) => self.refuse(|| too_large(&error, span)),
         }
     }
 
@@ -255,14 +279,25 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn resolve(free: &Free, surroundings: &Surroundings) -> Result<Option<(Value, usize)>, Diagnostic> {
-    if let Some((_, value)) = surroundings.names.iter().rev().find(|(name, _)| *name == free.root) {
-        return Ok(Some((value.clone(), 0)));
+/// The marks that stay where an operation cannot even tell the type of its result. Terraform keeps none of its own.
+fn lasting(marks: &Marks) -> Marks {
+    marks.without(&Marks::SECRET).without(&Marks::DEPRECATED)
+}
+
+fn resolve(free: &Free, surroundings: &Surroundings) -> Result<Option<(Value, usize)>, Diagnostics> {
+    let names = surroundings.names;
+    let position = match surroundings.place {
+        Place::TemplateFile | Place::TemplateString => names.binary_search_by(|(name, _)| name.cmp(&free.root)).ok(),
+        _ => names.iter().rposition(|(name, _)| *name == free.root),
+    };
+    if let Some(position) = position {
+        return Ok(Some((names[position].1.clone(), 0)));
     }
     let (Some(scope), Some(reference)) = (surroundings.scope, &free.reference) else { return Ok(None) };
     let reference = reference.as_ref().map_err(Diagnostic::clone)?;
+    let both = |first| [first].into_iter().chain(scope.second_mistake(reference)).collect::<Diagnostics>();
     let (keys, outputs) = selecting_steps(reference);
-    let (value, left) = match scope.resolve(reference)? {
+    let (value, left) = match scope.resolve(reference).map_err(both)? {
         Resolved::Whole(value) => (value, keys + outputs),
         Resolved::Instance(value) => (value, outputs),
         Resolved::Output(value) => (value, 0),

@@ -67,7 +67,7 @@ impl Evaluator<'_> {
         };
         match a.as_number().zip(b.as_number()).map(|(a, b)| arithmetic(a, b)) {
             Some(Some(result)) => Value::number(result),
-            Some(None) => self.fail_operation("The result is not a number, as with 0 / 0.", Type::Number, whole),
+            Some(None) => self.fail_operation(NO_RESULT, Type::Number, whole),
             None => Value::unknown_not_null(Type::Number),
         }
     }
@@ -143,6 +143,8 @@ impl Evaluator<'_> {
     }
 }
 
+const NO_RESULT: &str =
+    "The result is not a number, as with 0 / 0, or its size lies outside the range from 1e-19728 to 1e19728.";
 const NULL_OPERAND: &str = "An operand is null. Test for null first, or give a fallback with coalesce.";
 
 fn result_type(operator: Operator) -> Type {

@@ -36,7 +36,7 @@ impl Evaluator<'_> {
             } else if settled && candidates.is_empty() {
                 return value;
             } else if self.residuals.is_none() {
-                return Value::DYNAMIC.with_marks(&value.deep_marks().without(&Marks::SECRET));
+                return Value::DYNAMIC.with_marks(&super::lasting(&value.deep_marks()));
             }
             candidates.push(value);
             if settled {

@@ -26,6 +26,7 @@ impl Evaluator<'_> {
                 return Ok(Value::DYNAMIC);
             };
             let text = site.scope.functions().read_text(name)?;
+            functions::refuse_utf16(&text)?;
             site.witnessed(std::slice::from_ref(path), Ok(Value::string(text.as_str())))?;
             let template = parse(name.to_owned(), text).map_err(|errors| Error::new(errors.to_string()))?;
             evaluator.render(&template, variables, Place::TemplateFile)

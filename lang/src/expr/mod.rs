@@ -141,7 +141,12 @@ impl Expr {
     pub fn inspect(&self, scope: &dyn Scope, diags: &mut Diagnostics) -> Inspected {
         let surroundings = Surroundings { place: Place::Console, ..Surroundings::new(scope, &[]) };
         let value = eval::evaluate(self.program(), surroundings, diags);
-        if self.program().type_call().is_some() { Inspected::Type(value.ty().clone()) } else { Inspected::Value(value) }
+        let (size, result) = match self.program().type_call() {
+            Some(_) => (value.ty().size(), Inspected::Type(value.ty().clone())),
+            None => (value.size(), Inspected::Value(value)),
+        };
+        let shown = size.check_shown().map_err(|error| eval::too_large(&error, self.span()));
+        diags.report(shown).map_or(Inspected::Value(Value::DYNAMIC), |()| result)
     }
 
     /// What the references come to, for a diagnostic about the expression's value such as a failed condition.

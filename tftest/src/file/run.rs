@@ -35,7 +35,7 @@ pub struct Run {
     pub(crate) variables: BTreeMap<Name, Attribute>,
     pub(crate) module: Option<RunModule>,
     /// Empty where the run takes all of its file's providers.
-    pub(crate) providers: Vec<PassedProvider>,
+    pub(crate) providers: config::ByAlias<PassedProvider>,
     pub(crate) asserts: Vec<Condition>,
     pub(crate) expected_failures: Vec<Reference>,
     pub(crate) overrides: Vec<Override>,
