@@ -79,7 +79,8 @@ fn find(slot: &dyn Slot, path: &Path, stored: &Stored) -> Result<Option<Recovery
     let found = state::recover(path, stored.as_ref().map(|(file, fingerprint)| (file, fingerprint)));
     let Some(mut recovery) = found.map_err(|error| unusable(path, error))? else { return Ok(None) };
     // There is no state, as when the run began. But it stored one, so someone has deleted that, perhaps after a destroy.
-    let was_deleted = stored.is_none() && recovery.had_stored && !slot.is_redirected();
+    // A run whose last write failed has promised that the next will store its state, and no destroy knew of that.
+    let was_deleted = stored.is_none() && recovery.had_stored && !recovery.was_rescued && !slot.is_redirected();
     if was_deleted && let Outcome::Restored { file, .. } = &recovery.outcome {
         recovery.outcome = Outcome::Diverged(file.state.instances().map(|(address, ..)| address).collect());
     }

@@ -31,14 +31,12 @@ pub(crate) fn initialize(cx: &Context, args: &Args, module: &Module) -> Result<B
     let is_implied = block.is_none() && record.is_none();
     let backend = match block {
         Some(block) => set_up(cx, args, block, &additions, record)?,
+        None if additions.iter().all(|addition| addition.is_empty()) => unset(cx, args, record)?,
         None => {
-            if !additions.is_empty() {
-                cx.note([Diagnostic::warning("Missing backend configuration").detail(
-                    "-backend-config has no effect, because the configuration has no backend block for it to \
-                     complete. Add one, such as backend \"local\" {}, to the terraform block.",
-                )]);
-            }
-            unset(cx, args, record)?
+            let detail = "-backend-config says where the state is, but the configuration has no backend block for it \
+                          to complete, so the state in this folder would be used instead. Add one, such as backend \
+                          \"s3\" {}, to the terraform block, or leave the option out.";
+            return Err(Diagnostic::error("Missing backend configuration").detail(detail).into());
         }
     };
     settle_workspace(cx, args, &backend, is_implied)?;
