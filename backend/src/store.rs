@@ -227,7 +227,8 @@ impl Store {
             .map_err(|error| {
                 Diagnostic::error("Error releasing the state lock").detail(format!(
                     "Error message: {error}\n\nThe state may still be locked. If it is, and nobody else has taken the \
-                 lock, release it with \"terraform force-unlock {id}\"."
+                 lock, release it with:\n  terraform force-unlock {}",
+                    diag::shell_word(&id)
                 ))
             })
     }

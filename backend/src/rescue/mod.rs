@@ -166,7 +166,7 @@ impl Rescues {
     fn how_to_store(&self, rescued: &Path) -> String {
         match &self.named_file {
             Some(file) => format!("copy {} over {}.", rescued.display(), file.display()),
-            None => format!("store it with:\n    terraform state push {}", rescued.display()),
+            None => format!("store it with:\n    terraform state push {}", diag::shell_word(rescued.display())),
         }
     }
 }

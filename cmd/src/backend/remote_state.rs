@@ -1,6 +1,6 @@
 //! Reads other configurations' outputs for `terraform_remote_state`.
 
-use cty::{Path, Value};
+use cty::{Marks, Path, Value};
 use diag::Diagnostic;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
@@ -24,6 +24,10 @@ impl RemoteStateReader for RemoteStates {
         let config = diags.report(fit(kind, config))?;
         let backend = diags.report(Backend::new(kind, config).map_err(|problem| about("config", problem)))?;
         let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
+        // As in Terraform, references to these are not sensitive. They still have no place in an error.
+        for output in file.state.outputs.values().filter(|output| output.sensitive) {
+            lang::remember_secrets(&output.value.clone().with_marks(&Marks::SENSITIVE));
+        }
         Some(file.state.outputs.into_iter().map(|(name, output)| (name, output.value)).collect())
     }
 }

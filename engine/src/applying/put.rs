@@ -189,9 +189,9 @@ impl Instance<'_> {
         if !diags.has_errors() {
             let violations = contract::check_compatible(block, &planned.unmarked_deep(), &value);
             if applied.legacy_type_system {
-                violations
-                    .iter()
-                    .for_each(|it| tracing::warn!("tolerating the legacy SDK's result for {}: {it}", self.address));
+                violations.iter().for_each(|it| {
+                    tracing::warn!("tolerating the legacy SDK's result for {}: {}", self.address, self.shown(it))
+                });
             } else {
                 self.refuse(INCONSISTENT, violations, diags);
             }

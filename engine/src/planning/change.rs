@@ -80,9 +80,9 @@ impl Instance<'_> {
         self.refuse("Provider produced invalid plan", contract::check_write_only(block, value), diags)?;
         let violations = contract::check_plan(block, before, config, value);
         if planned.legacy_type_system {
-            violations
-                .iter()
-                .for_each(|it| tracing::warn!("tolerating the legacy SDK's plan for {}: {it}", self.address));
+            violations.iter().for_each(|it| {
+                tracing::warn!("tolerating the legacy SDK's plan for {}: {}", self.address, self.shown(it))
+            });
             // That SDK may normalise what was to be ignored.
             if let Some(lifecycle) = self.lifecycle() {
                 *value = ignore_changes(lifecycle, None, before, value);

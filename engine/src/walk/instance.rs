@@ -149,11 +149,14 @@ impl<'w> Instance<'w> {
 
     /// Reports each broken rule, and gives `Some` if there is none.
     pub(crate) fn refuse(&self, summary: &str, violations: Vec<Violation>, diags: &mut Diagnostics) -> Option<()> {
-        diags.extend(violations.iter().map(|violation| {
-            let violation = Violation { path: self.public_part(&violation.path), ..violation.clone() };
-            self.provider_fault(summary, format_args!("broke a rule: {violation}"))
-        }));
+        diags.extend(
+            violations.iter().map(|it| self.provider_fault(summary, format_args!("broke a rule: {}", self.shown(it)))),
+        );
         violations.is_empty().then_some(())
+    }
+
+    pub(crate) fn shown(&self, violation: &Violation) -> Violation {
+        Violation { path: self.public_part(&violation.path), ..violation.clone() }
     }
 
     /// The path as far as the first secret on it, whose keys are secret too.
