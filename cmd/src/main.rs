@@ -47,8 +47,8 @@ fn main() {
     process::exit(CRASHED.into());
 }
 
-/// Ends the process whichever thread panicked, since the others may be waiting for that one. The next run recovers
-/// state from the journal and sweeps temporary directories, as it does after a kill.
+/// Ends the process whichever thread panicked, since the others may be waiting for that one. As after a kill, the
+/// janitor removes temporary directories, and the next run recovers state from the journal.
 fn report_crash(panic: &panic::PanicHookInfo<'_>) {
     streams::Stream::stderr().line(format_args!(
         "\nTuff {TUFF_VERSION} crashed. This is a bug in Tuff, not a mistake in your configuration; please report \

@@ -2,6 +2,7 @@
 //!
 //! [`replace`] flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
 
+mod cache;
 mod identity;
 mod text;
 
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+pub use cache::prune;
 pub use identity::{Identity, identity, is_same_file, open_input, was_opened};
 pub use text::{decode_text, read_text};
 

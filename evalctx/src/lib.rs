@@ -6,7 +6,6 @@
 mod context;
 mod expansion;
 mod instances;
-mod remove;
 mod temp;
 
 pub use context::{CallValues, EvalContext, Shape};

@@ -17,6 +17,7 @@ use crate::files;
 use crate::hash::{self, PackageFile};
 
 const HEADER: &str = "tuff-digest 1";
+const MAX_ENTRIES: usize = 4096;
 
 /// The `h1:` hash of the package in a folder.
 pub(crate) fn digest(package: &Path) -> Result<String> {
@@ -40,6 +41,7 @@ fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Resul
         if let Err(error) = stored {
             tracing::debug!("cannot write {}: {error}", entry.display());
         }
+        disk::prune(cache, MAX_ENTRIES);
     }
     Ok(digest)
 }

@@ -1,20 +1,37 @@
-//! Child processes that can be ended together with their descendants.
+//! Child processes that can be ended together with their descendants, within the system's limits.
 //!
 //! A child normally leads a process group of its own. At a terminal it stays in ours, because only the foreground group
-//! may prompt for a password, as `sudo` and credential helpers do; its descendants are then found by walking `/proc`.
+//! may prompt for a password, as `sudo` and credential helpers do. Its descendants are then found in `/proc`: by
+//! their parents, and by a variable that they inherit, since an orphan has no parent to be found by.
+
+mod descriptors;
+mod pause;
+mod tasks;
 
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use rustix::process::Signal;
-use rustix::process::{Pid, getpgrp, getpid, getppid, kill_process, kill_process_group};
+use rustix::process::{Pid, Resource, Signal, getpgrp, getpid, getppid, kill_process, kill_process_group, setrlimit};
+
+pub use crate::descriptors::Descriptors;
+pub use crate::pause::Paused;
+pub use crate::tasks::{patiently, room_for_jobs};
+
+const TAG_VARIABLE: &str = "TUFF_PROCESS_TREE";
 
 /// How a command was set up to be kept apart.
 #[derive(Clone, Copy, Debug)]
-pub struct Isolation {
-    own_group: bool,
+pub struct Isolation(Bond);
+
+/// What the processes of one tree have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Bond {
+    OwnGroup,
+    /// Our group, and this number in `TAG_VARIABLE`.
+    Tag(u64),
 }
 
 /// What a child does when its terminal goes away.
@@ -30,11 +47,19 @@ impl Isolation {
     #[allow(unsafe_code)]
     pub fn apply(command: &mut Command, hangup: Hangup) -> Self {
         let own_group = !is_in_foreground();
-        if own_group {
+        let bond = if own_group {
             command.process_group(0);
-        }
-        let parent = getpid();
+            Bond::OwnGroup
+        } else {
+            static TREES: AtomicU64 = AtomicU64::new(0);
+            let number = TREES.fetch_add(1, Ordering::Relaxed);
+            command.env(TAG_VARIABLE, tag(number));
+            Bond::Tag(number)
+        };
+        let (parent, open_files) = (getpid(), descriptors::original_limit());
         let before_exec = move || {
+            // Programs that use `select` break under a high limit.
+            _ = setrlimit(Resource::Nofile, open_files);
             if !own_group && hangup == Hangup::Ignored {
                 // SAFETY: ignoring a signal installs no handler.
                 unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
@@ -46,12 +71,12 @@ impl Isolation {
         };
         // SAFETY: the closure makes only system calls that are safe between fork and exec, and does not allocate.
         unsafe { command.pre_exec(before_exec) };
-        Self { own_group }
+        Self(bond)
     }
 
     /// The tree of the child that was spawned with this isolation.
     pub fn tree(self, child_id: u32) -> Tree {
-        Tree { root: i32::try_from(child_id).ok().and_then(Pid::from_raw), own_group: self.own_group }
+        Tree { root: i32::try_from(child_id).ok().and_then(Pid::from_raw), bond: self.0 }
     }
 }
 
@@ -63,31 +88,50 @@ fn is_in_foreground() -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tree {
     root: Option<Pid>,
-    own_group: bool,
+    bond: Bond,
 }
 
 impl Tree {
     /// Processes that have already ended are no error.
-    pub fn signal(self, signal: Signal) {
+    pub fn kill(self) {
         let Some(root) = self.root else { return };
-        // Listed first, since an orphan can no longer be traced. This also finds those that left the group.
-        let members = family(root);
-        if self.own_group {
-            let _ = kill_process_group(root, signal);
-        }
-        for member in members {
-            if !self.own_group || rustix::process::getpgid(Some(member)) != Ok(root) {
-                let _ = kill_process(member, signal);
-            }
-        }
+        // This also finds those that left the group.
+        family(root).into_iter().for_each(|member| _ = kill_process(member, Signal::KILL));
+        self.kill_orphans();
     }
 
-    /// Kills what is left of the group of a child that has just been waited for.
+    /// Kills what is left of a child that has just been waited for, but for daemons, which have left the group.
     pub fn kill_orphans(self) {
-        if let (Some(root), true) = (self.root, self.own_group) {
-            let _ = kill_process_group(root, Signal::KILL);
+        match (self.root, self.bond) {
+            (Some(root), Bond::OwnGroup) => _ = kill_process_group(root, Signal::KILL),
+            (None, Bond::OwnGroup) => {}
+            (_, Bond::Tag(number)) => tagged(number).for_each(|member| _ = kill_process(member, Signal::KILL)),
         }
     }
+}
+
+fn tag(number: u64) -> String {
+    format!("{}-{number}", std::process::id())
+}
+
+/// The processes of our own group that carry this tag.
+fn tagged(number: u64) -> impl Iterator<Item = Pid> {
+    let (group, entry) = (getpgrp(), format!("{TAG_VARIABLE}={}", tag(number)));
+    all_processes().filter(move |process| {
+        let environment = || fs::read(format!("/proc/{}/environ", process.as_raw_nonzero())).unwrap_or_default();
+        is_in(group, *process) && environment().split(|byte| *byte == 0).any(|it| it == entry.as_bytes())
+    })
+}
+
+#[expect(unsafe_code, reason = "rustix's getpgid cannot return group 0, which the kernel's threads are in")]
+fn is_in(group: Pid, process: Pid) -> bool {
+    // SAFETY: the call takes a number and returns one.
+    unsafe { libc::getpgid(process.as_raw_pid()) == group.as_raw_pid() }
+}
+
+fn all_processes() -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }
 
 /// The process and, where `/proc` tells, its descendants.
@@ -113,7 +157,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_signal_reaches_grandchildren() {
+    fn a_kill_reaches_grandchildren() {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", "(echo started; sleep 20; echo survived) & wait"]).stdout(Stdio::piped());
         let isolation = Isolation::apply(&mut command, Hangup::Ends);
@@ -121,7 +165,7 @@ mod tests {
         let mut output = BufReader::new(child.stdout.take().unwrap());
         let mut text = String::new();
         output.read_line(&mut text).unwrap();
-        isolation.tree(child.id()).signal(Signal::KILL);
+        isolation.tree(child.id()).kill();
         output.read_to_string(&mut text).unwrap();
         assert_eq!(text, "started\n");
         assert!(!child.wait().unwrap().success());

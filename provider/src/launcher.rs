@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::builtin::{self, BuiltIn, RemoteStateReader};
 use crate::plugin::{self, Address, Connection, Executable, Plugin, Target, start_failure};
-use crate::schema::cache::CacheEntry;
+use crate::schema::cache::Cache;
 use crate::{Provider, ProviderSchema};
 
 pub trait Launcher: Send + Sync {
@@ -151,13 +151,15 @@ impl PluginLauncher {
     }
 
     fn load_schema(&self, provider: &addrs::Provider, slot: &Slot) -> Result<ProviderSchema, Diagnostic> {
-        let entry = match (&self.options.cache_directory, &slot.source) {
-            (Some(cache), PluginSource::Executable { digest: Some(digest), .. }) => {
-                Some(CacheEntry::new(cache, provider, digest))
+        let cache = self.options.cache_directory.as_deref().map(Cache::new);
+        let entry = match (&cache, &slot.source) {
+            // A small provider answers in a few milliseconds, and may be a script or build its schema from files.
+            (Some(cache), PluginSource::Executable { path, digest: Some(digest) }) if plugin::is_large(path) => {
+                Some(cache.entry(provider, digest, &plugin::environment()))
             }
             _ => None,
         };
-        if let Some(schema) = entry.as_ref().and_then(CacheEntry::load) {
+        if let Some(schema) = entry.as_ref().and_then(|entry| entry.load()) {
             return Ok(schema);
         }
         // Nobody takes the spare meanwhile, since `start` first waits for the schema.
@@ -167,6 +169,7 @@ impl PluginLauncher {
         })?;
         let schema = Plugin::fetch_schema(provider, &connection)?;
         entry.inspect(|entry| entry.store(&schema));
+        cache.inspect(Cache::prune);
         Ok(schema)
     }
 }

@@ -36,12 +36,12 @@ pub(crate) fn run(run: &mut Run) -> Result<(), Failure> {
         Some(content) => Upload::Bytes { name: CONTENT_NAME, content: content.as_bytes(), mode: ssh::FILE_MODE },
         None => source(run)?,
     };
-    ssh::block_on(run.cancellation, async {
+    ssh::block_on(run.cancellation.interrupting(async {
         let session = ssh::Session::connect(&connection, &mut |_| ()).await?;
         let result = session.upload(&upload, destination).await;
         session.close().await;
         result
-    })
+    }))
 }
 
 /// Checked before connecting, which may take minutes.

@@ -6,6 +6,7 @@ mod file;
 mod lines;
 mod local_exec;
 mod remote_exec;
+mod saved;
 mod ssh;
 
 use std::path::{Path, PathBuf};
@@ -34,7 +35,7 @@ pub struct Run<'a> {
     /// What relative paths start from, if not the process's working directory.
     pub working_directory: Option<&'a Path>,
     pub cancellation: &'a Cancellation,
-    /// Receives each line of output, without its line break.
+    /// Receives each line of output, without its line break. A line that is slow to end comes in parts.
     pub output: &'a mut dyn FnMut(&str),
 }
 

@@ -1,20 +1,29 @@
 //! Cutting a command's output into lines, and keeping its end for an error message.
 
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 const MAX_LINE_BYTES: usize = 64 << 10;
 const TAIL_BYTES: usize = 8 << 10;
+/// How long the start of a line waits for its end before it is shown.
+const HOLD_TIME: Duration = Duration::from_millis(500);
+/// How often a reader calls [`Lines::show_overdue`] while nothing arrives.
+pub(crate) const TICK: Duration = Duration::from_millis(100);
 
 pub(crate) struct Lines<'a> {
     emit: &'a mut dyn FnMut(&str),
     line: Vec<u8>,
+    /// How much of `line` has been emitted.
+    shown: usize,
+    /// When the rest of it was first seen.
+    held_since: Option<Instant>,
     after_return: bool,
     tail: VecDeque<u8>,
 }
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(emit: &'a mut dyn FnMut(&str)) -> Self {
-        Self { emit, line: Vec::new(), after_return: false, tail: VecDeque::new() }
+        Self { emit, line: Vec::new(), shown: 0, held_since: None, after_return: false, tail: VecDeque::new() }
     }
 
     /// A carriage return ends a line too, so that progress meters show as they go.
@@ -35,8 +44,30 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// Shows a question or a row of dots while the command waits.
+    pub(crate) fn show_overdue(&mut self) {
+        if self.shown < self.line.len() && self.held_since.get_or_insert_with(Instant::now).elapsed() >= HOLD_TIME {
+            self.show_unfinished();
+        }
+    }
+
+    fn show_unfinished(&mut self) {
+        let rest = &self.line[self.shown..];
+        let half_character = rest.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let whole = &rest[..rest.len() - half_character];
+        if !whole.trim_ascii().is_empty() {
+            (self.emit)(String::from_utf8_lossy(whole).trim_end());
+            self.shown += whole.len();
+        }
+        self.held_since = None;
+    }
+
     fn end_line(&mut self) {
-        (self.emit)(String::from_utf8_lossy(&self.line).trim_end());
+        let rest = String::from_utf8_lossy(&self.line[self.shown..]);
+        if self.shown == 0 || !rest.trim_end().is_empty() {
+            (self.emit)(rest.trim_end());
+        }
+        (self.shown, self.held_since) = (0, None);
         self.tail.extend(self.line.drain(..).chain([b'\n']));
         self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
     }
@@ -73,5 +104,18 @@ mod tests {
             assert!(lines.finish().ends_with("\n  last"));
             assert_eq!(seen, ["é", "b", "c", "", "  d", "last"]);
         }
+    }
+
+    #[test]
+    fn an_unfinished_line_is_shown_once_and_in_whole_characters() {
+        let mut seen = Vec::new();
+        let mut emit = |line: &str| seen.push(line.to_owned());
+        let mut lines = Lines::new(&mut emit);
+        for part in [&b"  "[..], b"caf\xc3", b"\xa9? ", b"\r\n"] {
+            lines.write(part);
+            lines.show_unfinished();
+        }
+        assert!(lines.finish().ends_with("\n    café?"));
+        assert_eq!(seen, ["  caf", "é?"]);
     }
 }

@@ -7,11 +7,15 @@ use std::process::{Child, Command, Stdio};
 use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
-use process::{Hangup, Isolation, Tree};
+use process::{Descriptors, Hangup, Isolation, Tree};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::lines::{Lines, indent};
+use crate::lines::{Lines, TICK, indent};
+use crate::saved::unix_command;
 use crate::{Cancellation, Failure, Run, text};
+
+/// The pipe with two ends to write to, `/dev/null`, and the pair that reports a failure to start.
+const DESCRIPTORS_TO_START: usize = 6;
 
 pub(crate) fn block() -> Block {
     Block::new()
@@ -34,7 +38,13 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
     if words.is_empty() {
         words = vec!["/bin/sh", "-c"];
     }
-    words.push(command);
+    // Another kind of interpreter may take its last argument as data.
+    let command = if words.ends_with(&["-c"]) { unix_command(command) } else { command.into() };
+    words.push(&command);
+    let mut descriptors = Descriptors::passing(DESCRIPTORS_TO_START);
+    if run.cancellation.is_cancelled() {
+        return Err(Failure::cancelled());
+    }
     if run.config.member("quiet").is_true() {
         (run.output)("local-exec: Executing: Suppressed by quiet=true");
     } else {
@@ -47,6 +57,7 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
         Failure::new(format!("The command could not be started: {error}."))
             .with(format!("Check the interpreter {:?} and the working directory {directory:?}.", words[0]))
     })?;
+    descriptors.keep(1);
     let mut lines = Lines::new(run.output);
     let status = run.cancellation.guarding(tree, || {
         copy_output(output, &mut lines, run.cancellation);
@@ -60,7 +71,7 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
         Ok((_, signal)) => format!("was ended by signal {}", signal.unwrap_or_default()),
         Err(error) => format!("could not be waited for: {error}"),
     };
-    Err(Failure::new(format!("The command {outcome}.")).with(format!("It was:\n{}{tail}", indent(command))))
+    Err(Failure::new(format!("The command {outcome}.")).with(format!("It was:\n{}{tail}", indent(&command))))
 }
 
 /// Both streams go into one pipe, which keeps their order.
@@ -75,7 +86,7 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, Tree, PipeReader)> {
     let environment = run.config.member("environment").entries();
     command.envs(environment.filter_map(|(name, value)| Some((&**name, value.as_str()?))));
     let isolation = Isolation::apply(&mut command, Hangup::Ends);
-    let child = command.spawn()?;
+    let child = process::patiently(|| command.spawn(), || run.cancellation.is_cancelled())?;
     let tree = isolation.tree(child.id());
     Ok((child, tree, reader))
 }
@@ -84,7 +95,7 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, Tree, PipeReader)> {
 /// cancellation must not hold up the run, hence the polling.
 fn copy_output(mut output: PipeReader, lines: &mut Lines, cancellation: &Cancellation) {
     let mut buffer = [0; 16 << 10];
-    let interval = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+    let interval = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
     while !cancellation.is_cancelled() {
         if matches!(poll(&mut [PollFd::new(&output, PollFlags::IN)], Some(&interval)), Ok(1..)) {
             match output.read(&mut buffer) {
@@ -93,5 +104,6 @@ fn copy_output(mut output: PipeReader, lines: &mut Lines, cancellation: &Cancell
                 Ok(length) => lines.write(&buffer[..length]),
             }
         }
+        lines.show_overdue();
     }
 }

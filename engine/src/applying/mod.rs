@@ -66,6 +66,7 @@ pub(crate) fn apply(
         ..Settings::new(Stage::Apply, &variables)
     };
     let walk = Walk::new(blueprint, host, &processes, settings);
+    walk.reclaim_temp_in_state(&plan.prior_state);
     walk.checks.expect_planned(blueprint, &plan.checks);
     walk.witness.recall(&plan.function_results);
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());

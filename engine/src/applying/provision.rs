@@ -43,6 +43,7 @@ impl Instance<'_> {
             let detail = "It refers to something that this apply has not made, perhaps because of -target.";
             return Err(Diagnostic::error("Provisioner depends on unknown values").detail(detail));
         }
+        self.walk.reclaim_temp_in(config);
         let (host, name) = (self.walk.host, &*provisioner.config.type_name);
         let substitute = match (config.contains_mark(&Marks::SENSITIVE), config.contains_mark(&Marks::EPHEMERAL)) {
             (true, true) => Some("(output suppressed due to sensitive, ephemeral value in config)"),

@@ -80,6 +80,7 @@ pub(crate) fn plan(
             ..Settings::new(Stage::Plan, &options.variables)
         };
         let walk = Walk::new(blueprint, host, &processes, settings);
+        walk.reclaim_temp_in_state(&moved.state);
         let planner = Planner::new(&walk, &scheme, &moved);
         let mut found = Diagnostics::new();
         if walk.run(&blueprint.graph, &planner, inspector, &mut found) {

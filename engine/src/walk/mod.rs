@@ -9,6 +9,7 @@ mod ephemeral;
 mod expand;
 mod instance;
 mod providers;
+mod reclaim;
 mod scope;
 mod stored;
 mod unknown;
@@ -161,9 +162,6 @@ impl<'a> Walk<'a> {
         diags: &mut Diagnostics,
     ) -> bool {
         let before = diags.len();
-        if matches!(self.settings.stage, Stage::Plan | Stage::Apply) {
-            diags.extend(self.temp.sweep());
-        }
         graph::walk(graph, self.host.parallelism, &Driver { walk: self, phase });
         diags.append(&mut self.diags.lock());
         if self.interrupted.load(Ordering::Relaxed) {
@@ -176,6 +174,9 @@ impl<'a> Walk<'a> {
         // A provider may still hold files there.
         if self.temp.is_in_use() {
             self.processes.shut_down();
+        }
+        if matches!(self.settings.stage, Stage::Plan | Stage::Apply) {
+            diags.extend(self.temp.sweep());
         }
         diags.extend(self.temp.remove());
         !diags.has_errors_since(before)

@@ -1,5 +1,7 @@
 //! A plugin's process, from spawning to reaping.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -8,7 +10,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use parking_lot::Mutex;
-use process::{Hangup, Isolation, Signal, Tree};
+use process::{Hangup, Isolation, Tree};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStdout;
 use tokio::sync::watch;
@@ -23,6 +25,9 @@ const LARGE_PROVIDER_BYTES: u64 = 100 << 20;
 const MAX_HANDSHAKE_BYTES: u64 = 8 << 10;
 /// How long the end of a dead plugin's output is waited for, in case something else holds the pipe.
 const OUTPUT_TIME: Duration = Duration::from_millis(200);
+
+/// A shell's notes to itself. They change from one command to the next, and would make each a new environment.
+const WITHHELD: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 
 /// Every plugin of this process, for a forced exit.
 static CHILDREN: Mutex<Vec<Weak<Child>>> = Mutex::new(Vec::new());
@@ -43,6 +48,7 @@ impl Executable {
         command.envs([MAGIC_COOKIE, ("PLUGIN_PROTOCOL_VERSIONS", "6,5")]).env("PLUGIN_UNIX_SOCKET_DIR", sockets);
         command.envs([("PLUGIN_MIN_PORT", "10000"), ("PLUGIN_MAX_PORT", "25000")]);
         command.env_remove("PLUGIN_CLIENT_CERT").env_remove("PLUGIN_MULTIPLEX_GRPC");
+        WITHHELD.into_iter().for_each(|name| _ = command.env_remove(name));
         if let Some(directory) = &self.working_directory {
             command.current_dir(directory);
         }
@@ -52,8 +58,7 @@ impl Executable {
             }
         };
         // Providers make much garbage in each call. The heap of a large one is too big to let grow fivefold.
-        let is_large = self.path.metadata().is_ok_and(|file| file.len() > LARGE_PROVIDER_BYTES);
-        set_default("GOGC", if is_large { "200" } else { "400" });
+        set_default("GOGC", if is_large(&self.path) { "200" } else { "400" });
         // Left alone, they trace each call, which doubles its cost.
         if !self.logs {
             set_default("TF_LOG_SDK", "off");
@@ -61,6 +66,15 @@ impl Executable {
         }
         command
     }
+}
+
+/// The variables of ours that a plugin can see.
+pub(crate) fn environment() -> BTreeMap<OsString, OsString> {
+    env::vars_os().filter(|(name, _)| !WITHHELD.iter().any(|withheld| name == withheld)).collect()
+}
+
+pub(crate) fn is_large(executable: &Path) -> bool {
+    executable.metadata().is_ok_and(|file| file.len() > LARGE_PROVIDER_BYTES)
 }
 
 pub(super) struct Child {
@@ -80,8 +94,8 @@ impl Child {
         let place = SocketPlace::choose().map_err(|error| format!("there is no place for its socket: {error}"))?;
         let mut command = executable.command(place.path());
         let isolation = Isolation::apply(&mut command, Hangup::Ignored);
-        let mut process = tokio::process::Command::from(command)
-            .spawn()
+        let mut command = tokio::process::Command::from(command);
+        let mut process = process::patiently(|| command.spawn(), || false)
             .map_err(|error| format!("{} cannot be run: {error}", executable.path.display()))?;
         let (Some(id), Some(stdout), Some(stderr)) = (process.id(), process.stdout.take(), process.stderr.take())
         else {
@@ -130,18 +144,23 @@ impl Child {
         Ok(address)
     }
 
-    /// Done as soon as we are connected: nobody else can connect then, and not even a kill leaves anything on disk.
+    /// Done as soon as we are connected: nobody else can connect then, and not even a kill leaves it on disk.
     pub(super) fn remove_socket(&self) {
         let is_socket = |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket());
         if let Some(socket) = self.socket.lock().take().filter(is_socket) {
             let _ = fs::remove_file(socket);
         }
+    }
+
+    /// The programs that a plugin starts inherit the place of its socket, so that stays until the plugin has gone.
+    pub(super) fn remove_place(&self) {
+        self.remove_socket();
         self.place.lock().take();
     }
 
     pub(super) fn kill(&self) {
         if let Some(tree) = *self.tree.lock() {
-            tree.signal(Signal::KILL);
+            tree.kill();
         }
     }
 
@@ -163,6 +182,6 @@ impl Child {
 pub(crate) fn kill_all() {
     for child in CHILDREN.lock().iter().filter_map(Weak::upgrade) {
         child.kill();
-        child.remove_socket();
+        child.remove_place();
     }
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use diag::Diagnostic;
 use http::uri::PathAndQuery;
+use parking_lot::Mutex;
+use process::Descriptors;
 use prost::Message;
 use tokio::sync::{Notify, watch};
 use tonic::client::Grpc;
@@ -25,6 +27,8 @@ const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 /// How long a plugin that is no longer wanted may take to say where its socket is, so that it can be removed.
 const LATE_HANDSHAKE_TIME: Duration = Duration::from_millis(40);
 const WINDOW_BYTES: u32 = 16 << 20;
+/// Its two streams, the process, the socket and the socket's directory.
+const DESCRIPTORS: usize = 5;
 
 #[derive(Clone)]
 pub(crate) enum Target {
@@ -47,10 +51,11 @@ pub(crate) struct Connection {
     closed: watch::Sender<bool>,
     /// An instance that was never configured has nothing to tidy up, and is simply killed.
     configured: AtomicBool,
+    descriptors: Mutex<Option<Descriptors>>,
 }
 
 impl Connection {
-    /// Returns at once; calls wait until the plugin is up. It must be closed.
+    /// Waits only for room among the open files; calls wait until the plugin is up. It must be closed.
     pub(crate) fn open(provider: &addrs::Provider, target: Target) -> Result<Arc<Self>, String> {
         let connection = Arc::new(Self {
             provider: provider.clone(),
@@ -59,6 +64,7 @@ impl Connection {
             closing: Notify::new(),
             closed: watch::Sender::new(false),
             configured: AtomicBool::new(false),
+            descriptors: Mutex::new(Some(Descriptors::lasting(DESCRIPTORS))),
         });
         let owned = Arc::clone(&connection);
         connection.runtime.spawn(async move {
@@ -66,6 +72,7 @@ impl Connection {
                 Target::Spawn(executable) => owned.supervise(&executable).await,
                 Target::Attach(address) => drop(owned.link.send_replace(Some(connect(&address, None).await))),
             }
+            owned.descriptors.lock().take();
             owned.closed.send_replace(true);
         });
         Ok(connection)
@@ -106,7 +113,7 @@ impl Connection {
             }
         }
         child.ended(SHUTDOWN_TIME).await;
-        child.remove_socket();
+        child.remove_place();
     }
 
     async fn link(&self) -> Result<Link, String> {
@@ -180,6 +187,7 @@ impl Connection {
     }
 
     pub(crate) fn close(&self) {
+        self.descriptors.lock().iter_mut().for_each(Descriptors::release_soon);
         self.closing.notify_one();
     }
 

@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use tempfile::TempDir;
+use scratch::Root;
 
 use crate::wire::Protocol;
 
 /// A socket's path has at most 103 bytes on macOS, and the plugin adds a name of up to 17.
 const MAX_DIRECTORY_BYTES: usize = 86;
-const PRIVATE_PREFIX: &str = "tuff-plugin-";
-const PRIVATE_NAME_BYTES: usize = PRIVATE_PREFIX.len() + 7;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {
@@ -54,17 +52,16 @@ impl Address {
 
 /// The directory in which a plugin makes its socket. Nothing is encrypted, so only file modes keep other users out.
 pub(super) enum SocketPlace {
-    /// The socket's own mode is enough. This is preferred because the plugin's children inherit the setting, and a
-    /// private directory is gone by the time they run.
+    /// The socket's own mode is enough. This is preferred, since it leaves nothing to remove after a kill.
     Shared(PathBuf),
-    Private(TempDir),
+    Private(Root),
 }
 
 impl SocketPlace {
     pub(super) fn choose() -> io::Result<Self> {
         let is_usable = |directory: &PathBuf| {
             directory.to_str().is_some_and(|text| {
-                text.len() + PRIVATE_NAME_BYTES <= MAX_DIRECTORY_BYTES && !text.contains(['|', '\n'])
+                text.len() + scratch::NAME_BYTES < MAX_DIRECTORY_BYTES && !text.contains(['|', '\n'])
             }) && directory.is_dir()
         };
         let chosen = env::var_os("PLUGIN_UNIX_SOCKET_DIR").map(PathBuf::from).into_iter().chain([env::temp_dir()]);
@@ -72,8 +69,7 @@ impl SocketPlace {
         if umask_guards_sockets() {
             return Ok(Self::Shared(parent));
         }
-        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        tempfile::Builder::new().prefix(PRIVATE_PREFIX).permissions(owner_only).tempdir_in(parent).map(Self::Private)
+        Root::create(&parent).map(Self::Private)
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -8,7 +8,7 @@ mod output;
 mod runtime;
 mod shape;
 
-pub(crate) use child::{Executable, kill_all};
+pub(crate) use child::{Executable, environment, is_large, kill_all};
 pub(crate) use client::Plugin;
 pub(crate) use connection::{Connection, Target, start_failure};
 pub(crate) use handshake::Address;

@@ -1,51 +1,91 @@
 //! Schemas kept on disk between runs. A missing, damaged or unwritable entry costs only time.
+//!
+//! A provider may build its schema from any variable, and nothing tells which it has read. So an entry serves only
+//! the environments in which the provider has given that very schema. A package has one file: the schema, and then the
+//! hashes of the latest such environments.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
 use super::ProviderSchema;
 
-pub(crate) struct CacheEntry {
+const MAX_ENTRIES: usize = 32;
+const ENVIRONMENTS: usize = 256;
+const HASH_BYTES: usize = 32;
+const HASHES_BYTES: usize = ENVIRONMENTS * HASH_BYTES;
+
+pub(crate) struct Cache {
     directory: PathBuf,
-    file: PathBuf,
 }
 
-impl CacheEntry {
-    pub(crate) fn new(cache: &Path, provider: &addrs::Provider, digest: &str) -> Self {
-        let mut key = Sha256::new_with_prefix(format!("{provider}\0{digest}"));
-        let mut switches: Vec<_> = env::vars_os().filter(|(name, _)| is_switch(&name.to_string_lossy())).collect();
-        switches.sort();
-        for part in switches.iter().flat_map(|(name, value)| [name, value]) {
-            key.update(b"\0");
-            key.update(part.as_encoded_bytes());
-        }
-        let directory = cache.join("schemas");
-        Self { file: directory.join(hex::encode(key.finalize())), directory }
+impl Cache {
+    pub(crate) fn new(cache: &Path) -> Self {
+        Self { directory: cache.join("schemas") }
     }
 
+    pub(crate) fn entry(
+        &self,
+        provider: &addrs::Provider,
+        digest: &str,
+        environment: &BTreeMap<OsString, OsString>,
+    ) -> Entry {
+        let mut hash = Sha256::new();
+        for part in environment.iter().flat_map(|(name, value)| [name, value]) {
+            hash.update(part.as_encoded_bytes());
+            hash.update(b"\0");
+        }
+        let name = hex::encode(Sha256::digest(format!("{provider}\0{digest}")));
+        Entry { file: self.directory.join(name), environment: hash.finalize().into() }
+    }
+
+    /// Keeps the entries that were used last.
+    pub(crate) fn prune(&self) {
+        disk::prune(&self.directory, MAX_ENTRIES);
+    }
+}
+
+pub(crate) struct Entry {
+    file: PathBuf,
+    environment: [u8; HASH_BYTES],
+}
+
+impl Entry {
     pub(crate) fn load(&self) -> Option<ProviderSchema> {
-        let schema = ProviderSchema::from_bytes(fs::read(&self.file).ok()?);
+        let (schema, hashes) = self.read()?;
+        hashes.chunks(HASH_BYTES).find(|hash| *hash == self.environment)?;
+        _ = File::open(&self.file).and_then(|file| file.set_modified(SystemTime::now()));
+        let schema = ProviderSchema::from_bytes(schema);
         schema.inspect_err(|cause| tracing::warn!("rebuilding {}: {cause}", self.file.display())).ok()
     }
 
     pub(crate) fn store(&self, schema: &ProviderSchema) {
-        if let Err(error) = self.write(&schema.to_bytes(|_, _| true)) {
+        let mut bytes = schema.to_bytes(|_, _| true);
+        let length = bytes.len() + HASHES_BYTES;
+        let others = self.read().filter(|(stored, _)| *stored == bytes).map(|(_, hashes)| hashes);
+        bytes.extend(self.environment.into_iter().chain(others.unwrap_or_default()));
+        bytes.resize(length, 0);
+        if let Err(error) = self.write(&bytes) {
             tracing::warn!("cannot write {}: {error}", self.file.display());
         }
     }
 
+    /// The schema, and the hashes.
+    fn read(&self) -> Option<(Vec<u8>, Vec<u8>)> {
+        let mut bytes = fs::read(&self.file).ok()?;
+        let hashes = bytes.split_off(bytes.len().checked_sub(HASHES_BYTES)?);
+        Some((bytes, hashes))
+    }
+
     /// The rename keeps concurrent runs from seeing half an entry, and the checksum makes a sync needless.
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.directory)?;
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(disk::folder_of(&self.file))?;
         disk::replace(&self.file, bytes, disk::PRIVATE)
     }
-}
-
-/// Some providers change their schema when such an environment variable turns a preview on.
-fn is_switch(name: &str) -> bool {
-    name.starts_with("TF_X_") || ["BETA", "EXPERIMENT", "PREVIEW"].iter().any(|word| name.contains(word))
 }

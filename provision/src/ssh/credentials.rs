@@ -5,10 +5,11 @@ use std::sync::Arc;
 use russh::client::{Handle, Handler, KeyboardInteractiveAuthResponse};
 use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::AgentClient;
-use russh::keys::{self, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg};
+use russh::keys::{self, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg, PublicKey};
 
 use super::BadArgument;
 use crate::connection::Connection;
+use crate::saved::key_lines;
 
 /// How often a server may prompt in one login.
 const MAX_PROMPTS: usize = 8;
@@ -25,17 +26,15 @@ impl Credentials {
         certificate: Option<&str>,
         password: Option<&str>,
     ) -> Result<Self, BadArgument> {
-        let key = key
-            .map(|key| keys::decode_secret_key(key.trim_start_matches('\u{feff}').trim(), None))
-            .transpose()
-            .map_err(|error| {
+        let tidy = |text| key_lines(text).collect::<Vec<_>>().join("\n");
+        let key = key.map(|key| keys::decode_secret_key(&tidy(key), None)).transpose().map_err(|error| {
             let cause = match error {
                 keys::Error::KeyIsEncrypted => "it has a passphrase; load it into an SSH agent instead",
                 _ => "it must be the text of a private key, as file() gives it, and not a path",
             };
             ("private_key", cause.to_owned())
         })?;
-        let certificate = certificate.map(|text| Certificate::from_openssh(text.trim())).transpose();
+        let certificate = certificate.map(|text| Certificate::from_openssh(&tidy(text))).transpose();
         let certificate = certificate.map_err(|error| ("certificate", error.to_string()))?;
         if certificate.is_some() && key.is_none() {
             return Err(("certificate", "it needs the private_key that it was issued for".into()));
@@ -104,7 +103,8 @@ async fn with_agent<H: Handler>(
     let Ok(mut agent) = AgentClient::connect_uds(socket).await else { return Ok(false) };
     let mut identities = agent.request_identities().await.unwrap_or_default();
     if let Some(wanted) = &connection.agent_identity {
-        let public = [wanted.clone(), format!("{wanted}.pub")].iter().find_map(|path| keys::load_public_key(path).ok());
+        let load = |path| PublicKey::from_openssh(&key_lines(&disk::read_text(path).ok()?).next()?).ok();
+        let public = [wanted.clone(), format!("{wanted}.pub")].into_iter().find_map(load);
         let is_wanted = |identity: &AgentIdentity| {
             identity.comment().ends_with(wanted.as_str())
                 || public.as_ref().is_some_and(|key| key.key_data() == identity.public_key().key_data())

@@ -8,6 +8,7 @@ use russh::Preferred;
 use russh::keys::{Algorithm, HashAlg, PublicKey, PublicKeyOrCertificate};
 
 use super::BadArgument;
+use crate::saved::key_lines;
 
 /// Each is the host's own key, or that of an authority that signed the host's certificate.
 #[derive(Clone)]
@@ -19,8 +20,8 @@ pub(crate) struct HostKeys {
 
 impl HostKeys {
     pub(crate) fn parse(text: &str) -> Result<Self, BadArgument> {
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let keys: Result<Vec<_>, _> = lines.map(PublicKey::from_openssh).collect();
+        let lines = key_lines(text).filter(|line| !line.starts_with('#'));
+        let keys: Result<Vec<_>, _> = lines.map(|line| PublicKey::from_openssh(&line)).collect();
         let cause = "it must be a public key as in a .pub file, such as \"ssh-ed25519 AAAA...\"";
         keys.ok()
             .filter(|keys| !keys.is_empty())

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use super::HostKeys;
 use crate::Failure;
 use crate::connection::{Connection, Host};
-use crate::lines::Lines;
+use crate::lines::{Lines, TICK};
 
 const DIAL_TIME: Duration = Duration::from_secs(15);
 const FIRST_DELAY: Duration = Duration::from_secs(1);
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    async fn attempt(connection: &'a Connection) -> Result<Self, String> {
+    pub(crate) async fn attempt(connection: &'a Connection) -> Result<Self, String> {
         let Connection { target, bastion, .. } = connection;
         let Some(bastion) = bastion else {
             let target = log_in(connection, target, dial(connection, target).await?, connection.agent.clone()).await?;
@@ -114,7 +114,10 @@ impl<'a> Session<'a> {
         channel.exec(true, command).await.map_err(broken)?;
         channel.eof().await.map_err(broken)?;
         let mut outcome = Err(Failure::new("The connection ended before the script did. Was the host restarted?"));
-        while let Some(message) = channel.wait().await {
+        loop {
+            lines.show_overdue();
+            let Ok(message) = timeout(TICK, channel.wait()).await else { continue };
+            let Some(message) = message else { return outcome };
             match message {
                 ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => lines.write(&data),
                 ChannelMsg::ExitStatus { exit_status } => outcome = Ok(exit_status),
@@ -125,7 +128,6 @@ impl<'a> Session<'a> {
                 _ => {}
             }
         }
-        outcome
     }
 
     pub(crate) async fn close(self) {

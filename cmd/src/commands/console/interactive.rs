@@ -14,8 +14,8 @@ pub(super) fn run(cx: &Context, scope: &dyn Scope) -> Outcome {
     let mut editor = DefaultEditor::new().map_err(failure)?;
     let mut entry = String::new();
     while !crate::signals::interrupted() {
-        let line = match editor.readline(if entry.is_empty() { "> " } else { ": " }) {
-            Ok(line) => line,
+        let input = match editor.readline(if entry.is_empty() { "> " } else { ": " }) {
+            Ok(input) => input,
             Err(ReadlineError::Interrupted) => {
                 entry.clear();
                 continue;
@@ -23,30 +23,33 @@ pub(super) fn run(cx: &Context, scope: &dyn Scope) -> Outcome {
             Err(ReadlineError::Eof) => break,
             Err(error) => return Err(failure(error)),
         };
-        entry.push_str(&line);
-        if is_unfinished(&entry) {
-            entry.push('\n');
-            continue;
-        }
-        editor.add_history_entry(&entry).map_err(failure)?;
-        // A heredoc ends only with its last line break.
-        match super::answer(&(std::mem::take(&mut entry) + "\n"), scope) {
-            Ok(None) => break,
-            Ok(Some(text)) if text.is_empty() => {}
-            Ok(Some(text)) => cx.out.line(text),
-            Err(diags) => cx.show(&diags),
+        // A terminal that marks what is pasted gives many lines at once. A blank one among them gives nothing up.
+        let gives_up = input.is_empty();
+        for line in input.trim_start_matches('\u{feff}').split('\n') {
+            // A heredoc ends only with its last line break.
+            entry.extend([line, "\n"]);
+            if !gives_up && is_unfinished(&entry) {
+                continue;
+            }
+            editor.add_history_entry(entry.trim_end()).map_err(failure)?;
+            match super::answer(&std::mem::take(&mut entry), scope) {
+                Ok(None) => return Ok(SUCCESS),
+                Ok(Some(text)) if text.is_empty() => {}
+                Ok(Some(text)) => cx.out.line(text),
+                Err(diags) => cx.show(&diags),
+            }
         }
     }
     Ok(SUCCESS)
 }
 
-/// Whether a bracket or a heredoc is still open. A blank line ends the entry regardless.
+/// Whether a bracket or a heredoc is still open.
 fn is_unfinished(entry: &str) -> bool {
     let brackets = |set: [char; 3]| entry.matches(set).count();
     let may_be_open = brackets(['(', '[', '{']) > brackets([')', ']', '}']) || entry.contains("<<");
     let mut diags = Diagnostics::new();
-    syntax::parse_expression(&SourceFile::new("", format!("{entry}\n")), &mut diags);
-    may_be_open && diags.has_errors() && !entry.ends_with('\n')
+    syntax::parse_expression(&SourceFile::new("", entry), &mut diags);
+    may_be_open && diags.has_errors()
 }
 
 #[cfg(test)]
@@ -54,12 +57,12 @@ mod tests {
     use super::is_unfinished;
 
     #[test]
-    fn an_entry_goes_on_until_it_is_closed_or_a_line_is_blank() {
+    fn an_entry_goes_on_until_it_is_closed() {
         for entry in ["[", "merge({\n  a = 1\n}", "<<E\ntext", "[for x in y :"] {
-            assert!(is_unfinished(entry), "{entry:?}");
+            assert!(is_unfinished(&format!("{entry}\n")), "{entry:?}");
         }
-        for entry in ["[1]", "\"(\"", "1 +", "<<E\ntext\nE", "[1, +\n", "1 # ("] {
-            assert!(!is_unfinished(entry), "{entry:?}");
+        for entry in ["[1]", "\"(\"", "1 +", "<<E\ntext\nE", "1 # ("] {
+            assert!(!is_unfinished(&format!("{entry}\n")), "{entry:?}");
         }
     }
 }

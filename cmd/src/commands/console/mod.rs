@@ -3,10 +3,11 @@
 mod interactive;
 mod types;
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics, SourceFile};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use engine::{NoEvents, PlanOptions};
 use lang::{Expr, Inspected, Scope};
 
@@ -72,11 +73,15 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
 fn run_piped(cx: &Context, scope: &dyn Scope) -> Outcome {
     let mut last = String::new();
-    for line in io::stdin().lines() {
+    // Decoded as it comes, since a client may keep the pipe open after "exit".
+    let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(io::stdin());
+    for line in BufReader::new(input).lines() {
         let line = line.map_err(|error| Diagnostic::error("Failed to read input").detail(format!("{error}.")))?;
-        match answer(&line, scope)? {
-            Some(text) => last = text,
-            None => return Ok(SUCCESS),
+        for line in line.trim_end_matches('\r').split('\r') {
+            match answer(line, scope)? {
+                Some(text) => last = text,
+                None => return Ok(SUCCESS),
+            }
         }
     }
     cx.out.line(last);

@@ -7,13 +7,19 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
+use process::Paused;
 use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-/// Each level holds a file descriptor.
-const MAX_DEPTH: usize = 512;
+use crate::Remains;
+
+/// Each level holds a file descriptor, so what lies deeper is moved to the top and removed from there.
+const MAX_DEPTH: usize = 8;
+/// How long a process that keeps making files can hold up the removal.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
@@ -22,16 +28,33 @@ pub(crate) fn open_directory(path: &Path) -> io::Result<File> {
 }
 
 /// Removes all that it can of the directory at `path`, which `handle` has open. Returns what stays, and why.
-pub(crate) fn remove_tree(path: &Path, handle: &File) -> Vec<(PathBuf, io::Error)> {
-    let mut removal = match mount_of(handle) {
-        Ok(mount) => Removal { mount, failures: Vec::new() },
+///
+/// A stray process can make files faster than they are removed. So a directory that has filled again is moved to the
+/// top, which defeats those who write by its path, and those who have it open are paused until it is gone.
+pub(crate) fn remove_tree(path: &Path, top: &File) -> Remains {
+    let mount = match mount_of(top) {
+        Ok(mount) => mount,
         Err(error) => return vec![(path.to_owned(), error)],
     };
-    removal.empty(handle, path, 0);
-    if removal.failures.is_empty() {
-        removal.note(path, fs::remove_dir(path));
+    _ = rustix::fs::fchmod(top, Mode::RWXU);
+    let mut deadline = None;
+    let mut writers = Paused::default();
+    loop {
+        let mut pass = Pass { top, mount, has_moved: false, has_writers: false, failures: Vec::new() };
+        pass.empty(top, path, 0);
+        if pass.has_moved || pass.failures.is_empty() {
+            let result = fs::remove_dir(path);
+            let is_full = result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::DirectoryNotEmpty);
+            if is_full && Instant::now() < *deadline.get_or_insert_with(|| Instant::now() + PATIENCE) {
+                if pass.has_writers || !pass.has_moved {
+                    writers.add_users_of(path);
+                }
+                continue;
+            }
+            pass.note(path, result);
+        }
+        return pass.failures;
     }
-    removal.failures
 }
 
 /// A device, and a mount of it: a bind mount has its parent's device.
@@ -46,12 +69,16 @@ fn mount_of(directory: &File) -> io::Result<Mount> {
     Ok((device, 0))
 }
 
-struct Removal {
+struct Pass<'a> {
+    top: &'a File,
     mount: Mount,
-    failures: Vec<(PathBuf, io::Error)>,
+    /// Something was moved to the top, for the next pass.
+    has_moved: bool,
+    has_writers: bool,
+    failures: Remains,
 }
 
-impl Removal {
+impl Pass<'_> {
     fn note(&mut self, path: &Path, result: io::Result<()>) {
         match result {
             Err(error) if error.kind() != io::ErrorKind::NotFound => self.failures.push((path.to_owned(), error)),
@@ -60,8 +87,6 @@ impl Removal {
     }
 
     fn empty(&mut self, directory: &File, path: &Path, depth: usize) {
-        // If this fails and it matters, the removals below say so.
-        _ = rustix::fs::fchmod(directory, Mode::RWXU);
         match names_in(directory) {
             Ok(names) => {
                 for name in names {
@@ -79,19 +104,25 @@ impl Removal {
         if FileType::from_raw_mode(status.st_mode) != FileType::Directory {
             return Ok(rustix::fs::unlinkat(parent, name, AtFlags::empty())?);
         }
-        if depth == MAX_DEPTH {
-            return Err(io::Error::other(format!("it lies more than {MAX_DEPTH} folders deep")));
-        }
         let directory = open_child(parent, name)?;
         if mount_of(&directory)? != self.mount {
             return Err(io::Error::other("another file system is mounted there"));
         }
-        let failures = self.failures.len();
-        self.empty(&directory, path, depth + 1);
-        if self.failures.len() == failures {
-            rustix::fs::unlinkat(parent, name, AtFlags::REMOVEDIR)?;
+        // If this fails and it matters, what follows says so.
+        _ = rustix::fs::fchmod(&directory, Mode::RWXU);
+        if depth < MAX_DEPTH {
+            let failures = self.failures.len();
+            self.empty(&directory, path, depth + 1);
+            if self.failures.len() > failures {
+                return Ok(());
+            }
+            match rustix::fs::unlinkat(parent, name, AtFlags::REMOVEDIR) {
+                Err(Errno::NOTEMPTY) => self.has_writers = true,
+                result => return Ok(result?),
+            }
         }
-        Ok(())
+        self.has_moved = true;
+        Ok(rustix::fs::renameat(parent, name, self.top, format!("moved-{}", status.st_ino))?)
     }
 }
 

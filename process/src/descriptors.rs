@@ -1,0 +1,99 @@
+//! Sharing the limit on open files, so that work waits for its descriptors instead of failing for want of them.
+//!
+//! Whatever can run many times at once claims what it will open. A part of the limit is never given out: it is for the
+//! journal, the state and files that are open only for a moment.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use parking_lot::{Condvar, Mutex};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Beside a quarter of the limit.
+const KEPT_BACK: usize = 16;
+
+static ORIGINAL: LazyLock<Rlimit> = LazyLock::new(|| getrlimit(Resource::Nofile));
+static BUDGET: LazyLock<Mutex<Budget>> = LazyLock::new(|| Mutex::new(Budget::new()));
+static RELEASED: Condvar = Condvar::new();
+
+/// The limit that we were started with.
+pub(crate) fn original_limit() -> Rlimit {
+    *ORIGINAL
+}
+
+struct Budget {
+    capacity: usize,
+    claimed: usize,
+    /// The claims that end without anyone else's progress, and so are safe to wait for.
+    passing: usize,
+}
+
+impl Budget {
+    fn new() -> Self {
+        _ = setrlimit(Resource::Nofile, Rlimit { current: ORIGINAL.maximum, ..*ORIGINAL });
+        let limit = getrlimit(Resource::Nofile).current.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
+        let open = fs::read_dir("/proc/self/fd").map_or(0, Iterator::count);
+        Self { capacity: (limit - limit / 4).saturating_sub(open + KEPT_BACK), claimed: 0, passing: 0 }
+    }
+
+    fn grant(&mut self, count: usize, is_passing: bool) -> Descriptors {
+        self.claimed += count;
+        self.passing += usize::from(is_passing);
+        Descriptors { count, is_passing }
+    }
+}
+
+/// Room for some open files, until it is dropped.
+#[must_use]
+pub struct Descriptors {
+    count: usize,
+    is_passing: bool,
+}
+
+impl Descriptors {
+    /// For work that ends by itself, such as a command. Whoever holds these must claim no others.
+    pub fn passing(count: usize) -> Self {
+        Self::wait_for(count, true)
+    }
+
+    /// For what stays open while other work goes on, such as a provider.
+    pub fn lasting(count: usize) -> Self {
+        Self::wait_for(count, false)
+    }
+
+    /// For what can be done without: granted only while there is plenty of room.
+    pub fn spare(count: usize) -> Option<Self> {
+        let mut budget = BUDGET.lock();
+        (budget.claimed + count <= budget.capacity / 2).then(|| budget.grant(count, false))
+    }
+
+    /// When waiting cannot help, the claim is granted all the same, out of what was kept back.
+    fn wait_for(count: usize, is_passing: bool) -> Self {
+        let mut budget = BUDGET.lock();
+        RELEASED.wait_while(&mut budget, |budget| budget.claimed + count > budget.capacity && budget.passing > 0);
+        budget.grant(count, is_passing)
+    }
+
+    /// Gives back all but `count`.
+    pub fn keep(&mut self, count: usize) {
+        let released = self.count.saturating_sub(count);
+        self.count -= released;
+        BUDGET.lock().claimed -= released;
+        RELEASED.notify_all();
+    }
+
+    /// Says that a lasting claim is about to end, so that others wait for it.
+    pub fn release_soon(&mut self) {
+        BUDGET.lock().passing += usize::from(!self.is_passing);
+        self.is_passing = true;
+    }
+}
+
+impl Drop for Descriptors {
+    fn drop(&mut self) {
+        let mut budget = BUDGET.lock();
+        budget.claimed -= self.count;
+        budget.passing -= usize::from(self.is_passing);
+        RELEASED.notify_all();
+    }
+}
