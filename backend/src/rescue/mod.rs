@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Severity};
-use state::{Document, Fingerprint, Object, State, StateFile};
+use state::{Document, Fingerprint, State, StateFile};
 
 pub use self::file::RESCUE_FILE;
 use self::file::{Note, Rescued};
@@ -171,7 +171,8 @@ impl Rescues {
     }
 }
 
-const IMPORT: &str = "Take each into the state with \"terraform import ADDRESS ID\", or delete it by other means.";
+const IMPORT: &str = "Take each into the state with \"terraform import ADDRESS ID\", or delete it by other means. \
+                      One that is there as tainted needs only \"terraform untaint ADDRESS\".";
 
 impl Pending {
     /// The lineage of a file that does not say which workspace it is of.
@@ -182,14 +183,25 @@ impl Pending {
 
 /// Each with its id, unless that is sensitive. What the run only inherited, another may have destroyed since.
 fn lacking(rescued: &Rescued, stored: &State) -> Vec<String> {
-    let unsaved: Option<BTreeSet<_>> = rescued.note.as_ref().map(|note| note.unsaved.iter().collect());
+    let state = &rescued.file.state;
     let id_path = cty::Path::new().attr("id");
-    let describe = |(address, object): (AbsResourceInstance, &Object)| {
-        let address = Some(address.to_string()).filter(|it| unsaved.as_ref().is_none_or(|all| all.contains(it)))?;
+    let absent = state.lacking_in(stored).into_iter().map(|(address, object)| {
         let id = object.id().filter(|_| !object.sensitive_paths.contains(&id_path));
-        Some(id.map_or(address.clone(), |id| format!("{address} (id {id:?})")))
-    };
-    rescued.file.state.lacking_in(stored).into_iter().filter_map(describe).collect()
+        (address, id.map(|id| format!(" (id {id:?})")).unwrap_or_default())
+    });
+    // A snapshot has an object as tainted while its provisioners run, and an apply would replace it.
+    let finished = stored.instances().filter_map(|(address, _, instance)| {
+        let (early, late) = (instance.current.as_ref()?, state.object(&address, None)?);
+        let is_finished = early.tainted && !late.tainted && early.id() == late.id();
+        is_finished.then(|| (address, " (finished, but stored as tainted)".into()))
+    });
+    let unsaved: Option<BTreeSet<_>> = rescued.note.as_ref().map(|note| note.unsaved.iter().collect());
+    let is_own = |address: &AbsResourceInstance| unsaved.as_ref().is_none_or(|all| all.contains(&address.to_string()));
+    absent
+        .chain(finished)
+        .filter(|(address, _)| is_own(address))
+        .map(|(address, how)| format!("{address}{how}"))
+        .collect()
 }
 
 fn is_next(Rescued { file: rescued, note, .. }: &Rescued, stored: &Stored) -> bool {
