@@ -1,7 +1,7 @@
 //! Reads a backend's settings from its configuration and the environment.
 
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use cty::{Type, Value};
 use diag::Diagnostic;
@@ -93,7 +93,7 @@ pub(crate) fn expand_home(path: &str) -> PathBuf {
 
 /// The contents of the file that a setting names.
 pub(crate) fn read_file(name: &str, path: &str) -> Result<String> {
-    fs::read_to_string(expand_home(path))
+    disk::read_text(expand_home(path))
         .map_err(|error| invalid(name, &format!("names a file that cannot be read: {error}")))
 }
 

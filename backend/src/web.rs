@@ -6,9 +6,10 @@ use std::thread;
 use std::time::Duration;
 
 use bytes::Bytes;
+use net::Proxies;
 use net::tls::{self, Authorities, Verification};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, LOCATION, RETRY_AFTER};
-use reqwest::{Client, Method, Proxy, Request, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, Method, Request, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
 use url::Url;
@@ -31,7 +32,9 @@ pub(crate) struct WebOptions {
     /// PEM: a certificate and its key.
     pub identity: Option<(String, String)>,
     /// With none, the environment's apply.
-    pub proxies: Vec<Proxy>,
+    pub proxies: Option<Proxies>,
+    /// For requests that are signed for one address.
+    pub ignores_redirects: bool,
     pub retries: Retries,
     /// For a service that reports passing faults in its own way.
     pub is_passing: Option<fn(&Reply) -> bool>,
@@ -63,6 +66,7 @@ pub(crate) struct Web {
     pub client: Client,
     pub retries: Retries,
     is_passing: fn(&Reply) -> bool,
+    ignores_redirects: bool,
 }
 
 pub(crate) struct Reply {
@@ -86,13 +90,19 @@ impl Web {
             .connect_timeout(Duration::from_secs(30))
             .read_timeout(Duration::from_secs(600))
             .redirect(redirect::Policy::none())
+            .proxy(options.proxies.unwrap_or_else(Proxies::from_environment).into())
             .tls_backend_preconfigured(config.map_err(|error| failed(&error))?);
-        let client = options.proxies.into_iter().fold(builder, |builder, proxy| builder.proxy(proxy)).build();
         Ok(Self {
-            client: client.map_err(|error| failed(&error))?,
+            client: builder.build().map_err(|error| failed(&error))?,
             retries: options.retries,
             is_passing: options.is_passing.unwrap_or(|_| false),
+            ignores_redirects: options.ignores_redirects,
         })
+    }
+
+    /// For a metadata service. Through a proxy, it would answer with the identity of the proxy's machine.
+    pub(crate) fn direct() -> Result<Self> {
+        Self::new(WebOptions { proxies: Some(Proxies::default()), ..WebOptions::default() })
     }
 
     pub(crate) fn request(&self, method: Method, url: Url) -> RequestBuilder {
@@ -139,9 +149,7 @@ impl Web {
             let mut request =
                 original.try_clone().ok_or_else(|| Error::Failed(format!("{}: not repeatable", doing())))?;
             if url.origin() != original.url().origin() {
-                for secret in
-                    [AUTHORIZATION.as_str(), "x-consul-token", "x-amz-security-token", "x-goog-encryption-key"]
-                {
+                for secret in [AUTHORIZATION.as_str(), "x-consul-token", "x-goog-encryption-key"] {
                     request.headers_mut().remove(secret);
                 }
             }
@@ -150,7 +158,14 @@ impl Web {
             let (status, header) = (response.status(), |name| response.headers().get(name)?.to_str().ok());
             let follows =
                 matches!(status.as_u16(), 307 | 308) || (status.is_redirection() && original.method() == Method::GET);
-            match header(LOCATION).filter(|_| follows).and_then(|location| url.join(location).ok()) {
+            match header(LOCATION).filter(|_| follows && !self.ignores_redirects).and_then(|to| url.join(to).ok()) {
+                Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
+                    return Err(Error::Failed(format!(
+                        "{}: redirected to {}, without TLS",
+                        doing(),
+                        net::shown(&next)
+                    )));
+                }
                 Some(next) => url = next,
                 None => {
                     let headers = response.headers().clone();

@@ -13,8 +13,7 @@ pub(crate) fn failure(verb: &str, path: &Path, cause: impl std::fmt::Display) ->
 }
 
 pub(crate) fn read(path: &Path) -> Result<String> {
-    let text = std::fs::read_to_string(path).map_err(|cause| failure("read", path, cause))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    disk::read_text(path).map_err(|cause| failure("read", path, cause))
 }
 
 /// The mode is exact, whatever the umask: tasks may run as another user than the get.

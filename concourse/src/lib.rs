@@ -3,7 +3,10 @@
 //! A put runs the `terraform` executable for everything that needs a configuration. State is read, and plans are kept,
 //! through the backend directly, so `check` and `in` need no configuration and no provider.
 
+mod activity;
 mod check;
+mod credentials;
+mod fields;
 mod files;
 mod get;
 mod log;
@@ -46,8 +49,7 @@ pub struct Host<'a> {
 ///
 /// The process must have [`Request::environment`] already. A put changes the working directory.
 pub fn run(step: Step, request: &Request, host: &Host) -> Result<String, Diagnostics> {
-    let secrets = request.secrets();
-    let log = Log::new(host.log, &secrets);
+    let log = Log::new(host.log, &request.credentials());
     let response = match step {
         Step::Check => check::run(request).map(|versions| serde_json::json!(versions)),
         Step::In(directory) => get::run(request, directory, host, &log).map(|response| serde_json::json!(response)),

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::protocol::Version;
 use crate::storage::StorageSettings;
-use crate::{Result, invalid};
+use crate::{Result, fields, invalid};
 
 /// Values stay as text, so that no number loses a digit.
 pub(crate) type Object = BTreeMap<String, Box<RawValue>>;
@@ -27,7 +27,7 @@ pub(crate) struct ModuleOverride {
     pub dst: PathBuf,
 }
 
-/// The fields have the names and the meanings that docs/concourse.md gives. Unknown ones are ignored.
+/// The fields have the names and the meanings that docs/concourse.md gives.
 pub struct Request {
     pub(crate) version: Option<Version>,
     pub(crate) backend_type: Option<String>,
@@ -134,7 +134,9 @@ fn is_destroy(params: &Section) -> Result<bool> {
 
 impl Request {
     pub fn parse(input: &[u8]) -> Result<Self> {
-        let envelope: Envelope = serde_json::from_slice(input).map_err(|problem| {
+        let input =
+            disk::decode_text(input).map_err(|cause| invalid(format!("Standard input cannot be read: {cause}.")))?;
+        let envelope: Envelope = serde_json::from_str(&input).map_err(|problem| {
             invalid(format!(
                 "Standard input must be a JSON object in which source, params and version are objects. It goes wrong \
                  at line {}, column {}.",
@@ -145,6 +147,7 @@ impl Request {
         let section = |name, fields: Option<Object>| Section { name, fields: fields.unwrap_or_default() };
         let both = Sections { source: section("source", envelope.source), params: section("params", envelope.params) };
         let Sections { source, params } = &both;
+        fields::check(&source.fields, &params.fields)?;
         let positive = |section: &Section| {
             Ok::<_, diag::Diagnostics>(section.get("parallelism", "a whole number")?.filter(|&n: &i64| n > 0))
         };
@@ -204,21 +207,5 @@ impl Request {
     /// What to add to this process's environment, for the backend and for every command. Each entry is valid there.
     pub fn environment(&self) -> impl Iterator<Item = (&String, &String)> {
         self.env.iter().filter(|(name, _)| !name.starts_with("TF_VAR_"))
-    }
-
-    /// The credentials that the resource itself is given.
-    pub(crate) fn secrets(&self) -> Vec<String> {
-        let mut secrets = Vec::from_iter(self.private_key.iter().chain(&self.plan_passphrase).cloned());
-        secrets.extend(
-            self.storage.iter().chain(&self.migrated_from_storage).map(|storage| storage.secret_access_key.clone()),
-        );
-        let settings = self.backend_config.iter().flatten().filter(|(name, _)| {
-            ["secret", "password", "token", "credentials", "conn_str", "auth", "_key"]
-                .iter()
-                .any(|word| name.contains(word))
-                && !name.ends_with("_prefix")
-        });
-        secrets.extend(settings.filter_map(|(_, value)| serde_json::from_str(value.get()).ok()));
-        secrets
     }
 }

@@ -1,6 +1,5 @@
 //! Runs `terraform` in the root module, copying its output to the build log and passing on an abort.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
@@ -14,6 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::activity::Activity;
 use crate::log::Log;
 use crate::{Result, error};
 
@@ -37,14 +37,6 @@ pub(crate) struct Invocation<'a> {
     pub input: &'a [u8],
     /// Whether standard output is a result and not a part of the log.
     pub capture: bool,
-}
-
-#[derive(Default)]
-pub(crate) struct Activity {
-    /// Whether the command began to change any object.
-    pub began: bool,
-    /// The addresses at which it began to create one.
-    pub creating: BTreeSet<String>,
 }
 
 impl<'a> Terraform<'a> {
@@ -129,33 +121,4 @@ impl<'a> Terraform<'a> {
             thread::sleep(Duration::from_millis(10));
         }
     }
-}
-
-impl Activity {
-    /// Reads a line of progress. One that merely quotes such a line, in a diff or from a provisioner, has no bare address.
-    fn note(&mut self, line: &str) {
-        let mut pieces = line.split('\x1b');
-        let first = pieces.next();
-        let plain: String =
-            first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once('m')?.1))).collect();
-        for verb in [": Creating...", ": Modifying...", ": Destroying..."] {
-            let address =
-                plain.split_once(verb).map(|(address, _)| address).filter(|address| !address.starts_with(' '));
-            if let Some(address) = address.and_then(|address| address.parse::<addrs::AbsResourceInstance>().ok()) {
-                self.began = true;
-                self.creating.extend(verb.contains("Creating").then(|| address.to_string()));
-            }
-        }
-    }
-}
-
-#[test]
-fn only_real_progress_counts() {
-    let mut activity = Activity::default();
-    for line in ["    a.b: Creating...", "a.b (local-exec): c.d: Creating...", "data.a.b: Reading..."] {
-        activity.note(line);
-    }
-    assert!(!activity.began);
-    activity.note("\x1b[0m\x1b[1mmodule.m[\"x\"].a.b[0]: Creating...\x1b[0m");
-    assert_eq!(Vec::from_iter(activity.creating), ["module.m[\"x\"].a.b[0]"]);
 }

@@ -4,18 +4,26 @@
 //! modules and `required_version`. They differ over prereleases, a leading `v` and `~>` with one number.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::str::FromStr;
+use std::{fmt, iter};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Version {
     pub major: u64,
     pub minor: u64,
     pub patch: u64,
+    /// Any further numbers, which only a module's version may have.
+    further: Vec<u64>,
     /// What follows `-`; empty for a release.
     pub prerelease: String,
     /// What follows `+`.
     pub metadata: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Provider,
+    Module,
 }
 
 impl Version {
@@ -23,8 +31,19 @@ impl Version {
         !self.prerelease.is_empty()
     }
 
-    fn numbers(&self) -> [u64; 3] {
-        [self.major, self.minor, self.patch]
+    /// Takes any count of numbers, with or without a leading `v`.
+    pub fn of_module(text: &str) -> Result<Self, String> {
+        Self::parse(text, Reading::Module).map(|(version, _)| version)
+    }
+
+    /// All of them, and then zeros without end.
+    fn padded(&self) -> impl Iterator<Item = u64> {
+        [self.major, self.minor, self.patch].into_iter().chain(self.further.iter().copied()).chain(iter::repeat(0))
+    }
+
+    fn compare_numbers(&self, other: &Self) -> Ordering {
+        let count = 3 + self.further.len().max(other.further.len());
+        self.padded().take(count).cmp(other.padded().take(count))
     }
 
     /// The order of releases, in which metadata plays no part.
@@ -32,13 +51,14 @@ impl Version {
         fn identifiers(version: &Version) -> impl Iterator<Item = Result<u64, &str>> {
             version.prerelease.split('.').map(|identifier| identifier.parse().map_err(|_| identifier))
         }
-        (self.numbers(), !self.is_prerelease())
-            .cmp(&(other.numbers(), !other.is_prerelease()))
+        self.compare_numbers(other)
+            .then_with(|| other.is_prerelease().cmp(&self.is_prerelease()))
             .then_with(|| identifiers(self).cmp(identifiers(other)))
     }
 
     /// Also gives how many numbers were written.
-    fn parse(text: &str) -> Result<(Self, usize), String> {
+    fn parse(text: &str, reading: Reading) -> Result<(Self, usize), String> {
+        let text = text.strip_prefix('v').filter(|_| reading == Reading::Module).unwrap_or(text);
         let invalid = || format!("{text:?} is not a version, which is up to three numbers with dots, as in 1.2.0");
         let suffix = |text, separator| match str::split_once(text, separator) {
             None => Ok((text, String::new())),
@@ -51,10 +71,12 @@ impl Version {
         let (rest, metadata) = suffix(text, '+')?;
         let (rest, prerelease) = suffix(rest, '-')?;
         let written: Vec<u64> = rest.split('.').map(str::parse).collect::<Result<_, _>>().map_err(|_| invalid())?;
-        let mut numbers = [0; 3];
-        numbers.get_mut(..written.len()).ok_or_else(invalid)?.copy_from_slice(&written);
-        let [major, minor, patch] = numbers;
-        Ok((Self { major, minor, patch, prerelease, metadata }, written.len()))
+        let [major, minor, patch] = std::array::from_fn(|index| written.get(index).copied().unwrap_or(0));
+        let further = written.get(3..).unwrap_or_default().to_vec();
+        if reading == Reading::Provider && !further.is_empty() {
+            return Err(invalid());
+        }
+        Ok((Self { major, minor, patch, further, prerelease, metadata }, written.len()))
     }
 }
 
@@ -63,14 +85,15 @@ impl FromStr for Version {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::parse(text.strip_prefix('v').unwrap_or(text)).map(|(version, _)| version)
+        Self::parse(text.strip_prefix('v').unwrap_or(text), Reading::Provider).map(|(version, _)| version)
     }
 }
 
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.precedence(other)
-            .then_with(|| (&self.metadata, &self.prerelease).cmp(&(&other.metadata, &other.prerelease)))
+        self.precedence(other).then_with(|| {
+            (&self.metadata, &self.prerelease, &self.further).cmp(&(&other.metadata, &other.prerelease, &other.further))
+        })
     }
 }
 
@@ -83,6 +106,7 @@ impl PartialOrd for Version {
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.{}", self.major, self.minor, self.patch)?;
+        self.further.iter().try_for_each(|number| write!(f, ".{number}"))?;
         self.write_suffixes(f)
     }
 }
@@ -100,7 +124,7 @@ enum Operator {
     Greater,
     GreaterOrEqual,
     Equal,
-    /// `~> 1.2.3`
+    /// `~> 1.2.3`, or a longer one, of which only the last number may grow.
     SameMinor,
     /// `~> 1.2`
     SameMajor,
@@ -117,11 +141,10 @@ struct Term {
 
 impl Term {
     /// Also gives how many numbers were written.
-    fn parse(text: &str, allow_v: bool) -> Result<(Self, usize), String> {
+    fn parse(text: &str, reading: Reading) -> Result<(Self, usize), String> {
         let text = text.trim();
         let (symbol, rest) = text.split_at(text.find(|c| !"<>=!~".contains(c)).unwrap_or(text.len()));
-        let rest = rest.trim_start();
-        let (version, written) = Version::parse(rest.strip_prefix('v').filter(|_| allow_v).unwrap_or(rest))?;
+        let (version, written) = Version::parse(rest.trim_start(), reading)?;
         let operator = match symbol {
             "" | "=" => Operator::Equal,
             "!=" => Operator::NotEqual,
@@ -129,7 +152,7 @@ impl Term {
             ">=" => Operator::GreaterOrEqual,
             "<" => Operator::Less,
             "<=" => Operator::LessOrEqual,
-            "~>" if written == 3 => Operator::SameMinor,
+            "~>" if written >= 3 => Operator::SameMinor,
             "~>" => Operator::SameMajor,
             _ => return Err(format!("{symbol} is not one of the operators =, !=, >, >=, <, <= and ~>")),
         };
@@ -145,7 +168,10 @@ impl Term {
             Operator::GreaterOrEqual => order.is_ge(),
             Operator::Less => order.is_lt(),
             Operator::LessOrEqual => order.is_le(),
-            Operator::SameMinor => order.is_ge() && version.numbers()[..2] == self.version.numbers()[..2],
+            Operator::SameMinor => {
+                let fixed = 2 + self.version.further.len();
+                order.is_ge() && version.padded().take(fixed).eq(self.version.padded().take(fixed))
+            }
             Operator::SameMajor => order.is_ge() && version.major == self.version.major,
         }
     }
@@ -198,7 +224,7 @@ impl FromStr for Constraints {
     fn from_str(text: &str) -> Result<Self, String> {
         let mut constraints = Self::default();
         if !text.trim().is_empty() {
-            let terms = text.split(',').map(|term| Term::parse(term, false).map(|(term, _)| term));
+            let terms = text.split(',').map(|term| Term::parse(term, Reading::Provider).map(|(term, _)| term));
             constraints.extend(&Self(terms.collect::<Result<_, _>>()?));
         }
         Ok(constraints)
@@ -229,7 +255,7 @@ impl ModuleConstraints {
             let comparable = match term.operator {
                 Operator::Equal | Operator::NotEqual => true,
                 _ if version.is_prerelease() => {
-                    term.version.is_prerelease() && term.version.numbers() == version.numbers()
+                    term.version.is_prerelease() && term.version.compare_numbers(version).is_eq()
                 }
                 Operator::SameMinor | Operator::SameMajor => !term.version.is_prerelease(),
                 _ => true,
@@ -253,7 +279,7 @@ impl FromStr for ModuleConstraints {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let terms = text.split(',').map(|term| match Term::parse(term, true)? {
+        let terms = text.split(',').map(|term| match Term::parse(term, Reading::Module)? {
             // `~> 1` lets its last number grow like any other, so it has no upper bound.
             (Term { version, operator: Operator::SameMajor }, 1) => {
                 Ok(Term { version, operator: Operator::GreaterOrEqual })

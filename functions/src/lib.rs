@@ -29,4 +29,4 @@ pub use file::clean as clean_path;
 pub use function::{Context, Function, Purity, all, lookup};
 pub use signature::{Error, Parameter, Signature};
 pub use time::parse_duration;
-pub use yaml::{YamlScalars, decode as decode_yaml};
+pub use yaml::{YamlDialect, decode as decode_yaml};

@@ -11,6 +11,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+use crate::tidy_pem;
+
 /// What is checked about a server's certificate.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Verification {
@@ -55,12 +57,13 @@ pub fn client_config(options: Options) -> Result<ClientConfig, Error> {
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let Some((certificate, key)) = options.identity else { return Ok(builder.with_no_client_auth()) };
-    let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).map_err(|_| not_pem("the client's private key"))?;
+    let key =
+        PrivateKeyDer::from_pem_slice(tidy_pem(&key).as_bytes()).map_err(|_| not_pem("the client's private key"))?;
     builder.with_client_auth_cert(certificates("the client's certificate", &certificate)?, key)
 }
 
 fn certificates(what: &str, pem: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
-    let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+    let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(tidy_pem(pem).as_bytes()).collect();
     all.ok().filter(|all| !all.is_empty()).ok_or_else(|| not_pem(what))
 }
 
@@ -83,6 +86,9 @@ impl Verifier {
             let mut all = self.given.clone();
             if self.trusts_system {
                 all.extend(rustls_native_certs::load_native_certs().certs);
+                // The library passes over what follows a byte order mark.
+                let named = std::env::var_os("SSL_CERT_FILE").and_then(|path| disk::read_text(path).ok());
+                all.extend(named.and_then(|pem| certificates("SSL_CERT_FILE", &pem).ok()).unwrap_or_default());
             }
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(all.iter().cloned());

@@ -21,7 +21,7 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
-use crate::settings::{Settings, expand_home, invalid, optional, read_file, required};
+use crate::settings::{Settings, expand_home, invalid, optional, read_file, required, variable};
 use crate::web::{Reply, Web, WebOptions, parse_url};
 
 pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure };
@@ -35,10 +35,13 @@ fn schema() -> Block {
 
 struct Storage {
     web: Web,
-    tokens: Tokens,
+    /// An emulator is given none.
+    tokens: Option<Tokens>,
     bucket: String,
     /// Empty, or ending in a slash.
     prefix: String,
+    /// The prefix with its `..` parts as they were written, if that is another.
+    unresolved: Option<String>,
     objects: Url,
     uploads: Url,
     customer_key: Option<Vec<u8>>,
@@ -48,12 +51,10 @@ struct Storage {
 fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let bucket = settings.required("bucket")?;
     let prefix = settings.text("prefix").unwrap_or_default();
-    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
-    let endpoint = settings.text_or("storage_custom_endpoint", &variables);
-    let api = parse_url(
-        "storage_custom_endpoint",
-        endpoint.as_deref().unwrap_or("https://storage.googleapis.com/storage/v1/"),
-    )?;
+    let parts = prefix.split('/').filter(|part| !matches!(*part, "" | "."));
+    let (prefix, written) = (resolved(parts.clone()), parts.flat_map(|part| [part, "/"]).collect::<String>());
+    let emulator = variable(&["STORAGE_EMULATOR_HOST"]);
+    let api = api(settings, emulator.as_deref())?;
     let mut uploads = api.clone();
     uploads.set_path("/upload/storage/v1");
     let kms_key = settings.text_or("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
@@ -63,15 +64,47 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     }
     let web = Web::new(WebOptions::default())?;
     Ok(Box::new(Arc::new(Storage {
-        tokens: Tokens::new(settings, web.clone())?,
+        tokens: emulator.is_none().then(|| Tokens::new(settings, web.clone())).transpose()?,
         web,
-        prefix: prefix.split('/').filter(|part| !matches!(*part, "" | ".")).map(|part| format!("{part}/")).collect(),
+        unresolved: (written != prefix).then_some(written),
+        prefix,
         objects: net::under(&api, ["b", &bucket, "o"]),
         uploads: net::under(&uploads, ["b", &bucket, "o"]),
         bucket,
         customer_key,
         kms_key,
     })))
+}
+
+fn api(settings: Settings<'_>, emulator: Option<&str>) -> Result<Url> {
+    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
+    if let Some(endpoint) = settings.text_or("storage_custom_endpoint", &variables) {
+        return parse_url("storage_custom_endpoint", &endpoint);
+    }
+    let mut api = match emulator {
+        Some(address) if address.contains("://") => parse_url("STORAGE_EMULATOR_HOST", address)?,
+        Some(host) => parse_url("STORAGE_EMULATOR_HOST", &format!("http://{host}"))?,
+        None => google("storage")?,
+    };
+    api.set_path("/storage/v1");
+    Ok(api)
+}
+
+/// The address of one of Google's services, in the public cloud or a sovereign one.
+fn google(service: &str) -> Result<Url> {
+    const UNIVERSE: &str = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
+    parse_url(UNIVERSE, &format!("https://{service}.{}", variable(&[UNIVERSE]).as_deref().unwrap_or("googleapis.com")))
+}
+
+/// Each `..` takes away the part before it, and stays if there is none.
+fn resolved<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    let mut kept = Vec::new();
+    for part in parts {
+        if part != ".." || kept.pop_if(|last| *last != "..").is_none() {
+            kept.push(part);
+        }
+    }
+    kept.iter().flat_map(|part| [part, "/"]).collect()
 }
 
 fn customer_key(setting: String) -> Result<Vec<u8>> {
@@ -97,7 +130,10 @@ struct Metadata {
 
 impl Storage {
     fn send(&self, request: RequestBuilder) -> Result<Reply> {
-        self.web.send(request.bearer_auth(self.tokens.get()?))
+        match &self.tokens {
+            Some(tokens) => self.web.send(request.bearer_auth(tokens.get()?)),
+            None => self.web.send(request),
+        }
     }
 
     fn object(&self, method: Method, name: &str) -> RequestBuilder {
@@ -147,6 +183,7 @@ impl Driver for Arc<Storage> {
             storage: Arc::clone(self),
             state: format!("{stem}.tfstate"),
             lock: format!("{stem}.tflock"),
+            stray: self.unresolved.as_ref().map(|prefix| format!("{prefix}{workspace}.tfstate")),
             seen: Seen::default(),
         }))
     }
@@ -156,6 +193,8 @@ struct Objects {
     storage: Arc<Storage>,
     state: String,
     lock: String,
+    /// Where Tuff 0.1.0 put the state, if not in the same place.
+    stray: Option<String>,
     seen: Seen<Option<String>>,
 }
 
@@ -212,7 +251,17 @@ impl Slot for Objects {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        self.seen.read(self).map(Some)
+        let (storage, document) = (&self.storage, self.seen.read(self)?);
+        if let Some(stray) = self.stray.as_ref().filter(|_| document.is_empty())
+            && storage.send(storage.object(Method::GET, stray))?.status.is_success()
+        {
+            return Err(Error::Failed(format!(
+                "The state belongs in the object {:?}, since \"..\" in a prefix is resolved, but it is in {stray:?}. \
+                 Move the object.",
+                self.state
+            )));
+        }
+        Ok(Some(document))
     }
 
     fn put(&self, document: &Document<'_>) -> Result<()> {

@@ -1,29 +1,29 @@
 //! Access tokens for Google Cloud: given, or from credentials, the metadata server or impersonation.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use object_store::gcp::GoogleCloudStorageBuilder;
-use parking_lot::Mutex;
 use reqwest::Method;
 use serde::Deserialize;
 use url::Url;
 
 use crate::driver::{Error, Result};
+use crate::renewed::Renewed;
 use crate::settings::{Settings, expand_home, invalid, read_file, variable};
 use crate::web::{Web, block_on, parse_url};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
-/// Less than any source's tokens have left when they are handed out.
-const REUSE: Duration = Duration::from_secs(180);
+/// In seconds, for a token that does not say.
+const USUAL_LIFETIME: u32 = 3600;
 
 pub(super) struct Tokens {
     web: Web,
     source: Source,
     /// The address that issues the impersonated account's tokens, and the accounts on the way to it.
     impersonation: Option<(Url, Vec<String>)>,
-    last: Mutex<Option<(Instant, String)>>,
+    token: Renewed<String>,
 }
 
 enum Source {
@@ -48,7 +48,14 @@ struct Federation {
     subject_token_type: String,
     token_url: String,
     service_account_impersonation_url: Option<String>,
+    #[serde(default)]
+    service_account_impersonation: Lifetime,
     credential_source: Subject,
+}
+
+#[derive(Default, Deserialize)]
+struct Lifetime {
+    token_lifetime_seconds: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -66,46 +73,58 @@ struct Subject {
 struct Issued {
     #[serde(alias = "accessToken")]
     access_token: String,
+    expires_in: Option<u32>,
+    #[serde(rename = "expireTime")]
+    expire_time: Option<String>,
+}
+
+impl Issued {
+    fn new(access_token: String) -> Self {
+        Self { access_token, expires_in: None, expire_time: None }
+    }
+
+    fn end(&self) -> SystemTime {
+        match self.expire_time.as_ref().and_then(|time| chrono::DateTime::parse_from_rfc3339(time).ok()) {
+            Some(time) => time.into(),
+            None => SystemTime::now() + Duration::from_secs(self.expires_in.unwrap_or(USUAL_LIFETIME).into()),
+        }
+    }
 }
 
 impl Tokens {
     pub(super) fn new(settings: Settings<'_>, web: Web) -> Result<Self> {
         let variables = ["GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"];
         let impersonate = |account: String| -> Result<_> {
-            let accounts = parse_url("", "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts")?;
+            let accounts = net::under(&super::google("iamcredentials")?, ["v1", "projects", "-", "serviceAccounts"]);
             let delegates = settings.texts("impersonate_service_account_delegates").into_iter();
             let delegates = delegates.map(|delegate| format!("projects/-/serviceAccounts/{delegate}")).collect();
             Ok((net::under(&accounts, [&*format!("{account}:generateAccessToken")]), delegates))
         };
         let impersonation = settings.text_or("impersonate_service_account", &variables).map(impersonate).transpose()?;
-        Ok(Self { web, source: source(settings)?, impersonation, last: Mutex::new(None) })
+        Ok(Self { web, source: source(settings)?, impersonation, token: Renewed::default() })
     }
 
     pub(super) fn get(&self) -> Result<String> {
-        let mut last = self.last.lock();
-        if let Some((_, token)) = last.as_ref().filter(|(issued, _)| issued.elapsed() < REUSE) {
-            return Ok(token.clone());
-        }
-        let mut token = self.own()?;
-        if let Some((url, delegates)) = &self.impersonation {
-            token = self.impersonate(&token, url.clone(), delegates)?;
-        }
-        *last = Some((Instant::now(), token.clone()));
-        Ok(token)
+        self.token.get(|| {
+            let mut issued = self.own()?;
+            if let Some((url, delegates)) = &self.impersonation {
+                issued = self.impersonate(&issued, url.clone(), delegates, None)?;
+            }
+            let end = issued.end();
+            Ok((issued.access_token, Some(end)))
+        })
     }
 
-    fn own(&self) -> Result<String> {
+    fn own(&self) -> Result<Issued> {
         match &self.source {
-            Source::Given(token) => Ok(token.clone()),
-            Source::MetadataServer => from_library(GoogleCloudStorageBuilder::new()).map_err(|error| {
+            Source::Given(token) => Ok(Issued::new(token.clone())),
+            Source::MetadataServer => from_metadata_server().map_err(|error| {
                 Error::Failed(format!(
                     "No Google credentials were found. Set \"credentials\" or GOOGLE_APPLICATION_CREDENTIALS, or run \
                      \"gcloud auth application-default login\". The metadata server was tried: {error}"
                 ))
             }),
-            Source::File(Credentials::ServiceAccount, json) => {
-                from_library(GoogleCloudStorageBuilder::new().with_service_account_key(json))
-            }
+            Source::File(Credentials::ServiceAccount, json) => self_signed(json).map(Issued::new),
             Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }, _) => self
                 .exchange(
                     token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"),
@@ -120,18 +139,19 @@ impl Tokens {
         }
     }
 
-    fn exchange(&self, url: &str, form: &[(&str, &str)]) -> Result<String> {
+    fn exchange(&self, url: &str, form: &[(&str, &str)]) -> Result<Issued> {
         let request = self.web.request(Method::POST, parse_url("credentials", url)?).form(form);
-        Ok(self.web.send(request)?.json::<Issued>("getting a Google access token")?.access_token)
+        self.web.send(request)?.json("getting a Google access token")
     }
 
-    fn impersonate(&self, token: &str, url: Url, delegates: &[String]) -> Result<String> {
-        let body = serde_json::json!({ "scope": [SCOPE], "delegates": delegates });
-        let request = self.web.request(Method::POST, url).bearer_auth(token).json(&body);
-        Ok(self.web.send(request)?.json::<Issued>("impersonating the service account")?.access_token)
+    fn impersonate(&self, own: &Issued, url: Url, delegates: &[String], seconds: Option<u32>) -> Result<Issued> {
+        let lifetime = format!("{}s", seconds.unwrap_or(USUAL_LIFETIME));
+        let body = serde_json::json!({ "scope": [SCOPE], "delegates": delegates, "lifetime": lifetime });
+        let request = self.web.request(Method::POST, url).bearer_auth(&own.access_token).json(&body);
+        self.web.send(request)?.json("impersonating the service account")
     }
 
-    fn federate(&self, federation: &Federation) -> Result<String> {
+    fn federate(&self, federation: &Federation) -> Result<Issued> {
         let token = self.exchange(
             &federation.token_url,
             &[
@@ -143,8 +163,9 @@ impl Tokens {
                 ("subject_token", &self.subject_token(&federation.credential_source)?),
             ],
         )?;
+        let lifetime = federation.service_account_impersonation.token_lifetime_seconds;
         match &federation.service_account_impersonation_url {
-            Some(url) => self.impersonate(&token, parse_url("credentials", url)?, &[]),
+            Some(url) => self.impersonate(&token, parse_url("credentials", url)?, &[], lifetime),
             None => Ok(token),
         }
     }
@@ -181,14 +202,26 @@ fn source(settings: Settings<'_>) -> Result<Source> {
         .or_else(|| variable(&["GOOGLE_APPLICATION_CREDENTIALS"]))
         .or_else(|| expand_home(usual).is_file().then(|| usual.into()));
     let Some(named) = named else { return Ok(Source::MetadataServer) };
-    let json = if named.trim_start().starts_with('{') { named } else { read_file("credentials", &named)? };
+    // A variable that was filled from a file still has that file's byte order mark.
+    let named = named.trim_start_matches('\u{feff}');
+    let json = if named.trim_start().starts_with('{') { named.into() } else { read_file("credentials", named)? };
     let credentials = serde_json::from_str(&json).map_err(|_| {
         invalid("credentials", "must be JSON of the type service_account, authorized_user or external_account")
     })?;
     Ok(Source::File(credentials, json))
 }
 
-fn from_library(builder: GoogleCloudStorageBuilder) -> Result<String> {
+fn from_metadata_server() -> Result<Issued> {
+    let host = variable(&["GCE_METADATA_HOST"]).unwrap_or_else(|| "169.254.169.254".into());
+    let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
+    let web = Web::direct()?;
+    let request = web.request(Method::GET, parse_url("GCE_METADATA_HOST", &url)?).header("Metadata-Flavor", "Google");
+    web.send(request.timeout(Duration::from_secs(5)))?.json("getting a Google access token")
+}
+
+/// Asks nobody: a service account's signature is its token.
+fn self_signed(key: &str) -> Result<String> {
+    let builder = GoogleCloudStorageBuilder::new().with_service_account_key(key);
     let failed = |error: object_store::Error| Error::caused("getting a Google access token", &error);
     block_on(async {
         // Only the credentials are used, so any bucket will do.

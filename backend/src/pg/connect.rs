@@ -29,9 +29,10 @@ const VARIABLES: &[(&str, &str)] = &[
     ("sslrootcert", "PGSSLROOTCERT"),
     ("passfile", "PGPASSFILE"),
     ("service", "PGSERVICE"),
+    ("hostaddr", "PGHOSTADDR"),
 ];
 
-#[derive(Debug)]
+#[derive(Clone)]
 pub(super) struct Parameters(BTreeMap<String, String>);
 
 impl Parameters {
@@ -46,9 +47,10 @@ impl Parameters {
                 map.entry((*key).into()).or_insert(value);
             }
         }
-        let user = variable(&["USER", "LOGNAME"]).unwrap_or_else(|| "postgres".into());
-        let user = map.entry("user".into()).or_insert(user).clone();
-        for (key, usual) in [("host", "localhost"), ("port", "5432"), ("dbname", &user)] {
+        let user = map.remove("user").or_else(|| whoami::username().ok()).or_else(|| variable(&["USER"]));
+        let user =
+            user.ok_or_else(|| invalid("conn_str", "must name a user, since this process has no name for its own"))?;
+        for (key, usual) in [("host", "localhost"), ("port", "5432"), ("user", &user), ("dbname", &user)] {
             map.entry(key.into()).or_insert_with(|| usual.into());
         }
         Ok(Self(map))
@@ -85,7 +87,6 @@ impl Parameters {
             tokio::spawn(connection);
             Ok(client)
         })
-        .map_err(|error| error.diagnostic("Failed to connect to PostgreSQL").into())
     }
 
     fn connector(&mut self, verification: Verification) -> Result<MakeRustlsConnect> {
@@ -101,6 +102,8 @@ impl Parameters {
         let mut config = Config::new();
         // The lock is lost with the connection, which is idle for as long as a slow resource takes.
         config.keepalives_idle(Duration::from_secs(60)).connect_timeout(Duration::from_secs(30));
+        // A connection that dies without a word is given up, so that another can be made.
+        config.keepalives_interval(Duration::from_secs(10)).tcp_user_timeout(Duration::from_secs(120));
         let mut options = Vec::new();
         for (key, value) in self.0 {
             let number = || value.parse::<u16>().map_err(|_| invalid("conn_str", &format!("needs a number for {key}")));
@@ -117,7 +120,7 @@ impl Parameters {
                     options.push(value);
                     &mut config
                 }
-                "service" | "sslinline" | "sslpassword" | "krbsrvname" | "krbspn" => {
+                "service" | "hostaddr" | "sslinline" | "sslpassword" | "krbsrvname" | "krbspn" => {
                     return Err(invalid("conn_str", &format!("uses {key}, which Tuff does not support")));
                 }
                 // Anything else is a setting of the server's, which refuses those that it does not know.
@@ -136,7 +139,7 @@ impl Parameters {
     /// From the first line of `~/.pgpass` whose host, port, database and user match.
     fn filed_password(&self) -> Option<String> {
         let path = expand_home(self.0.get("passfile").map_or("~/.pgpass", String::as_str));
-        std::fs::read_to_string(path).ok()?.lines().find_map(|line| {
+        disk::read_text(path).ok()?.split(['\n', '\r']).find_map(|line| {
             let mut rest = line.chars();
             let mut field = || read_until(&mut rest, |c| c == ':').0;
             let matches =

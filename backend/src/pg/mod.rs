@@ -1,38 +1,42 @@
 //! State in PostgreSQL: a row for each workspace, under an advisory lock that ends with the connection.
 
 mod connect;
+mod database;
+mod lock;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use cty::Type;
 use lang::schema::Block;
 use parking_lot::Mutex;
 use state::Document;
-use tokio_postgres::types::{ToSql, Type as SqlType};
-use tokio_postgres::{Client, Row};
+use tokio_postgres::types::Type as SqlType;
 
 use self::connect::Parameters;
+use self::database::{Database, Parameter, Session, column};
+use self::lock::Lock;
 use crate::driver::{Driver, Error, Result, Slot};
+use crate::heartbeat::Heartbeat;
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
+use crate::seen::{Seen, Versioned, Written};
 use crate::settings::{Settings, optional};
-use crate::web::block_on;
 
 pub(crate) const KIND: Kind = Kind { name: "pg", schema, configure };
 
-/// Stands for every workspace that has no row yet.
-const CREATION_LOCK: i64 = -1;
+/// How soon a lock that went with its connection is taken again.
+const WATCH: Duration = Duration::from_millis(250);
 
 fn schema() -> Block {
     let block = optional(Block::new(), &Type::String, "conn_str schema_name");
     optional(block, &Type::Bool, "skip_schema_creation skip_table_creation skip_index_creation")
 }
 
-struct Database {
-    client: Client,
-    server: String,
+struct Table {
+    database: Database,
     /// Quoted, and qualified by its schema.
-    table: String,
+    name: String,
 }
 
 fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
@@ -40,14 +44,14 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let name = settings.text_or("schema_name", &["PG_SCHEMA_NAME"]).unwrap_or_else(|| "terraform_remote_state".into());
     let schema = format!("\"{}\"", name.replace('"', "\"\""));
     let table = format!("{schema}.states");
-    let database = Database { server: parameters.describe(), client: parameters.connect()?, table };
+    let database = Database::connect(parameters)?;
     // Even with IF NOT EXISTS these need privileges, which someone who only uses the table may lack.
     let steps = [
         ("schema", "to_regnamespace", schema.clone(), format!("CREATE SCHEMA IF NOT EXISTS {schema}")),
         (
             "table",
             "to_regclass",
-            database.table.clone(),
+            table.clone(),
             format!(
                 "CREATE SEQUENCE IF NOT EXISTS public.global_states_id_seq AS bigint;
                  CREATE TABLE IF NOT EXISTS {schema}.states (
@@ -66,112 +70,108 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     for (what, lookup, object, statements) in steps {
         let setting = format!("skip_{what}_creation");
         let is_skipped = settings.flag(&setting, &[&format!("PG_{}", setting.to_uppercase())])? == Some(true);
-        let exists = || database.ask(&format!("SELECT {lookup}($1) IS NOT NULL"), (&object, SqlType::TEXT));
+        let exists = || {
+            database.run(|session| session.ask(&format!("SELECT {lookup}($1) IS NOT NULL"), (&object, SqlType::TEXT)))
+        };
         if !is_skipped && !exists()? {
-            let created = block_on(async { database.client.batch_execute(&statements).await.map_err(failed) });
+            let created = database.run(|session| session.execute(&statements));
             // Another run may have been making it at the same moment.
             created.or_else(|error| if exists()? { Ok(()) } else { Err(error) })?;
         }
     }
-    Ok(Box::new(Arc::new(database)))
+    Ok(Box::new(Arc::new(Table { database, name: table })))
 }
 
-type Parameter<'a> = (&'a (dyn ToSql + Sync), SqlType);
-
-fn failed(error: tokio_postgres::Error) -> Error {
-    // The detail of a server's error can quote a whole row.
-    match error.as_db_error() {
-        Some(error) => Error::Failed(format!("PostgreSQL: {}", error.message())),
-        None => Error::caused("PostgreSQL", &error),
-    }
-}
-
-impl Database {
-    /// Prepares no statement, so that it works through a connection pooler.
-    fn query(&self, sql: &str, parameters: &[Parameter<'_>]) -> Result<Vec<Row>> {
-        block_on(async { self.client.query_typed(sql, parameters).await.map_err(failed) })
-    }
-
-    fn ask(&self, sql: &str, parameter: Parameter<'_>) -> Result<bool> {
-        self.query(sql, &[parameter])?.first().map_or(Ok(false), |row| row.try_get(0).map_err(failed))
-    }
-
-    fn try_lock(&self, key: i64) -> Result<bool> {
-        self.ask("SELECT pg_try_advisory_lock($1)", (&key, SqlType::INT8))
-    }
-
-    fn unlock(&self, key: i64) -> Result<()> {
-        self.ask("SELECT pg_advisory_unlock($1)", (&key, SqlType::INT8)).map(drop)
-    }
-}
-
-impl Driver for Arc<Database> {
+impl Driver for Arc<Table> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
-        let rows = self.query(&format!("SELECT name FROM {} WHERE name IS NOT NULL", self.table), &[])?;
-        rows.iter().map(|row| row.try_get(0).map_err(failed)).collect::<Result<_>>().map(Some)
+        let sql = format!("SELECT name FROM {} WHERE name IS NOT NULL", self.name);
+        let rows = self.database.run(|session| session.query(&sql, &[]))?;
+        rows.iter().map(|row| column(row, 0)).collect::<Result<_>>().map(Some)
     }
 
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
-        Ok(Box::new(Workspace { database: Arc::clone(self), name: workspace.into(), held: Mutex::new(None) }))
+        let row = Arc::new(Row { table: Arc::clone(self), name: workspace.into(), lock: Mutex::new(None) });
+        Ok(Box::new(Workspace { row, seen: Seen::default(), watch: Mutex::new(None) }))
+    }
+}
+
+struct Row {
+    table: Arc<Table>,
+    name: String,
+    lock: Mutex<Option<Lock>>,
+}
+
+impl Row {
+    /// Works on a connection that has this run's lock, if it took one.
+    fn locked<T>(&self, work: impl Fn(&Session) -> Result<T>) -> Result<T> {
+        self.table.database.run(|session| {
+            self.lock.lock().as_mut().map(|lock| lock.keep(session, &self.table.name, &self.name)).transpose()?;
+            work(session)
+        })
+    }
+}
+
+impl Versioned for Row {
+    /// The transaction that last wrote the row, if there is a row.
+    type Version = Option<String>;
+
+    fn read(&self) -> Result<(Vec<u8>, Option<String>)> {
+        let sql = format!("SELECT coalesce(data, ''), xmin::text FROM {} WHERE name = $1", self.table.name);
+        match self.table.database.run(|session| session.query(&sql, &[(&self.name, SqlType::TEXT)]))?.first() {
+            Some(row) => Ok((column::<String>(row, 0)?.into_bytes(), column(row, 1)?)),
+            None => Ok((Vec::new(), None)),
+        }
+    }
+
+    fn write(&self, value: &[u8], over: &Option<String>) -> Result<Written<Option<String>>> {
+        let (table, data) = (&self.table.name, String::from_utf8_lossy(value));
+        let mut parameters: Vec<Parameter<'_>> = vec![(&self.name, SqlType::TEXT), (&data, SqlType::TEXT)];
+        let change = match over {
+            Some(version) => {
+                parameters.push((version, SqlType::TEXT));
+                format!("UPDATE {table} SET data = $2 WHERE name = $1 AND xmin::text = $3")
+            }
+            None => format!("INSERT INTO {table} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING"),
+        };
+        let version = self.locked(|session| session.value(&format!("{change} RETURNING xmin::text"), &parameters))?;
+        Ok(version.map_or(Written::Refused, |version| Written::Stored(Some(version))))
     }
 }
 
 struct Workspace {
-    database: Arc<Database>,
-    name: String,
-    held: Mutex<Option<i64>>,
-}
-
-impl Workspace {
-    fn row(&self, action: &str) -> Result<Option<Row>> {
-        let sql = format!("{action} FROM {} WHERE name = $1", self.database.table);
-        Ok(self.database.query(&sql, &[(&self.name, SqlType::TEXT)])?.pop())
-    }
+    row: Arc<Row>,
+    seen: Seen<Option<String>>,
+    watch: Mutex<Option<Heartbeat>>,
 }
 
 impl Slot for Workspace {
     fn location(&self) -> String {
-        format!("the row {:?} of {} at {}", self.name, self.database.table, self.database.server)
+        let Row { table, name, .. } = &*self.row;
+        format!("the row {name:?} of {} at {}", table.name, table.database.parameters.describe())
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let data =
-            self.row("SELECT data")?.map(|row| row.try_get::<_, Option<String>>(0)).transpose().map_err(failed)?;
-        Ok(data.flatten().map(String::into_bytes))
+        self.seen.read(&*self.row).map(Some)
     }
 
     fn put(&self, document: &Document<'_>) -> Result<()> {
-        let document = &document.to_bytes();
-        let table = &self.database.table;
-        let sql =
-            format!("INSERT INTO {table} (name, data) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET data = $2");
-        let data = String::from_utf8_lossy(document);
-        self.database.query(&sql, &[(&self.name, SqlType::TEXT), (&data, SqlType::TEXT)]).map(drop)
+        self.seen.replace(&*self.row, &document.to_bytes())
     }
 
     fn delete(&self) -> Result<()> {
-        self.row("DELETE").map(drop)
+        let sql = format!("DELETE FROM {} WHERE name = $1", self.row.table.name);
+        self.row.locked(|session| session.query(&sql, &[(&self.row.name, SqlType::TEXT)])).map(drop)
     }
 
     fn lock(&self, info: LockInfo) -> Result<Option<String>> {
-        let database = &self.database;
-        // Others take the creation lock for a moment on the way to their own, so one refusal means little.
-        let mut tries = (0..10).map(|attempt| {
-            std::thread::sleep(std::time::Duration::from_millis(5 * attempt));
-            database.try_lock(CREATION_LOCK)
-        });
-        if !tries.find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false))? {
-            return Err(Error::held("Another connection is creating a workspace's first state", None));
-        }
-        let key = self.row("SELECT id::bigint")?.map_or(Ok(CREATION_LOCK), |row| row.try_get(0)).map_err(failed)?;
-        if key != CREATION_LOCK {
-            let is_locked = database.try_lock(key)?;
-            database.unlock(CREATION_LOCK)?;
-            if !is_locked {
-                return Err(Error::held(format!("Another connection has locked the workspace {:?}", self.name), None));
-            }
-        }
-        *self.held.lock() = Some(key);
+        let row = Arc::clone(&self.row);
+        let lock = row.table.database.run(|session| Lock::take(session, &row.table.name, &row.name))?;
+        *row.lock.lock() = Some(lock);
+        let watch = move || {
+            let is_lost = row.lock.lock().as_ref().is_some_and(Lock::is_lost);
+            if is_lost { row.locked(|_| Ok(())) } else { Ok(()) }
+        };
+        *self.watch.lock() = Some(Heartbeat::start(WATCH, watch)?);
         Ok(Some(info.id))
     }
 
@@ -180,9 +180,10 @@ impl Slot for Workspace {
     }
 
     fn unlock(&self, _: &str) -> Result<()> {
-        let key = self.held.lock().take().ok_or_else(|| {
+        self.watch.lock().take();
+        let lock = self.row.lock.lock().take().ok_or_else(|| {
             Error::Failed("A pg lock ends with its connection, and in no other way. End the run that has it.".into())
         })?;
-        self.database.unlock(key)
+        lock.release()
     }
 }

@@ -1,140 +1,177 @@
 //! The objects of one S3 bucket.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::TryStreamExt;
-use object_store::aws::{AmazonS3, AmazonS3Builder, Checksum};
-use object_store::client::{HttpClient, HttpConnector};
-use object_store::path::Path;
-use object_store::{ClientOptions, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
-use reqwest::header::{HeaderMap, HeaderName};
+use md5::Md5;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::ETAG;
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
 use url::{Host, Url};
 
 use super::identity::Identity;
-use super::service::{self, Service};
+use super::service::Service;
 use crate::driver::{Error, Result};
 use crate::settings::{Settings, invalid};
-use crate::web::{Web, block_on};
+use crate::web::Reply;
+
+const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const PATH: &AsciiSet = &QUERY.remove(b'/');
+
+type Headers = Vec<(&'static str, String)>;
 
 pub(super) struct Objects {
     pub name: String,
-    pub identity: Arc<Identity>,
     pub service: Service,
-    builder: AmazonS3Builder,
-    /// Sent with each write.
-    acl: HeaderMap,
+    identity: Arc<Identity>,
+    url: Url,
+    read_headers: Headers,
+    write_headers: Headers,
+    sends_checksum: bool,
 }
 
-/// Has every request go through the one client that has the backend's proxies and certificates.
-#[derive(Debug)]
-struct SharedClient(reqwest::Client);
+/// Which version of an object there is. An ETag is only ever compared: with encryption it is no digest.
+#[derive(Clone, PartialEq)]
+pub(super) enum Tag {
+    Absent,
+    Is(String),
+    Unknown,
+}
 
-impl HttpConnector for SharedClient {
-    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(self.0.clone()))
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Page {
+    #[serde(default)]
+    contents: Vec<Listed>,
+    next_continuation_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listed {
+    key: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Refusal {
+    code: String,
+}
+
+impl Tag {
+    pub(super) fn of(reply: &Reply) -> Self {
+        // A gateway that compresses makes the tag weak, and no write can name a weak one.
+        reply.header(&ETAG).filter(|tag| !tag.starts_with("W/")).map_or(Self::Unknown, |tag| Self::Is(tag.into()))
     }
 }
 
 impl Objects {
-    pub(super) fn new(settings: Settings<'_>) -> Result<Self> {
+    pub(super) fn new(settings: Settings<'_>, service: Service, identity: Arc<Identity>) -> Result<Self> {
         let name = settings.required("bucket")?;
-        let web = service::web(settings)?;
-        let service = Service::new("s3", settings, &web)?;
-        let mut acl = HeaderMap::new();
-        if let Some(value) = settings.text("acl") {
-            acl.insert(
-                HeaderName::from_static("x-amz-acl"),
-                value.parse().map_err(|_| invalid("acl", "is not a canned ACL"))?,
-            );
-        }
-        let builder = with_encryption(builder(settings, &name, &service, &web), settings)?;
-        Ok(Self { identity: Arc::new(Identity::new(settings, &web)?), name, service, builder, acl })
+        let wants_path = settings.is_on("use_path_style") || settings.is_on("force_path_style");
+        let hosted = virtual_host(&service.url, &name).filter(|_| !wants_path);
+        let url = hosted.unwrap_or_else(|| net::under(&service.url, name.split('/')));
+        let (read_headers, mut write_headers) = encryption(settings)?;
+        write_headers.push(("content-type", "application/json".into()));
+        write_headers.extend(settings.text("acl").map(|acl| ("x-amz-acl", acl)));
+        let sends_checksum = !settings.is_on("skip_s3_checksum");
+        Ok(Self { name, service, identity, url, read_headers, write_headers, sends_checksum })
     }
 
-    /// Made for each request, which is cheap and lets the credentials be renewed.
-    fn client(&self, headers: HeaderMap) -> Result<AmazonS3> {
-        let credentials = self.identity.credentials()?;
-        let options = ClientOptions::new().with_default_content_type("application/json").with_default_headers(headers);
-        let mut builder = (self.builder.clone().with_client_options(options))
-            .with_access_key_id(credentials.access_key_id())
-            .with_secret_access_key(credentials.secret_access_key());
-        if let Some(token) = credentials.session_token() {
-            builder = builder.with_token(token);
-        }
-        builder.build().map_err(|error| self.failed("using", "", &error))
+    fn request(&self, method: Method, url: &Url, headers: &Headers, body: &[u8]) -> Result<RequestBuilder> {
+        let headers = Vec::from_iter(headers.iter().map(|(name, value)| (*name, value.as_str())));
+        self.service.request(Some(self.identity.credentials()?), method, url, &headers, body)
     }
 
-    fn failed(&self, doing: &str, key: &str, error: &object_store::Error) -> Error {
-        let (bucket, text) = (&self.name, error.to_string());
-        if text.contains("NoSuchBucket") {
-            Error::Failed(format!(
-                "The S3 bucket {bucket:?} does not exist. Create it, or correct the backend's settings."
-            ))
-        } else if text.contains("Received redirect") {
-            Error::Failed(format!(
-                "The S3 bucket {bucket:?} is not in the region {}. Correct \"region\".",
-                self.service.region
-            ))
+    fn address(&self, key: &str) -> Url {
+        let mut url = self.url.clone();
+        url.set_path(&format!("{}/{}", self.url.path().trim_end_matches('/'), utf8_percent_encode(key, PATH)));
+        url
+    }
+
+    pub(super) fn success(&self, reply: Reply, doing: &str, key: &str) -> Result<Reply> {
+        let Self { name, service, .. } = self;
+        if has_code(&reply, "NoSuchBucket") {
+            Err(Error::Failed(format!(
+                "The S3 bucket {name:?} does not exist. Create it, or correct the backend's settings."
+            )))
+        } else if reply.status.is_redirection() {
+            Err(Error::Failed(format!(
+                "The S3 bucket {name:?} is not in the region {}. Correct \"region\".",
+                service.region
+            )))
         } else {
-            Error::caused(format!("{doing} s3://{bucket}/{key}"), error)
+            reply.success(&format!("{doing} s3://{name}/{key}"))
         }
     }
 
-    pub(super) fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        let (client, path) = (self.client(HeaderMap::new())?, path(key)?);
-        block_on(async {
-            match async { client.get(&path).await?.bytes().await }.await {
-                Ok(bytes) => Ok(Some(bytes.into())),
-                Err(error @ object_store::Error::NotFound { .. }) if !error.to_string().contains("NoSuchBucket") => {
-                    Ok(None)
-                }
-                Err(error) => Err(self.failed("reading", key, &error)),
+    /// The object is empty if there is none.
+    pub(super) fn get(&self, key: &str) -> Result<(Vec<u8>, Tag)> {
+        let reply = self.service.web.send(self.request(Method::GET, &self.address(key), &self.read_headers, &[])?)?;
+        if reply.is_missing() && !has_code(&reply, "NoSuchBucket") {
+            return Ok((Vec::new(), Tag::Absent));
+        }
+        let tag = Tag::of(&reply);
+        Ok((self.success(reply, "reading", key)?.body.into(), tag))
+    }
+
+    /// A request to write the object, on condition that it has this tag.
+    pub(super) fn upload(&self, key: &str, body: &[u8], over: &Tag) -> Result<RequestBuilder> {
+        let mut headers = self.write_headers.clone();
+        headers.extend(match over {
+            Tag::Absent => Some(("if-none-match", "*".into())),
+            Tag::Is(tag) => Some(("if-match", tag.clone())),
+            Tag::Unknown => None,
+        });
+        if self.sends_checksum {
+            headers.push(("x-amz-checksum-sha256", BASE64_STANDARD.encode(Sha256::digest(body))));
+        }
+        self.request(Method::PUT, &self.address(key), &headers, body)
+    }
+
+    /// Whether the object was made, which it is not if it exists.
+    pub(super) fn create(&self, key: &str, body: &[u8]) -> Result<bool> {
+        let reply = self.service.web.send(self.upload(key, body, &Tag::Absent)?)?;
+        match reply.status {
+            StatusCode::PRECONDITION_FAILED | StatusCode::CONFLICT | StatusCode::NOT_MODIFIED => Ok(false),
+            _ => self.success(reply, "writing", key).map(|_| true),
+        }
+    }
+
+    /// After a fault, the request is repeated only if the object `remains`, and has not given way to another.
+    pub(super) fn delete(&self, key: &str, remains: impl Fn() -> Result<bool>) -> Result<()> {
+        let request = self.request(Method::DELETE, &self.address(key), &Headers::new(), &[])?;
+        match self.service.web.send_unless(request, || Ok((!remains()?).then_some(())))? {
+            Ok(reply) if !has_code(&reply, "NoSuchKey") => self.success(reply, "deleting", key).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Every key with this prefix, through all the pages of the listing. One that is denied gives nothing, if `may_be_denied`.
+    pub(super) fn list(&self, prefix: &str, may_be_denied: bool) -> Result<Vec<String>> {
+        let (mut keys, mut url, mut place) = (Vec::new(), self.url.clone(), String::new());
+        loop {
+            url.set_query(Some(&format!("{place}list-type=2&prefix={}", utf8_percent_encode(prefix, QUERY))));
+            let reply = self.service.web.send(self.request(Method::GET, &url, &Headers::new(), &[])?)?;
+            if may_be_denied && has_code(&reply, "AccessDenied") {
+                return Ok(Vec::new());
             }
-        })
-    }
-
-    /// Whether the object was written, which with [`PutMode::Create`] it is not if it exists.
-    pub(super) fn put(&self, key: &str, body: &[u8], mode: PutMode) -> Result<bool> {
-        let (client, path, creates) = (self.client(self.acl.clone())?, path(key)?, mode == PutMode::Create);
-        block_on(async {
-            match client.put_opts(&path, body.to_vec().into(), mode.into()).await {
-                Ok(_) => Ok(true),
-                Err(object_store::Error::AlreadyExists { .. }) if creates => Ok(false),
-                Err(error) => Err(self.failed("writing", key, &error)),
+            let page: Page = quick_xml::de::from_reader(&self.success(reply, "listing", prefix)?.body[..])
+                .map_err(|error| Error::caused(format!("listing s3://{}/{prefix}", self.name), &error))?;
+            keys.extend(page.contents.into_iter().map(|object| object.key));
+            match page.next_continuation_token.filter(|token| !token.is_empty()) {
+                Some(token) => place = format!("continuation-token={}&", utf8_percent_encode(&token, QUERY)),
+                None => return Ok(keys),
             }
-        })
-    }
-
-    pub(super) fn delete(&self, key: &str) -> Result<()> {
-        let (client, path) = (self.client(HeaderMap::new())?, path(key)?);
-        block_on(async { client.delete(&path).await.map_err(|error| self.failed("deleting", key, &error)) })
-    }
-
-    /// Every key below a folder, through all the pages of the listing.
-    pub(super) fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let (client, path) = (self.client(HeaderMap::new())?, path(folder)?);
-        let keys = (client.list(Some(&path))).map_ok(|object| String::from(object.location));
-        block_on(async { keys.try_collect().await.map_err(|error| self.failed("listing", folder, &error)) })
+        }
     }
 }
 
-fn path(key: &str) -> Result<Path> {
-    Path::parse(key).map_err(|error| Error::caused(format!("The key {key:?} cannot be used"), &error))
-}
-
-fn builder(settings: Settings<'_>, bucket: &str, service: &Service, web: &Web) -> AmazonS3Builder {
-    let wants_path = settings.is_on("use_path_style") || settings.is_on("force_path_style");
-    let hosted = virtual_host(&service.url, bucket).filter(|_| !wants_path);
-    let max_retries = web.retries.count as usize;
-    let builder = (AmazonS3Builder::new().with_bucket_name(bucket).with_region(&service.region))
-        .with_endpoint(hosted.as_ref().unwrap_or(&service.url).as_str().trim_end_matches('/'))
-        .with_virtual_hosted_style_request(hosted.is_some())
-        .with_http_connector(SharedClient(web.client.clone()))
-        .with_retry(RetryConfig { max_retries, retry_timeout: Duration::from_secs(240), ..RetryConfig::default() })
-        .with_disable_bulk_delete(true);
-    if settings.is_on("skip_s3_checksum") { builder } else { builder.with_checksum_algorithm(Checksum::SHA256) }
+fn has_code(reply: &Reply, code: &str) -> bool {
+    !reply.status.is_success()
+        && quick_xml::de::from_reader(&reply.body[..]).is_ok_and(|refusal: Refusal| refusal.code == code)
 }
 
 /// The address with the bucket in its host name, if the bucket's name and the host allow that.
@@ -145,20 +182,28 @@ fn virtual_host(url: &Url, bucket: &str) -> Option<Url> {
     (is_label && hosted.set_host(Some(&format!("{bucket}.{host}"))).is_ok()).then_some(hosted)
 }
 
-fn with_encryption(builder: AmazonS3Builder, settings: Settings<'_>) -> Result<AmazonS3Builder> {
-    let customer_key = settings.text_or("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"]);
-    if customer_key.as_ref().is_some_and(|key| !BASE64_STANDARD.decode(key).is_ok_and(|key| key.len() == 32)) {
-        return Err(invalid("sse_customer_key", "must be 32 bytes in base64"));
-    }
-    Ok(match (settings.text("kms_key_id"), customer_key) {
+/// The headers for a read, and those for a write.
+fn encryption(settings: Settings<'_>) -> Result<(Headers, Headers)> {
+    const ALGORITHM: &str = "x-amz-server-side-encryption";
+    let decode = |key: String| {
+        let key = BASE64_STANDARD.decode(key).ok().filter(|key| key.len() == 32);
+        key.ok_or_else(|| invalid("sse_customer_key", "must be 32 bytes in base64"))
+    };
+    let customer_key = settings.text_or("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"]).map(decode).transpose()?;
+    let written = match (settings.text("kms_key_id"), customer_key) {
         (Some(_), Some(_)) => return Err(invalid("kms_key_id", "cannot be used together with sse_customer_key")),
         // Terraform uses neither key without `encrypt`, and must be able to read what is written.
-        _ if !settings.is_on("encrypt") => builder,
-        (Some(id), None) => builder.with_sse_kms_encryption(id),
-        (None, Some(key)) => builder.with_ssec_encryption(key),
-        (None, None) => {
-            let key = "aws_server_side_encryption".parse().map_err(|error| Error::caused("encrypting", &error))?;
-            builder.with_config(key, "AES256")
+        _ if !settings.is_on("encrypt") => Headers::new(),
+        (Some(id), None) => vec![(ALGORITHM, "aws:kms".into()), ("x-amz-server-side-encryption-aws-kms-key-id", id)],
+        (None, None) => vec![(ALGORITHM, "AES256".into())],
+        (None, Some(key)) => {
+            let both = vec![
+                ("x-amz-server-side-encryption-customer-algorithm", "AES256".into()),
+                ("x-amz-server-side-encryption-customer-key", BASE64_STANDARD.encode(&key)),
+                ("x-amz-server-side-encryption-customer-key-md5", BASE64_STANDARD.encode(Md5::digest(&key))),
+            ];
+            return Ok((both.clone(), both));
         }
-    })
+    };
+    Ok((Headers::new(), written))
 }

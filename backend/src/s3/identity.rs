@@ -1,47 +1,34 @@
-//! AWS credentials: the usual chain, then any role that the settings assume.
+//! Whom the backend signs as. The choice is that of the providers' SDK, or one run would act as two identities.
 
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
 
-use aws_config::ecs::EcsCredentialsProvider;
-use aws_config::environment::EnvironmentVariableCredentialsProvider;
-use aws_config::imds::credentials::ImdsCredentialsProvider;
-use aws_config::meta::credentials::CredentialsProviderChain;
-use aws_config::profile::ProfileFileCredentialsProvider;
-use aws_config::provider_config::ProviderConfig;
-use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
-use aws_config::{BehaviorVersion, Region, imds};
 use aws_credential_types::Credentials;
-use aws_credential_types::provider::ProvideCredentials;
-use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
-use cty::Value;
 use diag::Diagnostic;
-use parking_lot::Mutex;
 
+use super::profiles::Section;
+use super::sdk;
 use super::service::Service;
-use super::sts;
+use super::setup::Setup;
+use super::sts::{self, Role, read_token};
 use crate::driver::{Error, Result};
-use crate::settings::{Settings, expand_home, invalid};
-use crate::web::{Web, block_on};
+use crate::renewed::Renewed;
+use crate::settings::{Settings, invalid, variable};
 
-/// Credentials are renewed when they have less than this left.
-const MARGIN: Duration = Duration::from_secs(300);
+/// The settings of a profile that each say where its credentials come from.
+const SOURCES: [&str; 4] = ["source_profile", "credential_source", "credential_process", "web_identity_token_file"];
 
 pub(super) struct Identity {
-    settings: Value,
-    sts: Service,
-    last: Mutex<Option<Credentials>>,
+    setup: Arc<Setup>,
+    credentials: Renewed<Credentials>,
 }
 
 impl Identity {
-    pub(super) fn new(settings: Settings<'_>, web: &Web) -> Result<Self> {
-        if settings.nested("endpoints").and_then(|endpoints| endpoints.text("sso")).is_some() {
-            return Err(invalid("endpoints.sso", "is not supported by Tuff. Set AWS_ENDPOINT_URL_SSO instead"));
-        }
-        let identity =
-            Self { settings: settings.0.clone(), sts: Service::new("sts", settings, web)?, last: Mutex::new(None) };
+    pub(super) fn new(setup: Arc<Setup>) -> Result<Self> {
+        let settings = setup.settings();
         let (allowed, forbidden) = (settings.texts("allowed_account_ids"), settings.texts("forbidden_account_ids"));
+        let identity = Self { setup, credentials: Renewed::default() };
         if !allowed.is_empty() || !forbidden.is_empty() {
-            let account = sts::account(&identity.sts, identity.credentials()?)?;
+            let account = sts::account(&identity.sts()?, identity.credentials()?)?;
             if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
                 return Err(Diagnostic::error("Invalid account ID")
                     .detail(format!(
@@ -53,22 +40,26 @@ impl Identity {
         Ok(identity)
     }
 
+    fn sts(&self) -> Result<Service> {
+        Service::new("sts", &self.setup)
+    }
+
     pub(super) fn credentials(&self) -> Result<Credentials> {
-        let mut last = self.last.lock();
-        let is_fresh =
-            |credentials: &Credentials| credentials.expiry().is_none_or(|end| end > SystemTime::now() + MARGIN);
-        if let Some(credentials) = last.clone().filter(is_fresh) {
-            return Ok(credentials);
-        }
-        let settings = Settings(&self.settings);
-        let mut credentials = match settings.nested("assume_role_with_web_identity") {
-            Some(role) => sts::assume_role_with_web_identity(&self.sts, role)?,
-            None => self.find(settings)?,
-        };
-        if let Some(role) = settings.nested("assume_role") {
-            credentials = sts::assume_role(&self.sts, credentials, role)?;
-        }
-        Ok(last.insert(credentials).clone())
+        self.credentials.get(|| {
+            let settings = self.setup.settings();
+            let mut credentials = match settings.nested("assume_role_with_web_identity") {
+                Some(given) => {
+                    let role = Role::from_settings(given, &["AWS_ROLE_ARN"], &["AWS_ROLE_SESSION_NAME"])?;
+                    role.assume_with_token(&self.sts()?, &sts::given_token(given)?)?
+                }
+                None => self.find(settings)?,
+            };
+            if let Some(given) = settings.nested("assume_role") {
+                credentials = Role::from_settings(given, &[], &[])?.assume(&self.sts()?, credentials)?;
+            }
+            let end = credentials.expiry();
+            Ok((credentials, end))
+        })
     }
 
     fn find(&self, settings: Settings<'_>) -> Result<Credentials> {
@@ -79,64 +70,89 @@ impl Identity {
             (None, None) => {}
             _ => return Err(invalid("access_key", "and secret_key must be set together")),
         }
-        block_on(async {
-            // The rest of the chain is slow to set up, since it loads the system's certificates.
-            if settings.text("profile").is_none()
-                && let Ok(credentials) = EnvironmentVariableCredentialsProvider::new().provide_credentials().await
-            {
-                return Ok(credentials);
-            }
-            self.chain(settings)?.provide_credentials().await.map_err(|error| {
-                let detail = format!(
-                    "{}\n\nSet AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile.",
-                    Error::caused("Looking for AWS credentials", &error)
-                );
-                Diagnostic::error("No valid credential sources found").detail(detail).into()
-            })
+        self.search(settings).map_err(|error| {
+            let cause =
+                if let Error::Diagnosed(diagnostic) = error { diagnostic.detail.clone() } else { error.to_string() };
+            let detail = format!("{cause}\n\nSet AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile.");
+            Diagnostic::error("No valid credential sources found").detail(detail).into()
         })
     }
 
-    fn chain(&self, settings: Settings<'_>) -> Result<CredentialsProviderChain> {
-        let config = (ProviderConfig::without_region().with_region(Some(Region::new(self.sts.region.clone()))))
-            .with_behavior_version(Some(BehaviorVersion::latest()));
-        let profile =
-            ProfileFileCredentialsProvider::builder().configure(&config).profile_files(profile_files(settings));
-        // A profile that is asked for is never replaced by some other identity that happens to be at hand.
-        if let Some(name) = settings.text_or("profile", &["AWS_PROFILE"]) {
-            return Ok(CredentialsProviderChain::first_try("Profile", profile.profile_name(name).build()));
+    /// Only the first source that is set up is tried: one that fails is never replaced by another that is at hand.
+    fn search(&self, settings: Settings<'_>) -> Result<Credentials> {
+        if settings.text("profile").is_none() {
+            if let Some(credentials) = environment_keys() {
+                return Ok(credentials);
+            }
+            if let Some(path) = variable(&["AWS_WEB_IDENTITY_TOKEN_FILE"]) {
+                let arn = variable(&["AWS_ROLE_ARN"])
+                    .ok_or_else(|| Error::Failed("AWS_WEB_IDENTITY_TOKEN_FILE is set without AWS_ROLE_ARN.".into()))?;
+                let role = Role::new(&arn, variable(&["AWS_ROLE_SESSION_NAME"]).as_deref());
+                return role.assume_with_token(&self.sts()?, &read_token(&path)?);
+            }
         }
-        let chain = CredentialsProviderChain::first_try(
-            "WebIdentity",
-            WebIdentityTokenCredentialsProvider::builder().configure(&config).build(),
-        )
-        .or_else("Profile", profile.build())
-        .or_else("Container", EcsCredentialsProvider::builder().configure(&config).build());
-        if settings.is_on("skip_metadata_api_check") {
-            return Ok(chain);
+        let profiles = &self.setup.profiles;
+        match &profiles.named {
+            Some(name) => self.of_profile(name, profiles.section("profile", name)?, &[]),
+            None => self.of_profile("default", profiles.current(), &[]),
         }
-        let mut client = imds::Client::builder().configure(&config);
-        if let Some(url) = settings.text_or("ec2_metadata_service_endpoint", &["AWS_METADATA_URL"]) {
-            client = client.endpoint(url).map_err(|_| invalid("ec2_metadata_service_endpoint", "is not an address"))?;
+    }
+
+    /// `waiting` are the profiles that take their credentials from this one.
+    fn of_profile(&self, name: &str, profile: &Section, waiting: &[&str]) -> Result<Credentials> {
+        let unusable = |problem: &str| Error::Failed(format!("The profile {name:?} {problem}."));
+        let keys = match (profile.get("aws_access_key_id"), profile.get("aws_secret_access_key")) {
+            (Some(id), Some(secret)) => {
+                Some(Credentials::new(id, secret, profile.get("aws_session_token").map(String::from), None, "profile"))
+            }
+            (None, None) => None,
+            _ => return Err(unusable("needs both aws_access_key_id and aws_secret_access_key")),
+        };
+        if let Some(keys) = keys.clone().filter(|_| !waiting.is_empty()) {
+            return Ok(keys);
         }
-        if let Some(mode) = settings.text("ec2_metadata_service_endpoint_mode") {
-            let mode =
-                mode.parse().map_err(|_| invalid("ec2_metadata_service_endpoint_mode", "must be IPv4 or IPv6"))?;
-            client = client.endpoint_mode(mode);
+        let sources = Vec::from_iter(SOURCES.iter().filter_map(|&key| Some((key, profile.get(key)?))));
+        // A profile may be its own source once, for its other settings.
+        let is_own_source = waiting.last() == Some(&name);
+        let role = profile.get("role_arn").filter(|_| !is_own_source).map(|arn| Role::from_profile(arn, profile));
+        let credentials = match (&sources[..], keys, &role) {
+            ([_, _, ..], ..) => return Err(unusable(&format!("may have only one of {}", SOURCES.join(", ")))),
+            (_, _, Some(_)) if profile.get("mfa_serial").is_some() => {
+                return Err(unusable("has mfa_serial, and a backend cannot ask for a code"));
+            }
+            _ if waiting.contains(&name) && !is_own_source => return Err(unusable("is its own source_profile")),
+            ([("source_profile", source)], _, Some(_)) => {
+                let waiting = [waiting, &[name]].concat();
+                self.of_profile(source, self.setup.profiles.section("profile", source)?, &waiting)?
+            }
+            (_, Some(keys), _) => keys,
+            ([("credential_source", source)], _, Some(_)) => match *source {
+                "Environment" => environment_keys().ok_or_else(|| unusable("needs keys in the environment"))?,
+                "EcsContainer" => sdk::container(&self.setup)?,
+                "Ec2InstanceMetadata" => sdk::instance(&self.setup)?,
+                _ => return Err(unusable("has an unknown credential_source")),
+            },
+            ([("web_identity_token_file", path)], _, Some(role)) => {
+                return role.assume_with_token(&self.sts()?, &read_token(path)?);
+            }
+            _ if sdk::SSO_KEYS.iter().any(|key| profile.get(key).is_some()) => sdk::sso(&self.setup, profile)?,
+            ([("credential_process", command)], ..) => sdk::process(command)?,
+            ([(key, _)], ..) => return Err(unusable(&format!("has {key}, which leads to no role and no keys"))),
+            _ if profile.get("login_session").is_some() => {
+                return Err(unusable("is from \"aws login\", which Tuff does not support"));
+            }
+            _ if variable(sdk::CONTAINER_VARIABLES).is_some() => sdk::container(&self.setup)?,
+            _ => sdk::instance(&self.setup)?,
+        };
+        match role {
+            Some(role) => role.assume(&self.sts()?, credentials),
+            None => Ok(credentials),
         }
-        Ok(chain.or_else(
-            "Instance",
-            ImdsCredentialsProvider::builder().configure(&config).imds_client(client.build()).build(),
-        ))
     }
 }
 
-fn profile_files(settings: Settings<'_>) -> EnvConfigFiles {
-    let config = settings.texts("shared_config_files");
-    let mut credentials = settings.texts("shared_credentials_files");
-    credentials.extend(settings.text("shared_credentials_file"));
-    let usual = (EnvConfigFiles::builder().include_default_config_file(config.is_empty()))
-        .include_default_credentials_file(credentials.is_empty());
-    let named = (config.iter().map(|path| (EnvConfigFileKind::Config, path)))
-        .chain(credentials.iter().map(|path| (EnvConfigFileKind::Credentials, path)));
-    named.fold(usual, |files, (kind, path)| files.with_file(kind, expand_home(path))).build()
+fn environment_keys() -> Option<Credentials> {
+    let id = variable(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
+    let secret = variable(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
+    Some(Credentials::new(id, secret, variable(&["AWS_SESSION_TOKEN"]), None, "environment"))
 }

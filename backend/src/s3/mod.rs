@@ -2,8 +2,12 @@
 
 mod bucket;
 mod identity;
+mod object;
+mod profiles;
 mod schema;
+mod sdk;
 mod service;
+mod setup;
 mod sts;
 mod table;
 
@@ -12,11 +16,13 @@ use std::thread;
 use std::time::Duration;
 
 use md5::{Digest, Md5};
-use object_store::PutMode;
 use state::Document;
 
 use self::bucket::Objects;
+use self::identity::Identity;
+use self::object::StateObject;
 use self::service::Service;
+use self::setup::Setup;
 use self::table::Table;
 use crate::DEFAULT_WORKSPACE;
 use crate::driver::{Driver, Error, Result, Slot};
@@ -29,7 +35,7 @@ pub(crate) const KIND: Kind = Kind { name: "s3", schema: schema::schema, configu
 const USUAL_PREFIX: &str = "env:";
 
 struct S3 {
-    objects: Objects,
+    objects: Arc<Objects>,
     key: String,
     /// May be empty.
     prefix: String,
@@ -45,11 +51,10 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
             return Err(invalid(name, "must not start or end with a slash, or have an empty, \".\" or \"..\" part"));
         }
     }
-    let objects = Objects::new(settings)?;
-    let table = |name| -> Result<_> {
-        let service = Service::new("dynamodb", settings, &objects.service.web)?;
-        Ok(Table { name, service, identity: Arc::clone(&objects.identity) })
-    };
+    let setup = Arc::new(Setup::new(settings)?);
+    let (service, identity) = (Service::new("s3", &setup)?, Arc::new(Identity::new(Arc::clone(&setup))?));
+    let objects = Arc::new(Objects::new(settings, service, Arc::clone(&identity))?);
+    let table = |name| Service::new("dynamodb", &setup).map(|service| Table { name, service, identity });
     let table = settings.text("dynamodb_table").map(table).transpose()?;
     Ok(Box::new(Arc::new(S3 {
         objects,
@@ -68,12 +73,9 @@ impl S3 {
 
 impl Driver for Arc<S3> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
-        let keys = match self.objects.list(&self.prefix) {
-            // Policies for teams that use no workspaces often allow only the state's own key.
-            Err(Error::Failed(cause)) if self.prefix == USUAL_PREFIX && cause.contains("AccessDenied") => Vec::new(),
-            keys => keys?,
-        };
         let folder = self.folder();
+        // Policies for teams that use no workspaces often allow only the state's own key.
+        let keys = self.objects.list(&folder, self.prefix == USUAL_PREFIX)?;
         let places = keys.iter().filter_map(|key| key.strip_prefix(&folder)?.split_once('/'));
         Ok(Some(places.filter(|(_, key)| *key == self.key).map(|(name, _)| name.into()).collect()))
     }
@@ -84,28 +86,32 @@ impl Driver for Arc<S3> {
             _ => format!("{}{workspace}/{}", self.folder(), self.key),
         };
         let path = format!("{}/{key}", self.objects.name);
-        Ok(Box::new(StateObject {
+        Ok(Box::new(Place {
             s3: Arc::clone(self),
             lock_key: format!("{key}.tflock"),
             digest_id: format!("{path}-md5"),
-            key,
+            object: StateObject::new(Arc::clone(&self.objects), key),
             path,
         }))
     }
 }
 
-struct StateObject {
+struct Place {
     s3: Arc<S3>,
-    key: String,
+    object: StateObject,
     /// The bucket and the key, which is also the id of the lock's item.
     path: String,
     lock_key: String,
     digest_id: String,
 }
 
-impl StateObject {
+impl Place {
     fn object_holder(&self) -> Result<Option<LockInfo>> {
-        Ok(self.s3.objects.get(&self.lock_key)?.and_then(|record| LockInfo::parse(&record)))
+        Ok(LockInfo::parse(&self.s3.objects.get(&self.lock_key)?.0))
+    }
+
+    fn unlock_object(&self, id: &str) -> Result<()> {
+        self.s3.objects.delete(&self.lock_key, || Ok(self.object_holder()?.is_some_and(|holder| holder.id == id)))
     }
 
     fn item_holder(&self, table: &Table) -> Result<Option<LockInfo>> {
@@ -127,7 +133,7 @@ impl StateObject {
     }
 }
 
-impl Slot for StateObject {
+impl Slot for Place {
     fn location(&self) -> String {
         format!("s3://{} at {}", self.path, net::host_and_port(&self.s3.objects.service.url))
     }
@@ -137,15 +143,14 @@ impl Slot for StateObject {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let Some(table) = &self.s3.table else { return self.s3.objects.get(&self.key) };
+        let Some(table) = &self.s3.table else { return self.object.get().map(Some) };
         let mut waits = [1, 2, 3].into_iter();
         loop {
-            let document = self.s3.objects.get(&self.key)?;
-            let actual =
-                document.as_ref().map_or_else(|| "nothing".into(), |document| hex::encode(Md5::digest(document)));
+            let document = self.object.get()?;
+            let actual = if document.is_empty() { "nothing".into() } else { hex::encode(Md5::digest(&document)) };
             let expected = table.get(&self.digest_id, "Digest")?;
             let Some(expected) = expected.filter(|expected| !expected.is_empty() && *expected != actual) else {
-                return Ok(document);
+                return Ok(Some(document));
             };
             let Some(seconds) = waits.next() else {
                 return Err(Error::Failed(format!(
@@ -163,24 +168,24 @@ impl Slot for StateObject {
         let document = &document.to_bytes();
         // Both engines accept a missing digest and refuse a stale one, which a kill after the upload would leave.
         self.forget_digest()?;
-        self.s3.objects.put(&self.key, document, PutMode::Overwrite)?;
+        self.object.put(document)?;
         let digest = |table: &Table| table.put(&self.digest_id, "Digest", &hex::encode(Md5::digest(document)));
         self.s3.table.as_ref().map_or(Ok(()), digest)
     }
 
     fn delete(&self) -> Result<()> {
         self.forget_digest()?;
-        self.s3.objects.delete(&self.key)
+        self.s3.objects.delete(&self.object.key, || Ok(true))
     }
 
     fn lock(&self, mut info: LockInfo) -> Result<Option<String>> {
         let S3 { objects, uses_lock_object, table, .. } = &*self.s3;
         info.path = self.path.clone();
-        if *uses_lock_object && !objects.put(&self.lock_key, info.to_json().as_bytes(), PutMode::Create)? {
+        if *uses_lock_object && !objects.create(&self.lock_key, info.to_json().as_bytes())? {
             info.claim(&format!("The object {}.tflock exists", self.path), self.object_holder()?)?;
         }
         if let Some(Err(refusal)) = table.as_ref().map(|table| self.lock_item(table, &info)) {
-            if *uses_lock_object && let Err(error) = objects.delete(&self.lock_key) {
+            if *uses_lock_object && let Err(error) = self.unlock_object(&info.id) {
                 return Err(Error::Failed(format!(
                     "{refusal}\n\nThe lock object, with the id {}, remains: {error}",
                     info.id
@@ -193,16 +198,16 @@ impl Slot for StateObject {
 
     /// A run that is killed between its two locks leaves only one, so either is enough.
     fn unlock(&self, id: &str) -> Result<()> {
-        let S3 { objects, uses_lock_object, table, .. } = &*self.s3;
+        let S3 { uses_lock_object, table, .. } = &*self.s3;
         let object = if *uses_lock_object { self.object_holder()? } else { None };
         let item = table.as_ref().map(|table| self.item_holder(table)).transpose()?.flatten();
         let [has_object, has_item] =
             [&object, &item].map(|holder| holder.as_ref().is_some_and(|holder| holder.id == id));
         if let Some(table) = table.as_ref().filter(|_| has_item) {
-            table.delete(&self.path)?;
+            table.delete_with(&self.path, "Info", id)?;
         }
         if has_object {
-            objects.delete(&self.lock_key)?;
+            self.unlock_object(id)?;
         }
         if has_object || has_item { Ok(()) } else { Err(LockInfo::mismatch(id, object.or(item))) }
     }

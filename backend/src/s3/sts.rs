@@ -5,11 +5,13 @@ use diag::Diagnostic;
 use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
+use super::profiles::Section;
 use super::service::Service;
 use crate::driver::{Error, Result};
 use crate::settings::{Settings, invalid, read_file, variable};
 
-type Form = Serializer<'static, String>;
+/// A role, and how it is to be assumed, as the parameters of a call.
+pub(super) struct Role(Vec<(String, String)>);
 
 #[derive(Deserialize)]
 struct Response {
@@ -34,61 +36,90 @@ struct Issued {
 }
 
 pub(super) fn account(sts: &Service, credentials: Credentials) -> Result<String> {
-    let answer = call(sts, Some(credentials), "GetCallerIdentity", Form::new(String::new()))?;
+    let answer = call(sts, Some(credentials), "GetCallerIdentity", &[])?;
     answer.account.ok_or_else(|| Error::Failed("GetCallerIdentity named no account.".into()))
 }
 
-pub(super) fn assume_role(sts: &Service, credentials: Credentials, role: Settings<'_>) -> Result<Credentials> {
-    let mut form = role_form(role, &[], &[])?;
-    for (setting, parameter) in [("external_id", "ExternalId"), ("source_identity", "SourceIdentity")] {
-        form.extend_pairs(role.text(setting).map(|value| (parameter, value)));
+impl Role {
+    pub(super) fn new(arn: &str, session_name: Option<&str>) -> Self {
+        let name = session_name.map_or_else(|| format!("tuff-{}", rand::random::<u32>()), String::from);
+        Self(vec![("RoleArn".into(), arn.into()), ("RoleSessionName".into(), name)])
     }
-    for (number, (key, value)) in (1..).zip(role.value("tags").into_iter().flat_map(|tags| tags.entries())) {
-        form.append_pair(&format!("Tags.member.{number}.Key"), key);
-        form.append_pair(&format!("Tags.member.{number}.Value"), value.as_str().unwrap_or_default());
+
+    fn set(&mut self, parameter: &str, value: Option<impl Into<String>>) {
+        self.0.extend(value.map(|value| (parameter.into(), value.into())));
     }
-    for (number, key) in (1..).zip(role.texts("transitive_tag_keys")) {
-        form.append_pair(&format!("TransitiveTagKeys.member.{number}"), &key);
+
+    pub(super) fn from_profile(arn: &str, profile: &Section) -> Self {
+        let mut role = Self::new(arn, profile.get("role_session_name"));
+        if profile.get("web_identity_token_file").is_none() {
+            role.set("ExternalId", profile.get("external_id"));
+        }
+        role.set("DurationSeconds", profile.get("duration_seconds"));
+        role
     }
-    issued(call(sts, Some(credentials), "AssumeRole", form))
+
+    pub(super) fn from_settings(given: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) -> Result<Self> {
+        let arn = given.text_or("role_arn", arn_variables).map_or_else(|| given.required("role_arn"), Ok)?;
+        let mut role = Self::new(&arn, given.text_or("session_name", name_variables).as_deref());
+        role.set("Policy", given.text("policy"));
+        role.set("ExternalId", given.text("external_id"));
+        role.set("SourceIdentity", given.text("source_identity"));
+        for (number, arn) in (1..).zip(given.texts("policy_arns")) {
+            role.set(&format!("PolicyArns.member.{number}.arn"), Some(arn));
+        }
+        for (number, (key, value)) in (1..).zip(given.value("tags").into_iter().flat_map(|tags| tags.entries())) {
+            role.set(&format!("Tags.member.{number}.Key"), Some(key.to_string()));
+            role.set(&format!("Tags.member.{number}.Value"), Some(value.as_str().unwrap_or_default()));
+        }
+        for (number, key) in (1..).zip(given.texts("transitive_tag_keys")) {
+            role.set(&format!("TransitiveTagKeys.member.{number}"), Some(key));
+        }
+        if let Some(duration) = given.text("duration") {
+            let seconds = functions::parse_duration(&duration).map(|duration| duration.num_seconds());
+            let seconds = seconds.filter(|seconds| (900..=43_200).contains(seconds));
+            let seconds = seconds.ok_or_else(|| invalid("duration", "must be from 15m to 12h, such as 1h30m"))?;
+            role.set("DurationSeconds", Some(seconds.to_string()));
+        }
+        Ok(role)
+    }
+
+    pub(super) fn assume(&self, sts: &Service, credentials: Credentials) -> Result<Credentials> {
+        issued(call(sts, Some(credentials), "AssumeRole", &self.0))
+    }
+
+    pub(super) fn assume_with_token(&self, sts: &Service, token: &str) -> Result<Credentials> {
+        let parameters = [&self.0[..], &[("WebIdentityToken".into(), token.trim().into())]].concat();
+        issued(call(sts, None, "AssumeRoleWithWebIdentity", &parameters))
+    }
 }
 
-pub(super) fn assume_role_with_web_identity(sts: &Service, role: Settings<'_>) -> Result<Credentials> {
-    let file = role.text_or("web_identity_token_file", &["AWS_WEB_IDENTITY_TOKEN_FILE"]);
-    let token = match (role.text("web_identity_token"), file) {
-        (Some(token), _) => token,
-        (None, Some(path)) => read_file("web_identity_token_file", &path)?,
+/// The token for `assume_role_with_web_identity`.
+pub(super) fn given_token(given: Settings<'_>) -> Result<String> {
+    let file = given.text_or("web_identity_token_file", &["AWS_WEB_IDENTITY_TOKEN_FILE"]);
+    match (given.text("web_identity_token"), file) {
+        (Some(token), _) => Ok(token),
+        (None, Some(path)) => read_token(&path),
         (None, None) => variable(&["AWS_WEB_IDENTITY_TOKEN"])
-            .ok_or_else(|| invalid("web_identity_token", "or web_identity_token_file must be set"))?,
-    };
-    let mut form = role_form(role, &["AWS_ROLE_ARN"], &["AWS_ROLE_SESSION_NAME"])?;
-    form.append_pair("WebIdentityToken", token.trim());
-    issued(call(sts, None, "AssumeRoleWithWebIdentity", form))
+            .ok_or_else(|| invalid("web_identity_token", "or web_identity_token_file must be set")),
+    }
 }
 
-fn role_form(role: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) -> Result<Form> {
-    let arn = role.text_or("role_arn", arn_variables).map_or_else(|| role.required("role_arn"), Ok)?;
-    let name =
-        role.text_or("session_name", name_variables).unwrap_or_else(|| format!("tuff-{}", rand::random::<u32>()));
-    let mut form = Form::new(String::new());
-    form.append_pair("RoleArn", &arn).append_pair("RoleSessionName", &name);
-    form.extend_pairs(role.text("policy").map(|policy| ("Policy", policy)));
-    for (number, arn) in (1..).zip(role.texts("policy_arns")) {
-        form.append_pair(&format!("PolicyArns.member.{number}.arn"), &arn);
-    }
-    if let Some(duration) = role.text("duration") {
-        let seconds = functions::parse_duration(&duration).map(|duration| duration.num_seconds());
-        let seconds = seconds.filter(|seconds| (900..=43_200).contains(seconds));
-        let seconds = seconds.ok_or_else(|| invalid("duration", "must be from 15m to 12h, such as 1h30m"))?;
-        form.append_pair("DurationSeconds", &seconds.to_string());
-    }
-    Ok(form)
+pub(super) fn read_token(path: &str) -> Result<String> {
+    read_file("web_identity_token_file", path)
 }
 
-fn call(sts: &Service, credentials: Option<Credentials>, action: &str, mut form: Form) -> Result<Answer> {
-    let body = form.append_pair("Action", action).append_pair("Version", "2011-06-15").finish();
+fn call(
+    sts: &Service,
+    credentials: Option<Credentials>,
+    action: &str,
+    parameters: &[(String, String)],
+) -> Result<Answer> {
+    let mut form = Serializer::new(String::new());
+    let body =
+        form.extend_pairs(parameters).append_pair("Action", action).append_pair("Version", "2011-06-15").finish();
     let reply =
-        sts.post(credentials, &[("content-type", "application/x-www-form-urlencoded")], body)?.success(action)?;
+        sts.post(credentials, &[("content-type", "application/x-www-form-urlencoded")], &body)?.success(action)?;
     let response: Result<Response, _> = quick_xml::de::from_reader(&reply.body[..]);
     response
         .map(|response| response.result)

@@ -36,12 +36,22 @@ impl Table {
         self.call("DeleteItem", json!({ "Key": { "LockID": { "S": id } } })).map(drop)
     }
 
+    /// Leaves an item that lacks this text, so that a request which is repeated cannot delete a later one.
+    pub(super) fn delete_with(&self, id: &str, attribute: &str, text: &str) -> Result<()> {
+        let request = json!({
+            "Key": { "LockID": { "S": id } },
+            "ConditionExpression": format!("contains({attribute}, :text)"),
+            "ExpressionAttributeValues": { ":text": { "S": text } },
+        });
+        self.call("DeleteItem", request).map(drop)
+    }
+
     /// `None` if the request's condition did not hold.
     fn call(&self, action: &str, mut request: Value) -> Result<Option<Value>> {
         request["TableName"] = self.name.as_str().into();
         let target = format!("DynamoDB_20120810.{action}");
         let headers = [("content-type", "application/x-amz-json-1.0"), ("x-amz-target", &target)];
-        let reply = self.service.post(Some(self.identity.credentials()?), &headers, request.to_string())?;
+        let reply = self.service.post(Some(self.identity.credentials()?), &headers, &request.to_string())?;
         if !reply.status.is_success() && reply.mentions("ConditionalCheckFailedException") {
             return Ok(None);
         }

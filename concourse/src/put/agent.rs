@@ -35,9 +35,7 @@ impl Agent {
             .env("SSH_ASKPASS_REQUIRE", "force")
             .env("SSH_ASKPASS", "false");
         let mut adder = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-        // OpenSSH refuses a key that has lost its last line break, as keys in YAML often do.
-        let written =
-            adder.stdin.take().map(|mut input| writeln!(input, "{}", key.trim().replace('\r', ""))).transpose();
+        let written = adder.stdin.take().map(|mut input| input.write_all(net::tidy_pem(key).as_bytes())).transpose();
         let output = adder.wait_with_output()?;
         if !output.status.success() {
             return Err(io::Error::other(format!("ssh-add said {:?}", String::from_utf8_lossy(&output.stderr).trim())));

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use addrs::{AbsResourceInstance, Name};
 use cty::Value;
-use functions::YamlScalars;
+use functions::YamlDialect;
 
 use crate::files;
 use crate::request::Object;
@@ -33,7 +33,7 @@ impl Variables {
                 files::read(&path)?;
                 variables.options.push(option(&path));
             } else {
-                let json = cty::json::encode_plain(&read_map(&path, YamlScalars::DatesAsText)?);
+                let json = cty::json::encode_plain(&read_map(&path, YamlDialect::Version11)?);
                 let copy = format!("{index}-{}.tfvars.json", path.file_stem().unwrap_or_default().display());
                 variables
                     .add_json(&json.map_err(|cause| files::failure("read", &path, cause))?, &private.join(copy))?;
@@ -86,7 +86,7 @@ pub(super) fn imports(request: &Request, directory: &Path) -> Result<BTreeMap<Ab
     let mut imports = BTreeMap::new();
     for path in request.import_files.iter().map(|path| directory.join(path)) {
         // An id such as 012345678901 must not pass through a number.
-        for (address, id) in read_map(&path, YamlScalars::AllAsText)?.entries() {
+        for (address, id) in read_map(&path, YamlDialect::Version11AsText)?.entries() {
             let wrong = |what| invalid(format!("In {}, {address:?} {what}.", path.display()));
             let id = cty::convert(id, &cty::Type::String).ok().and_then(|id| id.as_str().map(str::to_owned));
             let id = id.filter(|id| !id.is_empty()).ok_or_else(|| wrong("has no string for its id"))?;
@@ -97,17 +97,15 @@ pub(super) fn imports(request: &Request, directory: &Path) -> Result<BTreeMap<Ab
 }
 
 /// A file of JSON or YAML that holds a map, or nothing.
-fn read_map(path: &Path, scalars: YamlScalars) -> Result<Value> {
+fn read_map(path: &Path, dialect: YamlDialect) -> Result<Value> {
     let text = files::read(path)?;
-    let is_blank = text.lines().map(str::trim).all(|line| matches!(line, "" | "---") || line.starts_with('#'));
     let value = match cty::json::decode_plain(text.as_bytes()) {
         Ok(value) => value,
-        Err(_) if is_blank => Value::empty_object(),
-        Err(_) => functions::decode_yaml(&text, scalars)
+        Err(_) => functions::decode_yaml(&text, dialect)
             .map_err(|cause| files::failure("read", path, format!("it is not YAML: {}", cause.message)))?,
     };
     match value {
-        _ if value.is_null() => Ok(Value::empty_object()),
+        _ if value.is_null() || value.as_str() == Some("") => Ok(Value::empty_object()),
         _ if value.ty().is_mapping() => Ok(value),
         _ => Err(files::failure("read", path, "it must hold a map, or be HCL with a name that ends in .tfvars")),
     }

@@ -12,9 +12,10 @@ use state::{State, StateFile};
 use super::Put;
 use super::inputs::Variables;
 use super::source::DATA_DIR;
+use crate::activity::Activity;
 use crate::files;
 use crate::stored_plan::{self, StoredPlan};
-use crate::terraform::{Activity, Invocation};
+use crate::terraform::Invocation;
 use crate::workspaces::Workspaces;
 use crate::{Result, error, invalid};
 
@@ -197,9 +198,12 @@ impl<'a> Environment<'a> {
             Ok(()) => Ok(Some(self.state()?)),
             Err(mut diags) => {
                 diags.report(self.store_journal());
-                let cleans_up =
-                    request.delete_on_failure && !request.destroy && activity.began && !self.put.terraform.is_aborted();
-                let destroyed = cleans_up && diags.report(self.undo(&before, &activity)) == Some(true);
+                let cleans_up = request.delete_on_failure && !request.destroy && !self.put.terraform.is_aborted();
+                if cleans_up && !activity.began {
+                    self.put.log.line("The apply changed nothing, so delete_on_failure destroys nothing.");
+                }
+                let destroyed =
+                    cleans_up && activity.began && diags.report(self.undo(&before, &activity)) == Some(true);
                 Err(Failure { diags, destroyed })
             }
         }

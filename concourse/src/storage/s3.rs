@@ -10,7 +10,8 @@ use chrono::{DateTime, Utc};
 use hmac::{Hmac, KeyInit, Mac};
 use net::tls;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::Client;
+use reqwest::header::{HeaderValue, LAST_MODIFIED};
 use reqwest::{Method, StatusCode, Url};
 use serde::Deserialize;
 
@@ -26,6 +27,13 @@ type Headers = Vec<(String, String)>;
 pub(super) struct Bucket<'a> {
     settings: &'a StorageSettings,
     client: Client,
+}
+
+/// An answer that was read whole.
+struct Response {
+    status: StatusCode,
+    modified: Option<HeaderValue>,
+    body: Vec<u8>,
 }
 
 #[derive(Deserialize)]
@@ -56,24 +64,27 @@ impl<'a> Bucket<'a> {
         let client = Client::builder().timeout(Duration::from_secs(300)).redirect(reqwest::redirect::Policy::none());
         Ok(Self {
             settings,
-            client: client.tls_backend_preconfigured(tls::client_config(tls::Options::default())?).build()?,
+            client: client
+                .proxy(net::Proxies::from_environment().into())
+                .tls_backend_preconfigured(tls::client_config(tls::Options::default())?)
+                .build()?,
         })
     }
 
     /// An object and when it was written, or `None` if the bucket has no such key.
     pub(super) fn get(&self, key: &str) -> Result<Option<(Vec<u8>, DateTime<Utc>)>> {
         let response = self.send(Method::GET, key, "", &[], Headers::new())?;
-        if !response.status().is_success() {
-            let (status, refusal) = (response.status(), Refusal::of(response));
+        if !response.status.is_success() {
+            let (status, refusal) = (response.status, Refusal::of(&response));
             return if status == StatusCode::NOT_FOUND && refusal.code != "NoSuchBucket" {
                 Ok(None)
             } else {
                 Err(refusal.error(status))
             };
         }
-        let modified = response.headers().get("Last-Modified").ok_or("the answer has no Last-Modified header")?;
+        let modified = response.modified.ok_or("the answer has no Last-Modified header")?;
         let modified = DateTime::parse_from_rfc2822(modified.to_str()?)?.to_utc();
-        Ok(Some((response.bytes()?.into(), modified)))
+        Ok(Some((response.body, modified)))
     }
 
     pub(super) fn put(&self, key: &str, content: &[u8]) -> Result<()> {
@@ -98,8 +109,8 @@ impl<'a> Bucket<'a> {
         loop {
             let marker = objects.last().map(|last| format!("marker={}&", utf8_percent_encode(&last.key, QUERY)));
             let query = format!("?{}prefix={}", marker.unwrap_or_default(), utf8_percent_encode(prefix, QUERY));
-            let page: Page = quick_xml::de::from_str(
-                &successful(self.send(Method::GET, "", &query, &[], Headers::new())?)?.text()?,
+            let page: Page = quick_xml::de::from_reader(
+                &successful(self.send(Method::GET, "", &query, &[], Headers::new())?)?.body[..],
             )?;
             let advances = page.contents.last().map(|last| &last.key) > objects.last().map(|last| &last.key);
             objects.extend(page.contents);
@@ -136,8 +147,13 @@ impl<'a> Bucket<'a> {
         let mut attempt = 1;
         loop {
             let request = self.client.request(method.clone(), url.clone()).body(body.to_vec());
-            match headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send() {
-                Ok(response) if !response.status().is_server_error() => return Ok(response),
+            let sent = headers.iter().fold(request, |request, (name, value)| request.header(name, value)).send();
+            let read = sent.and_then(|response| {
+                let (status, modified) = (response.status(), response.headers().get(LAST_MODIFIED).cloned());
+                Ok(Response { status, modified, body: response.bytes()?.into() })
+            });
+            match read {
+                Ok(response) if !net::is_passing(response.status.as_u16()) => return Ok(response),
                 outcome if attempt == ATTEMPTS => return Ok(outcome?),
                 _ => std::thread::sleep(Duration::from_millis(100 << attempt)),
             }
@@ -177,13 +193,13 @@ impl<'a> Bucket<'a> {
 }
 
 fn successful(response: Response) -> Result<Response> {
-    let status = response.status();
-    if status.is_success() { Ok(response) } else { Err(Refusal::of(response).error(status)) }
+    let status = response.status;
+    if status.is_success() { Ok(response) } else { Err(Refusal::of(&response).error(status)) }
 }
 
 impl Refusal {
-    fn of(response: Response) -> Self {
-        response.text().ok().and_then(|text| quick_xml::de::from_str(&text).ok()).unwrap_or_default()
+    fn of(response: &Response) -> Self {
+        quick_xml::de::from_reader(&response.body[..]).unwrap_or_default()
     }
 
     fn error(&self, status: StatusCode) -> Box<dyn std::error::Error> {

@@ -65,12 +65,13 @@ impl Manifest {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        if bytes.is_empty() {
+        let text = disk::decode_text(bytes).map_err(|error| error.to_string())?;
+        if text.trim().is_empty() {
             return Ok(Self::default());
         }
-        let stored: Stored = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
+        let stored: Stored = serde_json::from_str(&text).map_err(|error| error.to_string())?;
         let entries = stored.modules.into_iter().flatten().map(|StoredEntry { key, source, version, dir }| {
-            let version = (!version.is_empty()).then(|| version.parse()).transpose()?;
+            let version = (!version.is_empty()).then(|| Version::of_module(&version)).transpose()?;
             Ok((key, ManifestEntry { source, version, directory: dir }))
         });
         Ok(Self { entries: entries.collect::<Result<_, String>>()? })

@@ -6,26 +6,32 @@ use rustc_hash::FxHashMap;
 
 use super::events::{Content, Event, Parser, Style};
 use super::scalar::{self, TAG_PREFIX};
+use super::version_1_1;
 use crate::{Error, limits};
 
-/// What scalars with neither quotes nor a tag become.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum YamlScalars {
-    /// As `yamldecode` has them.
-    Typed,
-    /// A date stays as it was written, and is not respelled in RFC 3339.
-    DatesAsText,
-    AllAsText,
+pub enum YamlDialect {
+    /// That of `yamldecode`.
+    Terraform,
+    /// As Go's `yaml.v2` reads it: the first document if there is one, with octal numbers and lists to merge.
+    Version11,
+    /// The same, with every scalar as it was written.
+    Version11AsText,
 }
 
 /// Reads one YAML document.
-pub fn decode(source: &str, scalars: YamlScalars) -> Result<Value, Error> {
+pub fn decode(source: &str, dialect: YamlDialect) -> Result<Value, Error> {
     let mut decoder =
-        Decoder { parser: Parser::new(source), scalars, anchors: FxHashMap::default(), count: 0, deepest: 0 };
+        Decoder { parser: Parser::new(source), dialect, anchors: FxHashMap::default(), count: 0, deepest: 0 };
     decoder.parser.next()?;
-    let Event::Start = decoder.parser.next()? else { return Err(Error::new("the text holds no YAML document")) };
+    let Event::Start = decoder.parser.next()? else {
+        return if decoder.is_strict() { Err(Error::new("the text holds no YAML document")) } else { Ok(Value::NULL) };
+    };
     let root = decoder.parser.next()?;
     let value = decoder.value(root, 0)?;
+    if !decoder.is_strict() {
+        return Ok(value);
+    }
     decoder.parser.next()?;
     match decoder.parser.next()? {
         Event::End => Ok(value),
@@ -42,7 +48,7 @@ struct Anchored {
 
 struct Decoder<'a> {
     parser: Parser<'a>,
-    scalars: YamlScalars,
+    dialect: YamlDialect,
     anchors: FxHashMap<String, Anchored>,
     /// Nodes so far and the deepest level reached, both with aliases expanded.
     count: usize,
@@ -50,6 +56,10 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
+    fn is_strict(&self) -> bool {
+        self.dialect == YamlDialect::Terraform
+    }
+
     fn error(&self, reason: &str) -> Error {
         Error::new(format!("unsupported YAML on line {}: {reason}", self.parser.line))
     }
@@ -87,9 +97,9 @@ impl Decoder<'_> {
 
     fn alias(&mut self, name: &str, depth: usize) -> Result<Value, Error> {
         let Some(anchored) = self.anchors.get(name) else {
-            return Err(
-                self.error(&format!("the anchor {} is not defined before this alias, or contains it", quote(name)))
-            );
+            // A password that starts with a star reads as an alias.
+            let name = if self.is_strict() { format!("the anchor {}", quote(name)) } else { "an anchor".into() };
+            return Err(self.error(&format!("{name} is not defined before this alias, or contains it")));
         };
         let value = anchored.value.clone();
         self.grow(anchored.count, depth + anchored.height)?;
@@ -97,14 +107,14 @@ impl Decoder<'_> {
     }
 
     fn content(&mut self, content: Content, tag: Option<&str>, depth: usize) -> Result<Value, Error> {
-        let has_tag = |name| tag.is_none_or(|tag| tag.strip_prefix(TAG_PREFIX) == Some(name));
+        let has_tag = |name| !self.is_strict() || tag.is_none_or(|tag| tag.strip_prefix(TAG_PREFIX) == Some(name));
         match content {
-            Content::Scalar { text, style } => {
-                let style = if self.scalars == YamlScalars::AllAsText { Style::Quoted } else { style };
-                let value = scalar::resolve(&text, tag, style).map_err(|reason| self.error(&reason))?;
-                let is_respelled = self.scalars == YamlScalars::DatesAsText && value.as_str().is_some();
-                Ok(if is_respelled { Value::string(&*text) } else { value })
+            Content::Scalar { text, style } => match self.dialect {
+                YamlDialect::Terraform => scalar::resolve(&text, tag, style),
+                YamlDialect::Version11 => version_1_1::resolve(&text, tag, style),
+                YamlDialect::Version11AsText => Ok(text.into()),
             }
+            .map_err(|reason| self.error(&reason)),
             Content::Sequence if has_tag("seq") => {
                 let mut items = Vec::new();
                 loop {
@@ -126,16 +136,23 @@ impl Decoder<'_> {
             if let Event::End = event {
                 return Ok(Value::object(entries));
             }
+            let is_quoted = matches!(event, Event::Node { content: Content::Scalar { style: Style::Quoted, .. }, .. });
             let key = cty::convert(&self.value(event, depth)?, &Type::String).unwrap_or_default();
             let key = key.as_shared_str().ok_or_else(|| self.error("a key must be a string, number or bool"))?;
             let value = self.parser.next().and_then(|event| self.value(event, depth))?;
-            if &**key != "<<" {
+            if &**key != "<<" || (is_quoted && !self.is_strict()) {
                 entries.push((key.clone(), value));
-            } else if value.ty().is_object() {
-                entries.extend(value.entries().map(|(key, value)| (key.clone(), value.clone())));
-            } else {
-                return Err(self.error("only one mapping can be merged with <<"));
+                continue;
             }
+            let is_list = value.ty().is_tuple() && !self.is_strict();
+            let merged = if is_list { value.values() } else { std::slice::from_ref(&value) };
+            if !merged.iter().all(|value| value.ty().is_object()) {
+                let what = if self.is_strict() { "one mapping" } else { "mappings" };
+                return Err(self.error(&format!("only {what} can be merged with <<")));
+            }
+            // In a list, the earlier mapping wins.
+            entries
+                .extend(merged.iter().rev().flat_map(Value::entries).map(|(key, value)| (key.clone(), value.clone())));
         }
     }
 }

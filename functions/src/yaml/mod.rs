@@ -4,9 +4,10 @@ mod decode;
 mod encode;
 mod events;
 mod scalar;
+mod version_1_1;
 
 use cty::Type;
-pub use decode::{YamlScalars, decode};
+pub use decode::{YamlDialect, decode};
 
 use crate::encoding::refuse_utf16;
 use crate::function::{Function, define};
@@ -18,7 +19,7 @@ pub(crate) fn functions() -> Vec<Function> {
         define("yamldecode", [string("src")], Type::Dynamic)
             .about("Reads a value from one YAML document.")
             .unrefined()
-            .body(|call| decode(refuse_utf16(call.text(0))?, YamlScalars::Typed)),
+            .body(|call| decode(refuse_utf16(call.text(0))?, YamlDialect::Terraform)),
         define("yamlencode", [any("value").nullable().untyped()], Type::String)
             .about("Writes a value as YAML in block style.")
             .unrefined()

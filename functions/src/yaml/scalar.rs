@@ -33,6 +33,14 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Val
 
 /// What unquoted text stands for, if not for itself.
 fn implied(text: &str) -> Result<Option<Value>, String> {
+    if let Some(value) = word(text)? {
+        return Ok(Some(value));
+    }
+    let may_be_number = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
+    Ok(if may_be_number { number(text)?.map(Value::number).or_else(|| timestamp(text)) } else { None })
+}
+
+pub(super) fn word(text: &str) -> Result<Option<Value>, String> {
     Ok(match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Some(Value::TRUE),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Some(Value::FALSE),
@@ -40,9 +48,6 @@ fn implied(text: &str) -> Result<Option<Value>, String> {
         ".nan" | ".NaN" | ".NAN" => return Err("NaN is not a number".to_owned()),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Number::from_f64(f64::INFINITY).map(Value::number),
         "-.inf" | "-.Inf" | "-.INF" => Number::from_f64(f64::NEG_INFINITY).map(Value::number),
-        _ if text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
-            number(text)?.map(Value::number).or_else(|| timestamp(text))
-        }
         _ => None,
     })
 }

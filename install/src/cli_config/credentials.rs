@@ -87,9 +87,9 @@ fn from_environment(host: &Hostname) -> Option<String> {
 
 fn update_file(path: &Path, host: &Hostname, token: Option<&str>) -> Result<bool> {
     let unreadable = || format!("cannot read {}", path.display());
-    let mut document: Map<String, Value> = match std::fs::read_to_string(path) {
+    let mut document: Map<String, Value> = match disk::read_text(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Map::new(),
-        text => serde_json::from_str(text.context(unreadable)?.trim_start_matches('\u{feff}')).context(unreadable)?,
+        text => serde_json::from_str(&text.context(unreadable)?).context(unreadable)?,
     };
     let Some(hosts) = document.entry("credentials").or_insert_with(|| json!({})).as_object_mut() else {
         fail!("\"credentials\" in {} is not an object", path.display())

@@ -79,15 +79,15 @@ impl CliConfig {
 
     fn read(&mut self, path: &Path, diags: &mut Diagnostics) {
         let name = path.display().to_string();
-        let bytes = match std::fs::read(path) {
-            Ok(bytes) => bytes,
+        let text = match disk::read_text(path) {
+            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(error) => {
                 return diags.push(Diagnostic::error(format!("Error reading {name}")).detail(error.to_string()));
             }
         };
         let mut problems = Diagnostics::new();
-        let items = parser::parse(&SourceFile::new(&name, String::from_utf8_lossy(&bytes))).map_err(|error| {
+        let items = parser::parse(&SourceFile::new(&name, text)).map_err(|error| {
             Diagnostic::error(format!("Error parsing {name}"))
                 .at(&error.span)
                 .detail(format!("Expected {}.", error.expected))

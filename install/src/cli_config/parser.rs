@@ -33,7 +33,7 @@ pub(super) struct SyntaxError {
 }
 
 pub(super) fn parse(file: &Arc<SourceFile>) -> Result<Vec<Item>, SyntaxError> {
-    let mut parser = Parser { file, rest: file.text().trim_start_matches('\u{feff}') };
+    let mut parser = Parser { file, rest: file.text() };
     let braced = parser.eat("{");
     let items = parser.items(braced, 0)?;
     if parser.at_end() { Ok(items) } else { Err(parser.expected("the end of the file")) }
@@ -206,7 +206,7 @@ mod tests {
     #[test]
     fn blocks_attributes_and_json_mean_the_same() {
         let expected = Some(json!({"a": {"b.c": {"d": [1, "x\n"], "e": true}}}));
-        assert_eq!(read("\u{feff}# one\r\na \"b.c\" { // two\r\n d = [1, \"x\\n\",] /* three */ e = true }"), expected);
+        assert_eq!(read("# one\r\na \"b.c\" { // two\r\n d = [1, \"x\\n\",] /* three */ e = true }"), expected);
         assert_eq!(read("a = { \"b.c\" = { e = true, d = [1, <<-END\n  x\n  END\n] } }"), expected);
         assert_eq!(read(r#"{"a": {"b.c": {"d": [1, "x\n"], "e": true}}}"#), expected);
     }

@@ -72,7 +72,7 @@ impl<'a> Registry<'a> {
         }
         let listing: Listing = document.successful().and_then(|document| document.json()).map_err(failed)?;
         let listed = listing.modules.into_iter().take(1).flat_map(|module| module.versions).flatten();
-        Ok(listed.filter_map(|listed| listed.version.parse().ok()).collect())
+        Ok(listed.filter_map(|listed| Version::of_module(&listed.version).ok()).collect())
     }
 
     pub(super) fn locate(&mut self, package: &RegistryPackage, version: &Version) -> Result<RemoteSource, Diagnostic> {

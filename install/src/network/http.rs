@@ -123,6 +123,7 @@ fn new_client() -> Result<Client> {
     let step = || "cannot set up HTTP".to_owned();
     Client::builder()
         .tls_backend_preconfigured(tls::client_config(tls::Options::default()).context(step)?)
+        .proxy(net::Proxies::from_environment().into())
         .user_agent(agent)
         // A Referer would hand the signed query of one address to the next host.
         .referer(false)

@@ -6,12 +6,12 @@ use crate::files;
 
 pub(super) fn login(host: &str) -> Option<(String, String)> {
     let path = files::variable("NETRC").map(PathBuf::from).or_else(|| Some(files::home()?.join(".netrc")))?;
-    find(&std::fs::read_to_string(path).ok()?, host)
+    find(&disk::read_text(path).ok()?, host)
 }
 
 /// A `default` entry is not used: it would send a password to whatever host a registry names.
 fn find(text: &str, host: &str) -> Option<(String, String)> {
-    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#'));
     let mut words = lines.flat_map(str::split_whitespace);
     let (mut inside, mut user, mut password) = (false, None, None);
     while let Some(word) = words.next() {

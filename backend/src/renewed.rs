@@ -1,0 +1,36 @@
+//! Credentials that are kept until they are about to end. What bought them, such as a CI job's token, may end sooner.
+
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+
+use crate::driver::Result;
+
+/// Longer than one request takes with all its tries.
+const MARGIN: Duration = Duration::from_secs(180);
+
+pub(crate) struct Renewed<T>(Mutex<Option<(T, Option<SystemTime>)>>);
+
+impl<T> Default for Renewed<T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<T: Clone> Renewed<T> {
+    /// `issue` gives new credentials, and their end if they have one. If it fails, the old serve for as long as they last.
+    pub(crate) fn get(&self, issue: impl FnOnce() -> Result<(T, Option<SystemTime>)>) -> Result<T> {
+        let mut last = self.0.lock();
+        let lasting = |last: &Option<(T, Option<SystemTime>)>, time| {
+            let (credentials, end) = last.as_ref()?;
+            end.is_none_or(|end| end > SystemTime::now() + time).then(|| credentials.clone())
+        };
+        if let Some(credentials) = lasting(&last, MARGIN) {
+            return Ok(credentials);
+        }
+        match issue() {
+            Ok(issued) => Ok(last.insert(issued).0.clone()),
+            Err(error) => lasting(&last, Duration::ZERO).ok_or(error),
+        }
+    }
+}
