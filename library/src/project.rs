@@ -91,7 +91,8 @@ impl Project {
         let options = OpenOptions::new("OperationTypeApply");
         let store =
             Backend::local().with_files(files).with_rescue_dir(&directory).open(DEFAULT_WORKSPACE, &options, diags)?;
-        let host = Host { home: std::env::home_dir(), ..Host::new(directory, self.temp_directory.clone()) };
+        let usual = Host::new(directory, self.temp_directory.clone());
+        let host = Host { home: std::env::home_dir(), parallelism: process::room_for_jobs(usual.parallelism), ..usual };
         let engine = Engine::new(Arc::new(config), launcher.clone(), host);
         let options = PlanOptions { mode, variables: variables.clone(), ..PlanOptions::default() };
         let plan = engine.plan(store.state(), options, diags)?;
@@ -217,6 +218,25 @@ mod tests {
             folder_with(&[("main.tf", root), ("child/main.tf", child), ("terraform.tfvars", "first = 1\nrest = []")]);
         Project::new(folder.path()).variable_json("rest", "[2, 3]").plan().unwrap().apply().unwrap();
         assert_eq!(std::fs::read_to_string(folder.path().join("child/note")).unwrap(), "1 2 3\n");
+    }
+
+    /// Runs itself again as the program that is killed, whose `main` knows nothing of Tuff.
+    #[test]
+    fn a_killed_program_leaves_no_temporary_files() {
+        if let Some(folder) = std::env::var_os("FOLDER_TO_APPLY") {
+            Project::new(&folder).temp_directory(&folder).plan().unwrap().apply().unwrap();
+        }
+        let main = r#"
+            resource "terraform_data" "a" {
+              provisioner "local-exec" { command = "touch '${path.temp}/key'; printf '${path.temp}' >path; kill -9 $PPID" }
+            }"#;
+        let folder = folder_with(&[("main.tf", main)]);
+        let mut program = std::process::Command::new(std::env::current_exe().unwrap());
+        let killed = program.arg("a_killed_program").env("FOLDER_TO_APPLY", folder.path()).output().unwrap();
+        assert_eq!(killed.status.code(), None);
+        let temp = PathBuf::from(std::fs::read_to_string(folder.path().join("path")).unwrap());
+        let pause = |_: &_| std::thread::sleep(std::time::Duration::from_millis(50));
+        assert!((0..400).inspect(pause).any(|_| !temp.exists()));
     }
 
     /// Applies after putting a folder in the way of each file.

@@ -1,16 +1,18 @@
 //! Sharing the limit on open files, so that work waits for its descriptors instead of failing for want of them.
 //!
-//! Whatever can run many times at once claims what it will open. A part of the limit is never given out: it is for the
+//! Whatever can run many times at once claims what it will open. A part of the limit is kept back for the
 //! journal, the state and files that are open only for a moment.
 
 use std::fs;
 use std::sync::LazyLock;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// Beside a quarter of the limit.
 const KEPT_BACK: usize = 16;
+/// Not even a claim that cannot wait gets these, with which the state is saved.
+const LAST: usize = 8;
 
 static ORIGINAL: LazyLock<Rlimit> = LazyLock::new(|| getrlimit(Resource::Nofile));
 static BUDGET: LazyLock<Mutex<Budget>> = LazyLock::new(|| Mutex::new(Budget::new()));
@@ -22,7 +24,10 @@ pub(crate) fn original_limit() -> Rlimit {
 }
 
 struct Budget {
+    /// Past this, claims wait.
     capacity: usize,
+    /// Past this, lasting claims are refused.
+    ceiling: usize,
     claimed: usize,
     /// The claims that end without anyone else's progress, and so are safe to wait for.
     passing: usize,
@@ -32,8 +37,20 @@ impl Budget {
     fn new() -> Self {
         _ = setrlimit(Resource::Nofile, Rlimit { current: ORIGINAL.maximum, ..*ORIGINAL });
         let limit = getrlimit(Resource::Nofile).current.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
-        let open = fs::read_dir("/proc/self/fd").map_or(0, Iterator::count);
-        Self { capacity: (limit - limit / 4).saturating_sub(open + KEPT_BACK), claimed: 0, passing: 0 }
+        let free = limit.saturating_sub(fs::read_dir("/proc/self/fd").map_or(0, Iterator::count));
+        Self {
+            capacity: free.saturating_sub(limit / 4 + KEPT_BACK),
+            ceiling: free.saturating_sub(LAST),
+            claimed: 0,
+            passing: 0,
+        }
+    }
+
+    /// Waits only as long as that can help. A claim then comes out of what was kept back.
+    fn with_room_for(count: usize) -> MutexGuard<'static, Self> {
+        let mut budget = BUDGET.lock();
+        RELEASED.wait_while(&mut budget, |budget| budget.claimed + count > budget.capacity && budget.passing > 0);
+        budget
     }
 
     fn grant(&mut self, count: usize, is_passing: bool) -> Descriptors {
@@ -53,25 +70,19 @@ pub struct Descriptors {
 impl Descriptors {
     /// For work that ends by itself, such as a command. Whoever holds these must claim no others.
     pub fn passing(count: usize) -> Self {
-        Self::wait_for(count, true)
+        Budget::with_room_for(count).grant(count, true)
     }
 
-    /// For what stays open while other work goes on, such as a provider.
-    pub fn lasting(count: usize) -> Self {
-        Self::wait_for(count, false)
+    /// For what stays open while other work goes on, such as a provider. `None` if there will never be room.
+    pub fn lasting(count: usize) -> Option<Self> {
+        let mut budget = Budget::with_room_for(count);
+        (budget.claimed + count <= budget.ceiling).then(|| budget.grant(count, false))
     }
 
     /// For what can be done without: granted only while there is plenty of room.
     pub fn spare(count: usize) -> Option<Self> {
         let mut budget = BUDGET.lock();
         (budget.claimed + count <= budget.capacity / 2).then(|| budget.grant(count, false))
-    }
-
-    /// When waiting cannot help, the claim is granted all the same, out of what was kept back.
-    fn wait_for(count: usize, is_passing: bool) -> Self {
-        let mut budget = BUDGET.lock();
-        RELEASED.wait_while(&mut budget, |budget| budget.claimed + count > budget.capacity && budget.passing > 0);
-        budget.grant(count, is_passing)
     }
 
     /// Gives back all but `count`.

@@ -12,6 +12,7 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::EvalContext;
 use parking_lot::Mutex;
+use process::Descriptors;
 use provider::builtin::TempFile;
 use provider::{Lease, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
@@ -48,6 +49,26 @@ impl Open {
             false => Event::EphemeralComplete { step },
         };
         self.events.emit(&self.address, None, event);
+    }
+
+    /// The thread is handed the lease once it runs, so that without a thread the lease can still be closed.
+    fn renewing(self, diags: &mut Diagnostics) -> Held {
+        let start = || {
+            let ((hand_over, handed), (sender, closing)) = (mpsc::channel::<Self>(), mpsc::channel());
+            let renew = move || handed.recv().expect("it is sent at once").renew_until(&closing);
+            thread::Builder::new().spawn(renew).map(|thread| (hand_over, Held::Renewing(sender, thread)))
+        };
+        match process::patiently(start, || false) {
+            Ok((hand_over, held)) => {
+                _ = hand_over.send(self);
+                held
+            }
+            Err(error) => {
+                let detail = format!("No thread can be started for it: {error}. Raise the limit on processes.");
+                diags.push(Diagnostic::error("Cannot renew ephemeral resource").detail(detail).address(&self.address));
+                Held::Plain(self)
+            }
+        }
     }
 
     fn renew_until(mut self, closing: &mpsc::Receiver<()>) -> Self {
@@ -145,12 +166,7 @@ impl Instance<'_> {
             self.call(diags, |provider, type_name, reported| provider.open_ephemeral(type_name, config, reported))?;
         let (address, events) = (self.address.clone(), self.walk.host.events.clone());
         let open = Open { address, provider, events, lease: opened.lease, reported: ProviderDiagnostics::new() };
-        let held = if open.lease.renew_at.is_some() {
-            let (sender, closing) = mpsc::channel();
-            Held::Renewing(sender, thread::spawn(move || open.renew_until(&closing)))
-        } else {
-            Held::Plain(open)
-        };
+        let held = if open.lease.renew_at.is_some() { open.renewing(diags) } else { Held::Plain(open) };
         self.walk.leases.0.lock().entry(self.resource.id).or_default().push(held);
         self.accept_result(&opened.value, config, diags)
     }
@@ -168,6 +184,7 @@ impl Instance<'_> {
 }
 
 fn write_new(path: &str, file: &TempFile) -> io::Result<()> {
+    let _descriptor = Descriptors::passing(1);
     let mut handle = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
     handle.write_all(&file.content)?;
     handle.set_permissions(fs::Permissions::from_mode(file.mode))

@@ -27,8 +27,8 @@ const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 /// How long a plugin that is no longer wanted may take to say where its socket is, so that it can be removed.
 const LATE_HANDSHAKE_TIME: Duration = Duration::from_millis(40);
 const WINDOW_BYTES: u32 = 16 << 20;
-/// Its two streams, the process, the socket and the socket's directory.
-const DESCRIPTORS: usize = 5;
+/// Its two streams, the process and the socket.
+const DESCRIPTORS: usize = 4;
 
 #[derive(Clone)]
 pub(crate) enum Target {
@@ -57,14 +57,18 @@ pub(crate) struct Connection {
 impl Connection {
     /// Waits only for room among the open files; calls wait until the plugin is up. It must be closed.
     pub(crate) fn open(provider: &addrs::Provider, target: Target) -> Result<Arc<Self>, String> {
+        let runtime = Runtime::get()?;
+        let descriptors = Descriptors::lasting(DESCRIPTORS).ok_or(
+            "the limit on open files has no room for another provider configuration; raise it with \"ulimit -Hn\"",
+        )?;
         let connection = Arc::new(Self {
             provider: provider.clone(),
-            runtime: Runtime::get()?,
+            runtime,
             link: watch::Sender::new(None),
             closing: Notify::new(),
             closed: watch::Sender::new(false),
             configured: AtomicBool::new(false),
-            descriptors: Mutex::new(Some(Descriptors::lasting(DESCRIPTORS))),
+            descriptors: Mutex::new(Some(descriptors)),
         });
         let owned = Arc::clone(&connection);
         connection.runtime.spawn(async move {
