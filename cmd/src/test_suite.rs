@@ -26,7 +26,9 @@ pub(crate) fn requirements(config: &Config, suite: &Suite) -> Requirements {
 impl Root {
     /// The test files, without the modules that they name.
     pub(crate) fn suite(&self, args: &Args, diags: &mut Diagnostics) -> Suite {
-        Suite::read(self.loader.files(), &self.directory, test_directory(args), diags)
+        let suite = Suite::read(self.loader.files(), &self.directory, test_directory(args), diags);
+        suite.files.iter().for_each(|file| file.check_provider_types(&self.module, diags));
+        suite
     }
 
     /// Gives the runs their modules, as those are installed. `None` comes with errors.

@@ -1,5 +1,6 @@
 //! What becomes of runs and files, as it happens and in the end.
 
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use addrs::Name;
@@ -75,6 +76,8 @@ pub enum Event<'a> {
         run: &'a str,
         diags: &'a Diagnostics,
         left: &'a State,
+        /// The state file that has the real objects among those.
+        record: Option<&'a Path>,
     },
     FileFinished(&'a FileResult),
     Finished(&'a [FileResult]),

@@ -1,14 +1,14 @@
 //! The checks that are made on a test file as a whole, before any of its runs.
 
-use addrs::{Name, ResourceMode, Target};
-use config::Config;
+use addrs::{Name, ResourceMode};
 use config::decode::error;
+use config::{Config, Module};
 use diag::{Diagnostic, Diagnostics};
 use lang::{Reference, Subject};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::TestFile;
-use crate::file::{Override, Run};
+use crate::file::{Override, TestProvider};
 
 /// How long a chain of variables that refer to each other may be.
 const MAX_CHAIN: usize = 200;
@@ -21,11 +21,43 @@ impl TestFile {
         );
         let in_mocks = self.providers.iter().flat_map(|provider| &provider.mock).flat_map(|mock| &mock.overrides);
         diags.extend(self.overrides.iter().chain(in_mocks).filter_map(|it| stray_override(it, main)));
+        let defined: FxHashSet<_> = self.providers.iter().map(|provider| &provider.address).collect();
         for run in &self.runs {
             let config = run.config().map_or(main, |config| config);
             diags.extend(run.overrides.iter().filter_map(|it| stray_override(it, config)));
             diags.extend(run.expected_failures.iter().filter_map(uncheckable));
-            self.validate_providers(run, diags);
+            for wanted in run.providers.iter().map(|it| &it.in_parent).filter(|it| !defined.contains(&it.address)) {
+                let detail = "This file has no provider or mock_provider block of that name and alias. Add one.";
+                diags.push(error(format!("Missing provider definition for {}", wanted.address), detail, &wanted.span));
+            }
+        }
+    }
+
+    /// A provider block is of the provider that the main module first takes it for, and can be of no other.
+    pub fn check_provider_types(&self, main: &Module, diags: &mut Diagnostics) {
+        let is_required = |it: &&TestProvider| main.required_providers.contains_key(&it.address.local_name);
+        let (mut types, mut has_taken_all) = (FxHashMap::default(), false);
+        for run in self.runs.iter().filter(|run| run.module.is_none()) {
+            let takes_all = run.providers.is_empty() && !std::mem::replace(&mut has_taken_all, true);
+            let all = self
+                .providers
+                .iter()
+                .take_while(|_| takes_all)
+                .filter(is_required)
+                .map(|it| (&it.address, &it.address, &it.span));
+            let passed =
+                run.providers.iter().map(|it| (&it.in_parent.address, &it.in_child.address, &it.in_parent.span));
+            for (outer, inner, span) in all.chain(passed) {
+                let wanted = main.provider(&inner.local_name);
+                let first = types.entry(outer).or_insert_with(|| wanted.clone());
+                if *first != wanted {
+                    let detail = format!(
+                        "{outer} is used as a configuration of {first}, so it cannot also be one of {wanted}. Give each \
+                         provider a block of its own."
+                    );
+                    diags.push(error("Provider type mismatch", detail, span));
+                }
+            }
         }
     }
 
@@ -62,22 +94,10 @@ impl TestFile {
         lengths.insert(name, length);
         Ok(length)
     }
-
-    fn validate_providers(&self, run: &Run, diags: &mut Diagnostics) {
-        for wanted in run.providers.iter().map(|passed| &passed.in_parent) {
-            if self.providers.iter().all(|provider| provider.address != wanted.address) {
-                let detail = "This file has no provider or mock_provider block of that name and alias. Add one.";
-                diags.push(error(format!("Missing provider definition for {}", wanted.address), detail, &wanted.span));
-            }
-        }
-    }
 }
 
 fn stray_override(block: &Override, config: &Config) -> Option<Diagnostic> {
-    let exists = match &block.target {
-        Target::Module(module) => config.descendant(&module.path()).is_some(),
-        target => target.instance().is_some_and(|instance| config.resource(&instance.config()).is_some()),
-    };
+    let exists = block.has_target_in(config);
     let detail =
         format!("The module under test has no {}, so this overrides nothing. Check the address.", block.target);
     (!exists).then(|| Diagnostic::warning("Invalid override target").detail(detail).at(&block.target_span))

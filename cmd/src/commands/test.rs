@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use addrs::Name;
 use config::{Variable, clean_path};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, Severity};
 use engine::{NoEvents, VariableValue};
 use state::State;
-use tftest::{Event, Globals, Runner, Shown, Status, TestFile};
+use tftest::{Event, Globals, Records, Runner, Shown, Status, TestFile};
 use views::Schemas;
 
 use crate::command::{Command, FAILURE, Outcome, SUCCESS};
@@ -55,9 +55,11 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
     let report = |event: Event| show(cx, event, args.switch("verbose").then_some(&plugins));
     let host = cx.host(args, Arc::new(NoEvents))?;
+    let records = Records::new(&cx.data_dir);
+    name_abandoned(cx, &records);
+    let launcher = plugins.launcher.clone();
     let results =
-        Runner { config: &config, launcher: plugins.launcher.clone(), host, globals: &globals, report: &report }
-            .run(&suite);
+        Runner { config: &config, launcher, host, globals: &globals, records: &records, report: &report }.run(&suite);
     if let Some(path) = args.text("junit-xml") {
         crate::overwrite::check_unread("junit-xml", path)?;
         std::fs::write(path, views::junit_report(&results)).map_err(|error| {
@@ -66,6 +68,15 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     }
     let failed = results.iter().any(|file| file.status > Status::Pass);
     Ok(if failed || crate::signals::interrupted() { FAILURE } else { SUCCESS })
+}
+
+/// They are not destroyed, since nothing says that this test has the account and the settings that they were made with.
+fn name_abandoned(cx: &Context, records: &Records) {
+    let mut diags = Diagnostics::new();
+    records.abandoned(&mut diags).iter().for_each(|found| cx.err.bytes(views::test_abandoned_text(found)));
+    // A record that cannot be read is no fault of these tests.
+    diags.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Warning);
+    cx.show(&diags);
 }
 
 fn check_options(args: &Args) -> Result<(), Diagnostic> {

@@ -11,6 +11,7 @@ use config::decode::{self, at_most_one, constant_bool, duplicate};
 use config::{Files, Variable};
 use diag::Diagnostics;
 use lang::{Attribute, Body, BodySchema, Content};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::overrides::{Override, StandIn};
 pub(crate) use self::providers::{MockData, TestProvider};
@@ -59,14 +60,14 @@ impl TestFile {
                 diags.push(duplicate("Duplicate \"variable\" block names", &block.header, &first.span));
             }
         }
-        let mut runs = Vec::<Run>::new();
+        let (mut runs, mut seen) = (Vec::new(), FxHashMap::default());
         for run in content
             .blocks_of("run")
             .filter_map(|block| Run::decode(block, parallel == Some(true), diags))
             .collect::<Vec<_>>()
         {
-            match runs.iter().find(|first| first.name == run.name) {
-                Some(first) => diags.push(duplicate("Duplicate \"run\" block names", &run.span, &first.span)),
+            match seen.insert(run.name.clone(), run.span.clone()) {
+                Some(first) => diags.push(duplicate("Duplicate \"run\" block names", &run.span, &first)),
                 None => runs.push(run),
             }
         }

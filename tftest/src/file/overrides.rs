@@ -1,9 +1,11 @@
 //! `override_resource`, `override_data` and `override_module` blocks.
 
 use addrs::{ResourceMode, Target};
+use config::Config;
 use config::decode::{self, duplicate, error};
 use diag::{Diagnostics, Span};
 use lang::{Block, BodySchema, Content, Expr};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -19,6 +21,15 @@ pub(crate) struct StandIn {
     /// Whether a plan knows them already.
     pub(crate) during_plan: bool,
     pub(crate) span: Span,
+}
+
+impl Override {
+    pub(crate) fn has_target_in(&self, config: &Config) -> bool {
+        match &self.target {
+            Target::Module(module) => config.descendant(&module.path()).is_some(),
+            target => target.instance().is_some_and(|instance| config.resource(&instance.config()).is_some()),
+        }
+    }
 }
 
 impl StandIn {
@@ -45,15 +56,11 @@ pub(super) fn override_during(content: &Content, diags: &mut Diagnostics) -> Opt
 }
 
 pub(super) fn decode(content: &Content, during_plan: bool, diags: &mut Diagnostics) -> Vec<Override> {
-    let mut overrides = Vec::<Override>::new();
+    let (mut overrides, mut seen) = (Vec::new(), FxHashMap::default());
     for block in content.blocks.iter().filter(|block| block.kind.text.starts_with("override_")) {
         let Some(next) = one(block, during_plan, diags) else { continue };
-        match overrides.iter().find(|first| first.target == next.target) {
-            Some(first) => diags.push(duplicate(
-                format!("Duplicate {} block", block.kind.text),
-                &block.header,
-                &first.stand_in.span,
-            )),
+        match seen.insert(next.target.clone(), &block.header) {
+            Some(first) => diags.push(duplicate(format!("Duplicate {} block", block.kind.text), &block.header, first)),
             None => overrides.push(next),
         }
     }

@@ -7,6 +7,7 @@ use config::decode::{self, constant_string, duplicate, error};
 use config::{Files, Module, ProviderConfig, clean_path};
 use diag::{Diagnostics, Span};
 use lang::{Block, Body, BodySchema, Content};
+use rustc_hash::FxHashMap;
 
 use super::overrides::{self, override_during};
 use super::{Override, StandIn, read_body};
@@ -39,7 +40,7 @@ pub(crate) struct MockData {
 }
 
 pub(super) fn decode(content: &Content, files: &Files, directory: &str, diags: &mut Diagnostics) -> Vec<TestProvider> {
-    let mut providers = Vec::<TestProvider>::new();
+    let (mut providers, mut seen) = (Vec::new(), FxHashMap::default());
     for block in content.blocks.iter().filter(|block| block.kind.text.ends_with("provider")) {
         let Some(ProviderConfig { address, body, span, .. }) =
             decode::provider_config(&own_part(block), &Module::default(), diags)
@@ -47,8 +48,8 @@ pub(super) fn decode(content: &Content, files: &Files, directory: &str, diags: &
             continue;
         };
         let mock = is_mock(block).then(|| mock(block, files, directory, diags));
-        match providers.iter().find(|first| first.address == address) {
-            Some(first) => diags.push(duplicate("Duplicate provider block", &span, &first.span)),
+        match seen.insert(address.clone(), span.clone()) {
+            Some(first) => diags.push(duplicate("Duplicate provider block", &span, &first)),
             None => providers.push(TestProvider { address, body, mock, span }),
         }
     }

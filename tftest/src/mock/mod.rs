@@ -1,6 +1,7 @@
 //! What stands in for providers, resources and modules during a run.
 
 mod fill;
+mod overrides;
 mod provider;
 
 use std::collections::BTreeMap;
@@ -8,12 +9,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use ::provider::{Provider, Schema};
-use addrs::{AbsProviderConfig, AbsResourceInstance, InstanceKey, ModuleInstance, Name, ResourceMode, Target};
+use addrs::{AbsProviderConfig, AbsResourceInstance, ModuleInstance, Name, ResourceMode};
 use cty::Value;
 use diag::Span;
 use engine::Supplied;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::overrides::Overrides;
 use self::provider::MockProvider;
 
 /// A [`crate::file::StandIn`] that has been evaluated.
@@ -25,19 +27,39 @@ pub(crate) struct Values {
     pub(crate) span: Span,
 }
 
-pub(crate) type Overrides = Vec<(Target, Values)>;
-
+#[derive(Clone)]
 pub(crate) enum RunProvider {
     Configured(Value),
     Mock { defaults: BTreeMap<(ResourceMode, Name), Values>, overrides: Overrides },
 }
 
+#[derive(Clone)]
 pub(crate) struct RunStandIns {
     pub(crate) providers: FxHashMap<AbsProviderConfig, RunProvider>,
     /// The run's own, then its file's.
     pub(crate) overrides: Overrides,
     /// Gives each instance its own made-up values, and other ones in each run.
     pub(crate) seeds: RandomState,
+    /// The instances that a teardown leaves, and that their providers are therefore not asked about.
+    pub(crate) spared: Arc<FxHashSet<AbsResourceInstance>>,
+}
+
+impl RunStandIns {
+    pub(crate) fn sparing(&self, spared: Arc<FxHashSet<AbsResourceInstance>>) -> Self {
+        Self { spared, ..self.clone() }
+    }
+
+    /// `None` if the real provider answers for the instance. Otherwise its values, if it is given any.
+    pub(crate) fn mock(&self, address: &AbsResourceInstance, provider: &AbsProviderConfig) -> Option<Option<&Values>> {
+        let own = self.overrides.closest(&address.module, Some(address));
+        let Some(RunProvider::Mock { defaults, overrides }) = self.providers.get(provider) else {
+            return own.map(|(_, values)| Some(values));
+        };
+        // The last of equals wins.
+        let closest = overrides.closest(&address.module, Some(address)).into_iter().chain(own).max_by_key(|it| it.0);
+        let default = || defaults.get(&(address.resource.mode, address.resource.type_name.clone()));
+        Some(closest.map(|(_, values)| values).or_else(default))
+    }
 }
 
 impl engine::StandIns for RunStandIns {
@@ -54,15 +76,7 @@ impl engine::StandIns for RunStandIns {
         provider: &AbsProviderConfig,
         schema: &Arc<Schema>,
     ) -> Option<Arc<dyn Provider>> {
-        let mock = match self.providers.get(provider) {
-            Some(RunProvider::Mock { defaults, overrides }) => Some((defaults, overrides)),
-            _ => None,
-        };
-        let overrides = self.overrides.iter().chain(mock.map(|(_, overrides)| overrides).into_iter().flatten());
-        let values = match closest(overrides, &address.module, Some(address)) {
-            None => mock?.0.get(&(address.resource.mode, address.resource.type_name.clone())),
-            found => found,
-        };
+        let values = if self.spared.contains(address) { None } else { self.mock(address, provider)? };
         Some(Arc::new(MockProvider {
             schema: schema.clone(),
             values: values.cloned(),
@@ -71,31 +85,6 @@ impl engine::StandIns for RunStandIns {
     }
 
     fn outputs(&self, module: &ModuleInstance) -> Option<Value> {
-        closest(self.overrides.iter(), module, None).map(|values| values.given.clone())
+        self.overrides.closest(module, None).map(|(_, values)| values.given.clone())
     }
-}
-
-/// The override of a module, or of a resource in it, whose target gives the most keys; the first of equals.
-fn closest<'a>(
-    overrides: impl DoubleEndedIterator<Item = &'a (Target, Values)>,
-    module: &ModuleInstance,
-    resource: Option<&AbsResourceInstance>,
-) -> Option<&'a Values> {
-    let fits = |written: &InstanceKey, actual: &InstanceKey| written.is_none() || written == actual;
-    let keys_given = |target: &Target| {
-        let (steps, instance) = (target.module().steps(), target.instance());
-        let same_module = steps.len() == module.steps().len()
-            && steps
-                .iter()
-                .zip(module.steps())
-                .all(|(written, actual)| written.name == actual.name && fits(&written.key, &actual.key));
-        let same_resource = match (&instance, resource) {
-            (Some(written), Some(actual)) => written.resource == actual.resource && fits(&written.key, &actual.key),
-            (written, actual) => written.is_none() && actual.is_none(),
-        };
-        let keys = steps.iter().map(|step| &step.key).chain(instance.as_ref().map(|instance| &instance.key));
-        (same_module && same_resource).then(|| keys.filter(|key| !key.is_none()).count())
-    };
-    let matching = overrides.rev().filter_map(|(target, values)| Some((keys_given(target)?, values)));
-    matching.max_by_key(|(keys, _)| *keys).map(|(_, values)| values)
 }

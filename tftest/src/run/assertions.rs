@@ -28,6 +28,24 @@ struct AssertionScope<'a> {
     module: &'a dyn Scope,
     declared: &'a Module,
     added: FxHashMap<Subject, Value>,
+    run: &'a Run,
+}
+
+impl AssertionScope<'_> {
+    /// What kind of thing a reference names, if the run's targets have left that out.
+    fn left_out(&self, reference: &Reference) -> Option<&'static str> {
+        let has_no_value = |reference: &Reference| matches!(self.module.resolve(reference), Ok(Resolved::Whole(it)) if it.is_unknown() && it.ty().is_dynamic());
+        let is_resource =
+            |it: &Reference| matches!(it.subject, Subject::Resource { .. }) && it.subject.output().is_none();
+        if self.run.options.targets.is_empty() || !has_no_value(reference) {
+            return None;
+        }
+        let Subject::Local(name) = &reference.subject else { return is_resource(reference).then_some("resource") };
+        // In a plan, a local value may also be unknown for the usual reason.
+        let mut sources = self.declared.locals.get(name)?.expr.references();
+        let is_left_out = self.run.command == Command::Apply || sources.any(|it| is_resource(it) && has_no_value(it));
+        is_left_out.then_some("local value")
+    }
 }
 
 impl Scope for AssertionScope<'_> {
@@ -39,6 +57,11 @@ impl Scope for AssertionScope<'_> {
             let suggestion = diag::did_you_mean(name, self.declared.outputs.keys());
             let detail = format!("The module under test has no output named {name:?}.{suggestion}");
             return Err(error("Reference to undeclared output value", detail, &reference.span));
+        }
+        if let Some(kind) = self.left_out(reference) {
+            let detail =
+                format!("This run's targets leave out {}, so it has no value. Target it too.", reference.subject);
+            return Err(error(format!("Reference to uninitialized {kind}"), detail, &reference.span));
         }
         self.module.resolve(reference)
     }
@@ -71,7 +94,7 @@ pub(super) fn judge(run: &Run, prepared: &Prepared, module: &dyn Scope, file: &m
         })
         .collect();
     let outputs = outputs(declared, module);
-    let is_declared = |name: &addrs::Name| file.file.runs.iter().any(|run| run.name == *name);
+    let is_declared = |name| file.outputs.contains_key(name) || file.file.runs.iter().any(|run| run.name == *name);
     for (reference, name) in
         from_file.iter().filter_map(|it| Some((it, it.subject.run().filter(|&it| !is_declared(it))?)))
     {
@@ -86,7 +109,7 @@ pub(super) fn judge(run: &Run, prepared: &Prepared, module: &dyn Scope, file: &m
     };
     let mut added = found.values;
     added.extend(prepared.extra_variables.iter().map(|(name, value)| (Subject::Variable(name.clone()), value.clone())));
-    let scope = AssertionScope { module, declared, added };
+    let scope = AssertionScope { module, declared, added, run };
     let status = run.asserts.iter().map(|assert| check(assert, run.command, &scope, &mut diags)).max();
     Verdict { status: status.unwrap_or(Status::Pass), diags, outputs }
 }

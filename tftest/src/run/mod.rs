@@ -3,11 +3,13 @@
 mod assertions;
 mod comparison;
 mod expectations;
+mod holdings;
 mod operation;
 mod order;
 mod prepare;
 mod scope;
 mod session;
+mod teardown;
 
 use std::sync::Arc;
 
@@ -18,8 +20,8 @@ use engine::{Host, VariableValue};
 use provider::Launcher;
 
 use self::scope::FileScope;
-use self::session::{Deployment, Session};
-use crate::{Event, FileResult, Status, Suite, TestFile};
+use self::session::Session;
+use crate::{Event, FileResult, Records, Status, Suite, TestFile};
 
 /// The values that come from the command line, the environment and variable files.
 pub trait Globals: Sync {
@@ -41,6 +43,7 @@ pub struct Runner<'a> {
     pub launcher: Arc<dyn Launcher>,
     pub host: Host,
     pub globals: &'a dyn Globals,
+    pub records: &'a Records,
     /// Is given one event at a time.
     pub report: &'a (dyn Fn(Event<'_>) + Sync),
 }
@@ -62,7 +65,7 @@ impl Runner<'_> {
         if !runs.is_empty() {
             (self.report)(Event::TeardownStarted { file: &file.path });
         }
-        let failures = deployments.iter().filter(|deployment| !self.tear_down(file, deployment)).count();
+        let failures = deployments.into_iter().map(|it| self.tear_down(file, it)).filter(|is_gone| !is_gone).count();
         if self.host.stop.is_requested() && runs.iter().any(|run| run.status == Status::Skip) {
             diags.push(Diagnostic::error("Test interrupted").detail("The runs that had not started were skipped."));
         }
@@ -71,23 +74,5 @@ impl Runner<'_> {
         let result = FileResult { path: file.path.clone(), status, runs, diags };
         (self.report)(Event::FileFinished(&result));
         result
-    }
-
-    /// Returns whether all is gone.
-    fn tear_down(&self, file: &TestFile, deployment: &Deployment) -> bool {
-        if deployment.state.resources.is_empty() {
-            return true;
-        }
-        let (file, run) = (&*file.path, &*deployment.run.name);
-        (self.report)(Event::DestroyStarted { file, run });
-        let mut diags = Diagnostics::new();
-        let after = self.destroy(&deployment.prepared, &deployment.state, &mut diags);
-        (self.report)(Event::DestroyFinished {
-            file,
-            run,
-            diags: &diags,
-            left: after.as_ref().unwrap_or(&deployment.state),
-        });
-        !diags.has_errors()
     }
 }

@@ -1,24 +1,27 @@
-//! Has the engine plan, apply and destroy.
+//! Has the engine plan and apply.
 
 use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics};
 use engine::{ApplyOptions, Engine, Host, Inspector, PlanOptions, Stop};
 use parking_lot::Mutex;
-use plan::{Mode, Plan};
+use plan::{Action, Mode, Plan};
 use provider::{Launcher, Provider, ProviderSchema};
-use state::{NullSink, State};
+use state::NullSink;
 
 use super::assertions::{Verdict, judge};
+use super::holdings::Holdings;
 use super::prepare::Prepared;
 use super::scope::FileScope;
 use super::{Runner, expectations};
 use crate::file::Command;
-use crate::{Run, Status};
+use crate::mock::RunStandIns;
+use crate::record::OwnChanges;
+use crate::{Record, Run, Status};
 
 pub(super) enum Product {
     Plan(Box<Plan>),
-    State(State),
+    Applied(Box<Holdings>),
 }
 
 /// Keeps a run from ending the providers of the runs beside it. Its own end when it lets go of them.
@@ -39,8 +42,14 @@ impl Launcher for SharedLauncher {
 }
 
 impl Runner<'_> {
-    fn engine(&self, prepared: &Prepared, launcher: Arc<dyn Launcher>, stop: Stop) -> Engine {
-        let host = Host { stand_ins: Some(prepared.stand_ins.clone()), stop, ..self.host.clone() };
+    pub(super) fn engine(
+        &self,
+        prepared: &Prepared,
+        stand_ins: Arc<RunStandIns>,
+        launcher: Arc<dyn Launcher>,
+        stop: Stop,
+    ) -> Engine {
+        let host = Host { stand_ins: Some(stand_ins), stop, ..self.host.clone() };
         Engine::new(prepared.config.clone(), launcher, host)
     }
 
@@ -48,13 +57,15 @@ impl Runner<'_> {
         &self,
         run: &Run,
         prepared: &Prepared,
-        state: &State,
+        (holdings, record): (&Holdings, &Record),
         scope: &Mutex<FileScope>,
         diags: &mut Diagnostics,
     ) -> (Status, Option<Product>) {
         let launcher = self.launcher.clone();
         let launcher = if run.parallel { Arc::new(SharedLauncher(launcher)) } else { launcher };
-        let engine = self.engine(prepared, launcher, self.host.stop.clone());
+        let engine = self.engine(prepared, prepared.stand_ins.clone(), launcher, self.host.stop.clone());
+        let state = &holdings.state;
+        let applied = |holdings| Product::Applied(Box::new(holdings));
         let mut verdict = None;
         let mut inspector = |module: &dyn lang::Scope| verdict = Some(judge(run, prepared, module, &mut scope.lock()));
         let mut reported = Diagnostics::new();
@@ -67,13 +78,15 @@ impl Runner<'_> {
             Command::Apply if run.options.mode == Mode::RefreshOnly => {
                 let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
                 let plan = engine.plan(state, options, &mut reported).filter(|plan| !plan.errored);
-                plan.and_then(|plan| apply(&engine, plan, prepared, None, &mut reported)).map(Product::State)
+                plan.and_then(|plan| self.apply(&engine, plan, prepared, (holdings, record), None, &mut reported))
+                    .map(applied)
             }
             Command::Apply => {
                 let Some(plan) = plan_to_apply(&engine, run, prepared, state, diags) else {
                     return (Status::Error, None);
                 };
-                apply(&engine, plan, prepared, Some(&mut inspector), &mut reported).map(Product::State)
+                self.apply(&engine, plan, prepared, (holdings, record), Some(&mut inspector), &mut reported)
+                    .map(applied)
             }
         };
         let missing = expectations::settle(run, &mut reported);
@@ -97,23 +110,29 @@ impl Runner<'_> {
         (status, product)
     }
 
-    /// An interrupt does not stop this, or it would leave behind all that the test has made.
-    pub(super) fn destroy(&self, prepared: &Prepared, state: &State, diags: &mut Diagnostics) -> Option<State> {
-        let engine = self.engine(prepared, self.launcher.clone(), Stop::default());
-        let options = PlanOptions {
-            mode: Mode::Destroy,
-            skip_refresh: true,
-            variables: prepared.variables.clone(),
-            apply_follows: true,
-            ..PlanOptions::default()
-        };
-        let plan = engine.plan(state, options, diags).filter(|_| !diags.has_errors());
-        let left = plan.and_then(|plan| apply(&engine, plan, prepared, None, diags));
-        // The run has shown the configuration's warnings already.
-        diags.retain(|diagnostic| {
-            diagnostic.is_error() || (diagnostic.subject.is_none() && diagnostic.failed_check.is_none())
-        });
-        left
+    /// Returns the holdings afterwards, also after errors. `None` means that nothing was done.
+    pub(super) fn apply(
+        &self,
+        engine: &Engine,
+        mut plan: Plan,
+        prepared: &Prepared,
+        (holdings, record): (&Holdings, &Record),
+        inspector: Option<Inspector>,
+        diags: &mut Diagnostics,
+    ) -> Option<Holdings> {
+        let mut holdings = diags.report(holdings.admit(&mut plan, prepared))?;
+        let options = ApplyOptions { variables: prepared.variables.clone(), inspector };
+        let makes_something = plan.changes.iter().any(|it| it.action != Action::NoOp && holdings.owns(&it.address));
+        if record.path().is_none() && !makes_something {
+            holdings.settle(engine.apply(plan, options, &NullSink, diags)?);
+            return Some(holdings);
+        }
+        let mut store = self.records.open(record, diags)?;
+        let sink = OwnChanges { sink: store.sink(), made: &holdings.made, owns: &|address| holdings.owns(address) };
+        let state = engine.apply(plan, options, &sink, diags)?;
+        holdings.settle(state);
+        diags.report(store.write(&holdings.made).map_err(|unsaved| unsaved.diagnostic));
+        Some(holdings)
     }
 }
 
@@ -133,27 +152,17 @@ fn plan_to_apply(
     engine: &Engine,
     run: &Run,
     prepared: &Prepared,
-    state: &State,
+    state: &state::State,
     diags: &mut Diagnostics,
 ) -> Option<Plan> {
     let plan = engine.plan(state, plan_options(run, prepared), diags);
     // Check blocks are judged again after the apply, and only that counts.
     diags.retain(|diagnostic| diagnostic.is_error() || diagnostic.failed_check.is_none());
-    if diags.iter().any(|diagnostic| expectations::is_expected(run, diagnostic)) {
+    if diags.iter().any(expectations::expected_by(run)) {
         diags.push(Diagnostic::warning("Expected failure while planning").detail(
             "A failure that this run expects came already in the plan, so there was nothing to apply, and the run has \
              failed. Give it command = plan.",
         ));
     }
     plan.filter(|_| !diags.has_errors())
-}
-
-fn apply(
-    engine: &Engine,
-    plan: Plan,
-    prepared: &Prepared,
-    inspector: Option<Inspector>,
-    diags: &mut Diagnostics,
-) -> Option<State> {
-    engine.apply(plan, ApplyOptions { variables: prepared.variables.clone(), inspector }, &NullSink, diags)
 }

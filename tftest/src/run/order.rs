@@ -17,7 +17,8 @@ pub(super) fn order<'f>(file: &'f TestFile, main: &Config) -> Result<Graph<&'f R
     let nodes_of = |references| -> Vec<NodeId> {
         runs_named(file, references).iter().filter_map(|name| by_name.get(name).copied()).collect()
     };
-    let shared = nodes_of(shared_references(file));
+    let mut shared = nodes_of(shared_references(file));
+    shared.sort();
     let mut by_state = FxHashMap::default();
     // The latest run that is not parallel, and the runs since.
     let (mut barrier, mut since) = (None, Vec::new());
@@ -26,7 +27,9 @@ pub(super) fn order<'f>(file: &'f TestFile, main: &Config) -> Result<Graph<&'f R
         if awaited.contains(&node) {
             return Err(refuse("Self reference", file, &[run]).into());
         }
-        awaited.extend(shared.iter().filter(|&&other| other < node));
+        // Those before the barrier are awaited through it.
+        let [first, end] = [barrier.unwrap_or(nodes[0]), node].map(|end| shared.partition_point(|&other| other < end));
+        awaited.extend(&shared[first..end]);
         awaited.extend(barrier.into_iter().chain(by_state.insert(&run.state_key, node)));
         if run.parallel {
             since.push(node);
@@ -51,7 +54,7 @@ fn refuse(kind: &str, file: &TestFile, runs: &[&Run]) -> Diagnostic {
 fn own_references<'f>(file: &'f TestFile, run: &'f Run, main: &Config) -> Vec<Reference> {
     let declared = &run.config().map_or(main, |config| config).module.variables;
     let is_set = |name: &Name| run.variables.contains_key(name);
-    let taken = file.variables.iter().filter(|(name, _)| declared.contains_key(*name) && !is_set(name));
+    let taken = declared.keys().filter(|name| !is_set(name)).filter_map(|name| file.variables.get_key_value(name));
     let asserted =
         run.assertion_references().filter(|it| !matches!(&it.subject, Subject::Variable(name) if is_set(name)));
     taken.chain(&run.variables).flat_map(|(_, it)| it.expr.references()).chain(asserted).cloned().collect()

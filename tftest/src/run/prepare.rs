@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{AbsProviderConfig, LocalProviderConfig, ModulePath, Name};
+use addrs::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfig, ModulePath, Name};
 use config::decode::error;
 use config::{Config, Constraints, Module, PassedProvider, ProviderConfig};
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use engine::Variables;
 use lang::{Body, Subject};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Runner;
 use super::scope::FileScope;
@@ -27,6 +27,21 @@ pub(super) struct Prepared {
     pub(super) stand_ins: Arc<RunStandIns>,
 }
 
+impl Prepared {
+    /// Whether a mock takes the place of a real object. The built-in provider has none either way.
+    pub(super) fn mocks(&self, address: &AbsResourceInstance, provider: &AbsProviderConfig) -> bool {
+        !provider.provider.is_built_in() && self.stand_ins.mock(address, provider).is_some()
+    }
+
+    /// The same for an object in a state, whose block may name another provider by now.
+    pub(super) fn mocks_stored(&self, address: &AbsResourceInstance, stored: &AbsProviderConfig) -> bool {
+        let declared = address.config();
+        let Some(block) = self.config.resource(&declared) else { return self.mocks(address, stored) };
+        let alias = block.provider_config().alias;
+        self.mocks(address, &self.config.resolve_provider(&declared.module, &block.provider, alias))
+    }
+}
+
 impl Runner<'_> {
     /// `None` comes with errors, here or among the file's.
     pub(super) fn prepare(&self, run: &Run, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Prepared> {
@@ -38,8 +53,9 @@ impl Runner<'_> {
         scope.diags.extend(file_diags);
         let (variables, extra_variables) = variables(run, &module, scope, diags);
         let file = scope.file;
-        let overrides = [overrides(&run.overrides, scope, diags)?, overrides(&file.overrides, scope, diags)?].concat();
-        let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides, seeds: Default::default() });
+        let overrides = overrides(run.overrides.iter().chain(&file.overrides), original, scope, diags)?;
+        let (seeds, spared) = Default::default();
+        let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides, seeds, spared });
         let config = Arc::new(Config { module: Arc::new(module), ..Config::clone(original) });
         (!diags.has_errors()).then_some(Prepared { config, variables, extra_variables, stand_ins })
     }
@@ -72,14 +88,14 @@ impl Runner<'_> {
         diags: &mut Diagnostics,
     ) -> Option<FxHashMap<AbsProviderConfig, RunProvider>> {
         let required = config.requirements();
-        let mut supplied = FxHashMap::default();
+        let (mut supplied, mut blocks) = (FxHashMap::default(), Vec::new());
         for (address, block) in passed(run, &scope.file.providers) {
             let provider = provider_named(&address.local_name, config, self.config);
             if !required.contains_key(&provider) {
                 continue;
             }
             let stand_in = match &block.mock {
-                Some(data) => mock(data, scope, diags)?,
+                Some(data) => mock(data, config, scope, diags)?,
                 None => {
                     let schema = diags.report(self.launcher.schema(&provider))?;
                     let body = block.body.bind(&schema.provider.block, diags);
@@ -88,8 +104,7 @@ impl Runner<'_> {
                 }
             };
             let (alias, span) = (address.alias.clone(), block.span.clone());
-            module.provider_configs.retain(|own| own.provider != provider || own.address.alias != alias);
-            module.provider_configs.push(ProviderConfig {
+            blocks.push(ProviderConfig {
                 address: address.clone(),
                 provider: provider.clone(),
                 constraints: Constraints::default(),
@@ -98,6 +113,11 @@ impl Runner<'_> {
             });
             supplied.insert(AbsProviderConfig { module: ModulePath::root(), provider, alias }, stand_in);
         }
+        module.provider_configs.retain(|own| {
+            let (provider, alias) = (own.provider.clone(), own.address.alias.clone());
+            !supplied.contains_key(&AbsProviderConfig { module: ModulePath::root(), provider, alias })
+        });
+        module.provider_configs.extend(blocks);
         (!diags.has_errors()).then_some(supplied)
     }
 }
@@ -107,11 +127,8 @@ fn passed<'a>(run: &'a Run, blocks: &'a [TestProvider]) -> Vec<(&'a LocalProvide
     if run.providers.is_empty() {
         return blocks.iter().map(|block| (&block.address, block)).collect();
     }
-    let named = |address: &LocalProviderConfig| blocks.iter().find(|block| block.address == *address);
-    run.providers
-        .iter()
-        .filter_map(|passed| Some((&passed.in_child.address, named(&passed.in_parent.address)?)))
-        .collect()
+    let named: FxHashMap<_, _> = blocks.iter().map(|block| (&block.address, block)).collect();
+    run.providers.iter().filter_map(|it| Some((&it.in_child.address, *named.get(&it.in_parent.address)?))).collect()
 }
 
 /// A test file declares no providers, so a name means what it does in the run's module, or else in the main one.
@@ -127,6 +144,8 @@ fn variables(
     diags: &mut Diagnostics,
 ) -> (Variables, BTreeMap<Name, Value>) {
     let (mut declared, mut extra) = (Variables::new(), BTreeMap::new());
+    let in_variables = run.variables.values().flat_map(|other| other.expr.references());
+    let used: FxHashSet<_> = run.assertion_references().chain(in_variables).map(|it| &it.subject).collect();
     for (name, attribute) in &run.variables {
         let Some(given) = scope.given(&attribute.expr, diags) else { continue };
         if module.variables.contains_key(name) {
@@ -134,12 +153,7 @@ fn variables(
             continue;
         }
         extra.insert(name.clone(), given.value);
-        let in_variables = run.variables.values().flat_map(|other| other.expr.references());
-        if run
-            .assertion_references()
-            .chain(in_variables)
-            .all(|reference| reference.subject != Subject::Variable(name.clone()))
-        {
+        if !used.contains(&Subject::Variable(name.clone())) {
             let suggestion = diag::did_you_mean(name, module.variables.keys());
             let detail =
                 format!("The module under test has no variable {name:?}, and the run does not use it.{suggestion}");
@@ -152,16 +166,23 @@ fn variables(
     (declared, extra)
 }
 
-fn mock(data: &MockData, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<RunProvider> {
+fn mock(data: &MockData, config: &Config, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<RunProvider> {
     let defaults = data.defaults.iter().map(|(key, stand_in)| Some((key.clone(), values(stand_in, scope, diags)?)));
     Some(RunProvider::Mock {
         defaults: defaults.collect::<Option<_>>()?,
-        overrides: overrides(&data.overrides, scope, diags)?,
+        overrides: overrides(&data.overrides, config, scope, diags)?,
     })
 }
 
-fn overrides(blocks: &[Override], scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Overrides> {
-    blocks.iter().map(|block| Some((block.target.clone(), values(&block.stand_in, scope, diags)?))).collect()
+/// Those whose targets the configuration has. An object that only the state has is left to its own provider.
+fn overrides<'b>(
+    blocks: impl IntoIterator<Item = &'b Override>,
+    config: &Config,
+    scope: &mut FileScope,
+    diags: &mut Diagnostics,
+) -> Option<Overrides> {
+    let blocks = blocks.into_iter().filter(|block| block.has_target_in(config));
+    blocks.map(|block| Some((block.target.clone(), values(&block.stand_in, scope, diags)?))).collect()
 }
 
 fn values(stand_in: &StandIn, scope: &mut FileScope, diags: &mut Diagnostics) -> Option<Values> {

@@ -1,27 +1,30 @@
 //! Carries out the runs of one file, side by side where they allow it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Instant, SystemTime};
 
 use diag::Diagnostics;
 use graph::{Graph, NodeId, Outcome};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use state::State;
 
 use super::Runner;
+use super::holdings::Holdings;
 use super::operation::Product;
 use super::prepare::Prepared;
 use super::scope::FileScope;
-use crate::{Event, Run, RunResult, Shown, Status};
+use crate::{Event, Record, Run, RunResult, Shown, Status};
 
 /// How many parallel runs go on at once.
 const MAX_RUNNING: usize = 10;
 
-/// A state, with the last run that applied to it, whose settings are those to destroy it with.
+/// A state, with the last run that applied to it.
 pub(super) struct Deployment<'f> {
     pub(super) run: &'f Run,
-    pub(super) prepared: Prepared,
-    pub(super) state: State,
+    /// Those to destroy it with, last first: that run's, and those of earlier runs whose objects its mocks hide.
+    pub(super) settings: Vec<Prepared>,
+    pub(super) holdings: Holdings,
+    pub(super) record: Record,
 }
 
 pub(super) struct Session<'f> {
@@ -33,6 +36,7 @@ pub(super) struct Session<'f> {
     deployments: Mutex<FxHashMap<&'f str, Deployment<'f>>>,
     /// By run. It is also held to report, so that events do not mingle.
     results: Mutex<Vec<Option<RunResult>>>,
+    has_erred: AtomicBool,
 }
 
 impl<'f> Session<'f> {
@@ -43,8 +47,8 @@ impl<'f> Session<'f> {
         scope: FileScope<'f>,
     ) -> (Vec<RunResult>, Vec<Deployment<'f>>, Diagnostics) {
         let (file, results) = (scope.file, Mutex::new(vec![None; graph.ids().len()]));
-        let session =
-            Self { runner, path: &file.path, graph, scope: scope.into(), deployments: Mutex::default(), results };
+        let (deployments, has_erred) = Default::default();
+        let session = Self { runner, path: &file.path, graph, scope: scope.into(), deployments, results, has_erred };
         graph::walk(graph, MAX_RUNNING, &session);
         let results: Vec<_> = session.results.into_inner().into_iter().flatten().collect();
         let mut deployments = session.deployments.into_inner();
@@ -55,7 +59,7 @@ impl<'f> Session<'f> {
     fn is_halted(&self) -> bool {
         self.runner.host.stop.is_requested()
             || self.scope.lock().diags.has_errors()
-            || self.results.lock().iter().flatten().any(|result| result.status == Status::Error)
+            || self.has_erred.load(Ordering::Relaxed)
     }
 
     /// `None` where the run is to be skipped.
@@ -67,22 +71,37 @@ impl<'f> Session<'f> {
             return None;
         }
         self.report(Event::RunStarted { file: self.path, run: &run.name });
-        let state = self.deployments.lock().get(&*run.state_key).map(|it| it.state.clone()).unwrap_or_default();
+        // The runs of one state never overlap.
+        let mut deployment = self.deployments.lock().remove(&*run.state_key).unwrap_or_else(|| {
+            let record = Record::new(self.path, &run.name);
+            Deployment { run, settings: Vec::new(), holdings: Holdings::default(), record }
+        });
         let (status, product) = match &prepared {
-            Some(prepared) => self.runner.operate(run, prepared, &state, &self.scope, &mut diags),
+            Some(prepared) => {
+                let held = (&deployment.holdings.seen_by(prepared), &deployment.record);
+                self.runner.operate(run, prepared, held, &self.scope, &mut diags)
+            }
             None => (Status::Error, None),
         };
         let timing = Some((started, clock.elapsed()));
         let result = RunResult { name: run.name.clone(), status, diags, assertions: run.asserts.len(), timing };
         let shown = product.as_ref().filter(|_| status != Status::Error).map(|product| match product {
             Product::Plan(plan) => Shown::Plan(plan),
-            Product::State(state) => Shown::State(state),
+            Product::Applied(holdings) => Shown::State(&holdings.state),
         });
         let config = prepared.as_ref().map(|prepared| &*prepared.config);
         self.report(Event::RunFinished { file: self.path, result: &result, shown: shown.zip(config) });
         self.results.lock()[node.index()] = Some(result);
-        if let (Some(Product::State(state)), Some(prepared)) = (product, prepared) {
-            self.deployments.lock().insert(&run.state_key, Deployment { run, prepared, state });
+        self.has_erred.fetch_or(status == Status::Error, Ordering::Relaxed);
+        if let (Some(Product::Applied(holdings)), Some(prepared)) = (product, prepared) {
+            if holdings.out_of_reach().next().is_none() {
+                deployment.settings.clear();
+            }
+            deployment.settings.push(prepared);
+            (deployment.run, deployment.holdings) = (run, *holdings);
+        }
+        if !deployment.settings.is_empty() {
+            self.deployments.lock().insert(&run.state_key, deployment);
         }
         Some(())
     }

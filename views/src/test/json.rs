@@ -31,7 +31,7 @@ impl EventStream {
                 }
                 self.diagnostics_with(&result.diags, &labels);
             }
-            Event::DestroyFinished { file, run, diags, left } => {
+            Event::DestroyFinished { file, run, diags, left, .. } => {
                 self.test_cleanup(file, run, left);
                 self.diagnostics_with(diags, &labels(file, run));
             }

@@ -7,7 +7,7 @@ mod text;
 use tftest::{FileResult, Status};
 
 pub use junit::junit_report;
-pub use text::{print_test_event, test_leftovers_text};
+pub use text::{print_test_event, test_abandoned_text, test_leftovers_text};
 
 /// How many runs ended in each way.
 struct Tally {

@@ -1,7 +1,7 @@
 //! Tests, for people.
 
 use diag::Diagnostic;
-use tftest::{Event, Shown, Status};
+use tftest::{Abandoned, Event, Shown, Status};
 
 use super::{Tally, leftovers, status_word};
 use crate::{Paint, Printer, Schemas, Style, print_plan, print_state};
@@ -42,14 +42,30 @@ pub fn print_test_event(
 
 /// What an event says has been left behind, which is for standard error. It is empty if nothing has.
 pub fn test_leftovers_text(event: Event) -> String {
-    let Event::DestroyFinished { file, run, left, .. } = event else { return String::new() };
+    let Event::DestroyFinished { file, run, left, record, .. } = event else { return String::new() };
     let line = |(address, deposed): (_, Option<_>)| {
         format!("  - {address}{}\n", deposed.map(|key| format!(" ({key})")).unwrap_or_default())
     };
+    let record = record.map(|path| format!("They are on record in {}.\n", path.display())).unwrap_or_default();
     match leftovers(left).into_iter().map(line).collect::<String>() {
         list if list.is_empty() => list,
-        list => format!("\nThese could not be destroyed after {file}/{run}, and must be removed by hand:\n{list}"),
+        list => {
+            format!("\nThese could not be destroyed after {file}/{run}, and must be removed by hand:\n{list}{record}")
+        }
     }
+}
+
+/// What an earlier test has left behind, which is for standard error.
+pub fn test_abandoned_text(Abandoned { path, objects }: &Abandoned) -> String {
+    let line = |(address, id): &(_, Option<String>)| {
+        format!("  - {address}{}\n", id.as_ref().map(|id| format!(" (id {id:?})")).unwrap_or_default())
+    };
+    format!(
+        "An earlier test made these, and did not destroy them:\n{}Their state is {}. Destroy them with that file as \
+         -state, or remove them by hand and delete it.\n\n",
+        objects.iter().map(line).collect::<String>(),
+        path.display(),
+    )
 }
 
 fn paint(status: Status) -> Paint {
