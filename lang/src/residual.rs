@@ -95,7 +95,31 @@ impl Residuals {
     }
 
     pub fn term(&self, value: &Value) -> Option<Rc<Term>> {
-        self.0.borrow().get(value.token()? as usize).cloned()
+        self.term_at(value.token()?)
+    }
+
+    pub fn term_at(&self, token: u32) -> Option<Rc<Term>> {
+        self.0.borrow().get(token as usize).cloned()
+    }
+
+    /// Tokens are given out in order.
+    pub fn next_token(&self) -> u32 {
+        u32::try_from(self.0.borrow().len()).unwrap_or(u32::MAX)
+    }
+
+    /// The value with a residual for each number and bool in it, any of which may yet be converted to a string.
+    pub(crate) fn outline(&self, value: &Value) -> Value {
+        fn has_scalar(ty: &Type) -> bool {
+            matches!(ty, Type::Number | Type::Bool) || ty.members().iter().any(has_scalar)
+        }
+        let members = value.values().iter().map(|member| self.outline(member));
+        let outline = match value.view() {
+            _ if value.is_null() || !has_scalar(value.ty()) => return value.clone(),
+            View::List(_) | View::Tuple(_) => Value::tuple(members),
+            View::Map(_) | View::Object(_) => Value::object(value.keys().iter().cloned().zip(members)),
+            _ => self.add(Type::Dynamic, Term::Variable),
+        };
+        outline.with_marks(value.marks())
     }
 
     /// Converts as [`TypeConstraint::convert`] does, leaving a conversion around each residual in the value.

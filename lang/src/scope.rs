@@ -50,6 +50,12 @@ pub trait Scope {
         None
     }
 
+    /// Whether a conditional gives its chosen arm even where the other may yet change that one's type. Keys, lengths
+    /// and strings are then right, and the result cannot be written. It counts only beside [`Scope::residuals`].
+    fn wants_outlines(&self) -> bool {
+        false
+    }
+
     /// Whether calls that would read files stay residual. It counts only beside [`Scope::residuals`].
     fn leaves_files_unread(&self) -> bool {
         false

@@ -62,6 +62,15 @@ impl Form {
         matches!(self, Self::Word(word) if word == "null")
     }
 
+    /// Whether it is a name with steps.
+    pub(crate) fn is_address(&self) -> bool {
+        match self {
+            Self::Attribute(source, _) => source.is_address(),
+            Self::Index(forms) => forms[0].is_address(),
+            form => matches!(form, Self::Name(_)),
+        }
+    }
+
     /// Joins the parts, with the text of adjacent ones and of nested templates run together.
     pub(crate) fn template(parts: Vec<Form>) -> Self {
         let mut joined = Vec::new();

@@ -31,7 +31,7 @@ pub struct Options<'a> {
     pub functions: functions::Context<'a>,
     /// Whether the configuration's folder is at hand. If not, calls that read files stay as they are.
     pub read_files: bool,
-    /// Asked only where JSON leaves it open what is a block and what an argument.
+    /// They tell which arguments are secret or keep their type and, in JSON, which are blocks.
     pub schemas: SchemaLookup<'a>,
     pub json: bool,
     /// Adds the `moved` blocks that lead from the original addresses to the new.
@@ -42,8 +42,13 @@ pub struct Options<'a> {
 
 /// The configuration as the text of one file. `None` comes with errors.
 pub fn render(config: &Config, options: &Options, diags: &mut Diagnostics) -> Option<Vec<u8>> {
-    let tree = evaluate::Tree::new(config, options);
-    let document = flatten::flatten(&tree);
+    let mut tree = evaluate::Tree::new(config, options, Default::default());
+    let mut document = flatten::flatten(&tree);
+    // Which values must be veiled everywhere is known only now.
+    if let Some(always_veiled) = Some(tree.called_twice.take()).filter(|it| !it.is_empty() && !tree.has_errors()) {
+        tree = evaluate::Tree::new(config, options, always_veiled);
+        document = flatten::flatten(&tree);
+    }
     let found = tree.take_diagnostics();
     let failed = found.has_errors();
     diags.extend(found);

@@ -12,7 +12,7 @@ use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use install::LockFile;
 use plan::SavedPlan;
-use provider::Launcher;
+use provider::{Launcher, PluginLauncher, PluginOptions, ProviderSchema};
 
 use super::apply_saved;
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
@@ -131,10 +131,10 @@ fn from_plan(cx: &Context, saved: SavedPlan) -> Result<Source, Failure> {
 }
 
 fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure> {
-    // Providers are only a help here, so one that is missing or broken is no reason to fail.
-    let plugins = LazyCell::new(|| Plugins::find(cx, install::NotInstalled::for_operation, &mut Diagnostics::new()));
+    let installed = LazyCell::new(|| installed_schemas(cx, &source.config));
+    let built_in = PluginLauncher::new(BTreeMap::new(), PluginOptions::default()).schema(&Provider::built_in()).ok();
     let schemas = |provider: &Provider, resource: Option<&addrs::Resource>| {
-        let schema = plugins.as_ref()?.launcher.schema(provider).ok()?;
+        let schema = if provider.is_built_in() { built_in.as_ref() } else { installed.get(provider) }?;
         let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));
         Some(found?.block.clone())
     };
@@ -150,6 +150,13 @@ fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure>
         sources: args.switch("sources"),
     };
     cx.attempt(|diags| render::render(&source.config, &options, diags))
+}
+
+/// Providers are only a help here, so one that is missing or broken is no reason to fail.
+fn installed_schemas(cx: &Context, config: &Config) -> BTreeMap<Provider, Arc<ProviderSchema>> {
+    let plugins = Plugins::find(cx, install::NotInstalled::for_operation, &mut Diagnostics::new());
+    let schema = |provider| Some((Provider::clone(&provider), plugins.as_ref()?.launcher.schema(&provider).ok()?));
+    config.requirements().into_keys().filter_map(schema).collect()
 }
 
 fn unpack(cx: &Context, saved: &SavedPlan, directory: &str) -> Outcome {

@@ -62,7 +62,9 @@ impl Evaluator<'_> {
         match (converted, self.residuals) {
             (Ok(result), None) => result.with_marks(&marks),
             (Ok(result), Some(residuals)) => {
-                settle(residuals, chosen, (!other_failed).then_some(other), result, term).with_marks(&marks)
+                let other = Some(other).filter(|other| !other_failed && !is_untyped_null(other));
+                let wants_outline = self.surroundings.scope.is_some_and(crate::Scope::wants_outlines);
+                settle(residuals, (chosen, other), result, wants_outline, term).with_marks(&marks)
             }
             (Err(_), _) if may_agree_later => self.or_residual(Value::DYNAMIC, term).with_marks(&marks),
             (Err(error), _) => {
@@ -82,18 +84,31 @@ impl Evaluator<'_> {
 /// The residual form of a chosen arm. The conditional stays if the other arm may yet change the type of this one.
 fn settle(
     residuals: &Residuals,
-    chosen: &Value,
-    other: Option<&Value>,
+    (chosen, other): (&Value, Option<&Value>),
     result: Value,
+    wants_outline: bool,
     term: impl FnOnce() -> Term,
 ) -> Value {
-    let may_change =
-        |other: &Value| chosen.ty().has_dynamic() || (chosen.ty() != &Type::String && !other.has_wholly_known_type());
-    match other {
-        Some(other) if chosen.is_unknown() && may_change(other) && !is_untyped_null(other) => {
-            residuals.add(certain_type(result.ty(), [chosen, other]), term())
-        }
-        _ => residuals.converted(chosen, result, None, term),
+    let is_open = |other: &&Value| !keeps_type(chosen, other) || (chosen.is_unknown() && chosen.ty().has_dynamic());
+    match other.filter(is_open) {
+        None => residuals.converted(chosen, result, None, term),
+        Some(_) if wants_outline && (chosen.is_container() || chosen.is_null()) => residuals.outline(chosen),
+        Some(other) => residuals.add(certain_type(result.ty(), [chosen, other]), term()),
+    }
+}
+
+/// Whether nothing that the other arm turns out to be can change the type that the chosen one is converted to.
+fn keeps_type(chosen: &Value, other: &Value) -> bool {
+    let is_alike = chosen.is_container()
+        && other.is_container()
+        && chosen.ty().keyword() == other.ty().keyword()
+        && (chosen.len(), chosen.keys()) == (other.len(), other.keys());
+    match chosen.ty() {
+        _ if other.has_wholly_known_type() => true,
+        Type::String => true,
+        Type::List(element) | Type::Map(element) => **element == Type::String,
+        Type::Set(_) => false,
+        _ => is_alike && chosen.values().iter().zip(other.values()).all(|(chosen, other)| keeps_type(chosen, other)),
     }
 }
 

@@ -3,7 +3,10 @@
 //! There is no graph here: a reference evaluates what it names, once. A resource's value is only a symbol, so nothing
 //! waits for a resource's arguments.
 
+mod named;
 mod scope;
+mod secrets;
+mod traits;
 mod values;
 mod variables;
 
@@ -20,12 +23,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::providers::Providers;
+use named::AlwaysVeiled;
+pub(crate) use named::{Mode, Named};
 pub(crate) use scope::Scope;
+pub(crate) use secrets::Secrecy;
+pub(crate) use traits::ByContainer;
 pub(crate) use values::{Call, Instances};
 pub(crate) use variables::{Hoisted, is_blank};
 
 /// How long a chain of values may be, each of which needs the next.
 const MAX_CHAIN: usize = 4_000;
+
+/// How many values and operations may be written, with long text counting as several.
+pub(crate) const MAX_WRITTEN: usize = 10_000_000;
 
 pub(crate) struct Tree<'a> {
     pub options: &'a Options<'a>,
@@ -38,11 +48,17 @@ pub(crate) struct Tree<'a> {
     pub hoisted: RefCell<Vec<Hoisted<'a>>>,
     /// The root module's variables that are passed to a sensitive or ephemeral one.
     secrets: FxHashSet<Name>,
-    /// The tokens of residuals that were the value of a local, a variable or an output.
-    named: RefCell<FxHashSet<u32>>,
-    /// The module instances that use `path.temp`, each with its first use.
-    pub temp_users: RefCell<FxHashMap<ModuleInstance, Span>>,
+    /// What was the value of a local, a variable or an output, or part of one.
+    named_residuals: RefCell<FxHashSet<u32>>,
+    named_containers: RefCell<ByContainer<()>>,
+    /// What each container has become as the value of a variable, by the address of that variable.
+    converted: RefCell<FxHashMap<usize, ByContainer<Value>>>,
+    survey: RefCell<traits::Survey>,
+    always_veiled: AlwaysVeiled,
+    /// The values that should have been among `always_veiled`.
+    pub called_twice: RefCell<AlwaysVeiled>,
     instance_count: Cell<usize>,
+    written: Cell<usize>,
     chain: Cell<usize>,
     diags: RefCell<Diagnostics>,
 }
@@ -52,10 +68,10 @@ pub(crate) struct Module<'a> {
     pub config: &'a Config,
     pub address: ModuleInstance,
     pub caller: Option<Caller<'a>>,
-    values: Slots<(Named, Name), Value>,
+    values: Slots<(Named, Mode), Value>,
     resources: Slots<addrs::Resource, Rc<Instances>>,
     calls: Slots<Name, Option<Rc<Call<'a>>>>,
-    memo: lang::Memo,
+    memos: [lang::Memo; Mode::COUNT],
 }
 
 pub(crate) struct Caller<'a> {
@@ -65,17 +81,8 @@ pub(crate) struct Caller<'a> {
     repetition: Repetition,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Named {
-    Variable,
-    Local,
-    Output,
-    /// All outputs of all instances of a call.
-    Call,
-}
-
 /// `None` stands for a value that is being worked out.
-type Slots<K, T> = RefCell<FxHashMap<K, Option<T>>>;
+pub(crate) type Slots<K, T> = RefCell<FxHashMap<K, Option<T>>>;
 
 /// One block of the flat configuration: an instance, or all of a resource whose instances are not known.
 pub(crate) struct FlatResource<'a> {
@@ -83,8 +90,8 @@ pub(crate) struct FlatResource<'a> {
     pub config: &'a Resource,
     pub key: InstanceKey,
     pub repetition: Repetition,
-    /// The residual value of `count` or `for_each`, where the block keeps that.
-    pub kept: Option<Value>,
+    /// Whether the block keeps its `count` or `for_each`.
+    pub is_repeated: bool,
 }
 
 #[derive(Clone)]
@@ -93,6 +100,10 @@ pub(crate) enum Symbol {
     Resource(usize),
     /// One of the root module's variables that stays declared.
     Variable { name: Name, sensitive: bool },
+    /// One that was given a value, which must not be written here.
+    Veiled(Name),
+    /// The `path.temp` of a module instance, and where it is used.
+    Temp(ModuleInstance, Span),
     /// A position in [`Tree::hoisted`].
     Hoisted(usize),
     /// Something that is spelt as it was, like `self` or `count.index`.
@@ -100,9 +111,9 @@ pub(crate) enum Symbol {
 }
 
 impl<'a> Module<'a> {
-    fn new(config: &'a Config, address: ModuleInstance, caller: Option<Caller<'a>>) -> Rc<Self> {
-        let (values, resources, calls, memo) = Default::default();
-        Rc::new(Self { config, address, caller, values, resources, calls, memo })
+    pub(crate) fn new(config: &'a Config, address: ModuleInstance, caller: Option<Caller<'a>>) -> Rc<Self> {
+        let (values, resources, calls, memos) = Default::default();
+        Rc::new(Self { config, address, caller, values, resources, calls, memos })
     }
 }
 
@@ -117,7 +128,7 @@ impl FlatResource<'_> {
 }
 
 impl<'a> Tree<'a> {
-    pub(crate) fn new(config: &'a Config, options: &'a Options<'a>) -> Self {
+    pub(crate) fn new(config: &'a Config, options: &'a Options<'a>, always_veiled: AlwaysVeiled) -> Self {
         Self {
             options,
             root: Module::new(config, ModuleInstance::root(), None),
@@ -127,8 +138,13 @@ impl<'a> Tree<'a> {
             resources: RefCell::default(),
             hoisted: RefCell::default(),
             secrets: variables::passed_as_secrets(config),
-            named: RefCell::default(),
-            temp_users: RefCell::default(),
+            named_residuals: RefCell::default(),
+            named_containers: RefCell::default(),
+            converted: RefCell::default(),
+            survey: RefCell::default(),
+            always_veiled,
+            called_twice: RefCell::default(),
+            written: Cell::new(0),
             instance_count: Cell::new(0),
             chain: Cell::new(0),
             diags: RefCell::default(),
@@ -140,10 +156,10 @@ impl<'a> Tree<'a> {
         let (mut waiting, mut found) = (vec![self.root.clone()], Vec::new());
         while let Some(module) = waiting.pop() {
             let declared = &module.config.module;
-            declared.variables.values().for_each(|variable| drop(self.variable(&module, variable)));
-            declared.locals.values().for_each(|local| drop(self.local(&module, local)));
+            declared.variables.values().for_each(|variable| drop(self.variable(&module, variable, Mode::Shown)));
+            declared.locals.values().for_each(|local| drop(self.local(&module, local, Mode::Shown)));
             declared.resources.values().for_each(|resource| drop(self.instances(&module, resource)));
-            declared.outputs.values().for_each(|output| drop(self.output(&module, output)));
+            declared.outputs.values().for_each(|output| drop(self.output(&module, output, Mode::Shown)));
             for call in declared.calls.values().rev().filter_map(|call| self.call(&module, call)) {
                 waiting.extend(call.instances.iter().rev().cloned());
             }
@@ -195,8 +211,12 @@ impl<'a> Tree<'a> {
     /// The symbols that a value is made of, with the impure and provider functions that it calls.
     pub(crate) fn unknowns_in(&self, value: &Value) -> Vec<Symbol> {
         let (mut waiting, mut seen, mut found) = (vec![value.clone()], FxHashSet::default(), Vec::new());
+        let mut containers = ByContainer::default();
         while let Some(value) = waiting.pop() {
-            waiting.extend(value.values().iter().rev().filter(|inner| !inner.is_wholly_known()).cloned());
+            if !value.is_wholly_known() && containers.get(&value).is_none() {
+                containers.insert(&value, ());
+                waiting.extend(value.values().iter().rev().cloned());
+            }
             let Some(term) = self.residuals.term(&value).filter(|_| seen.insert(value.token())) else { continue };
             let operands = term.operands();
             match &*term {
@@ -210,18 +230,8 @@ impl<'a> Tree<'a> {
         found
     }
 
-    /// Whether the residual has been a value with a name, and so can be one again without changing what fails.
-    pub(crate) fn is_named(&self, token: u32) -> bool {
-        self.named.borrow().contains(&token)
-    }
-
-    fn note_named(&self, value: &Value) {
-        self.named.borrow_mut().extend(value.token());
-        value.values().iter().filter(|inner| !inner.is_wholly_known()).for_each(|inner| self.note_named(inner));
-    }
-
     /// Works a value out once. `None` comes with an error, since it depends on itself.
-    fn demand<K: Clone + Eq + std::hash::Hash, T: Clone>(
+    pub(crate) fn demand<K: Clone + Eq + std::hash::Hash, T: Clone>(
         &self,
         slots: &Slots<K, T>,
         key: K,
@@ -247,6 +257,12 @@ impl<'a> Tree<'a> {
         self.chain.set(self.chain.get() - 1);
         slots.borrow_mut().insert(key, Some(value.clone()));
         Some(value)
+    }
+
+    /// Counts what is about to be written, and says whether that is still within [`MAX_WRITTEN`].
+    pub(crate) fn has_room_for(&self, size: usize) -> bool {
+        self.written.set(self.written.get() + size);
+        self.written.get() <= MAX_WRITTEN
     }
 
     /// Counts the instances of one more block, and says whether there is room for them.

@@ -11,7 +11,7 @@ use evalctx::{Expansion, Repetition};
 use lang::Resolved;
 use rustc_hash::FxHashMap;
 
-use super::{Caller, FlatResource, Module, Named, Symbol, Tree};
+use super::{Caller, FlatResource, Mode, Module, Named, Symbol, Tree};
 
 /// What became of one resource in one module instance.
 pub(crate) struct Instances {
@@ -28,28 +28,14 @@ pub(crate) struct Call<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn named_value(
-        &self,
-        module: &Module,
-        key: (Named, &Name),
-        span: &Span,
-        compute: impl FnOnce() -> Value,
-    ) -> Value {
-        let compute = || {
-            let value = compute();
-            self.note_named(&value);
-            value
-        };
-        self.demand(&module.values, (key.0, key.1.clone()), span, compute).unwrap_or(Value::DYNAMIC)
+    pub(super) fn local(&self, module: &Rc<Module<'a>>, local: &Local, mode: Mode) -> Value {
+        let compute = |mode| self.scope(module).in_mode(mode).evaluate(&local.expr);
+        self.named_value(module, (Named::Local(local.name.clone()), mode), &local.span, &compute)
     }
 
-    pub(super) fn local(&self, module: &Rc<Module<'a>>, local: &Local) -> Value {
-        self.named_value(module, (Named::Local, &local.name), &local.span, || self.scope(module).evaluate(&local.expr))
-    }
-
-    pub(crate) fn output(&self, module: &Rc<Module<'a>>, output: &Output) -> Value {
-        self.named_value(module, (Named::Output, &output.name), &output.span, || {
-            let value = self.scope(module).evaluate(&output.expr);
+    pub(crate) fn output(&self, module: &Rc<Module<'a>>, output: &Output, mode: Mode) -> Value {
+        self.named_value(module, (Named::Output(output.name.clone()), mode), &output.span, &|mode| {
+            let value = self.scope(module).in_mode(mode).evaluate(&output.expr);
             // The root module's outputs keep their own type and flags.
             if module.caller.is_none() {
                 return value;
@@ -78,8 +64,8 @@ impl<'a> Tree<'a> {
             config::Repetition::Count(expr) => (Expansion::of_count, expr),
             config::Repetition::ForEach(expr) => (Expansion::of_for_each, expr),
         };
-        let value = self.scope(module).evaluate(expr);
-        self.note_named(&value);
+        let shown = self.repetition(module, expr, Mode::Shown);
+        let value = self.decided(&shown, || self.repetition(module, expr, Mode::Outline));
         match self.reporting(|diags| diags.report(check(&value, expr.span()))) {
             Some(Some(expansion)) if self.admit(expansion.positions().len(), expr.span()) => Ok(expansion),
             Some(None) => Err(value),
@@ -103,16 +89,16 @@ impl<'a> Tree<'a> {
         self.demand(&module.resources, config.address.clone(), &config.span, || {
             let expansion = self.expansion(module, &config.repetition, &config.span);
             let first = self.resources.borrow().len();
-            let add = |key, repetition, kept| {
+            let add = |key, repetition, is_repeated| {
                 let mut resources = self.resources.borrow_mut();
-                resources.push(Rc::new(FlatResource { module: module.clone(), config, key, repetition, kept }));
+                resources.push(Rc::new(FlatResource { module: module.clone(), config, key, repetition, is_repeated }));
                 self.add_symbol(Type::Dynamic, Symbol::Resource(resources.len() - 1))
             };
             let value = match &expansion {
                 Ok(all) => {
-                    all.collect(all.positions().map(|position| add(all.key(position), all.repetition(position), None)))
+                    all.collect(all.positions().map(|position| add(all.key(position), all.repetition(position), false)))
                 }
-                Err(kept) => add(InstanceKey::None, self.open_repetition(&config.repetition), Some(kept.clone())),
+                Err(_) => add(InstanceKey::None, self.open_repetition(&config.repetition), true),
             };
             Rc::new(Instances { blocks: first..self.resources.borrow().len(), expansion: expansion.ok(), value })
         })
@@ -141,7 +127,8 @@ impl<'a> Tree<'a> {
     fn refuse_call(&self, call: &ModuleCall, value: &Value) {
         let describe = |symbol| match symbol {
             Symbol::Resource(position) => self.resources.borrow()[position].original().to_string(),
-            Symbol::Variable { name, .. } => format!("var.{name}"),
+            Symbol::Variable { name, .. } | Symbol::Veiled(name) => format!("var.{name}"),
+            Symbol::Temp(..) => "path.temp".into(),
             Symbol::Hoisted(position) => self.hoisted.borrow()[position].original(),
             Symbol::Plain(text) => text,
         };
@@ -163,21 +150,21 @@ impl<'a> Tree<'a> {
         &self,
         module: &Rc<Module<'a>>,
         config: &'a ModuleCall,
-        key: &InstanceKey,
-        output: Option<&Name>,
+        (key, output): (&InstanceKey, Option<&Name>),
+        mode: Mode,
     ) -> Resolved {
         let Some(call) = self.call(module, config) else { return Resolved::Whole(Value::DYNAMIC) };
         if let Some(instance) = call.expansion.position(key).map(|position| &call.instances[position])
             && let Some(output) = output.and_then(|name| instance.config.module.outputs.get(name))
         {
-            return Resolved::Output(self.output(instance, output));
+            return Resolved::Output(self.output(instance, output, mode));
         }
-        let outputs = |instance: &Rc<Module<'a>>| {
+        let outputs = |instance: &Rc<Module<'a>>, mode| {
             Value::object(
-                instance.config.module.outputs.iter().map(|(name, it)| (name.clone(), self.output(instance, it))),
+                instance.config.module.outputs.iter().map(|(name, it)| (name.clone(), self.output(instance, it, mode))),
             )
         };
-        let all = || call.expansion.collect(call.instances.iter().map(outputs));
-        Resolved::Whole(self.named_value(module, (Named::Call, &config.name), &config.span, all))
+        let all = |mode| call.expansion.collect(call.instances.iter().map(|instance| outputs(instance, mode)));
+        Resolved::Whole(self.named_value(module, (Named::Call(config.name.clone()), mode), &config.span, &all))
     }
 }

@@ -9,7 +9,7 @@ use diag::{Diagnostic, Diagnostics, Span};
 use lang::{Expr, Reference, Subject};
 use rustc_hash::FxHashSet;
 
-use super::{Module, Named, Scope, Symbol, Tree};
+use super::{Mode, Module, Named, Scope, Symbol, Tree};
 
 /// A child module's secret variable whose value was known. It becomes a variable of the flat configuration.
 pub(crate) struct Hoisted<'a> {
@@ -44,24 +44,43 @@ impl<'a> Tree<'a> {
         is_secret(variable) || (self.secrets.contains(&variable.name) && !value.is_some_and(is_blank))
     }
 
-    pub(crate) fn variable(&self, module: &Rc<Module<'a>>, variable: &'a Variable) -> Value {
-        self.named_value(module, (Named::Variable, &variable.name), &variable.span, || {
+    /// Whether one of the root module's variables has a value that the configuration does not hold.
+    pub(crate) fn is_given(&self, variable: &Variable) -> bool {
+        let is_default =
+            |given| variable.final_value(Some(given)).is_ok_and(|it| Some(&it) == variable.default.as_ref());
+        self.options.variables.get(&variable.name).is_some_and(|given| !is_blank(given) && !is_default(given))
+    }
+
+    pub(crate) fn variable(&self, module: &Rc<Module<'a>>, variable: &'a Variable, mode: Mode) -> Value {
+        // A secret variable becomes one symbol, which serves every mode.
+        let mode = if is_secret(variable) { Mode::Shown } else { mode };
+        self.named_value(module, (Named::Variable(variable.name.clone()), mode), &variable.span, &|mode| {
             let (name, ty) = (&variable.name, variable.constraint.ty.clone());
             let Some(caller) = &module.caller else {
-                return match self.is_open(variable) {
-                    true => self.add_symbol(ty, Symbol::Variable { name: name.clone(), sensitive: variable.sensitive }),
-                    false => self.final_value(variable, self.options.variables.get(name), &variable.span),
+                return if self.is_open(variable) {
+                    self.add_symbol(ty, Symbol::Variable { name: name.clone(), sensitive: variable.sensitive })
+                } else if mode == Mode::Veiled && self.is_given(variable) {
+                    self.add_symbol(ty, Symbol::Veiled(name.clone()))
+                } else {
+                    self.final_value(variable, self.options.variables.get(name), &variable.span)
                 };
             };
             let argument = caller.arguments.get(name);
-            let scope = Scope {
-                repetition: &caller.repetition,
-                hides_files: is_secret(variable),
-                ..self.scope(&caller.module)
+            let (repetition, repeated_by) = (&caller.repetition, caller.call.repetition.expr());
+            let value_in = |mode| {
+                let scope = Scope { mode, repetition, repeated_by, ..self.scope(&caller.module) };
+                let given = argument.map(|expr| scope.evaluate(expr));
+                self.final_value(variable, given.as_ref(), argument.map_or(&variable.span, Expr::span))
             };
-            let given = argument.map(|expr| scope.evaluate(expr));
-            let mut value = self.final_value(variable, given.as_ref(), argument.map_or(&variable.span, Expr::span));
-            if is_secret(variable) && value.is_wholly_known() && !is_blank(&value) {
+            if !is_secret(variable) {
+                return value_in(mode);
+            }
+            let mut value = value_in(Mode::Veiled);
+            // What is veiled only for a variable's sake may have a secret of the configuration's own beside it.
+            if self.traits(&value).veils_variable && !self.traits(&value).veils_file {
+                value = Some(value_in(Mode::Shown)).filter(Value::is_wholly_known).unwrap_or(value);
+            }
+            if value.is_wholly_known() && !is_blank(&value) {
                 let mut hoisted = self.hoisted.borrow_mut();
                 hoisted.push(Hoisted { module: module.address.clone(), variable });
                 value = self.add_symbol(ty, Symbol::Hoisted(hoisted.len() - 1));
@@ -70,8 +89,22 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// As [`Variable::final_value`], with the conversion and the default written out around residuals.
+    /// A container that many module instances are given is converted once.
     fn final_value(&self, variable: &Variable, given: Option<&Value>, span: &Span) -> Value {
+        let Some(container) = given.filter(|given| given.is_container() && given.marks().is_empty()) else {
+            return self.convert(variable, given, span);
+        };
+        let mut converted = self.converted.borrow_mut();
+        let converted = converted.entry(std::ptr::from_ref(variable).addr()).or_default();
+        converted.get(container).cloned().unwrap_or_else(|| {
+            let value = self.convert(variable, given, span);
+            converted.insert(container, value.clone());
+            value
+        })
+    }
+
+    /// As [`Variable::final_value`], with the conversion and the default written out around residuals.
+    fn convert(&self, variable: &Variable, given: Option<&Value>, span: &Span) -> Value {
         let result = match given.filter(|given| !given.is_wholly_known()) {
             Some(given) => self.residuals.convert(given, &variable.constraint).map_err(VariableError::Unsuitable),
             None => variable.final_value(given),

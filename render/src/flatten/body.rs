@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use cty::{Marks, Str, Type, Value};
+use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Repetition;
 use lang::schema::{self, Nesting};
@@ -12,8 +12,9 @@ use syntax::BinaryOperator;
 
 use super::Flattener;
 use super::forms::{Setting, Typing};
+use super::iterators::Iterators;
 use crate::document::Block;
-use crate::evaluate::Scope;
+use crate::evaluate::{Mode, Scope, Secrecy};
 use crate::form::Form;
 
 /// The first words of references, which an iterator of the same name would hide.
@@ -38,11 +39,10 @@ pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;
 pub(super) struct BodyWriter<'f, 't, 'a> {
     flattener: &'f Flattener<'t, 'a>,
     scope: &'f Scope<'t, 'a>,
-    pub typing: Typing,
-    pub setting: Setting,
-    /// Set where the body is evaluated only during an apply, so that what fails now may succeed then.
-    pub deferred: bool,
-    iterators: Vec<(Str, Value)>,
+    /// The type of the resource that the body belongs to, if it does.
+    pub type_name: &'f str,
+    setting: Setting,
+    iterators: Iterators,
     /// The names of the iterators that stay.
     kept: Vec<String>,
     /// The marks of the collections that the current block is generated from.
@@ -52,7 +52,7 @@ pub(super) struct BodyWriter<'f, 't, 'a> {
 impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
     pub(super) fn new(flattener: &'f Flattener<'t, 'a>, scope: &'f Scope<'t, 'a>, setting: Setting) -> Self {
         let (iterators, kept) = Default::default();
-        Self { flattener, scope, typing: Typing::Loose, setting, deferred: false, iterators, kept, marks: Marks::NONE }
+        Self { flattener, scope, type_name: "", setting, iterators, kept, marks: Marks::NONE }
     }
 
     /// Adds the body's arguments, by name, and its blocks, by type.
@@ -62,7 +62,17 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         let Content { mut attributes, mut blocks } = self.content(body, &schema);
         attributes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
         for Attribute { name, expr, .. } in &attributes {
-            let form = self.argument(expr, self.typing);
+            let schema = schema();
+            let (typing, secrecy) = match schema.as_ref().and_then(|schema| schema.attributes.get(&name.text)) {
+                // Those are the settings of a backend.
+                _ if (self.type_name, &*name.text) == ("terraform_remote_state", "config") => {
+                    (Typing::Exact, Secrecy::All)
+                }
+                Some(it) if it.ty.has_dynamic() => (Typing::Exact, Secrecy::of_attribute(it)),
+                Some(it) => (Typing::Loose, Secrecy::of_attribute(it)),
+                None => (Typing::Loose, Secrecy::guess(self.type_name, &name.text)),
+            };
+            let form = self.argument(expr, typing, secrecy);
             // An argument that is null counts as absent.
             if !form.is_null() {
                 block.set(&name.text, form);
@@ -94,12 +104,15 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         block
     }
 
-    fn argument(&self, expr: &Expr, typing: Typing) -> Form {
+    fn argument(&self, expr: &Expr, typing: Typing, secrecy: Secrecy) -> Form {
         let mut diags = Diagnostics::new();
-        let value = expr.evaluate_with(self.scope, &self.iterators, &mut diags);
-        let may_succeed_later = |error: &Diagnostic| error.call.as_ref().is_some_and(|call| call.contains("file"));
-        let form = self.flattener.spell(&value.with_marks(&self.marks), typing, self.setting, expr.span());
-        if diags.is_empty() || (self.deferred && diags.iter().all(may_succeed_later)) {
+        let scope = self.scope.in_mode(if matches!(secrecy, Secrecy::All) { Mode::Veiled } else { self.scope.mode });
+        let mut value = expr.evaluate_with(&scope, &self.iterators.values(&scope), &mut diags).with_marks(&self.marks);
+        if scope.mode != Mode::Veiled {
+            value = scope.tree.conceal(&value, secrecy, || self.iterators.evaluate_again(expr, &scope, Mode::Veiled));
+        }
+        let form = self.flattener.spell(&value, typing, self.setting, expr.span());
+        if diags.is_empty() {
             return form;
         }
         match self.open_key().filter(|_| diags.iter().all(|it| FAILURES_OF_VALUES.contains(&&*it.summary))) {
@@ -137,33 +150,37 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
     fn expand(&mut self, source: &lang::Block, blocks: &mut Vec<Block>, schema: LazySchema) {
         let tree = self.flattener.tree;
         let Some(dynamic) = tree.reporting(|diags| Dynamic::decode(source, None, diags)) else { return };
-        let Some(collection) = tree.reporting(|diags| dynamic.collection(self.scope, &self.iterators, diags)) else {
-            return;
+        let (scope, outer) = (self.scope, self.iterators.values(self.scope));
+        let Some(collection) = tree.reporting(|diags| dynamic.collection(scope, &outer, diags)) else { return };
+        let outline = || match scope.mode {
+            Mode::Shown => self.iterators.evaluate_again(&dynamic.for_each, scope, Mode::Outline),
+            _ => Value::DYNAMIC,
         };
-        let kind = &*source.generated_kind().text;
-        if collection.is_unknown() {
+        let (kind, shape) = (&*source.generated_kind().text, tree.decided(&collection, outline));
+        if !shape.is_container() {
             return blocks.push(self.keep(kind, &dynamic, &collection, schema));
         }
-        if !tree.admit(collection.len(), &source.header) {
+        if !tree.admit(shape.len(), &source.header) {
             return;
         }
         let outer = self.marks.clone();
-        self.marks |= collection.marks();
-        for iterator in dynamic.iterations(&collection) {
-            self.iterators.push(iterator);
-            if let Some(labels) = tree.reporting(|diags| dynamic.label_values(self.scope, &self.iterators, diags)) {
+        self.marks |= shape.marks();
+        self.iterators.enter(&dynamic, (scope.mode, &collection), shape.clone());
+        for index in 0..shape.len() {
+            self.iterators.go_to(index);
+            let iterators = self.iterators.values(scope);
+            if let Some(labels) = tree.reporting(|diags| dynamic.label_values(scope, &iterators, diags)) {
                 let labels: Vec<_> = labels.iter().map(|label| &**label).collect();
                 blocks.push(self.nested(kind, &labels, &dynamic.content, schema));
             }
-            self.iterators.pop();
         }
+        self.iterators.leave();
         self.marks = outer;
     }
 
     /// The `dynamic` block itself, where its collection is not known.
     fn keep(&mut self, kind: &str, dynamic: &Dynamic, collection: &Value, schema: LazySchema) -> Block {
         let mut block = Block::new("dynamic", &[kind]);
-        block.set("for_each", self.flattener.spell(collection, Typing::Exact, self.setting, dynamic.for_each.span()));
         let mut name = kind.to_owned();
         while RESERVED.contains(&&*name) || self.flattener.resource_types.contains(&*name) || self.kept.contains(&name)
         {
@@ -174,18 +191,25 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         }
         let outer = self.setting;
         self.setting.repeated = true;
-        self.iterators.push((dynamic.iterator.clone(), self.flattener.tree.plain_symbol(Type::Dynamic, &name)));
+        let tree = self.flattener.tree;
+        self.iterators.enter(dynamic, (self.scope.mode, collection), tree.plain_symbol(Type::Dynamic, &name));
         self.kept.push(name);
         if !dynamic.labels.is_empty() {
             block.set(
                 "labels",
-                Form::Tuple(dynamic.labels.iter().map(|label| self.argument(label, Typing::Loose)).collect()),
+                Form::Tuple(
+                    dynamic.labels.iter().map(|label| self.argument(label, Typing::Loose, Secrecy::None)).collect(),
+                ),
             );
         }
         block.blocks.push(Block { foreign: false, ..self.nested("content", &[], &dynamic.content, schema) });
         self.kept.pop();
-        self.iterators.pop();
+        let secrecy = if self.iterators.leave() { Secrecy::All } else { Secrecy::None };
         self.setting = outer;
+        let veiled = || self.iterators.evaluate_again(&dynamic.for_each, self.scope, Mode::Veiled);
+        let collection = tree.conceal(collection, secrecy, veiled);
+        block.set("for_each", self.flattener.spell(&collection, Typing::Exact, self.setting, dynamic.for_each.span()));
+        block.arguments.rotate_right(1);
         block
     }
 

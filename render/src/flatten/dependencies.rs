@@ -1,190 +1,200 @@
-//! `depends_on`, which a flat configuration must state on each resource, since it has no modules to carry it.
+//! What the blocks of the original wait for, by way of references and `depends_on`.
+//!
+//! Terraform orders declared objects, so a reference to one instance waits for all. Each object is followed once in each
+//! module instance.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use addrs::ModuleInstance;
-use config::Config;
-use lang::{Expr, Reference, Subject};
-use rustc_hash::{FxHashMap, FxHashSet};
+use addrs::{Name, ResourceMode};
+use config::{ModuleCall, Output, Repetition, Resource};
+use diag::{Diagnostics, Span};
+use lang::{Body, Expr, Reference, Subject};
 
 use super::Flattener;
-use super::resources::reference;
-use crate::evaluate::Module;
-use crate::form::Form;
-use crate::output::one_line;
+use super::awaited::{Awaited, Entry};
+use crate::evaluate::{Module, Named};
 
-pub(super) fn outputs_wait(root: &Config) -> bool {
-    root.walk().any(|config| {
-        let in_outputs = config.module.outputs.values().any(|output| !output.depends_on.is_empty());
-        (in_outputs && !config.path.is_root()) || config.module.calls.values().any(|call| !call.depends_on.is_empty())
-    })
-}
-
-/// How a subject was reached.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Link {
-    /// It is named in a `depends_on`.
-    Named,
-    /// It makes up a value that is named in one.
-    Awaited,
-    /// Its value is used, so only the `depends_on` of outputs on the way need stating.
-    Used,
-}
-
-/// A longer list is written once, as a local value that each `depends_on` names. Otherwise N blocks that wait for M
-/// would take N times M entries.
-const MAX_LISTED: usize = 100;
-
-/// What one reason for waiting adds to a `depends_on`.
-#[derive(Clone)]
-pub(super) enum Awaited {
-    /// Resources, by position.
-    Listed(Rc<[usize]>),
-    /// The token of a shared list, and that list's addresses.
-    Joined(u32, Rc<[String]>),
-}
-
-/// What has been worked out for other blocks.
-#[derive(Default)]
-pub(super) struct Waits {
-    searches: FxHashMap<(ModuleInstance, Subject, Link), Awaited>,
-    joins: FxHashMap<Rc<[String]>, u32>,
-}
-
-struct Search<'f, 't, 'a> {
-    flattener: &'f Flattener<'t, 'a>,
-    waiting: Vec<(Rc<Module<'a>>, Subject, Link)>,
-    found: BTreeSet<usize>,
+/// Something in one module instance that can be waited for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    /// The blocks that a resource has become.
+    Blocks(addrs::Resource),
+    /// All that must come before a resource.
+    Inputs(addrs::Resource),
+    Local(Name),
+    /// An argument of a call.
+    Argument(Name, Name),
+    /// One output of all instances of a call or, without a name, all that is in them.
+    Call(Name, Option<Name>),
+    /// What a call and those around it name in `depends_on`.
+    CallNames(Name),
+    /// That, and what their instances come from.
+    CallInputs(Name),
 }
 
 impl<'a> Flattener<'_, 'a> {
-    /// What a block must wait for, given its own `depends_on` and the references in its arguments.
-    pub(super) fn dependencies(
-        &self,
-        module: &Rc<Module<'a>>,
-        named: &[Reference],
-        used: Vec<Subject>,
-    ) -> Vec<Awaited> {
-        for reference in named {
+    /// What the `depends_on` of a block, and those of the calls around it, name.
+    pub(super) fn named(&self, module: &Rc<Module<'a>>, depends_on: &[Reference]) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for reference in depends_on {
             if let Err(error) = lang::Scope::resolve(&self.tree.scope(module), reference) {
                 self.tree.report(error);
             }
-        }
-        let mut starts = Search { flattener: self, waiting: Vec::new(), found: BTreeSet::new() };
-        starts.add_named(module, named);
-        starts.add_callers(module);
-        if self.outputs_wait {
-            starts.waiting.extend(used.into_iter().map(|subject| (module.clone(), subject, Link::Used)));
-        }
-        starts.waiting.into_iter().map(|(module, subject, link)| self.search(module, subject, link)).collect()
-    }
-
-    fn search(&self, module: Rc<Module<'a>>, subject: Subject, link: Link) -> Awaited {
-        let key = (module.address.clone(), subject.clone(), link);
-        if let Some(awaited) = self.waits.borrow().searches.get(&key) {
-            return awaited.clone();
-        }
-        let mut search = Search { flattener: self, waiting: vec![(module, subject, link)], found: BTreeSet::new() };
-        let mut seen = FxHashSet::default();
-        while let Some((module, subject, link)) = search.waiting.pop() {
-            if seen.insert((module.address.clone(), subject.clone(), link)) {
-                search.follow(&module, &subject, link);
+            let blocks = self.resource_named(module, reference).map(|resource| self.blocks(module, resource));
+            match blocks.filter(|blocks| !blocks.is_empty()) {
+                Some(blocks) => entries.extend_from_slice(&blocks),
+                None => entries.extend(self.reached(module, [reference])),
             }
         }
-        let awaited = self.awaited(search.found.into_iter().collect());
-        self.waits.borrow_mut().searches.insert(key, awaited.clone());
-        awaited
-    }
-
-    pub(super) fn awaited(&self, positions: Rc<[usize]>) -> Awaited {
-        if positions.len() <= MAX_LISTED {
-            return Awaited::Listed(positions);
+        if let Some(caller) = &module.caller {
+            let (parent, call) = (&caller.module, caller.call);
+            let names = || self.named(parent, &call.depends_on);
+            entries.extend_from_slice(&self.follow(parent, Node::CallNames(call.name.clone()), &call.span, names));
         }
-        let addresses: BTreeSet<_> = positions.iter().map(|&position| self.address_of(position)).collect();
-        let addresses: Rc<[String]> = addresses.into_iter().collect();
-        let join = || self.share(Form::Tuple(addresses.iter().map(Form::name).collect()));
-        Awaited::Joined(*self.waits.borrow_mut().joins.entry(addresses.clone()).or_insert_with(join), addresses)
+        entries
     }
 
-    pub(super) fn address_of(&self, position: usize) -> String {
-        one_line(&reference(&self.names.resources[position]))
+    pub(super) fn resource_named(&self, module: &Module<'a>, reference: &Reference) -> Option<&'a Resource> {
+        let Subject::Resource { resource, .. } = &reference.subject else { return None };
+        module.config.module.resources.get(resource)
     }
 
-    /// The entries of a `depends_on`, in order and once each, less the block's `own` position.
-    pub(super) fn depends_on(&self, awaited: &[Awaited], own: Option<usize>) -> Vec<Form> {
-        let (mut listed, mut joined) = (BTreeSet::new(), Vec::new());
-        for awaited in awaited {
-            match awaited {
-                Awaited::Listed(positions) => {
-                    listed.extend(positions.iter().filter(|it| Some(**it) != own).map(|&it| self.address_of(it)));
-                }
-                Awaited::Joined(token, _) if joined.iter().any(|(_, other)| other == token) => {}
-                Awaited::Joined(token, addresses) => joined.push((addresses, *token)),
+    pub(super) fn blocks(&self, module: &Rc<Module<'a>>, resource: &'a Resource) -> Awaited {
+        self.follow(module, Node::Blocks(resource.address.clone()), &resource.span, || {
+            let positions = self.tree.instances(module, resource).map(|all| all.blocks.clone()).unwrap_or_default();
+            positions.map(|position| Entry::Address(self.addresses[position].clone())).collect()
+        })
+    }
+
+    pub(super) fn inputs(&self, module: &Rc<Module<'a>>, resource: &'a Resource) -> Awaited {
+        self.follow(module, Node::Inputs(resource.address.clone()), &resource.span, || {
+            let mut entries = self.reached(module, references_of(resource).iter().chain(&resource.depends_on));
+            entries.extend_from_slice(&self.surroundings(module));
+            entries
+        })
+    }
+
+    /// What everything in a module instance waits for.
+    pub(super) fn surroundings(&self, module: &Module<'a>) -> Awaited {
+        module.caller.as_ref().map_or_else(Awaited::default, |caller| self.call_inputs(&caller.module, caller.call))
+    }
+
+    fn call_inputs(&self, module: &Rc<Module<'a>>, call: &ModuleCall) -> Awaited {
+        self.follow(module, Node::CallInputs(call.name.clone()), &call.span, || {
+            let repetition = call.repetition.expr().into_iter().flat_map(Expr::references);
+            let mut entries = self.reached(module, repetition.chain(&call.depends_on));
+            entries.extend_from_slice(&self.surroundings(module));
+            entries
+        })
+    }
+
+    pub(super) fn reached<'r>(
+        &self,
+        module: &Rc<Module<'a>>,
+        references: impl IntoIterator<Item = &'r Reference>,
+    ) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for reference in references {
+            self.add_subject(module, &reference.subject, &mut entries);
+        }
+        entries
+    }
+
+    fn add_subject(&self, module: &Rc<Module<'a>>, subject: &Subject, entries: &mut Vec<Entry>) -> Option<()> {
+        let declared = &module.config.module;
+        let of_expr = |module: &Rc<Module<'a>>, node, expr: &Expr| {
+            self.follow(module, node, expr.span(), || self.reached(module, expr.references()))
+        };
+        let awaited = match subject {
+            Subject::Resource { resource, .. } => {
+                self.add_resource(module, declared.resources.get(resource)?, entries);
+                return Some(());
             }
-        }
-        joined.sort();
-        listed.into_iter().map(Form::Name).chain(joined.into_iter().map(|(_, token)| Form::Shared(token))).collect()
-    }
-}
-
-impl<'a> Search<'_, '_, 'a> {
-    fn add_named(&mut self, module: &Rc<Module<'a>>, named: &[Reference]) {
-        self.waiting.extend(named.iter().map(|reference| (module.clone(), reference.subject.clone(), Link::Named)));
-    }
-
-    /// Everything in a module waits for what the calls around it name.
-    fn add_callers(&mut self, mut module: &Rc<Module<'a>>) {
-        while let Some(caller) = &module.caller {
-            self.add_named(&caller.module, &caller.call.depends_on);
-            module = &caller.module;
-        }
-    }
-
-    fn add_expr(&mut self, module: &Rc<Module<'a>>, expr: Option<&Expr>, link: Link) {
-        let link = if link == Link::Used { link } else { Link::Awaited };
-        let references = expr.into_iter().flat_map(Expr::references);
-        self.waiting.extend(references.map(|reference| (module.clone(), reference.subject.clone(), link)));
-    }
-
-    fn follow(&mut self, module: &Rc<Module<'a>>, subject: &Subject, link: Link) -> Option<()> {
-        let (tree, declared) = (self.flattener.tree, &module.config.module);
-        match subject {
-            Subject::Resource { resource, .. } if link != Link::Used => {
-                self.found.extend(tree.instances(module, declared.resources.get(resource)?)?.blocks.clone());
-            }
-            Subject::Local(name) => self.add_expr(module, Some(&declared.locals.get(name)?.expr), link),
+            Subject::Local(name) => of_expr(module, Node::Local(name.clone()), &declared.locals.get(name)?.expr),
             Subject::Variable(name) => {
+                entries.extend(self.gate(module, Named::Variable(name.clone())));
                 let caller = module.caller.as_ref()?;
-                self.add_expr(&caller.module, caller.arguments.get(name), link);
-                self.add_expr(&caller.module, caller.call.repetition.expr(), link);
+                let node = Node::Argument(caller.call.name.clone(), name.clone());
+                of_expr(&caller.module, node, caller.arguments.get(name)?)
             }
-            Subject::Module { call, output, .. } => {
-                for instance in &tree.call(module, declared.calls.get(call)?)?.instances {
-                    self.add_callers(instance);
-                    let outputs = instance.config.module.outputs.values();
-                    for found in
-                        outputs.filter(|it| link == Link::Named || output.as_ref().is_none_or(|name| *name == it.name))
-                    {
-                        self.add_named(instance, &found.depends_on);
-                        self.add_expr(instance, Some(&found.expr), link);
-                    }
-                    if link == Link::Named {
-                        self.add_contents(instance);
-                    }
-                }
+            Subject::Module { call, key, output } => {
+                let call = declared.calls.get(call)?;
+                // In `module.each.name`, the name is a key.
+                let is_output = matches!(call.repetition, Repetition::Single) == key.is_none();
+                self.call(module, call, output.as_ref().filter(|_| is_output))
             }
-            _ => {}
-        }
+            _ => return None,
+        };
+        entries.extend_from_slice(&awaited);
         Some(())
     }
 
-    fn add_contents(&mut self, module: &Rc<Module<'a>>) {
-        let declared = &module.config.module;
-        let key = || addrs::InstanceKey::None;
-        let resources = declared.resources.values().filter(|resource| resource.check.is_none());
-        let resources = resources.map(|resource| Subject::Resource { resource: resource.address.clone(), key: key() });
-        let calls = declared.calls.keys().map(|call| Subject::Module { call: call.clone(), key: key(), output: None });
-        self.waiting.extend(resources.chain(calls).map(|subject| (module.clone(), subject, Link::Named)));
+    /// Only a managed resource with blocks is sure to wait for its own inputs.
+    fn add_resource(&self, module: &Rc<Module<'a>>, resource: &'a Resource, entries: &mut Vec<Entry>) {
+        let (blocks, mode) = (self.blocks(module, resource), resource.address.mode);
+        if mode == ResourceMode::Managed && !blocks.is_empty() {
+            return entries.extend_from_slice(&blocks);
+        }
+        let inputs = self.inputs(module, resource);
+        entries.extend_from_slice(&inputs);
+        // A data source that needs nothing is read while planning.
+        if mode == ResourceMode::Data && !inputs.is_empty() {
+            entries.extend_from_slice(&blocks);
+        }
     }
+
+    fn call(&self, module: &Rc<Module<'a>>, call: &'a ModuleCall, output: Option<&Name>) -> Awaited {
+        self.follow(module, Node::Call(call.name.clone(), output.cloned()), &call.span, || {
+            let mut entries = self.call_inputs(module, call).to_vec();
+            for instance in self.tree.call(module, call).iter().flat_map(|call| &call.instances) {
+                let declared = &instance.config.module;
+                if let Some(name) = output {
+                    entries.extend(declared.outputs.get(name).into_iter().flat_map(|it| self.output(instance, it)));
+                    continue;
+                }
+                entries.extend(declared.outputs.values().flat_map(|output| self.output(instance, output)));
+                let resources = declared.resources.values().filter(|resource| resource.check.is_none());
+                resources.for_each(|resource| self.add_resource(instance, resource, &mut entries));
+                declared.calls.values().for_each(|inner| entries.extend_from_slice(&self.call(instance, inner, None)));
+            }
+            entries
+        })
+    }
+
+    fn output(&self, module: &Rc<Module<'a>>, output: &Output) -> Vec<Entry> {
+        let mut entries = self.reached(module, output.expr.references().chain(&output.depends_on));
+        entries.extend(self.gate(module, Named::Output(output.name.clone())));
+        entries
+    }
+
+    fn gate(&self, module: &Module, owner: Named) -> Option<Entry> {
+        self.gates.borrow().get(&(module.address.clone(), owner)).cloned().map(Entry::Address)
+    }
+
+    fn follow(&self, module: &Module, node: Node, span: &Span, entries: impl FnOnce() -> Vec<Entry>) -> Awaited {
+        let key = (std::ptr::from_ref(module).addr(), node);
+        self.tree.demand(&self.followed, key, span, || self.awaited(entries())).unwrap_or_default()
+    }
+}
+
+/// All but those in `depends_on`, and those to itself.
+pub(super) fn references_of(resource: &Resource) -> Vec<Reference> {
+    let conditions = resource.preconditions.iter().chain(&resource.postconditions);
+    let exprs = conditions.flat_map(|it| [&it.condition, &it.error_message]).chain(resource.repetition.expr());
+    let exprs = exprs.chain(resource.lifecycle.replace_triggered_by.iter().map(|trigger| &trigger.expr));
+    let mut references: Vec<_> = exprs.flat_map(Expr::references).cloned().collect();
+    // What a destroy provisioner uses is needed only for the delete.
+    let provisioners = resource.provisioners.iter().filter(|it| it.when == config::When::Create);
+    let connections = provisioners.clone().flat_map(|it| &it.connection).chain(&resource.connection);
+    let bodies = provisioners.map(|it| &it.body).chain(connections.map(|it| &it.body)).chain([&resource.body]);
+    references.extend(bodies.flat_map(references_in));
+    references.retain(|it| !matches!(&it.subject, Subject::Resource { resource: own, .. } if *own == resource.address));
+    references
+}
+
+pub(super) fn references_in(body: &Body) -> Vec<Reference> {
+    // Its mistakes are reported when it is written.
+    let content = body.untyped_content(&mut Diagnostics::new());
+    let own = content.attributes.iter().flat_map(|attribute| attribute.expr.references()).cloned();
+    own.chain(content.blocks.iter().flat_map(|block| references_in(&block.body))).collect()
 }

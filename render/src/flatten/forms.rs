@@ -8,11 +8,15 @@ use lang::residual::{ForTerm, Term};
 use syntax::BinaryOperator;
 
 use super::Flattener;
-use crate::evaluate::{FlatResource, Symbol};
+use super::types::{blank, is_lossless};
+use crate::evaluate::{FlatResource, MAX_WRITTEN, Symbol};
 use crate::form::{ForForm, Form};
 
 /// How deeply an expression may nest once values have been put into each other.
 const MAX_DEPTH: usize = 1_000;
+
+/// How many bytes of text count as one more value towards [`MAX_WRITTEN`].
+const BYTES_PER_VALUE: usize = 32;
 
 /// How much of a value's type its spelling must give back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +49,7 @@ pub(super) struct Speller<'f, 't, 'a> {
 }
 
 impl<'t, 'a> Flattener<'t, 'a> {
-    fn speller(&self) -> Speller<'_, 't, 'a> {
+    pub(super) fn speller(&self) -> Speller<'_, 't, 'a> {
         let setting = Setting::default();
         Speller {
             flattener: self,
@@ -59,8 +63,14 @@ impl<'t, 'a> Flattener<'t, 'a> {
     }
 
     pub(super) fn spell(&self, value: &Value, typing: Typing, setting: Setting, span: &Span) -> Form {
-        let mut speller = Speller { setting, ..self.speller() };
+        let (mut speller, had_room) = (Speller { setting, ..self.speller() }, self.tree.has_room_for(0));
         let form = speller.value(value, typing);
+        if !self.tree.has_room_for(0) && (had_room || !self.tree.has_errors()) {
+            self.tree.report(Diagnostic::error("Too much to render").at(span).detail(format!(
+                "With each value written out wherever it is used, the result would have more than {MAX_WRITTEN} of them. \
+                 Render fewer instances, or leave a large variable without a value."
+            )));
+        }
         if speller.too_deep {
             let detail =
                 format!("With all that it refers to filled in, this would nest more than {MAX_DEPTH} levels deep.");
@@ -73,39 +83,13 @@ impl<'t, 'a> Flattener<'t, 'a> {
     pub(super) fn spell_constant(&self, value: &Value, span: &Span) -> Form {
         self.spell(&value.unmarked_deep(), Typing::Loose, Setting::default(), span)
     }
-
-    pub(super) fn spell_type(&self, constraint: &TypeConstraint) -> Form {
-        let member = |index, key: Option<&str>| {
-            constraint
-                .member(index, key)
-                .map_or((Form::name("any"), None), |(inner, default)| (self.spell_type(&inner), default))
-        };
-        let argument = match &constraint.ty {
-            Type::Object(object) => {
-                let attribute = |name: &cty::Str| {
-                    let (ty, default) = member(0, Some(name));
-                    let default = default.map(|default| self.speller().value(default, Typing::Loose));
-                    let ty = if object.is_optional(name) {
-                        Form::call("optional", Vec::from_iter([ty].into_iter().chain(default)))
-                    } else {
-                        ty
-                    };
-                    (Form::Text(name.to_string()), ty)
-                };
-                Form::Object(object.names().iter().map(attribute).collect())
-            }
-            Type::Tuple(types) => Form::Tuple((0..types.len()).map(|index| member(index, None).0).collect()),
-            ty if ty.is_collection() => member(0, None).0,
-            ty => return Form::name(ty.keyword()),
-        };
-        Form::call(constraint.ty.keyword(), [argument])
-    }
 }
 
 impl<'a> Speller<'_, '_, 'a> {
     pub(super) fn value(&mut self, value: &Value, typing: Typing) -> Form {
-        if self.depth >= MAX_DEPTH {
-            self.too_deep = true;
+        self.too_deep |= self.depth >= MAX_DEPTH;
+        if self.too_deep || !self.flattener.tree.has_room_for(1 + value.as_str().map_or(0, str::len) / BYTES_PER_VALUE)
+        {
             return Form::word("null");
         }
         self.depth += 1;
@@ -117,8 +101,8 @@ impl<'a> Speller<'_, '_, 'a> {
         if needs_mark && !has_mark { Form::call("sensitive", [form]) } else { form }
     }
 
-    fn exact(&mut self, value: &Value) -> Form {
-        self.value(value, Typing::Exact)
+    fn exact(&mut self, operand: &Value) -> Form {
+        self.value(&self.operand(operand), Typing::Exact)
     }
 
     fn term(&self, value: &Value) -> Option<std::rc::Rc<Term>> {
@@ -168,25 +152,7 @@ impl<'a> Speller<'_, '_, 'a> {
             Type::Map(_) => Type::map(Type::Dynamic),
             _ => return form,
         };
-        self.conversion(form, &TypeConstraint::of(target))
-    }
-
-    fn conversion(&self, form: Form, to: &TypeConstraint) -> Form {
-        match &to.ty {
-            Type::Dynamic => form,
-            ty if ty.is_primitive() || ty.element_type().is_some_and(Type::is_dynamic) => {
-                Form::call(&format!("to{}", ty.keyword()), [form])
-            }
-            // The attributes of an object type are written as bare words, so a type with other names has no spelling.
-            ty if !has_spelling(ty) => {
-                if ty.is_collection() {
-                    Form::call(&format!("to{}", ty.keyword()), [form])
-                } else {
-                    form
-                }
-            }
-            _ => Form::call("convert", [form, self.flattener.spell_type(to)]),
-        }
+        self.flattener.conversion(form, &TypeConstraint::of(target))
     }
 
     fn residual(&mut self, value: &Value, typing: Typing) -> Form {
@@ -194,7 +160,7 @@ impl<'a> Speller<'_, '_, 'a> {
         let Some(term) = self.term(value) else { return Form::word("null") };
         match &*term {
             Term::Convert(inner, to)
-                if (typing == Typing::Loose && keeps_shape(&to.ty)) || self.is_built_in_id(inner, to) =>
+                if (typing == Typing::Loose && is_lossless(&to.ty)) || self.is_built_in_id(inner, to) =>
             {
                 self.value(inner, typing)
             }
@@ -225,7 +191,7 @@ impl<'a> Speller<'_, '_, 'a> {
                 }
                 None => Form::word("null"),
             },
-            Term::Detached(inner) => match self.exact(inner) {
+            Term::Detached(inner) => match self.value(inner, Typing::Exact) {
                 form if self.starts_at_resource(inner) => Form::Parenthesized(Box::new(form)),
                 form => form,
             },
@@ -243,13 +209,22 @@ impl<'a> Speller<'_, '_, 'a> {
             }
             Term::Call { name, arguments, expand_last } => {
                 self.volatile |= is_impure(term);
-                let arguments = arguments.iter().map(|argument| self.exact(argument)).collect();
+                let template =
+                    arguments.first().filter(|it| &**name == "templatestring" && self.flattener.tree.is_named(it));
+                let mut arguments: Vec<_> = arguments.iter().map(|argument| self.exact(argument)).collect();
+                // That function takes its template only by way of a reference.
+                if let Some(first) = arguments.first_mut().filter(|first| template.is_some() && !first.is_address()) {
+                    *first = Form::Shared(self.flattener.share(first.clone()));
+                }
                 Form::Call { name: name.to_string(), arguments, expand_last: *expand_last }
             }
             Term::Unary(operator, operand) => Form::Unary(*operator, Box::new(self.exact(operand))),
             Term::Binary(operator, left, right) => Form::binary(*operator, self.exact(left), self.exact(right)),
             Term::Conditional { condition, if_true, if_false } => {
-                Form::Conditional(Box::new([condition, if_true, if_false].map(|operand| self.exact(operand))))
+                let arm =
+                    |arm: &Value, when: bool| if condition.as_bool() == Some(!when) { blank(arm) } else { arm.clone() };
+                let operands = [condition.clone(), arm(if_true, true), arm(if_false, false)];
+                Form::Conditional(Box::new(operands.map(|operand| self.exact(&operand))))
             }
             Term::Template(parts) => self.template(parts),
             Term::Object(items) => {
@@ -258,14 +233,14 @@ impl<'a> Speller<'_, '_, 'a> {
             Term::For(each) => self.for_form(each),
             Term::Convert(inner, to) => {
                 let inner = self.exact(inner);
-                self.conversion(inner, to)
+                self.flattener.conversion(inner, to)
             }
         }
     }
 
     /// A name is written after a dot however it was spelt, except as the key of an instance.
     fn step(&mut self, source: &Value, key: Form) -> Form {
-        let is_instance_key = self.resource(source).is_some_and(|resource| resource.kept.is_some());
+        let is_instance_key = self.resource(source).is_some_and(|resource| resource.is_repeated);
         match (self.exact(source), key) {
             (source, Form::Text(name)) if syntax::is_identifier(&name) && !is_instance_key => {
                 Form::Attribute(Box::new(source), name)
@@ -295,9 +270,17 @@ impl<'a> Speller<'_, '_, 'a> {
     fn symbol(&self, number: usize) -> Form {
         let names = &self.flattener.names;
         match self.flattener.tree.symbol(number) {
-            Symbol::Resource(position) => super::resources::reference(&names.resources[position]),
+            Symbol::Resource(position) => Form::name(&self.flattener.addresses[position]),
             Symbol::Variable { name, .. } => Form::Name(format!("var.{name}")),
             Symbol::Hoisted(position) => Form::Name(format!("var.{}", names.hoisted[position])),
+            Symbol::Veiled(name) => {
+                self.flattener.veiled.borrow_mut().insert(name.clone());
+                Form::Name(format!("var.{name}"))
+            }
+            Symbol::Temp(module, span) => {
+                self.flattener.temp_users.borrow_mut().entry(module).or_insert(span);
+                Form::name("path.temp")
+            }
             Symbol::Plain(text) => Form::Name(text),
         }
     }
@@ -339,15 +322,4 @@ impl<'a> Speller<'_, '_, 'a> {
 
 pub(super) fn is_impure(term: &Term) -> bool {
     matches!(term, Term::Call { name, .. } if functions::lookup(name).is_some_and(|it| it.purity == Purity::Impure))
-}
-
-/// Whether converting to the type neither drops, adds nor reorders anything.
-fn keeps_shape(ty: &Type) -> bool {
-    matches!(ty, Type::Dynamic | Type::String | Type::Number | Type::Bool | Type::List(_) | Type::Map(_))
-        && ty.members().iter().all(keeps_shape)
-}
-
-fn has_spelling(ty: &Type) -> bool {
-    let is_word = |name: &cty::Str| syntax::is_identifier(name) && &**name != "for";
-    ty.as_object().is_none_or(|object| object.names().iter().all(is_word)) && ty.members().iter().all(has_spelling)
 }

@@ -1,9 +1,11 @@
 //! Turning the module instances into the blocks of one module.
 
+mod awaited;
 mod body;
 mod conditions;
 mod dependencies;
 mod forms;
+mod iterators;
 mod moves;
 mod names;
 mod ordering;
@@ -11,17 +13,23 @@ mod providers;
 mod refactoring;
 mod resources;
 mod sharing;
+mod types;
+mod validations;
 mod values;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use addrs::{ModuleInstance, Name};
 use diag::{Diagnostic, Span};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Module, Tree};
+use crate::evaluate::{FlatResource, Module, Named, Slots, Tree};
+use crate::output::one_line;
 use names::Names;
+use ordering::Ordering;
 use sharing::Sharing;
 
 struct Flattener<'t, 'a> {
@@ -31,9 +39,17 @@ struct Flattener<'t, 'a> {
     /// The types of those resources, which no iterator may hide.
     resource_types: FxHashSet<&'a str>,
     names: Names,
-    /// Whether an output or a module call has `depends_on`, which then passes to whatever uses the output.
-    outputs_wait: bool,
-    waits: RefCell<dependencies::Waits>,
+    /// How the resources are referred to.
+    addresses: Vec<Rc<str>>,
+    /// By the address of a module instance in memory.
+    followed: Slots<(usize, dependencies::Node), awaited::Awaited>,
+    joins: RefCell<awaited::Joins>,
+    /// The variable that validates a variable or an output which is gone.
+    gates: RefCell<FxHashMap<(ModuleInstance, Named), Rc<str>>>,
+    /// The variables that have been named in place of their values.
+    veiled: RefCell<FxHashSet<Name>>,
+    /// The module instances whose `path.temp` has been written, each with one such use.
+    temp_users: RefCell<BTreeMap<ModuleInstance, Span>>,
     trigger_count: Cell<usize>,
     sharing: RefCell<Sharing>,
 }
@@ -45,12 +61,17 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
         return Vec::new();
     }
     let resources = tree.resources.borrow().clone();
+    let names = Names::assign(tree, &modules, &resources);
     let flattener = Flattener {
         tree,
-        names: Names::assign(tree, &modules, &resources),
+        addresses: names.resources.iter().map(|address| one_line(&resources::reference(address)).into()).collect(),
+        names,
         resource_types: resources.iter().map(|resource| &*resource.config.address.type_name).collect(),
-        outputs_wait: dependencies::outputs_wait(tree.root.config),
-        waits: RefCell::default(),
+        followed: RefCell::default(),
+        joins: RefCell::default(),
+        gates: RefCell::default(),
+        veiled: RefCell::default(),
+        temp_users: RefCell::default(),
         trigger_count: Cell::new(0),
         sharing: RefCell::default(),
         modules,
@@ -61,23 +82,23 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
 
 impl Flattener<'_, '_> {
     fn document(&self) -> Vec<Block> {
+        let validations = self.validations();
+        let mut resources: Vec<_> = (0..self.resources.len()).map(|position| self.resource(position)).collect();
+        let ordering = Ordering::restore(self, &mut resources);
         let mut blocks: Vec<_> = self.settings().into_iter().collect();
-        blocks.extend(self.provider_blocks());
-        let mut variables = self.variables();
-        let mut checks = self.checks();
-        self.carry_module_conditions(&mut variables, &mut checks);
-        blocks.extend(sorted(variables));
+        blocks.extend(self.provider_blocks(&ordering));
+        let checks = sorted(self.checks(&resources));
+        let at_top_level = resources.into_iter().zip(&self.resources).filter(|(_, it)| it.config.check.is_none());
+        let resources = sorted(at_top_level.map(|(block, _)| block).collect());
+        let rest = [resources, checks, self.outputs(), self.imports(), self.moves(), self.removals()];
+        // Only now is it clear which variables are named.
+        blocks.extend(sorted(self.variables(validations)));
         let place_for_locals = blocks.len();
-        blocks.extend(sorted(self.top_level_resources()));
-        blocks.extend(sorted(checks));
-        blocks.extend(self.outputs());
-        blocks.extend(self.imports());
-        blocks.extend(self.moves());
-        blocks.extend(self.removals());
+        blocks.extend(rest.into_iter().flatten());
         if let Some(locals) = self.sharing.take().resolve(&mut blocks) {
             blocks.insert(place_for_locals, locals);
         }
-        self.warn_of_merged_temp();
+        self.check_temp_is_private();
         blocks
     }
 
@@ -89,15 +110,14 @@ impl Flattener<'_, '_> {
         }
     }
 
-    fn warn_of_merged_temp(&self) {
-        let users = self.tree.temp_users.borrow();
-        let Some((last, span)) = users.iter().max_by_key(|(module, _)| *module).filter(|_| users.len() > 1) else {
-            return;
-        };
-        self.tree.report(Diagnostic::warning("Rendering merges path.temp directories").at(span).detail(format!(
-            "{} module instances, among them {last}, each have a path.temp of their own. In the rendered configuration \
-             they share one, so files of the same name will collide. Give each instance's files their own names.",
-            users.len()
+    /// One module has one directory, and nothing in the language makes another that lasts for just one run.
+    fn check_temp_is_private(&self) {
+        let users = self.temp_users.borrow();
+        let Some(((first, _), (last, span))) = users.first_key_value().zip(users.iter().nth(1)) else { return };
+        let first = if first.is_root() { "The root module".to_owned() } else { first.to_string() };
+        self.tree.report(Diagnostic::error("Cannot render path.temp of several modules").at(span).detail(format!(
+            "{first} and {last} each have a path.temp of their own. In one flat module they would share it, and read or \
+             overwrite each other's files. Use terraform_temp_file, or pass the modules paths under one path.temp."
         )));
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use addrs::{AbsResourceInstance, InstanceKey, ModuleInstance, ModuleStep, ResourceMode, Target};
+use config::RemovedTarget;
 use diag::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,8 +23,11 @@ struct Move<'a> {
 /// The original's moves with absolute addresses, by what they lead to.
 #[derive(Default)]
 struct History<'a> {
-    to_modules: FxHashMap<ModuleInstance, Vec<Move<'a>>>,
-    to_resources: FxHashMap<addrs::AbsResource, Vec<Move<'a>>>,
+    /// Those of all instances of a call or a resource, whose keys stay.
+    to_calls: FxHashMap<ModuleInstance, Move<'a>>,
+    to_resources: FxHashMap<addrs::AbsResource, Move<'a>>,
+    to_modules: FxHashMap<ModuleInstance, Move<'a>>,
+    to_instances: FxHashMap<addrs::AbsResource, FxHashMap<InstanceKey, Move<'a>>>,
 }
 
 impl<'a> Flattener<'_, 'a> {
@@ -39,7 +43,7 @@ impl<'a> Flattener<'_, 'a> {
                 continue;
             }
             let mut later = new.clone();
-            let earlier = history.before(&original, resource.kept.is_some());
+            let earlier = history.before(&original, resource.is_repeated);
             for (address, span) in [(original.clone(), &resource.config.span)].into_iter().chain(earlier) {
                 if address.module.is_root() && address.key.is_none() && declared.contains(&address.resource) {
                     if address != new {
@@ -49,11 +53,25 @@ impl<'a> Flattener<'_, 'a> {
                 }
                 links.insert(address.to_string(), std::mem::replace(&mut later, address).to_string());
             }
-            if resource.kept.is_some() {
-                let within = history.to_resources.get(&original.containing()).into_iter().flatten();
-                let keyed =
-                    within.filter(|it| matches!(it.from, Target::Instance(_)) || matches!(it.to, Target::Instance(_)));
-                links.extend(keyed.map(|it| (it.from.to_string(), it.to.to_string())));
+            if resource.is_repeated {
+                links.extend(history.of_instances(&original));
+            }
+        }
+        // What was moved and then removed must still be found by its `removed` block.
+        for module in &self.modules {
+            for removed in &module.config.module.removed {
+                let RemovedTarget::Resource(target) = &removed.from else { continue };
+                let steps = target.module.names().iter();
+                let module = steps.fold(module.address.clone(), |it, name| it.child(name.clone(), InstanceKey::None));
+                let mut later =
+                    AbsResourceInstance { module, resource: target.resource.clone(), key: InstanceKey::None };
+                links.extend(history.of_instances(&later));
+                for (address, span) in history.before(&later, true) {
+                    if address.module.is_root() && declared.contains(&address.resource) {
+                        self.tree.report(taken_address(&address, &later).at(span));
+                    }
+                    links.insert(address.to_string(), std::mem::replace(&mut later, address).to_string());
+                }
             }
         }
         let block = |(from, to)| {
@@ -70,11 +88,15 @@ impl<'a> Flattener<'_, 'a> {
         for module in &self.modules {
             for moved in &module.config.module.moved {
                 let (from, to) = (within(&module.address, &moved.from), within(&module.address, &moved.to));
-                let moves = match to.instance() {
-                    Some(instance) => history.to_resources.entry(instance.containing()).or_default(),
-                    None => history.to_modules.entry(call_of(to.module())).or_default(),
+                let found = Move { from: from.clone(), to: to.clone(), span: &moved.span };
+                match (&from, &to, to.instance()) {
+                    (Target::Resource(_), Target::Resource(to), _) => history.to_resources.insert(to.clone(), found),
+                    (.., Some(to)) => history.to_instances.entry(to.containing()).or_default().insert(to.key, found),
+                    _ if [&from, &to].iter().all(|it| *it.module() == call_of(it.module())) => {
+                        history.to_calls.insert(to.module().clone(), found)
+                    }
+                    _ => history.to_modules.insert(to.module().clone(), found),
                 };
-                moves.push(Move { from, to, span: &moved.span });
             }
         }
         history
@@ -93,21 +115,26 @@ impl<'a> History<'a> {
 
     /// Moves within a module are undone before those of the modules around it.
     fn previous(&self, address: &AbsResourceInstance, whole: bool) -> Option<(AbsResourceInstance, &'a Span)> {
-        let of_resource = self.to_resources.get(&address.containing()).into_iter().flatten().filter_map(|it| {
-            let (from, to) = (it.from.instance()?, it.to.instance()?);
-            match (&it.from, &it.to) {
-                (Target::Resource(_), Target::Resource(_)) => {
-                    Some((AbsResourceInstance { key: address.key.clone(), ..from }, it.span))
-                }
-                _ => (!whole && to == *address).then_some((from, it.span)),
-            }
-        });
-        let modules = std::iter::successors(Some(address.module.clone()), ModuleInstance::parent);
-        let of_module = modules.flat_map(|module| {
-            let moves = self.to_modules.get(&call_of(&module)).into_iter().flatten();
-            moves.filter_map(move |it| Some((undo_module_move(it, &module, address)?, it.span)))
-        });
-        of_resource.chain(of_module).next()
+        let resource = address.containing();
+        let of_instance = self.to_instances.get(&resource).and_then(|all| all.get(&address.key)).filter(|_| !whole);
+        let of_instance = of_instance.and_then(|it| Some((it.from.instance()?, it.span)));
+        let of_resource = self
+            .to_resources
+            .get(&resource)
+            .and_then(|it| Some((AbsResourceInstance { key: address.key.clone(), ..it.from.instance()? }, it.span)));
+        let mut modules = std::iter::successors(Some(address.module.clone()), ModuleInstance::parent);
+        of_instance.or(of_resource).or_else(|| {
+            modules.find_map(|module| {
+                let moved = self.to_modules.get(&module).or(self.to_calls.get(&call_of(&module)))?;
+                Some((undo_module_move(moved, &module, address)?, moved.span))
+            })
+        })
+    }
+
+    /// The moves to single instances of a resource, as they are written.
+    fn of_instances(&self, address: &AbsResourceInstance) -> impl Iterator<Item = (String, String)> + use<'_, 'a> {
+        let moves = self.to_instances.get(&address.containing()).into_iter().flat_map(|all| all.values());
+        moves.map(|it| (it.from.to_string(), it.to.to_string()))
     }
 }
 
@@ -121,8 +148,6 @@ fn undo_module_move(
     let mut steps = from.steps().to_vec();
     if *from == call_of(from) && *to == call_of(to) {
         steps.last_mut()?.key = module.steps().last()?.key.clone();
-    } else if to != module {
-        return None;
     }
     steps.extend_from_slice(&address.module.steps()[module.steps().len()..]);
     Some(AbsResourceInstance { module: steps.into_iter().collect(), ..address.clone() })
@@ -144,8 +169,8 @@ fn within(module: &ModuleInstance, target: &Target) -> Target {
 }
 
 fn taken_address(earlier: &AbsResourceInstance, new: &AbsResourceInstance) -> Diagnostic {
-    Diagnostic::warning("Move left out").detail(format!(
-        "{new} was once {earlier}, which is now the address of another resource. Apply the original configuration \
-         first, so that no state has the old address."
+    Diagnostic::error("Cannot render moved block").detail(format!(
+        "{new} was once {earlier}, which in the flat configuration is another resource, and would take over its object. \
+         Apply the original configuration, and then remove this block."
     ))
 }

@@ -43,7 +43,7 @@ impl<S> Claim<S> {
     }
 
     /// A digest of the original address, so that a name does not change when others come and go.
-    fn digest(&self) -> u32 {
+    pub(super) fn digest(&self) -> u32 {
         crc32fast::hash(format!("{} {}{}", self.module, self.name, self.key).as_bytes())
     }
 }

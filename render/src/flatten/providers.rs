@@ -10,15 +10,15 @@ use lang::{Body, schema};
 use super::Flattener;
 use super::body::BodyWriter;
 use super::forms::Setting;
+use super::ordering::Ordering;
 use super::resources::escape;
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Scope};
+use crate::evaluate::{FlatResource, Mode};
 use crate::form::Form;
 
-impl Flattener<'_, '_> {
+impl<'a> Flattener<'_, 'a> {
     pub(super) fn schema(&self, provider: &Provider, resource: Option<&addrs::Resource>) -> Option<Arc<schema::Block>> {
-        // The built-in provider has no nested blocks.
-        if provider.is_built_in() { Some(Arc::default()) } else { (self.tree.options.schemas)(provider, resource) }
+        (self.tree.options.schemas)(provider, resource)
     }
 
     /// The `provider` argument, unless the resource's type implies it.
@@ -37,7 +37,7 @@ impl Flattener<'_, '_> {
         }
     }
 
-    pub(super) fn provider_blocks(&self) -> Vec<Block> {
+    pub(super) fn provider_blocks(&self, ordering: &Ordering<'_, '_, 'a>) -> Vec<Block> {
         let mut blocks = BTreeMap::new();
         for module in &self.modules {
             for config in &module.config.module.provider_configs {
@@ -49,9 +49,10 @@ impl Flattener<'_, '_> {
                 self.describe(&mut block, (!module.address.is_root()).then_some(original), &config.span);
                 block.set_text("alias", alias.as_deref());
                 block.end_leading();
-                let scope = Scope { hides_files: true, ..self.tree.scope(module) };
+                let scope = self.tree.scope(module).in_mode(Mode::Veiled);
                 let schema = || self.schema(&config.provider, None);
                 BodyWriter::new(self, &scope, Setting::default()).fill(&mut block, &config.body, &schema);
+                ordering.restore_provider(module, config, &mut block);
                 escape(
                     &mut block,
                     &["alias", "count", "depends_on", "for_each", "lifecycle", "locals", "source", "version"],

@@ -2,43 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use addrs::{InstanceKey, ModulePath};
+use addrs::{InstanceKey, ModuleInstance, ModulePath};
 use config::{Import, ImportIdentifier, RemovedTarget};
 use cty::Value;
 use diag::Diagnostic;
 use evalctx::{Expansion, Repetition};
 use lang::Subject;
+use rustc_hash::FxHashSet;
 
 use super::Flattener;
 use super::forms::{Setting, Typing};
 use super::resources::reference;
 use crate::document::Block;
-use crate::evaluate::Scope;
+use crate::evaluate::{Module, Scope};
 use crate::form::Form;
 use crate::output::one_line;
 
 impl<'a> Flattener<'_, 'a> {
     pub(super) fn imports(&self) -> Vec<Block> {
         let root = &self.tree.root;
-        let mut blocks = Vec::new();
+        let (mut blocks, scope) = (Vec::new(), self.tree.scope(root));
+        let taken: FxHashSet<_> = self.names.resources.iter().collect();
         for import in &root.config.module.imports {
-            let collection = import.for_each.as_ref().map(|expr| self.tree.scope(root).evaluate(expr));
-            match collection {
-                None => blocks.extend(self.import(import, &Repetition::None, None)),
-                Some(collection) if collection.is_unknown() => {
+            let block = |repetition: &_, kept: Option<&_>| self.import(import, repetition, kept, &taken);
+            match import.for_each.as_ref().map(|expr| (scope.concealed(expr), scope.decided(expr))) {
+                None => blocks.extend(block(&Repetition::None, None)),
+                Some((collection, shape)) if shape.is_unknown() => {
                     let [key, value] =
                         [Subject::EachKey, Subject::EachValue].map(|it| self.tree.plain_symbol(cty::Type::Dynamic, it));
-                    blocks.extend(self.import(
-                        import,
-                        &Repetition::Each { key, value: Some(value) },
-                        Some(&collection),
-                    ));
+                    blocks.extend(block(&Repetition::Each { key, value: Some(value) }, Some(&collection)));
                 }
-                Some(collection) if collection.is_container() => {
-                    for (index, value) in collection.values().iter().enumerate() {
-                        let repetition =
-                            Repetition::Each { key: lang::key_at(&collection, index), value: Some(value.clone()) };
-                        blocks.extend(self.import(import, &repetition, None));
+                Some((collection, shape)) if shape.is_container() => {
+                    for index in 0..shape.len() {
+                        let (key, value) = (lang::key_at(&shape, index), self.tree.member(&collection, &shape, index));
+                        blocks.extend(block(&Repetition::Each { key, value: Some(value) }, None));
                     }
                 }
                 Some(_) => {
@@ -53,9 +50,15 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     /// The block, with the address that it is sorted by.
-    fn import(&self, import: &Import, repetition: &Repetition, kept: Option<&Value>) -> Option<(String, Block)> {
+    fn import(
+        &self,
+        import: &Import,
+        repetition: &Repetition,
+        kept: Option<&Value>,
+        taken: &FxHashSet<&addrs::Resource>,
+    ) -> Option<(String, Block)> {
         let scope = Scope { repetition, ..self.tree.scope(&self.tree.root) };
-        let Some(target) = self.import_target(import, &scope) else {
+        let Some(target) = self.import_target(import, &scope, taken) else {
             self.tree.report(Diagnostic::error("Cannot render import block").at(&import.to.span).detail(
                 "Its target must be an instance that the configuration declares, by keys that rendering can know.",
             ));
@@ -78,13 +81,18 @@ impl<'a> Flattener<'_, 'a> {
             if matches!(import.identifier, ImportIdentifier::Id(_)) { "id" } else { "identity" },
             import.identifier.expr(),
         );
-        block.set(name, self.spell(&scope.evaluate(expr), Typing::Loose, setting, expr.span()));
+        block.set(name, self.spell(&scope.concealed(expr), Typing::Loose, setting, expr.span()));
         Some((address, block))
     }
 
-    fn import_target(&self, import: &Import, scope: &Scope<'_, 'a>) -> Option<Form> {
+    fn import_target(
+        &self,
+        import: &Import,
+        scope: &Scope<'_, 'a>,
+        taken: &FxHashSet<&addrs::Resource>,
+    ) -> Option<Form> {
         let position =
-            |expansion: &Expansion, expr: &Option<lang::Expr>| match expr.as_ref().map(|expr| scope.evaluate(expr)) {
+            |expansion: &Expansion, expr: &Option<lang::Expr>| match expr.as_ref().map(|expr| scope.decided(expr)) {
                 None => expansion.position(&InstanceKey::None),
                 Some(key) => expansion.position(
                     &key.as_i64().map(InstanceKey::Int).or(key.as_shared_str().cloned().map(InstanceKey::Str))?,
@@ -107,9 +115,7 @@ impl<'a> Flattener<'_, 'a> {
                 }
             }
             // Its block is still to be generated.
-            None if module.address.is_root() && !self.names.resources.contains(&target.resource.resource) => {
-                &target.resource.resource
-            }
+            None if module.address.is_root() && !taken.contains(&target.resource.resource) => &target.resource.resource,
             None => return None,
         };
         let Some(key) = &target.key else { return Some(reference(whole)) };
@@ -120,7 +126,9 @@ impl<'a> Flattener<'_, 'a> {
 
     pub(super) fn removals(&self) -> Vec<Block> {
         let mut blocks = BTreeMap::new();
-        for module in &self.modules {
+        // A module with no instances may have had some, and its blocks hold for those.
+        for config in self.tree.root.config.walk() {
+            let module = &Module::new(config, ModuleInstance::root(), None);
             for removed in &module.config.module.removed {
                 let within = |path: &ModulePath| -> ModulePath {
                     module.config.path.names().iter().chain(path.names()).cloned().collect()

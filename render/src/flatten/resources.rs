@@ -1,7 +1,5 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
-use std::cell::RefCell;
-
 use addrs::ResourceMode;
 use config::{Connection, OnFailure, Provisioner, ReplaceTrigger, When};
 use diag::Diagnostic;
@@ -9,10 +7,9 @@ use lang::{Step, step_text};
 
 use super::Flattener;
 use super::body::BodyWriter;
-use super::dependencies::Awaited;
 use super::forms::{Setting, Typing};
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Scope};
+use crate::evaluate::{FlatResource, Mode, Scope, Secrecy};
 use crate::form::Form;
 use crate::output::one_line;
 
@@ -43,73 +40,45 @@ const KEYWORDS: &[&str] = &[
 /// How many entries all `replace_triggered_by` lists may have together. Unlike `depends_on`, they cannot share a list.
 const MAX_TRIGGERS: usize = 500_000;
 
-/// A resource's block, with its `depends_on` yet to be written.
-pub(super) struct Draft {
-    pub position: usize,
-    pub block: Block,
-    pub awaited: Vec<Awaited>,
-}
-
 pub(super) fn reference(address: &addrs::Resource) -> Form {
     let is_ambiguous = address.mode == ResourceMode::Managed && KEYWORDS.contains(&&*address.type_name);
     Form::Name(format!("{}{address}", if is_ambiguous { "resource." } else { "" }))
 }
 
 impl<'t, 'a> Flattener<'t, 'a> {
-    /// The blocks of all resources but those within checks.
-    pub(super) fn top_level_resources(&self) -> Vec<Block> {
-        let at_top_level = |position: usize| self.resources[position].config.check.is_none();
-        let mut drafts: Vec<_> =
-            (0..self.resources.len()).map(|position| at_top_level(position).then(|| self.draft(position))).collect();
-        self.restore_order(&mut drafts);
-        drafts.into_iter().flatten().map(|draft| self.finish(draft)).collect()
-    }
-
+    /// The block, without its `depends_on`.
     pub(super) fn resource(&self, position: usize) -> Block {
-        self.finish(self.draft(position))
-    }
-
-    fn finish(&self, Draft { position, mut block, awaited }: Draft) -> Block {
-        block.set_addresses("depends_on", self.depends_on(&awaited, Some(position)));
-        block
-    }
-
-    fn draft(&self, position: usize) -> Draft {
         let (resource, address) = (&*self.resources[position], &self.names.resources[position]);
         let config = resource.config;
         let mut block = Block::new(address.mode.keyword(), &[&address.type_name, &address.name]);
         let original = resource.original().to_string();
         self.describe(&mut block, (original != address.to_string()).then_some(original), &config.span);
 
-        if let Some((value, expr)) = resource.kept.as_ref().zip(config.repetition.expr()) {
-            let name = if matches!(config.repetition, config::Repetition::Count(_)) { "count" } else { "for_each" };
-            block.set(name, self.spell(value, Typing::Exact, Setting::default(), expr.span()));
-        }
-        if let Some(provider) = self.provider_argument(resource) {
-            block.set_static("provider", provider);
-        }
-        block.end_leading();
-
-        let references = RefCell::new(
-            config.repetition.expr().iter().flat_map(|it| it.references()).map(|it| it.subject.clone()).collect(),
-        );
-        let scope = Scope {
-            repetition: &resource.repetition,
-            references: Some(&references),
-            ..self.tree.scope(&resource.module)
-        };
-        let setting = Setting { repeated: resource.kept.is_some(), direct: false };
+        let (tree, module, repeated_by) = (self.tree, &resource.module, config.repetition.expr());
+        // A plan shows nothing of an ephemeral resource.
+        let mode = if address.mode == ResourceMode::Ephemeral { Mode::Veiled } else { Mode::Shown };
+        let scope = Scope { mode, repetition: &resource.repetition, repeated_by, ..tree.scope(module) };
+        let setting = Setting { repeated: resource.is_repeated, direct: false };
         let mut writer = BodyWriter::new(self, &scope, setting);
-        if config.provider.is_built_in() {
-            // Its arguments take any type, and keep it.
-            writer.typing = Typing::Exact;
-        }
+        writer.type_name = &config.address.type_name;
         writer.fill(&mut block, &config.body, &|| self.schema(&config.provider, Some(&config.address)));
         escape(&mut block, META_NAMES);
 
         block.blocks.extend(Some(self.lifecycle(resource, &scope, setting)).filter(|lifecycle| !lifecycle.is_empty()));
         self.add_provisioning(&mut block, config.connection.as_ref(), &config.provisioners, &scope, setting);
-        Draft { position, block, awaited: self.dependencies(&resource.module, &config.depends_on, references.take()) }
+
+        let mut leading = Block::default();
+        if let Some(expr) = repeated_by.filter(|_| resource.is_repeated) {
+            let secrecy = if tree.has_veiled_repetition(module, expr) { Secrecy::All } else { Secrecy::None };
+            let value_in = |mode| tree.repetition(module, expr, mode);
+            let value = tree.conceal(&value_in(Mode::Shown), secrecy, || value_in(Mode::Veiled));
+            let name = if matches!(config.repetition, config::Repetition::Count(_)) { "count" } else { "for_each" };
+            leading.set(name, self.spell(&value, Typing::Exact, Setting::default(), expr.span()));
+        }
+        if let Some(provider) = self.provider_argument(resource) {
+            leading.set_static("provider", provider);
+        }
+        Block { leading: leading.arguments, ..block }
     }
 
     fn lifecycle(&self, resource: &FlatResource<'a>, scope: &Scope<'_, 'a>, setting: Setting) -> Block {
@@ -154,7 +123,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
         }
         let direct = Setting { direct: true, ..Setting::default() };
         let forms: Vec<_> = targets.iter().map(|target| self.spell(target, Typing::Exact, direct, span)).collect();
-        if !forms.iter().all(is_address) {
+        if !forms.iter().all(Form::is_address) {
             self.tree.report(Diagnostic::error("Cannot render replace_triggered_by").at(span).detail(format!(
                 "The instances of {} become separate blocks, but this resource's own instances are not known, so \
                  nothing can pair them. Give the value that its count or for_each needs.",
@@ -172,16 +141,14 @@ impl<'t, 'a> Flattener<'t, 'a> {
         scope: &Scope<'_, 'a>,
         setting: Setting,
     ) {
-        let scope = Scope { has_self: true, ..*scope };
-        let fill = |block: &mut Block, body: &lang::Body, hides_files| {
-            let scope = Scope { hides_files, ..scope };
-            let mut writer = BodyWriter::new(self, &scope, setting);
-            writer.deferred = true;
-            writer.fill(block, body, &|| Some(Default::default()));
+        // A plan shows none of this. It is also evaluated only in the apply, when a file may hold something else.
+        let scope = Scope { has_self: true, mode: Mode::Veiled, ..*scope };
+        let fill = |block: &mut Block, body: &lang::Body| {
+            BodyWriter::new(self, &scope, setting).fill(block, body, &|| Some(Default::default()));
         };
         let connect = |connection: &Connection| {
             let mut block = Block::new("connection", &[]);
-            fill(&mut block, &connection.body, true);
+            fill(&mut block, &connection.body);
             block
         };
         block.blocks.extend(connection.map(connect));
@@ -194,7 +161,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
                 inner.set_static("when", Form::name("destroy"));
             }
             inner.end_leading();
-            fill(&mut inner, &provisioner.body, false);
+            fill(&mut inner, &provisioner.body);
             inner.blocks.extend(provisioner.connection.as_ref().map(connect));
             block.blocks.push(inner);
         }
@@ -207,14 +174,6 @@ pub(super) fn escape(block: &mut Block, names: &[&str]) {
     escaped.arguments = block.arguments.extract_if(.., |argument| names.contains(&&*argument.name)).collect();
     escaped.blocks = block.blocks.extract_if(.., |inner| names.contains(&&*inner.kind)).collect();
     block.blocks.extend(Some(escaped).filter(|escaped| !escaped.is_empty()));
-}
-
-fn is_address(form: &Form) -> bool {
-    match form {
-        Form::Attribute(source, _) => is_address(source),
-        Form::Index(forms) => is_address(&forms[0]),
-        form => matches!(form, Form::Name(_)),
-    }
 }
 
 fn relative_path(steps: &[Step]) -> Form {

@@ -10,13 +10,18 @@ use rustc_hash::FxHashMap;
 use super::Flattener;
 use super::forms::{Speller, is_impure};
 use crate::document::Block;
+use crate::evaluate::ByContainer;
 use crate::form::Form;
 
 /// How many nodes an expression may have and still be repeated.
 const MAX_REPEATED_SIZE: usize = 60;
 
 #[derive(Default)]
-pub(super) struct Sharing(FxHashMap<u32, Candidate>);
+pub(super) struct Sharing {
+    candidates: FxHashMap<u32, Candidate>,
+    /// The residual that stands for each large container.
+    containers: ByContainer<Value>,
+}
 
 struct Candidate {
     form: Form,
@@ -32,20 +37,35 @@ impl Flattener<'_, '_> {
     pub(super) fn share(&self, form: Form) -> u32 {
         let token = self.tree.residuals.add(Type::Dynamic, Term::Variable).token().unwrap_or(u32::MAX);
         let candidate = Candidate { form, volatile: false, repeated: true, uses: 0, name: None };
-        self.sharing.borrow_mut().0.insert(token, candidate);
+        self.sharing.borrow_mut().candidates.insert(token, candidate);
         token
     }
 }
 
 impl Speller<'_, '_, '_> {
+    /// What to spell for an operand. A large table would otherwise be written out for each look-up in it.
+    pub(super) fn operand(&self, value: &Value) -> Value {
+        let tree = self.flattener.tree;
+        if value.values().len() <= MAX_REPEATED_SIZE || self.setting.direct || !tree.is_named(value) {
+            return value.clone();
+        }
+        let containers = &mut self.flattener.sharing.borrow_mut().containers;
+        let residual = containers.get(value).cloned().unwrap_or_else(|| {
+            let residual = tree.residuals.add(value.ty().clone(), Term::Detached(value.unmarked().clone()));
+            containers.insert(value, residual.clone());
+            residual
+        });
+        residual.with_marks(value.marks())
+    }
+
     pub(super) fn shared(&mut self, value: &Value, term: &Term) -> Form {
         let (tree, sharing) = (self.flattener.tree, &self.flattener.sharing);
-        let is_named = value.token().is_some_and(|token| tree.is_named(token));
+        let is_named = tree.is_named(value) || matches!(term, Term::Detached(inner) if inner.is_container());
         let is_bare_call = self.loops == 0 && !self.setting.repeated && is_impure(term) && term.operands().is_empty();
         let Some(token) = value.token().filter(|_| !self.setting.direct && (is_named || is_bare_call)) else {
             return self.operation(value, term);
         };
-        if !sharing.borrow().0.contains_key(&token) {
+        if !sharing.borrow().candidates.contains_key(&token) {
             let outer = (std::mem::take(&mut self.volatile), std::mem::take(&mut self.loops));
             let mut form = self.operation(value, term);
             let volatile = self.volatile;
@@ -53,9 +73,12 @@ impl Speller<'_, '_, '_> {
             if !volatile && form.size() <= MAX_REPEATED_SIZE {
                 return if self.loops == 0 { form } else { self.operation(value, term) };
             }
-            sharing.borrow_mut().0.insert(token, Candidate { form, volatile, repeated: false, uses: 0, name: None });
+            sharing
+                .borrow_mut()
+                .candidates
+                .insert(token, Candidate { form, volatile, repeated: false, uses: 0, name: None });
         }
-        if let Some(candidate) = sharing.borrow_mut().0.get_mut(&token) {
+        if let Some(candidate) = sharing.borrow_mut().candidates.get_mut(&token) {
             // Inside a loop, its own loop variables would be named differently if it were written out.
             candidate.repeated |= self.loops > 0 || (candidate.volatile && self.setting.repeated);
         }
@@ -64,8 +87,13 @@ impl Speller<'_, '_, '_> {
 }
 
 impl Sharing {
+    /// Makes it a local value even if it is used once.
+    pub(super) fn keep_local(&mut self, token: u32) {
+        self.candidates.entry(token).and_modify(|candidate| candidate.repeated = true);
+    }
+
     pub(super) fn form_of(&mut self, token: u32) -> Option<&mut Form> {
-        self.0.get_mut(&token).map(|candidate| &mut candidate.form)
+        self.candidates.get_mut(&token).map(|candidate| &mut candidate.form)
     }
 
     /// Replaces each [`Form::Shared`] by its expression or by a local value, and returns the block that declares those.
@@ -82,7 +110,7 @@ impl Sharing {
 
     fn count(&mut self, form: &mut Form) {
         let Form::Shared(token) = *form else { return form.operands().into_iter().for_each(|inner| self.count(inner)) };
-        let Some(candidate) = self.0.get_mut(&token) else { return };
+        let Some(candidate) = self.candidates.get_mut(&token) else { return };
         candidate.uses += 1;
         if candidate.uses == 1 {
             let mut inner = candidate.form.clone();
@@ -102,7 +130,7 @@ impl Sharing {
     }
 
     fn use_of(&mut self, token: u32, locals: &mut Block) -> Form {
-        let Some(mut candidate) = self.0.remove(&token) else { return Form::word("null") };
+        let Some(mut candidate) = self.candidates.remove(&token) else { return Form::word("null") };
         if candidate.name.is_none() {
             self.replace(&mut candidate.form, locals);
             if candidate.uses == 1 && !candidate.repeated {
@@ -113,7 +141,7 @@ impl Sharing {
             candidate.name = Some(format!("local.{name}"));
         }
         let reference = Form::Name(candidate.name.clone().unwrap_or_default());
-        self.0.insert(token, candidate);
+        self.candidates.insert(token, candidate);
         reference
     }
 }

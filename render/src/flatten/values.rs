@@ -4,22 +4,26 @@ use config::Variable;
 use diag::Diagnostic;
 
 use super::Flattener;
+use super::awaited::Entry;
 use super::forms::{Setting, Typing};
+use super::validations::Validations;
 use crate::document::Block;
-use crate::evaluate::is_blank;
+use crate::evaluate::{Mode, Secrecy, is_blank};
 use crate::form::Form;
 
 impl Flattener<'_, '_> {
-    pub(super) fn variables(&self) -> Vec<Block> {
-        let (mut blocks, mut left_out) = (Vec::new(), Vec::new());
-        for variable in self.tree.root.config.module.variables.values().filter(|it| self.tree.is_open(it)) {
+    pub(super) fn variables(&self, mut validations: Validations) -> Vec<Block> {
+        let (mut blocks, mut left_out, veiled) = (Vec::new(), Vec::new(), self.veiled.take());
+        let declared = self.tree.root.config.module.variables.values();
+        for variable in declared.filter(|it| self.tree.is_open(it) || veiled.contains(&it.name)) {
             let mut block = self.variable(&variable.name, variable, None);
             match &variable.default {
-                Some(default) if is_blank(default) => {
+                // In place of a value that was given, it would change the result in silence.
+                Some(default) if is_blank(default) && !self.tree.is_given(variable) => {
                     block.set_constant("default", self.spell_constant(default, &variable.span))
                 }
-                Some(_) => left_out.push(format!("var.{}", variable.name)),
-                None => {}
+                None if !veiled.contains(&variable.name) => {}
+                _ => left_out.push(format!("var.{}", variable.name)),
             }
             blocks.push(block);
         }
@@ -29,11 +33,15 @@ impl Flattener<'_, '_> {
         }
         if !left_out.is_empty() {
             self.tree.report(Diagnostic::warning("Secret value left out").detail(format!(
-                "The values that the configuration gives these variables are secrets, and are not printed. Set them \
-                 when you use the result:\n  {}",
+                "The values of these variables go where a plan would not show them, so they are not printed there. Set \
+                 them when you use the result:\n  {}",
                 left_out.join("\n  ")
             )));
         }
+        for block in &mut blocks {
+            block.blocks = validations.hosted.remove(&*block.labels[0]).unwrap_or_default();
+        }
+        blocks.extend(validations.gates);
         blocks
     }
 
@@ -63,14 +71,14 @@ impl Flattener<'_, '_> {
             if let Some(constraint) = &output.constraint {
                 block.set_static("type", self.spell_type(constraint));
             }
-            let value = self.tree.output(root, output);
+            let secrecy = if output.sensitive || output.ephemeral { Secrecy::All } else { Secrecy::None };
+            let value_in = |mode| self.tree.output(root, output, mode);
+            let value = self.tree.conceal(&value_in(Mode::Shown), secrecy, || value_in(Mode::Veiled));
             block.set("value", self.spell(&value, Typing::Exact, Setting::default(), output.expr.span()));
             block.set_switch("ephemeral", output.ephemeral);
             block.set_switch("sensitive", output.sensitive);
-            block.set_addresses(
-                "depends_on",
-                self.depends_on(&self.dependencies(root, &output.depends_on, Vec::new()), None),
-            );
+            let awaited = self.awaited(self.named(root, &output.depends_on));
+            block.set_addresses("depends_on", awaited.iter().map(Entry::form).collect());
             block.blocks =
                 self.conditions("precondition", &output.preconditions, &self.tree.scope(root), Setting::default());
             block

@@ -159,5 +159,7 @@ fn spell(form: &Form, reading: Reading) -> Json {
 }
 
 fn escape(text: &str) -> String {
-    text.replace("${", "$${").replace("%{", "%%{")
+    let escaped = text.replace("${", "$${").replace("%{", "%%{");
+    // A template loses a byte order mark at its start.
+    escaped.strip_prefix('\u{feff}').map(|rest| format!("${{\"\\ufeff\"}}{rest}")).unwrap_or(escaped)
 }

@@ -117,7 +117,7 @@ impl Runner<'_> {
             let (provider, alias) = (own.provider.clone(), own.address.alias.clone());
             !supplied.contains_key(&AbsProviderConfig { module: ModulePath::root(), provider, alias })
         });
-        module.provider_configs.extend(blocks);
+        blocks.into_iter().for_each(|block| module.provider_configs.push(block));
         (!diags.has_errors()).then_some(supplied)
     }
 }
