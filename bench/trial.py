@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from workloads import APPLY, Workload
@@ -23,17 +24,17 @@ class Trial:
         self.env = {**settings, "PATH": os.environ["PATH"], "HOME": str(self.home), "TF_VAR_size": str(size)}
         self.times: list[float] = []
         self.megabytes = 0.0
-        self.call(["init"], "")
+        self.call(["init"], "", may_fail=workload.fails)
         if workload.applied:
             self.call(APPLY, "Apply complete")
-        self.call(["validate"], "")
+        self.call(list(workload.before or ["validate"]), "", may_fail=workload.fails)
 
-    def call(self, command: list[str], expected: str) -> tuple[float, float]:
+    def call(self, command: list[str], expected: str, operands: Sequence[str] = (), may_fail: bool = False) -> tuple[float, float]:
         """Returns the wall time in seconds, and the peak memory of the largest process in megabytes."""
         with tempfile.TemporaryFile() as output:
             start = time.perf_counter()
             child = subprocess.Popen(
-                [self.engine, *command, "-no-color"],
+                [self.engine, *command, "-no-color", *operands],
                 cwd=self.folder,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
@@ -45,7 +46,7 @@ class Trial:
             # A child's peak starts at its parent's, so this process must stay small.
             output.seek(max(0, output.tell() - 65536))
             ending = output.read().decode(errors="replace")
-        if status or not re.search(expected, ending):
+        if (status and not may_fail) or not re.search(expected, ending):
             sys.exit(f"{ending[-1500:]}\n{self.engine} {command[0]} failed, or did not print {expected!r}")
         return seconds, usage.ru_maxrss / 1024
 
@@ -55,7 +56,8 @@ class Trial:
                 state.unlink()
         if cold:
             shutil.rmtree(self.home / ".cache", ignore_errors=True)
-        seconds, megabytes = self.call(self.workload.command, self.workload.expected(self.size))
+        workload, size = self.workload, self.size
+        seconds, megabytes = self.call(workload.command, workload.expected(size), workload.operands(size), workload.fails)
         self.times.append(seconds)
         self.megabytes = max(self.megabytes, megabytes)
 

@@ -1,10 +1,11 @@
-"""What is timed: fixed configurations that take a size, and shapes that are generated."""
+"""What is timed: fixed configurations that take a size, and the generated ones of shapes.py."""
 
-import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+import shapes
 
 PLAN = ["plan", "-out=tfplan"]
 APPLY = ["apply", "-auto-approve"]
@@ -23,6 +24,12 @@ class Workload:
     applied: bool = False
     # The smaller of the two sizes for --growth, if it takes part.
     large: int = 0
+    # A command that is run once beforehand, and not timed.
+    before: tuple[str, ...] = ()
+    # Operands that depend on the size.
+    operands: Callable[[int], list[str]] = lambda _: []
+    # Whether it is the report of mistakes that is timed.
+    fails: bool = False
 
 
 def fixed(name: str) -> Writer:
@@ -30,104 +37,6 @@ def fixed(name: str) -> Writer:
         shutil.copytree(Path(__file__).parent / "configurations" / name, folder, dirs_exist_ok=True)
 
     return write
-
-
-def separate(folder: Path, size: int) -> None:
-    """Pairs of resources, each in a block of its own."""
-    with (folder / "main.tf").open("w") as file:
-        for n in range(size // 2):
-            file.write(f'resource "terraform_data" "disk{n}" {{ input = {n} }}\n')
-            file.write(f'resource "terraform_data" "server{n}" {{ input = terraform_data.disk{n}.id }}\n')
-
-
-def chain(folder: Path, size: int) -> None:
-    """Local values, each built on the one before."""
-    links = "".join(f"  l{n + 1} = local.l{n} + 1\n" for n in range(size))
-    (folder / "main.tf").write_text(f'locals {{\n  l0 = 0\n{links}}}\noutput "last" {{ value = local.l{size} }}\n')
-
-
-def tree(folder: Path, size: int) -> None:
-    """Modules that each call the next one ten times, down to `size` leaves with one resource each."""
-    depth = len(str(size)) - 1
-    for level in range(depth + 1):
-        module = folder.joinpath(*["next"] * level)
-        module.mkdir(exist_ok=True)
-        calls = [f'module "m{n}" {{\n  source = "./next"\n  name = "${{var.name}}-{n}"\n}}\n' for n in range(10)]
-        leaf = ['resource "terraform_data" "leaf" { input = var.name }\n']
-        (module / "main.tf").write_text("".join(['variable "name" { default = "m" }\n', *(calls if level < depth else leaf)]))
-
-
-def bulky(folder: Path, size: int) -> None:
-    """Objects of about 5 kB each: 10,000 make a state of 50 MB."""
-    value = '{ for n in range(20) : "key${n}" => format("%064d", count.index) }'
-    (folder / "main.tf").write_text(f'resource "terraform_data" "bulky" {{\n  count = {size}\n  input = {value}\n}}\n')
-
-
-def blocks(folder: Path, size: int) -> None:
-    """One data source with a large set of nested blocks, whose read is planned for later.
-
-    The size is a variable so that the provider never sees the set: its own check for duplicates is quadratic.
-    """
-    (folder / "main.tf").write_text(f"""
-variable "size" {{ default = {size} }}
-
-resource "terraform_data" "first" {{}}
-
-data "archive_file" "bundle" {{
-  type        = "zip"
-  output_path = "out.zip"
-  depends_on  = [terraform_data.first]
-
-  dynamic "source" {{
-    for_each = [for pair in setproduct(range(var.size / 100), range(100)) : join("-", pair)]
-    content {{
-      filename = source.value
-      content  = "text"
-    }}
-  }}
-}}
-""")
-
-
-def shared(folder: Path, size: int) -> None:
-    """Module instances that are each given the same typed map, with an entry for every one of them."""
-    (folder / "user").mkdir()
-    (folder / "user" / "main.tf").write_text("""
-variable "all" { type = map(object({ id = string })) }
-variable "key" {}
-resource "terraform_data" "user" { input = var.all[var.key].id }
-""")
-    (folder / "main.tf").write_text(f"""
-locals {{ keys = [for pair in setproduct(range({size} / 100), range(100)) : join("-", pair)] }}
-
-resource "terraform_data" "owner" {{
-  for_each = toset(local.keys)
-  input    = index(local.keys, each.key)
-}}
-
-module "user" {{
-  source   = "./user"
-  for_each = terraform_data.owner
-  all      = terraform_data.owner
-  key      = each.key
-}}
-""")
-
-
-def moved(folder: Path, size: int) -> None:
-    """A `moved` block for each instance of a module."""
-    (folder / "part").mkdir()
-    (folder / "part" / "main.tf").write_text('resource "terraform_data" "part" {}\n')
-    part = {"mode": "managed", "type": "terraform_data", "name": "part"}
-    provider = 'provider["terraform.io/builtin/terraform"]'
-    # Written piece by piece, because the peak memory of this process counts towards the engine's.
-    with (folder / "main.tf").open("w") as main, (folder / "old.tfstate").open("w") as state:
-        main.write(f'module "new" {{\n  source = "./part"\n  count = {size}\n}}\n')
-        state.write('{"version": 4, "serial": 1, "lineage": "old", "resources": [')
-        for n in range(size):
-            main.write(f"moved {{\n  from = module.old[{n}]\n  to = module.new[{n}]\n}}\n")
-            stored = {"module": f"module.old[{n}]", "provider": provider, "instances": [{"attributes": {"id": str(n)}}]}
-            state.write(json.dumps(part | stored) + ("," if n + 1 < size else "]}"))
 
 
 def planned(factor: int) -> Callable[[int], str]:
@@ -159,11 +68,34 @@ COMPARED = {
 }
 
 SHAPES = {
-    "separate-apply": Workload(separate, 0, APPLY, added(1), large=2_000),
-    "chain-plan": Workload(chain, 0, PLAN, lambda size: f"last = {size}\n", large=10_000),
-    "tree-apply": Workload(tree, 0, APPLY, added(1), large=1_000),
-    "bulky-replan": Workload(bulky, 0, PLAN, unchanged, applied=True, large=1_000),
-    "shared-plan": Workload(shared, 0, PLAN, planned(2), large=5_000),
-    "moved-plan": Workload(moved, 0, [*PLAN, "-state=old.tfstate"], planned(0), large=5_000),
-    "blocks-plan": Workload(blocks, 0, PLAN, lambda _: "1 to add", large=1_000),
+    "separate-apply": Workload(shapes.separate, 0, APPLY, added(1), large=2_000),
+    "chain-plan": Workload(shapes.chain, 0, PLAN, lambda size: f"last = {size}\n", large=10_000),
+    "tree-apply": Workload(shapes.tree, 0, APPLY, added(1), large=1_000),
+    "bulky-replan": Workload(shapes.bulky, 0, PLAN, unchanged, applied=True, large=1_000),
+    "shared-plan": Workload(shapes.shared, 0, PLAN, planned(2), large=5_000),
+    "moved-plan": Workload(shapes.moved, 0, [*PLAN, "-state=old.tfstate"], planned(0), large=5_000),
+    "blocks-plan": Workload(shapes.blocks, 0, PLAN, lambda _: "1 to add", large=1_000),
+    "settings-plan": Workload(shapes.settings, 0, PLAN, planned(1), large=5_000),
+    "settings-render": Workload(shapes.settings, 0, ["render"], lambda _: "resource ", large=3_000),
+    "paired-render": Workload(shapes.paired_modules, 0, ["render"], lambda _: "resource ", large=2_000),
+    "outputs-validate": Workload(shapes.outputs, 0, ["validate"], lambda _: "is valid", large=3_000),
+    "errors-validate": Workload(shapes.one_line, 0, ["validate"], lambda _: "Extraneous", large=2_000, fails=True),
+    "overrides-test": Workload(shapes.overrides, 0, ["test"], lambda _: "1 passed, 0 failed", large=2_000),
+    "aliases-apply": Workload(shapes.aliases, 0, APPLY, added(2), large=1_000),
+    "files-apply": Workload(shapes.temp_files, 0, APPLY, added(1), large=500),
+    "listings-apply": Workload(shapes.listings, 0, APPLY, added(2), large=500),
+    "modules-list": Workload(
+        shapes.moved,
+        0,
+        ["state", "list", "-state=old.tfstate"],
+        lambda size: rf"old\[{size - 1}\]",
+        large=3_000,
+        operands=lambda size: [f"module.old[{n}]" for n in range(size)],
+    ),
+    "pairs-graph": Workload(
+        fixed("pairs"), 0, ["graph", "-plan=tfplan"], lambda _: "->", large=5_000, before=tuple(PLAN)
+    ),
+    "pairs-destroy-graph": Workload(
+        fixed("pairs"), 0, ["graph", "-type=plan-destroy"], lambda _: "->", applied=True, large=5_000
+    ),
 }
