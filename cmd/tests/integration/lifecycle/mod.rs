@@ -1,11 +1,12 @@
 //! Random configurations, edits, failures and drift, applied with the test provider.
 //!
 //! After every run the state matches what the provider holds and the order rules were kept; a clean apply converges.
-//! `TUFF_TEST_SEEDS=FIRST..END` chooses the seeds. `TUFF_TEST_REFERENCE=PATH` puts another engine through the same
-//! steps and checks, and demands the same changes and state of both.
+//! `TUFF_TEST_SEEDS=FIRST..END` chooses the seeds. Terraform, where it is installed, goes through the same steps. Both must
+//! plan the same actions, make the same changes and store the same state, and Tuff must keep every order that Terraform does.
 
 mod model;
 mod order;
+mod planned;
 mod project;
 mod source;
 
@@ -18,6 +19,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{RngExt, SeedableRng};
 
 use model::{Configuration, RESOURCES};
+use planned::Planned;
 use project::{Change, Project, State};
 
 const ENGINE: &str = env!("CARGO_BIN_EXE_terraform");
@@ -27,7 +29,7 @@ const STEPS: usize = 6;
 fn any_history_converges_and_keeps_the_order_rules() {
     let seeds = env::var("TUFF_TEST_SEEDS").unwrap_or_else(|_| "0..12".into());
     let (first, end) = seeds.split_once("..").expect("TUFF_TEST_SEEDS is FIRST..END");
-    let reference = env::var_os("TUFF_TEST_REFERENCE").map(PathBuf::from);
+    let reference = reference();
     let engine = env::var_os("TUFF_TEST_ENGINE").map_or_else(|| ENGINE.into(), PathBuf::from);
     let mut failures = Vec::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
@@ -38,6 +40,17 @@ fn any_history_converges_and_keeps_the_order_rules() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+/// `TUFF_TEST_REFERENCE` names the engine to compare with, or none if it is empty.
+fn reference() -> Option<PathBuf> {
+    let path = |name| env::var_os(name).map(PathBuf::from);
+    if let Some(named) = path("TUFF_TEST_REFERENCE") {
+        return Some(named).filter(|named| !named.as_os_str().is_empty());
+    }
+    let cache = path("XDG_CACHE_HOME").unwrap_or_else(|| path("HOME").unwrap_or_default().join(".cache"));
+    let installed = path("PEERS").unwrap_or_else(|| cache.join("tuff-peers")).join("bin/terraform");
+    Some(installed).filter(|installed| installed.exists() || path("TUFF_TEST_NO_SKIP").is_some())
 }
 
 #[derive(Debug, Default)]
@@ -53,10 +66,11 @@ impl Step {
     fn random(configuration: &Configuration, state: &State, random: &mut StdRng) -> Self {
         let mut step = Self { saves_plan: random.random_bool(0.25), ..Self::default() };
         let instance = configuration.resources.choose(random).and_then(|resource| resource.instance(random));
-        match (random.random_range(0..12), instance) {
+        match (random.random_range(0..14), instance) {
             (0, _) => step.flags.push("-destroy".into()),
             (1, _) => step.flags.push("-refresh=false".into()),
-            (2, Some(instance)) => step.flags.push(format!("-target={instance}")),
+            (2 | 7, Some(instance)) => step.flags.push(format!("-target={instance}")),
+            (8, Some(instance)) => step.flags.extend(["-destroy".into(), format!("-target={instance}")]),
             (3 | 4, Some(instance)) => step.flags.push(format!("-replace={instance}")),
             (5 | 6, _) => step.drift = state.keys().choose(random).map(|id| (id.clone(), random.random_bool(0.6))),
             _ => {}
@@ -94,8 +108,20 @@ struct Outcome {
 }
 
 fn take(projects: &[Project], configuration: &Configuration, step: &Step) -> Result<(), String> {
-    let outcomes = projects.iter().map(|project| {
-        apply(project, configuration, step).map_err(|failure| format!("in {:?}, {failure}", project.path("")))
+    for project in projects {
+        project.configure(configuration);
+        project.write("cloud/faults", "");
+        drift(project, step);
+    }
+    // Where Tuff keeps more order, a failure would stop more of its work.
+    let has_same_order = match projects {
+        [theirs, ours] => compare_plans(theirs, ours, step)?,
+        _ => true,
+    };
+    let outcomes = projects.iter().enumerate().map(|(position, project)| {
+        project.write("cloud/faults", &if has_same_order { step.faults.join("\n") } else { String::new() });
+        let is_ours = position + 1 == projects.len();
+        apply(project, configuration, step, is_ours).map_err(|failure| format!("in {:?}, {failure}", project.path("")))
     });
     let [theirs, ours] = &outcomes.collect::<Result<Vec<_>, _>>()?[..] else { return Ok(()) };
     if theirs == ours {
@@ -109,10 +135,22 @@ fn take(projects: &[Project], configuration: &Configuration, step: &Step) -> Res
     Err(format!("the engines differ\n  reference: {}\n  Tuff: {}", only_in(theirs, ours), only_in(ours, theirs)))
 }
 
-fn apply(project: &Project, configuration: &Configuration, step: &Step) -> Result<Outcome, String> {
-    project.configure(configuration);
-    project.write("cloud/faults", &step.faults.join("\n"));
-    drift(project, step);
+/// Returns whether Tuff's order is just Terraform's, and no stricter.
+fn compare_plans(theirs: &Project, ours: &Project, step: &Step) -> Result<bool, String> {
+    let Some((theirs, ours)) = Planned::of(theirs, &step.flags).zip(Planned::of(ours, &step.flags)) else {
+        return Ok(true);
+    };
+    if theirs.actions != ours.actions {
+        let differing: Vec<_> = theirs.actions.symmetric_difference(&ours.actions).collect();
+        return Err(format!("only one engine plans each of {differing:#?}"));
+    }
+    match theirs.order.difference(&ours.order).collect::<Vec<_>>() {
+        missing if missing.is_empty() => Ok(theirs.order == ours.order),
+        missing => Err(format!("only the reference keeps these in order: {missing:?}")),
+    }
+}
+
+fn apply(project: &Project, configuration: &Configuration, step: &Step, is_ours: bool) -> Result<Outcome, String> {
     let before = project.state();
     project.write("before.tfstate", &std::fs::read_to_string(project.path("terraform.tfstate")).unwrap_or_default());
     let run =
@@ -123,8 +161,12 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step) -> Resul
         Some(failure) => failure,
     };
     let (changes, state) = (project.take_changes(), project.state());
-    let order =
-        order::Apply { configuration, before: &before, changes: &changes, is_destroy: step.flags == ["-destroy"] };
+    let order = order::Apply {
+        configuration,
+        before: &before,
+        changes: &changes,
+        is_destroy: step.flags.contains(&"-destroy".into()),
+    };
     let is_expected = |line: &str| {
         line.starts_with("Cycle: ") && changes.is_empty() && order.may_have_cycle()
             || [
@@ -146,10 +188,13 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step) -> Resul
     if !objects.iter().eq(state.iter().map(|(id, object)| (id, &object.attributes))) {
         return Err(format!("the provider holds {objects:?}, but the state {state:?}"));
     }
-    order.check()?;
+    // Terraform loses the order of deletes in a move.
+    if is_ours {
+        order.check()?;
+    }
     if status == Some(0) && step.is_whole() {
         check_convergence(project, configuration, &state)?;
-    } else if status == Some(0) && order.is_destroy && !state.is_empty() {
+    } else if status == Some(0) && step.flags == ["-destroy"] && !state.is_empty() {
         return Err(format!("a destroy left {state:?}"));
     }
     Ok(Outcome { succeeded: status == Some(0), changes: changes.into_iter().collect(), state })

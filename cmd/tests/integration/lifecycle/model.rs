@@ -36,9 +36,15 @@ pub(super) enum Link {
     ReplaceTriggeredBy,
 }
 
+pub(super) fn label(number: usize, moves: usize) -> String {
+    format!("r{number}{}", "_moved".repeat(moves))
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Resource {
     pub(super) number: usize,
+    /// How often its block has been renamed.
+    pub(super) moves: usize,
     pub(super) home: Home,
     pub(super) expansion: Expansion,
     pub(super) value: usize,
@@ -49,6 +55,10 @@ pub(super) struct Resource {
 }
 
 impl Resource {
+    pub(super) fn label(&self) -> String {
+        label(self.number, self.moves)
+    }
+
     pub(super) fn keys(&self) -> Vec<String> {
         match self.expansion {
             Expansion::Single => vec![String::new()],
@@ -82,13 +92,15 @@ impl Resource {
             Expansion::Count(_) => format!("[{key}]"),
             Expansion::ForEach(..) => format!("[{key:?}]"),
         };
-        Some(format!("{module}test_object.r{}{key}", self.number))
+        Some(format!("{module}test_object.{}{key}", self.label()))
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Configuration {
     pub(super) resources: Vec<Resource>,
+    /// By number, for a resource that comes back while its objects are still there.
+    moves: [usize; RESOURCES],
 }
 
 impl Configuration {
@@ -107,8 +119,9 @@ impl Configuration {
         let Some(&number) = free.choose(random) else { return };
         let resource = Resource {
             number,
+            moves: self.moves[number],
             home: home(random),
-            expansion: expansion(random),
+            expansion: expansion(self.moves[number], random),
             value: 0,
             trigger: 0,
             create_before_destroy: random.random_bool(0.2),
@@ -119,7 +132,8 @@ impl Configuration {
     }
 
     fn links(&self, position: usize, random: &mut StdRng) -> Vec<(usize, Link)> {
-        let kinds = [Link::Value, Link::Value, Link::Trigger, Link::DependsOn, Link::ReplaceTriggeredBy];
+        let kinds =
+            [Link::Value, Link::Value, Link::Trigger, Link::DependsOn, Link::DependsOn, Link::ReplaceTriggeredBy];
         let link = |earlier: &Resource| {
             random.random_bool(0.35).then(|| (earlier.number, kinds[random.random_range(0..kinds.len())]))
         };
@@ -133,15 +147,19 @@ impl Configuration {
         let position = random.random_range(0..self.resources.len());
         let links = self.links(position, random);
         let resource = &mut self.resources[position];
-        match random.random_range(0..13) {
+        match random.random_range(0..17) {
             0 | 1 => resource.value += 1,
             2..=4 => resource.trigger += 1,
             5 => resource.create_before_destroy ^= true,
-            6 => resource.expansion = expansion(random),
+            6 => resource.expansion = expansion(resource.moves, random),
             7 => resource.home = home(random),
-            8 => resource.links = links,
+            8 | 13 => resource.links = links,
             9 => self.resources.swap(position, position / 2),
-            10 => drop(self.resources.remove(position)),
+            10 | 14 => drop(self.resources.remove(position)),
+            15 | 16 if matches!(resource.expansion, Expansion::ForEach(..)) => {
+                resource.moves += 1;
+                self.moves[resource.number] = resource.moves;
+            }
             _ => self.add(random),
         }
         let mut earlier = BTreeSet::new();
@@ -153,8 +171,20 @@ impl Configuration {
 
     /// Everything that the resource refers to, directly or not.
     pub(super) fn dependencies(&self, number: usize) -> BTreeSet<usize> {
-        let links = self.get(number).into_iter().flat_map(|resource| &resource.links);
-        links.flat_map(|(target, _)| self.dependencies(*target).into_iter().chain([*target])).collect()
+        let Some(resource) = self.get(number) else { return BTreeSet::new() };
+        let mut targets: Vec<_> = resource.links.iter().map(|(target, _)| *target).collect();
+        if resource.links.iter().any(|&link| self.waits_for_shared(resource, link)) {
+            targets.extend(self.resources.iter().filter(|it| it.home == Home::Shared).map(|it| it.number));
+        }
+        targets.into_iter().flat_map(|target| self.dependencies(target).into_iter().chain([target])).collect()
+    }
+
+    /// Whether the link is written as `depends_on = [module.shared]`, which needs all of that module to come earlier.
+    pub(super) fn waits_for_shared(&self, resource: &Resource, (target, link): (usize, Link)) -> bool {
+        let mut later = self.resources.iter().skip_while(|it| it.number != resource.number);
+        link == Link::DependsOn
+            && self.get(target).unwrap().home == Home::Shared
+            && later.all(|it| it.home != Home::Shared)
     }
 
     /// The flag spreads to all that a flagged resource depends on.
@@ -172,8 +202,9 @@ fn home(random: &mut StdRng) -> Home {
     }
 }
 
-fn expansion(random: &mut StdRng) -> Expansion {
-    match random.random_range(0..4) {
+/// What has moved keeps `for_each`, since the engines differ where such a resource gains or loses `count`.
+fn expansion(moves: usize, random: &mut StdRng) -> Expansion {
+    match if moves > 0 { 1 } else { random.random_range(0..4) } {
         0 => Expansion::Count(random.random_range(0..4)),
         1 => Expansion::ForEach(random.random_range(0..2), random.random_range(1..4)),
         _ => Expansion::Single,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -19,6 +19,7 @@ pub(super) struct Stored {
     pub(super) is_deposed: bool,
     pub(super) is_tainted: bool,
     pub(super) create_before_destroy: bool,
+    /// By the names that the resources had before any move.
     pub(super) dependencies: BTreeSet<String>,
 }
 
@@ -36,6 +37,10 @@ pub(super) struct Change {
 pub(super) struct Project {
     directory: TempDir,
     engine: PathBuf,
+}
+
+fn first_name(address: String) -> String {
+    address.trim_end_matches("_moved").to_owned()
 }
 
 impl Project {
@@ -76,12 +81,22 @@ impl Project {
 
     /// The exit status, and what was said on standard error.
     pub(super) fn run(&self, arguments: &[&str]) -> (Option<i32>, String) {
+        let output = self.execute(arguments);
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+
+    /// The standard output of a command, if it succeeds.
+    pub(super) fn output(&self, arguments: &[&str]) -> Option<String> {
+        let output = self.execute(arguments);
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    }
+
+    fn execute(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(&self.engine);
         command.arg(arguments[0]).arg("-no-color").args(&arguments[1..]).current_dir(self.path("."));
         command.env_clear().env("HOME", self.path("home")).env("TF_CLI_CONFIG_FILE", self.path("settings.tfrc"));
         command.envs([("TF_DISABLE_PLUGIN_TLS", "1"), ("CHECKPOINT_DISABLE", "1")]).stdin(Stdio::null());
-        let output = command.output().unwrap();
-        (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+        command.output().unwrap()
     }
 
     /// The changes since the last look, in order.
@@ -123,7 +138,7 @@ impl Project {
                     is_deposed: object["deposed"].is_string(),
                     is_tainted: object["status"] == "tainted",
                     create_before_destroy: object["create_before_destroy"] == true,
-                    dependencies: items(&object["dependencies"]).iter().map(text).collect(),
+                    dependencies: items(&object["dependencies"]).iter().map(text).map(first_name).collect(),
                 };
                 assert!(
                     state.insert(text(&object["attributes"]["id"]), stored).is_none(),
