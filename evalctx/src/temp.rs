@@ -3,7 +3,7 @@
 //! They lie side by side in one private root, which is made on first use.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
@@ -17,13 +17,21 @@ pub struct TempRoot {
     root: Mutex<Option<(Root, usize)>>,
     /// By address, since a destroy provisioner may run before its module is expanded, or in one that is gone.
     modules: Mutex<FxHashMap<ModuleInstance, String>>,
+    /// The same, the other way round.
+    owners: Mutex<FxHashMap<PathBuf, ModuleInstance>>,
     earlier: Mutex<FxHashMap<PathBuf, Reclaimed>>,
 }
 
 impl TempRoot {
     /// Touches nothing yet.
     pub fn new(parent: PathBuf) -> Self {
-        Self { parent, root: Mutex::new(None), modules: Mutex::default(), earlier: Mutex::default() }
+        Self {
+            parent,
+            root: Mutex::new(None),
+            modules: Mutex::default(),
+            owners: Mutex::default(),
+            earlier: Mutex::default(),
+        }
     }
 
     pub(crate) fn directory_of(&self, module: &ModuleInstance) -> Result<String, Diagnostic> {
@@ -33,7 +41,14 @@ impl TempRoot {
         }
         let path = self.allocate()?;
         modules.insert(module.clone(), path.clone());
+        self.owners.lock().insert(PathBuf::from(&path), module.clone());
         Ok(path)
+    }
+
+    /// The module instance in whose `path.temp` a path lies.
+    pub fn owner_of(&self, path: &Path) -> Option<ModuleInstance> {
+        let owners = self.owners.lock();
+        path.ancestors().find_map(|directory| owners.get(directory)).cloned()
     }
 
     /// Makes a new, empty, private directory, and returns its absolute path.

@@ -71,7 +71,8 @@ impl Context<'_> {
         }
     }
 
-    fn resolve(&self, path: &str) -> Result<PathBuf, Error> {
+    /// Where the file functions look for a path.
+    pub fn resolve(&self, path: &str) -> Result<PathBuf, Error> {
         Ok(self.base_directory.join(clean(&self.expand_home(path)?)))
     }
 

@@ -22,7 +22,7 @@ pub use eval::{check_shown, key_at};
 pub use expr::{Expr, Inspected};
 pub use literal::{write_assignment, write_literal};
 pub use reference::{PathKind, Reference, Subject, step_text};
-pub use scope::{Memo, MissingFunction, ProviderFunction, Resolved, Scope};
+pub use scope::{Memo, MissingFunction, ProviderFunction, Reading, Resolved, Scope, Source};
 pub use secrets::remember_secrets;
 pub use syntax::{Name, Step, StepKind, Traversal};
 pub use type_constraint::TypeConstraint;

@@ -35,8 +35,8 @@ pub trait Scope {
         None
     }
 
-    /// Is shown each result of a function that reads a file or asks a provider, and may refuse it.
-    fn witness(&self, _function: &str, _arguments: &[Value], _result: &Value) -> Result<(), functions::Error> {
+    /// Is shown each call that looks at files or asks a provider, and may refuse it. `try` does not catch a refusal.
+    fn witness(&self, _reading: &Reading<'_>) -> Result<(), functions::Error> {
         Ok(())
     }
 
@@ -60,6 +60,24 @@ pub trait Scope {
     fn leaves_files_unread(&self) -> bool {
         false
     }
+}
+
+/// A call whose outcome depends on more than its arguments.
+pub struct Reading<'a> {
+    pub function: &'a str,
+    pub source: Source,
+    /// For a file or a listing, the first is a path.
+    pub arguments: &'a [Value],
+    pub outcome: &'a Result<Value, functions::Error>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// What a file holds.
+    File,
+    /// Which files there are.
+    Listing,
+    Provider,
 }
 
 /// How much of a reference's subject a scope has applied. The evaluator applies the rest, and the remaining steps.

@@ -2,8 +2,10 @@
 
 mod change;
 mod file;
+mod function_results;
 mod plan;
 
 pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
-pub use plan::{FunctionResults, KnownOutputs, Mode, Plan, RelevantAttribute};
+pub use function_results::{Digest, FunctionResult, FunctionResults};
+pub use plan::{KnownOutputs, Mode, Plan, RelevantAttribute};

@@ -7,7 +7,7 @@ use addrs::{AbsResourceInstance, ModuleInstance, Name, ResourceMode, Target};
 use cty::{Path, Value};
 use state::{CheckResult, State};
 
-use crate::{Action, Change, OutputChange};
+use crate::{Action, Change, FunctionResults, OutputChange};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -23,9 +23,6 @@ pub struct RelevantAttribute {
     pub resource: AbsResourceInstance,
     pub path: Path,
 }
-
-/// For each call that read a file or asked a provider: a digest of the call, and a short one of its result.
-pub type FunctionResults = BTreeMap<u64, u32>;
 
 /// For each module instance, its outputs in the order of their names: the value of each that is wholly known.
 pub type KnownOutputs = HashMap<ModuleInstance, Box<[Option<Value>]>>;

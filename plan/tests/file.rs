@@ -1,13 +1,14 @@
 //! The saved plan's format: it keeps everything, and refuses every damage with its cause.
 
+use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
 use addrs::{AbsProviderConfig, DeposedKey, Provider};
 use cty::{Marks, Number, Path, Step, Type, Value};
 use plan::{
-    Action, Attachments, Change, FileError, Importing, Mode, Origin, OutputChange, Plan, Reason, RelevantAttribute,
-    SavedPlan,
+    Action, Attachments, Change, FileError, FunctionResult, FunctionResults, Importing, Mode, Origin, OutputChange,
+    Plan, Reason, RelevantAttribute, SavedPlan,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -20,7 +21,7 @@ fn change(address: &str, action: Action, before: Value, after: Value) -> Change 
     Change::new(address.parse().unwrap(), provider, action, before, after)
 }
 
-/// Sets every field. The fixture of version 1 holds this, so add to a copy and leave it as it is.
+/// Sets every field but the functions' results. The fixtures hold this, so add to a copy and leave it as it is.
 fn sample() -> SavedPlan {
     let object = |size: Value| {
         Value::object([
@@ -79,7 +80,7 @@ fn sample() -> SavedPlan {
             status: CheckStatus::Unknown,
             objects: Vec::new(),
         }],
-        function_results: [(u64::MAX, 7)].into(),
+        function_results: FunctionResults::default(),
         timestamp: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         errored: true,
     };
@@ -99,7 +100,36 @@ fn sample() -> SavedPlan {
     SavedPlan { plan, origin, attachments }
 }
 
+/// The sample, with a long result under call 1, a short one under call 2, and a provider's under call 3.
+fn sample_with_results() -> SavedPlan {
+    let result = |call: u8| {
+        ([call; 32], FunctionResult { digest: [call + 10; 32], is_short: call == 2, is_provided: call == 3 })
+    };
+    let mut saved = sample();
+    saved.plan.function_results = BTreeMap::from([1, 2, 3].map(result)).into();
+    saved
+}
+
+fn assert_results(results: &FunctionResults) {
+    for call in [1, 2] {
+        let mut other = [call + 10; 32];
+        assert_eq!(results.agree(&[call; 32], Some(&other)), Some(true));
+        other[31] = 0;
+        assert_eq!(results.agree(&[call; 32], Some(&other)), Some(false));
+        assert_eq!(results.agree(&[call; 32], None), Some(false));
+    }
+    assert_eq!(results.agree(&[3; 32], None), None, "beside a short file, a provider's call is left out");
+}
+
+fn fixture(name: &str) -> SavedPlan {
+    let path = format!("{}/../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"));
+    SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap()
+}
+
 fn assert_same(read: &SavedPlan, written: &SavedPlan) {
+    let mut read = read.clone();
+    read.plan.function_results = written.plan.function_results.clone();
+    let read = &read;
     assert_eq!(format!("{read:#?}"), format!("{written:#?}"));
     // A value's debug form hides what is sensitive.
     let values = |saved: &SavedPlan| -> Vec<Value> {
@@ -132,13 +162,25 @@ fn rebuilt(edit: impl Fn(&str, &mut Vec<u8>)) -> Vec<u8> {
 
 #[test]
 fn every_field_survives() {
-    assert_same(&SavedPlan::read(&*sample().to_bytes().unwrap()).unwrap(), &sample());
+    let read = SavedPlan::read(&*sample_with_results().to_bytes().unwrap()).unwrap();
+    assert_same(&read, &sample());
+    assert_results(&read.plan.function_results);
+    assert_ne!(read.plan.function_results, fixture("plan-v2.tfplan").plan.function_results, "each has its own salt");
 }
 
 #[test]
 fn version_1_stays_readable() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/formats/plan-v1.tfplan");
-    assert_same(&SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap(), &sample());
+    let read = fixture("plan-v1.tfplan");
+    assert_same(&read, &sample());
+    let agree = |result| read.plan.function_results.agree(&[255; 32], Some(&[result; 32]));
+    assert_eq!((agree(7), agree(8)), (Some(true), Some(false)));
+}
+
+#[test]
+fn version_2_stays_readable() {
+    let read = fixture("plan-v2.tfplan");
+    assert_same(&read, &sample());
+    assert_results(&read.plan.function_results);
 }
 
 #[test]
@@ -169,10 +211,10 @@ fn other_input_is_named() {
 fn a_later_version_is_named() {
     let later = rebuilt(|name, content| {
         if name == "tuff-plan.json" {
-            *content = br#"{"format_version": 2, "written_by": "9.0.0", "origin": []}"#.to_vec();
+            *content = br#"{"format_version": 3, "written_by": "9.0.0", "origin": []}"#.to_vec();
         }
     });
-    assert!(matches!(refusal(&later), FileError::Version { version: 2, .. }));
+    assert!(matches!(refusal(&later), FileError::Version { version: 3, .. }));
 }
 
 #[test]

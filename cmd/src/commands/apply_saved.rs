@@ -25,7 +25,7 @@ pub(super) fn run(cx: &Context, args: &Args, path: &str) -> Outcome {
     check_workspace(cx, &saved.origin)?;
     let backend = backend::open_saved(cx, &saved.origin.backend, &saved.origin.backend_config)?;
     let plugins = cx.attempt(|diags| Plugins::find(cx, install::NotInstalled::by_cause, diags))?;
-    let config = plan_file::configuration(cx, &saved)?;
+    let config = cx.attempt(|diags| plan_file::load_configuration(&saved, diags))?;
     plugins.check_lock(&config)?;
     if plugins.lock != cx.attempt(|diags| Some(LockFile::parse(saved.attachments.lock_file.as_bytes(), diags)))? {
         let detail = "The plan was made with other providers than the lock file now selects. Make a new plan.";

@@ -74,16 +74,19 @@ pub(crate) fn manifest(saved: &SavedPlan) -> &[u8] {
 }
 
 /// The configuration that the plan was made from.
-pub(crate) fn configuration(cx: &Context, saved: &SavedPlan) -> Result<Arc<Config>, Failure> {
-    let manifest = Manifest::parse(manifest(saved)).map_err(|cause| invalid(&cause))?;
+pub(crate) fn load_configuration(saved: &SavedPlan, diags: &mut Diagnostics) -> Option<Arc<Config>> {
+    let manifest = diags.report(Manifest::parse(manifest(saved)).map_err(|cause| invalid(&cause)))?;
     let files = Files::Memory(sources(saved).map(|(path, bytes)| (path.to_owned(), bytes.into())).collect());
+    Some(Arc::new(Root::read(files, ".", diags).tree(&manifest, &saved.plan.variables, diags)))
+}
+
+/// The same without its warnings, for a command that only looks at the plan.
+pub(crate) fn configuration(cx: &Context, saved: &SavedPlan) -> Result<Arc<Config>, Failure> {
     cx.attempt(|errors| {
         let mut diags = Diagnostics::new();
-        let mut root = Root::read(files, ".", &mut diags);
-        let config = root.tree(&manifest, &saved.plan.variables, &mut diags);
-        // Its warnings were shown with the plan.
+        let config = load_configuration(saved, &mut diags);
         errors.extend(diags.into_iter().filter(Diagnostic::is_error));
-        Some(Arc::new(config))
+        config
     })
 }
 

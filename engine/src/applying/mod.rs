@@ -28,7 +28,7 @@ use self::applier::Applier;
 use self::ledger::Ledger;
 use self::order::Schedule;
 use crate::blueprint::{Blueprint, ROOT};
-use crate::walk::{Processes, Settings, Stage, Walk};
+use crate::walk::{Processes, Settings, Stage, Walk, Witness};
 use crate::{ApplyOptions, Event, Host, Variables};
 
 pub(crate) fn apply(
@@ -65,10 +65,10 @@ pub(crate) fn apply(
         planned: (plan.mode == Mode::Normal).then_some(plan),
         ..Settings::new(Stage::Apply, &variables)
     };
-    let walk = Walk::new(blueprint, host, &processes, settings);
+    let mut walk = Walk::new(blueprint, host, &processes, settings);
     walk.reclaim_temp_in_state(&plan.prior_state);
     walk.checks.expect_planned(blueprint, &plan.checks);
-    walk.witness.recall(&plan.function_results);
+    walk.witness = Witness::recall(&plan.function_results);
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| launcher.prestart(provider));
     let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);

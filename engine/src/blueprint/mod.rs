@@ -8,6 +8,7 @@ mod export;
 mod link;
 mod providers;
 mod resource;
+mod temp_flow;
 
 use std::sync::{Arc, OnceLock};
 
@@ -24,6 +25,7 @@ use state::State;
 pub(crate) use export::qualified;
 pub use export::{GraphNode, ObjectGraph};
 pub(crate) use resource::{Provisioner, Resource, ResourceKind};
+pub(crate) use temp_flow::{TempFlow, Writing};
 
 pub(crate) type ModuleId = usize;
 pub(crate) type ResourceId = usize;

@@ -83,7 +83,7 @@ impl<'w> Instance<'w> {
     }
 
     pub(crate) fn scope(&self) -> Scope<'_> {
-        self.scope_in(self.context)
+        self.scope_in(self.context).of(self.resource.node)
     }
 
     pub(crate) fn scope_in<'s>(&'s self, context: &'s EvalContext) -> Scope<'s> {

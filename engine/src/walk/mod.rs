@@ -15,6 +15,7 @@ mod stored;
 mod unknown;
 mod values;
 mod witness;
+mod writers;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,6 +36,7 @@ pub(crate) use instance::{Instance, argument};
 pub(crate) use providers::Processes;
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, stored_whole};
+pub(crate) use witness::Witness;
 
 use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
 use crate::{Host, Inspector, StandIns, Variables};
@@ -110,6 +112,7 @@ pub(crate) struct Walk<'a> {
     processes: &'a Processes<'a>,
     functions: functions::Context<'a>,
     temp: TempRoot,
+    writers: writers::Writers,
     /// By module.
     members: Vec<OnceLock<Vec<Member>>>,
     /// By provider configuration.
@@ -144,6 +147,7 @@ impl<'a> Walk<'a> {
             witness: witness::Witness::default(),
             processes,
             temp: TempRoot::new(host.temp_directory.clone()),
+            writers: writers::Writers::default(),
             members,
             configured: blueprint.providers.iter().map(|_| OnceLock::new()).collect(),
             leases: ephemeral::Leases::default(),

@@ -163,7 +163,11 @@ impl Walk<'_> {
     fn provider_settings(&self, provider: &ProviderConfig<'_>, diags: &mut Diagnostics) -> Option<Value> {
         let schema = &provider.schema.provider.block;
         if let Some((body, member)) = provider.body.as_ref().zip(self.members(provider.module).first()) {
-            return self.scope(provider.module, &member.context).transient(true).evaluate_body(body, diags);
+            return self
+                .scope(provider.module, &member.context)
+                .of(provider.node)
+                .transient(true)
+                .evaluate_body(body, diags);
         }
         let before = diags.len();
         for (name, _) in schema.attributes.iter().filter(|(_, attribute)| attribute.required) {

@@ -6,7 +6,8 @@ use addrs::{InstanceKey, Name};
 use cty::{Marks, Type, Value};
 use diag::Diagnostic;
 use evalctx::{EvalContext, Expansion, Repetition};
-use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reference, Resolved, StepKind, Subject};
+use graph::NodeId;
+use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reading, Reference, Resolved, StepKind, Subject};
 
 use super::{Stage, Walk};
 use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
@@ -17,6 +18,8 @@ pub(crate) struct Scope<'w> {
     pub(super) module: &'w Module<'w>,
     context: &'w EvalContext,
     repetition: &'w Repetition,
+    /// What is being worked out, where the order of the walk matters to it.
+    node: Option<NodeId>,
     this: Option<&'w Value>,
     /// The variable that is being validated.
     variable: Option<(&'w Name, &'w Value)>,
@@ -34,6 +37,7 @@ impl Walk<'_> {
             module,
             context,
             repetition: &Repetition::None,
+            node: None,
             this: None,
             variable: None,
             transient: false,
@@ -45,6 +49,10 @@ impl Walk<'_> {
 impl<'w> Scope<'w> {
     pub(crate) fn repeated(self, repetition: &'w Repetition) -> Self {
         Self { repetition, ..self }
+    }
+
+    pub(super) fn of(self, node: NodeId) -> Self {
+        Self { node: Some(node), ..self }
     }
 
     pub(crate) fn with_self(self, value: &'w Value) -> Self {
@@ -194,13 +202,14 @@ impl lang::Scope for Scope<'_> {
         self.walk.processes.function(&required.provider, name)
     }
 
-    fn witness(&self, function: &str, arguments: &[Value], result: &Value) -> Result<(), functions::Error> {
-        let applies = matches!(self.stage(), Stage::Plan | Stage::Apply) && !self.transient && self.this.is_none();
-        if applies && self.walk.witness.observe(self.stage() == Stage::Plan, function, arguments, result) == Some(false)
-        {
-            return Err(functions::Error::new("its result is not the one that the plan was made with, so plan again"));
+    fn witness(&self, reading: &Reading<'_>) -> Result<(), functions::Error> {
+        let is_planned = !self.transient && self.this.is_none();
+        match self.stage() {
+            Stage::Plan if is_planned => self.walk.witness.note(reading, &self.walk.functions),
+            Stage::Apply if is_planned => self.walk.witness.compare(reading)?,
+            _ => {}
         }
-        Ok(())
+        self.node.map_or(Ok(()), |node| self.walk.check_writers(node, &self.context.address, reading))
     }
 
     fn memo(&self) -> Option<&Memo> {

@@ -52,7 +52,9 @@ impl Walk<'_> {
             self.blueprint.modules[module].call.as_ref().zip(member.caller.as_ref())
         {
             let Some(argument) = call.arguments.get(&variable.name) else { return Some(given) };
-            given.value = Some(self.scope(call.parent, caller).repeated(repetition).evaluate(&argument.expr, diags)?);
+            let node = self.blueprint.modules[module].variables[&variable.name].node;
+            given.value =
+                Some(self.scope(call.parent, caller).of(node).repeated(repetition).evaluate(&argument.expr, diags)?);
             given.span = argument.expr.span();
             deprecated_at = deprecated_at
                 .and(Some(given.span))
@@ -112,7 +114,7 @@ impl Walk<'_> {
     pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
         let slot = self.blueprint.modules[module].locals[&local.name];
         for Member { context, .. } in self.members(module) {
-            if let Some(value) = self.scope(module, context).evaluate(&local.expr, diags) {
+            if let Some(value) = self.scope(module, context).of(slot.node).evaluate(&local.expr, diags) {
                 lang::remember_secrets(&value);
                 _ = context.locals[slot.index].set(value);
             }
@@ -123,7 +125,7 @@ impl Walk<'_> {
         let declaring = &self.blueprint.modules[module];
         let index = declaring.outputs[&output.name].index;
         for Member { context, .. } in self.members(module) {
-            let scope = self.scope(module, context);
+            let scope = self.scope(module, context).of(node);
             let address = || qualified(&context.address, "output", &output.name);
             if self.settings.stage == Stage::Validate {
                 scope.check_depends_on(&output.depends_on, diags);

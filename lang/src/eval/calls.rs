@@ -2,12 +2,12 @@
 
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Span, did_you_mean};
-use functions::{Error, Function, Purity, Signature};
+use functions::{Error, Function, Parameter, Purity, Signature};
 
 use super::{Evaluator, Place};
-use crate::expr::program::{Call, Callee};
+use crate::expr::program::{Call, Callee, Node};
 use crate::residual::{Residuals, Term, certain_type, is_expressible};
-use crate::{MissingFunction, Scope, TypeConstraint, secrets};
+use crate::{MissingFunction, Reading, Scope, Source, TypeConstraint, secrets};
 
 /// The functions that only move elements about, so that the residuals in their results still mean what they did.
 const REARRANGING: &[&str] = &[
@@ -32,13 +32,6 @@ pub(super) struct Site<'a> {
     pub call: &'a Call,
     pub span: &'a Span,
     pub scope: &'a dyn Scope,
-}
-
-impl Site<'_> {
-    pub(super) fn witnessed(self, arguments: &[Value], result: Result<Value, Error>) -> Result<Value, Error> {
-        self.scope.witness(&self.call.name.text, arguments, result.as_ref().map_err(Error::clone)?)?;
-        result
-    }
 }
 
 impl Evaluator<'_> {
@@ -78,7 +71,10 @@ impl Evaluator<'_> {
         let context = site.scope.functions();
         let Some(residuals) = self.residuals else {
             let result = match function.purity == Purity::ReadsFiles && function.name.starts_with("file") {
-                true => site.witnessed(&arguments.clone(), function.call(arguments, &context)),
+                true => {
+                    let source = if signature.return_type == Type::String { Source::File } else { Source::Listing };
+                    self.witnessed(site, signature, source, &arguments.clone(), function.call(arguments, &context))
+                }
                 false => function.call(arguments, &context),
             };
             match (function.name, &result) {
@@ -122,9 +118,24 @@ impl Evaluator<'_> {
         let signature = function.signature();
         let Some(arguments) = self.arguments(site, signature) else { return Value::DYNAMIC };
         arguments.iter().for_each(secrets::remember_secrets);
-        let result =
-            site.witnessed(&arguments.clone(), signature.call(arguments, |arguments| function.call(arguments)));
+        let outcome = signature.call(arguments.clone(), |arguments| function.call(arguments));
+        let result = self.witnessed(site, signature, Source::Provider, &arguments, outcome);
         result.unwrap_or_else(|error| self.fail_call(site, signature, &error))
+    }
+
+    /// The outcome, or an unknown if the scope refuses it.
+    pub(super) fn witnessed(
+        &mut self,
+        site: Site,
+        signature: &Signature,
+        source: Source,
+        arguments: &[Value],
+        outcome: Result<Value, Error>,
+    ) -> Result<Value, Error> {
+        let reading = Reading { function: &site.call.name.text, source, arguments, outcome: &outcome };
+        let Err(error) = site.scope.witness(&reading) else { return outcome };
+        let is_hidden = self.secret;
+        Ok(self.refuse(|| call_error(site, signature, &error, is_hidden)))
     }
 
     /// The call as it is written, where it cannot be made.
@@ -194,26 +205,31 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn fail_call(&mut self, site: Site, signature: &Signature, error: &Error) -> Value {
-        let call = site.call;
-        let message =
-            if self.secret { "the reason is hidden, since the loop is over a secret" } else { &error.message };
-        let message = message.trim_end_matches('.');
-        let culprit = error.argument.and_then(|index| {
-            let node = call.arguments.get(index).or(call.arguments.last().filter(|_| call.expand_last))?;
-            Some((signature.parameter(index)?, node))
-        });
-        self.fail(culprit.map_or(site.span, |(_, node)| &node.span), || {
-            let error = match culprit {
-                Some((parameter, node)) => Diagnostic::error("Invalid function argument")
-                    .detail(format!("The argument {:?} is not valid: {message}.", parameter.name))
-                    .at(&node.start_span()),
-                None => Diagnostic::error("Error in function call")
-                    .detail(format!("The function {:?} failed: {message}.", call.name.text))
-                    .at(&call.name.span.to(&call.open)),
-            };
-            while_calling(error, site, signature)
-        })
+        let (about, is_hidden) =
+            (culprit(site, signature, error).map_or(site.span, |(_, node)| &node.span), self.secret);
+        self.fail(about, || call_error(site, signature, error, is_hidden))
     }
+}
+
+fn culprit<'a>(site: Site<'a>, signature: &'a Signature, error: &Error) -> Option<(&'a Parameter, &'a Node)> {
+    let (call, index) = (site.call, error.argument?);
+    let node = call.arguments.get(index).or(call.arguments.last().filter(|_| call.expand_last))?;
+    Some((signature.parameter(index)?, node))
+}
+
+fn call_error(site: Site, signature: &Signature, error: &Error, is_hidden: bool) -> Diagnostic {
+    let call = site.call;
+    let message = if is_hidden { "the reason is hidden, since the loop is over a secret" } else { &error.message };
+    let message = message.trim_end_matches('.');
+    let error = match culprit(site, signature, error) {
+        Some((parameter, node)) => Diagnostic::error("Invalid function argument")
+            .detail(format!("The argument {:?} is not valid: {message}.", parameter.name))
+            .at(&node.start_span()),
+        None => Diagnostic::error("Error in function call")
+            .detail(format!("The function {:?} failed: {message}.", call.name.text))
+            .at(&call.name.span.to(&call.open)),
+    };
+    while_calling(error, site, signature)
 }
 
 fn while_calling(mut error: Diagnostic, site: Site, signature: &Signature) -> Diagnostic {

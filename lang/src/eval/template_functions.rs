@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::calls::Site;
 use super::special::signature;
 use super::{Evaluator, Place, Surroundings};
-use crate::Expr;
+use crate::{Expr, Source};
 
 /// How many parsed templates are kept.
 const MAX_KEPT: usize = 1024;
@@ -25,9 +25,14 @@ impl Evaluator<'_> {
             let Some(name) = path.as_str().filter(|_| variables.is_known() && !evaluator.files_unread) else {
                 return Ok(Value::DYNAMIC);
             };
-            let text = site.scope.functions().read_text(name)?;
+            let text = site.scope.functions().read_text(name);
+            let (signature, outcome) =
+                (signature("templatefile"), text.as_deref().map(Value::string).map_err(Error::clone));
+            if evaluator.witnessed(site, signature, Source::File, std::slice::from_ref(path), outcome)?.is_unknown() {
+                return Ok(Value::DYNAMIC);
+            }
+            let text = text?;
             functions::refuse_utf16(&text)?;
-            site.witnessed(std::slice::from_ref(path), Ok(Value::string(text.as_str())))?;
             let template = parse(name.to_owned(), text).map_err(|errors| Error::new(errors.to_string()))?;
             evaluator.render(&template, variables, Place::TemplateFile)
         })

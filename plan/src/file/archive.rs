@@ -92,6 +92,10 @@ impl Unpacker {
         Ok(Self { zip: ZipArchive::new(Cursor::new(bytes)).map_err(FileError::malformed)?, allowance: MAX_UNPACKED })
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.zip.index_for_name(name).is_some()
+    }
+
     pub(super) fn entry(&mut self, name: &str) -> Result<Vec<u8>, FileError> {
         let entry = self.zip.by_name(name).map_err(|error| FileError::malformed(format_args!("{name}: {error}")))?;
         let size = entry.size();

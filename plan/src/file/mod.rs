@@ -1,6 +1,6 @@
 //! Saved plans. One is read and written wholly in memory, so that it can pass through a pipe and touch no disk.
 //!
-//! A plan is a zip archive whose comment is a checksum of every byte before it. Version 1 has these entries:
+//! A plan is a zip archive whose comment is a checksum of every byte before it. It has these entries:
 //!
 //! | Entry | Holds |
 //! | --- | --- |
@@ -8,6 +8,9 @@
 //! | `plan` | The changes, variables and the rest of the [`Plan`], as `records` lays them out |
 //! | `prior.tfstate` | The prior state, as a state file |
 //! | `attachments` | The [`Attachments`] |
+//! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
+//!
+//! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
 mod archive;
 mod codec;
@@ -23,13 +26,14 @@ use state::{Document, StateFile};
 use self::archive::{Packer, Unpacker};
 use self::codec::{Decoder, Encoder};
 pub use self::error::FileError;
-use crate::Plan;
+use crate::{FunctionResults, Plan};
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const HEADER: &str = "tuff-plan.json";
 const PLAN: &str = "plan";
 const PRIOR_STATE: &str = "prior.tfstate";
 const ATTACHMENTS: &str = "attachments";
+const FUNCTION_RESULTS: &str = "function-results.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
 #[derive(Clone, Debug)]
@@ -78,7 +82,11 @@ impl SavedPlan {
         let header = Header { format_version: VERSION, written_by: env!("CARGO_PKG_VERSION").into(), origin };
         let mut packer = Packer::new();
         packer.entry(HEADER, |out| serde_json::to_writer(out, &header).map_err(FileError::unwritable))?;
-        packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan))?;
+        let (cut, salted) = plan.function_results.stored();
+        packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan, &cut))?;
+        if let Some(salted) = salted {
+            packer.entry(FUNCTION_RESULTS, |out| serde_json::to_writer(out, &salted).map_err(FileError::unwritable))?;
+        }
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
             Document::new(&file).write(out).map_err(FileError::unwritable)
@@ -92,12 +100,16 @@ impl SavedPlan {
         let mut archive = Unpacker::read(stream)?;
         let header = archive.entry(HEADER)?;
         let versioned: Header<serde::de::IgnoredAny> = serde_json::from_slice(&header).map_err(FileError::malformed)?;
-        if versioned.format_version != VERSION {
+        if !(1..=VERSION).contains(&versioned.format_version) {
             return Err(FileError::Version { version: versioned.format_version, written_by: versioned.written_by });
         }
         let Header { origin, .. } = serde_json::from_slice(&header).map_err(FileError::malformed)?;
         let prior = StateFile::parse(&archive.entry(PRIOR_STATE)?).map_err(FileError::malformed)?;
-        let plan = records::read_plan(&mut Decoder::new(&archive.entry(PLAN)?), prior.state)?;
+        let mut plan = records::read_plan(&mut Decoder::new(&archive.entry(PLAN)?), prior.state)?;
+        if archive.has(FUNCTION_RESULTS) {
+            let salted = serde_json::from_slice(&archive.entry(FUNCTION_RESULTS)?).map_err(FileError::malformed)?;
+            plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
+        }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
         Ok(Self { plan, origin, attachments })
     }

@@ -1,5 +1,5 @@
-//! The order of a plan's fields in its file. Any change here, other than adding to the end of a list of choices,
-//! needs a new version of the format.
+//! The order of a plan's fields in its file. It is fixed, except that a list of choices may grow at its end: what is new
+//! goes into an entry of its own.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
@@ -9,7 +9,7 @@ use state::State;
 
 use super::codec::{Decoder, Encoder, Result, out_of_range};
 use super::{Attachments, FileError};
-use crate::{Action, Change, Importing, Mode, OutputChange, Plan, Reason, RelevantAttribute};
+use crate::{Action, Change, FunctionResults, Importing, Mode, OutputChange, Plan, Reason, RelevantAttribute};
 
 const MODES: &[Mode] = &[Mode::Normal, Mode::Destroy, Mode::RefreshOnly];
 
@@ -40,8 +40,8 @@ const REASONS: &[Reason] = &[
     Reason::ReadBecauseCheckNested,
 ];
 
-/// Writes all but the prior state.
-pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan) -> Result {
+/// Writes all but the prior state, and of the functions' results only those that came from a file of version 1.
+pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan, function_results: &BTreeMap<u64, u8>) -> Result {
     out.choice(MODES, &plan.mode)?;
     out.list(&plan.variables, |out, (name, value)| out.name(name).and_then(|()| out.value(value)))?;
     out.list(&plan.apply_time_variables, Encoder::name)?;
@@ -51,7 +51,7 @@ pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan) -> Result {
     out.list(&plan.outputs, write_output)?;
     out.list(&plan.relevant_attributes, |out, used| out.address(&used.resource).and_then(|()| out.path(&used.path)))?;
     out.bytes(serde_json::to_vec(&plan.checks).map_err(FileError::unwritable)?)?;
-    out.list(&plan.function_results, |out, (call, result)| {
+    out.list(function_results, |out, (call, result)| {
         out.number(call.cast_signed()).and_then(|()| out.number(*result))
     })?;
     out.number(plan.timestamp.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros())?;
@@ -71,7 +71,9 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         relevant_attributes: input
             .list(|input| Ok(RelevantAttribute { resource: input.address()?, path: input.path()? }))?,
         checks: serde_json::from_slice(input.bytes()?).map_err(FileError::malformed)?,
-        function_results: input.list(|input| Ok((input.number::<i64>()?.cast_unsigned(), input.number()?)))?,
+        function_results: FunctionResults::cut(
+            input.list(|input| Ok((input.number::<i64>()?.cast_unsigned(), input.number()?)))?,
+        ),
         timestamp: UNIX_EPOCH.checked_add(Duration::from_micros(input.number()?)).ok_or_else(out_of_range)?,
         errored: input.flag()?,
         prior_state,
