@@ -68,9 +68,8 @@ impl Inputs {
     }
 
     fn add_file(&mut self, path: &str, automatic: bool, diags: &mut Diagnostics) {
-        let bytes = Files::Disk(".".into()).read(path).map_err(|error| {
-            Diagnostic::error("Failed to read variables file").detail(format!("{path:?} cannot be read: {error}."))
-        });
+        let bytes = Files::Disk(".".into()).read(path);
+        let bytes = bytes.map_err(|error| Diagnostic::error("Failed to read variables file").detail(&error.detail));
         let Some(bytes) = diags.report(bytes) else { return };
         let before = diags.len();
         let body = lang::parse_values_file(path, &bytes, diags);

@@ -81,6 +81,9 @@ fn body(diagnostic: &Diagnostic, others: usize, snippet: Option<Snippet>, style:
             Some(snippet) => push_code(&mut text, snippet, style),
             None => text += "  (source code not available)\n",
         }
+        if !subject.concealed_parts().is_empty() {
+            text += &format!("  (at column {}; the text may hold a secret)\n", subject.start_position().column);
+        }
     }
     push_values(&mut text, diagnostic, style);
     if !text.ends_with("\n\n") {
