@@ -11,6 +11,8 @@ use super::Voice;
 
 /// From this length on, what is not a word turns up by chance too seldom to matter.
 const LONG: usize = 6;
+/// A longer secret is kept in pieces, which bounds the work at each place and finds it where it is quoted in part.
+const PIECE: usize = 64;
 /// More letters than this are not taken for a word.
 const LONGEST_WORD: usize = 12;
 
@@ -55,9 +57,16 @@ impl Index {
 
     fn insert(&mut self, secret: &str) -> bool {
         let secret = fold(secret.as_bytes());
-        let Some(head) = secret.first_chunk() else { return self.short.insert(secret) };
-        self.heads.insert(*head);
-        self.long.insert(secret)
+        if secret.len() < LONG {
+            return self.short.insert(secret);
+        }
+        let length = secret.len().min(PIECE);
+        let mut is_new = false;
+        for piece in secret.chunks_exact(length).chain([&secret[secret.len() - length..]]) {
+            self.heads.extend(piece.first_chunk::<LONG>());
+            is_new |= self.long.insert(piece.into());
+        }
+        is_new
     }
 
     /// Calls `found` for each place where a secret is spelt out.
@@ -99,7 +108,9 @@ impl Index {
 /// Whether a secret that is spelt out here is meant. To blot out every "a" would ruin a message and tell the secret.
 pub(super) fn is_meant(text: &[u8], place: &Range<usize>, voice: Voice) -> bool {
     let (before, secret, after) = (&text[..place.start], &text[place.clone()], &text[place.end..]);
-    let is_word = secret.len() <= LONGEST_WORD && secret.iter().all(u8::is_ascii_alphabetic);
+    let is_word = secret.len() <= LONGEST_WORD
+        && secret[0].is_ascii_alphabetic()
+        && [u8::is_ascii_lowercase, u8::is_ascii_uppercase].iter().any(|case| secret[1..].iter().all(case));
     if secret.len() >= LONG && !is_word {
         return true;
     }

@@ -34,6 +34,13 @@ fn parts_of_a_secret_are_found() {
 }
 
 #[test]
+fn a_long_secret_is_hidden_whole() {
+    for secret in ["z".repeat(10_001), (0..500).map(|number| format!("{number}.")).collect()] {
+        assert_eq!(shown(&[&secret], &format!("<{secret}>"), Voice::Own), "<#>");
+    }
+}
+
+#[test]
 fn words_stay_unless_they_are_meant() {
     let secrets = ["a", "true", "key", "admin", "4821"];
     let text = r#"a key is "true" for admin, not "a" or "admin"; keys: administrator, pin4821, 48210, user=a"#;
