@@ -73,7 +73,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 /// They are not destroyed, since nothing says that this test has the account and the settings that they were made with.
 fn name_abandoned(cx: &Context, records: &Records) {
     let mut diags = Diagnostics::new();
-    records.abandoned(&mut diags).iter().for_each(|found| cx.err.bytes(views::test_abandoned_text(found)));
+    records.abandoned(&mut diags).iter().for_each(|found| cx.err.text(&views::test_abandoned_text(found)));
     // A record that cannot be read is no fault of these tests.
     diags.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Warning);
     cx.show(&diags);
@@ -109,7 +109,7 @@ fn show(cx: &Context, event: Event, verbose: Option<&Plugins>) {
     }
     cx.show(&diags);
     if !cx.json {
-        cx.err.bytes(views::test_leftovers_text(event));
+        cx.err.text(&views::test_leftovers_text(event));
     }
 }
 

@@ -243,8 +243,11 @@ where
 async fn drain_stdio(channel: Channel, name: Arc<str>) -> Result<(), Status> {
     let (path, codec) = (PathAndQuery::from_static(wire::STREAM_STDIO), ProstCodec::<_, wire::StdioData>::default());
     let mut stream = client(channel).await?.server_streaming(Request::new(Empty {}), path, codec).await?.into_inner();
+    // A chunk may end inside a secret, whose halves would not be recognised. So only whole lines are logged.
+    let (mut writer, reader) = tokio::io::duplex(8 << 10);
+    tokio::spawn(output::drain(reader, name, Arc::default()));
     while let Some(chunk) = stream.message().await? {
-        output::log(&name, String::from_utf8_lossy(&chunk.data).trim_end());
+        tokio::io::AsyncWriteExt::write_all(&mut writer, &chunk.data).await?;
     }
     Ok(())
 }

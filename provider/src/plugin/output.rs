@@ -72,7 +72,7 @@ fn is_log_entry(line: &str) -> bool {
     start.starts_with("{\"") || ["[TRACE]", "[DEBUG]", "[INFO]", "[WARN]"].iter().any(|level| start.contains(level))
 }
 
-pub(super) fn log(name: &str, line: &str) {
+fn log(name: &str, line: &str) {
     if !tracing::enabled!(target: "provider", tracing::Level::ERROR) {
         return;
     }
