@@ -87,7 +87,12 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 
 impl Server {
     fn request(&self, Endpoint(method, url): &Endpoint, body: &[u8]) -> RequestBuilder {
-        let mut request = self.web.request(method.clone(), url.clone());
+        let mut url = url.clone();
+        if self.credentials.is_some() {
+            // The settings beat a user in the address. An HTTP address always allows the change.
+            let _ = url.set_username("").and(url.set_password(None));
+        }
+        let mut request = self.web.request(method.clone(), url);
         if let Some((name, password)) = &self.credentials {
             request = request.basic_auth(name, password.as_ref());
         }

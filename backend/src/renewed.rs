@@ -1,4 +1,4 @@
-//! Credentials that are kept until they are about to end. What bought them, such as a CI job's token, may end sooner.
+//! Credentials that are kept until near their end. What bought them, such as a CI job's token, may end sooner.
 
 use std::time::{Duration, SystemTime};
 
@@ -18,7 +18,7 @@ impl<T> Default for Renewed<T> {
 }
 
 impl<T: Clone> Renewed<T> {
-    /// `issue` gives new credentials, and their end if they have one. If it fails, the old serve for as long as they last.
+    /// `issue` gives new credentials, and their end if they have one. If it fails, the old serve while they last.
     pub(crate) fn get(&self, issue: impl FnOnce() -> Result<(T, Option<SystemTime>)>) -> Result<T> {
         let mut last = self.0.lock();
         let lasting = |last: &Option<(T, Option<SystemTime>)>, time| {

@@ -74,14 +74,14 @@ pub(crate) fn check(source: &Object, params: &Object) -> Result<()> {
 fn check_spelling(place: &str, fields: &Object, real: &[&str]) -> Result<()> {
     let mut unknown = fields.keys().filter(|name| !real.contains(&name.as_str()));
     unknown.try_for_each(|name| match meant(name, real) {
-        Some(meant) => Err(invalid(format!(
-            "{place} has no field {name:?}. Did you mean {meant:?}? Correct it, or remove it if it is meant to do nothing."
-        ))),
+        Some(meant) => {
+            Err(invalid(format!("{place} has no field {name:?}. Did you mean {meant:?}? If not, rename or remove it.")))
+        }
         None => Ok(()),
     })
 }
 
-/// The field that differs only by case, punctuation, the order of its words, or a slip of one letter (two, if it is long).
+/// The field that differs only by case, punctuation, the order of its words, or one letter (two, if it is long).
 fn meant<'a>(given: &str, real: &[&'a str]) -> Option<&'a str> {
     let given = given.to_lowercase();
     let mut given_words = words(&given);

@@ -37,6 +37,8 @@ class Handler(BaseHTTPRequestHandler):
             return f"{path} as {who}", 200, {}
         if path.startswith("/v1/kv/"):
             return f"consul {fields.get('ns')} {fields.get('partition')} as {who}", 404, ""
+        if path == "/app":
+            return " ".join(["state for", *self.headers.get_all("Authorization", ["nobody"])]), 404, ""
         if Path("objects").exists() and path.partition("/o/")[2] in Path("objects").read_text().split():
             return "", 200, {}
         return f"read {path}" if "/o/" in path else "", 404, "<Error><Code>NoSuchKey</Code></Error>"

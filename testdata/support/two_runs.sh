@@ -16,24 +16,26 @@ variable "name" {}
 
 resource "terraform_data" "object" {
   for_each = toset([var.name])
+  provisioner "local-exec" { command = "touch started; while [ -e hold ]; do sleep 0.05; done" }
 }
 END
 
-approval() { while [[ -e hold ]]; do sleep 0.05; done && echo yes; }
+# So that no snapshot races with the other run.
+export TF_STATE_PERSIST_INTERVAL=3600
 
 # add NAME [OPTION...]: applies one more object.
 add() {
-  terraform apply -no-color -var "name=$1" -target "terraform_data.object[\"$1\"]" "${@:2}" >"$OUT" 2>"$ERR" < <(approval)
+  terraform apply -auto-approve -no-color -var "name=$1" -target "terraform_data.object[\"$1\"]" "${@:2}" >"$OUT" 2>"$ERR"
   STATUS=$?
   exited 0 || { cat "$ERR" && false; }
 }
 
 # begin NAME [OPTION...] and finish: as add, with a pause between reading the state and writing it.
 begin() {
-  rm -f "$SCRATCH/held.out" && touch hold
+  rm -f started && touch hold
   OUT=$SCRATCH/held.out ERR=$SCRATCH/held.err add "$@" >/dev/null &
   held_run=$!
-  await grep -qs 'Enter a value' "$SCRATCH/held.out"
+  await test -e started
 }
 finish() {
   rm hold

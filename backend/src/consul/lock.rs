@@ -1,4 +1,4 @@
-//! A state's lock: a key that a session holds. A session that lapses is replaced, unless someone else has the lock by then.
+//! A state's lock: a key that a session holds. One that lapses is replaced, unless the lock has been taken.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -149,7 +149,7 @@ impl Objects {
         }
     }
 
-    /// Every key with this prefix, through all the pages of the listing. One that is denied gives nothing, if `may_be_denied`.
+    /// Every key with this prefix, through all the pages of the listing. If it `may_be_denied`, a denial gives none.
     pub(super) fn list(&self, prefix: &str, may_be_denied: bool) -> Result<Vec<String>> {
         let (mut keys, mut url, mut place) = (Vec::new(), self.url.clone(), String::new());
         loop {
@@ -190,10 +190,17 @@ fn encryption(settings: Settings<'_>) -> Result<(Headers, Headers)> {
         key.ok_or_else(|| invalid("sse_customer_key", "must be 32 bytes in base64"))
     };
     let customer_key = settings.text_or("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"]).map(decode).transpose()?;
+    let encrypts = settings.flag("encrypt", &[])?;
     let written = match (settings.text("kms_key_id"), customer_key) {
         (Some(_), Some(_)) => return Err(invalid("kms_key_id", "cannot be used together with sse_customer_key")),
-        // Terraform uses neither key without `encrypt`, and must be able to read what is written.
-        _ if !settings.is_on("encrypt") => Headers::new(),
+        // Without `encrypt` Terraform passes over both keys. It can still read what KMS has encrypted, and only that.
+        (_, Some(_)) if encrypts.is_none() && settings.text("sse_customer_key").is_some() => {
+            return Err(invalid(
+                "sse_customer_key",
+                "has no effect without encrypt = true. Set that, or remove the key",
+            ));
+        }
+        (ref id, _) if !encrypts.unwrap_or(id.is_some()) => Headers::new(),
         (Some(id), None) => vec![(ALGORITHM, "aws:kms".into()), ("x-amz-server-side-encryption-aws-kms-key-id", id)],
         (None, None) => vec![(ALGORITHM, "AES256".into())],
         (None, Some(key)) => {

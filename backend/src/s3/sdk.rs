@@ -88,7 +88,7 @@ fn provide(doing: &str, provider: impl ProvideCredentials) -> Result<Credentials
 #[derive(Clone, Debug)]
 struct Connector {
     client: reqwest::Client,
-    /// The SDK takes no address for SSO but from the environment. The request is not signed, so it can be sent elsewhere.
+    /// The SDK takes this address only from the environment. Its request is not signed, so it can be readdressed.
     sso: Option<Url>,
     timeout: Option<Duration>,
 }

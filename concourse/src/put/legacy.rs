@@ -70,13 +70,20 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
         storage.put(name, PLAN, &StateFile::new(stored.0).to_bytes())?;
         return Ok(Response::new(Version::of_plan(name, checksum), Vec::new(), host));
     }
+    let check_unchanged = || {
+        if storage.state(name)?.map(|now| now.document).as_ref() == old.as_ref().map(|old| &old.document) {
+            return Ok(());
+        }
+        Err(error("Failed to use the old storage", "Another run has stored a state since this one read it."))
+    };
     let delete = |suffixes: &[&str]| suffixes.iter().try_for_each(|suffix| storage.delete(name, suffix));
+    let remove = || check_unchanged().and_then(|()| delete(&[STATE, TAINTED, PLAN]));
     let upload = |suffix, document: &[u8]| {
-        storage.put(name, suffix, document).inspect_err(|_| rescue(document, log))?;
+        check_unchanged().and_then(|()| storage.put(name, suffix, document)).inspect_err(|_| rescue(document, log))?;
         delete(&[if suffix == STATE { TAINTED } else { STATE }])
     };
     match environment.change() {
-        Ok(None) => delete(&[STATE, TAINTED, PLAN]).map(|()| Response::new(Version::named(name), Vec::new(), host)),
+        Ok(None) => remove().map(|()| Response::new(Version::named(name), Vec::new(), host)),
         Ok(Some(file)) => {
             let document = file.to_bytes();
             upload(STATE, &document).and_then(|()| delete(&[PLAN]))?;
@@ -84,7 +91,7 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
             Ok(Response::new(version, Outputs::read(&document, None)?.shown(), host))
         }
         Err(Failure { mut diags, destroyed: true }) => {
-            diags.report(delete(&[STATE, TAINTED, PLAN]));
+            diags.report(remove());
             Err(diags)
         }
         Err(Failure { mut diags, .. }) => {
@@ -93,7 +100,7 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
                 let left = local.backend.read(DEFAULT_WORKSPACE, diags);
                 diags.report(left)
             });
-            let before = old.and_then(|old| StateFile::parse(&old.document).ok());
+            let before = old.as_ref().and_then(|old| StateFile::parse(&old.document).ok());
             let is_changed = |left: &StateFile| before.is_none_or(|before| !before.state.is_same(&left.state));
             if let Some(left) = diags.report(left).flatten().filter(is_changed) {
                 diags.report(upload(TAINTED, &left.to_bytes()));
