@@ -31,6 +31,9 @@ class Handler(BaseHTTPRequestHandler):
         if path.endswith("/token"):
             token = fields.get("subject_token", "metadata")
             return f"token for {token}", 200, {"access_token": token, "expires_in": 3600, "token_type": "Bearer"}
+        if who == "EXPIRED":
+            token = self.headers["X-Amz-Security-Token"]
+            return "", 400, f"<Error><Code>ExpiredToken</Code><Token-0>{token}</Token-0></Error>"
         if "list-type" in fields:
             return f"{path} as {who}", 200, "<ListBucketResult></ListBucketResult>"
         if path.endswith("/o"):

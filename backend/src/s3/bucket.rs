@@ -58,6 +58,8 @@ struct Listed {
 #[serde(rename_all = "PascalCase")]
 struct Refusal {
     code: String,
+    #[serde(default)]
+    message: String,
 }
 
 impl Tag {
@@ -91,7 +93,7 @@ impl Objects {
         url
     }
 
-    pub(super) fn success(&self, reply: Reply, doing: &str, key: &str) -> Result<Reply> {
+    pub(super) fn success(&self, mut reply: Reply, doing: &str, key: &str) -> Result<Reply> {
         let Self { name, service, .. } = self;
         if has_code(&reply, "NoSuchBucket") {
             Err(Error::Failed(format!(
@@ -103,6 +105,10 @@ impl Objects {
                 service.region
             )))
         } else {
+            // The rest of a refusal can repeat the request, with its session token.
+            if let Some(Refusal { code, message }) = refusal(&reply) {
+                reply.body = format!("{code}: {message}").into();
+            }
             reply.success(&format!("{doing} s3://{name}/{key}"))
         }
     }
@@ -169,9 +175,12 @@ impl Objects {
     }
 }
 
+fn refusal(reply: &Reply) -> Option<Refusal> {
+    (!reply.status.is_success()).then(|| quick_xml::de::from_reader(&reply.body[..]).ok())?
+}
+
 fn has_code(reply: &Reply, code: &str) -> bool {
-    !reply.status.is_success()
-        && quick_xml::de::from_reader(&reply.body[..]).is_ok_and(|refusal: Refusal| refusal.code == code)
+    refusal(reply).is_some_and(|refusal| refusal.code == code)
 }
 
 /// The address with the bucket in its host name, if the bucket's name and the host allow that.
