@@ -6,6 +6,7 @@
 
 mod descriptors;
 mod pause;
+mod spawn;
 mod tasks;
 
 use std::fs::{self, File};
@@ -14,17 +15,25 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::process::{Pid, Resource, Signal, getpgrp, getpid, getppid, kill_process, kill_process_group, setrlimit};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, getpgrp, getpid, getppid, kill_process, kill_process_group, setpgid, setrlimit,
+};
 
 pub use crate::descriptors::Descriptors;
 pub use crate::pause::Paused;
+pub use crate::spawn::Child;
 pub use crate::tasks::{patiently, room_for_jobs};
 
 const TAG_VARIABLE: &str = "TUFF_PROCESS_TREE";
 
 /// How a command was set up to be kept apart.
 #[derive(Clone, Copy, Debug)]
-pub struct Isolation(Bond);
+pub struct Isolation {
+    bond: Bond,
+    hangup: Hangup,
+    parent: Pid,
+    open_files: Rlimit,
+}
 
 /// What the processes of one tree have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,37 +55,44 @@ impl Isolation {
     /// On Linux the child is also killed when the spawning *thread* ends, so that thread must outlive it.
     #[allow(unsafe_code)]
     pub fn apply(command: &mut Command, hangup: Hangup) -> Self {
-        let own_group = !is_in_foreground();
-        let bond = if own_group {
-            command.process_group(0);
-            Bond::OwnGroup
-        } else {
+        let isolation = Self::new(command, hangup);
+        // SAFETY: `enter` makes only system calls that are safe between fork and exec, and does not allocate.
+        unsafe { command.pre_exec(move || isolation.enter()) };
+        isolation
+    }
+
+    fn new(command: &mut Command, hangup: Hangup) -> Self {
+        let bond = if is_in_foreground() {
             static TREES: AtomicU64 = AtomicU64::new(0);
             let number = TREES.fetch_add(1, Ordering::Relaxed);
             command.env(TAG_VARIABLE, tag(number));
             Bond::Tag(number)
+        } else {
+            Bond::OwnGroup
         };
-        let (parent, open_files) = (getpid(), descriptors::original_limit());
-        let before_exec = move || {
-            // Programs that use `select` break under a high limit.
-            _ = setrlimit(Resource::Nofile, open_files);
-            if !own_group && hangup == Hangup::Ignored {
-                // SAFETY: ignoring a signal installs no handler.
-                unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
-            }
-            #[cfg(target_os = "linux")]
-            rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-            // A parent that died before the line above sends no signal.
-            if getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
-        };
-        // SAFETY: the closure makes only system calls that are safe between fork and exec, and does not allocate.
-        unsafe { command.pre_exec(before_exec) };
-        Self(bond)
+        Self { bond, hangup, parent: getpid(), open_files: descriptors::original_limit() }
+    }
+
+    /// Runs in the child, before `exec`.
+    #[allow(unsafe_code)]
+    fn enter(&self) -> io::Result<()> {
+        if self.bond == Bond::OwnGroup {
+            setpgid(None, None)?;
+        } else if self.hangup == Hangup::Ignored {
+            // SAFETY: ignoring a signal installs no handler.
+            unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+        }
+        // Programs that use `select` break under a high limit.
+        _ = setrlimit(Resource::Nofile, self.open_files);
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // A parent that died before the line above sends no signal.
+        if getppid() == Some(self.parent) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     /// The tree of the child that was spawned with this isolation.
     pub fn tree(self, child_id: u32) -> Tree {
-        Tree { root: i32::try_from(child_id).ok().and_then(Pid::from_raw), bond: self.0 }
+        Tree { root: i32::try_from(child_id).ok().and_then(Pid::from_raw), bond: self.bond }
     }
 }
 

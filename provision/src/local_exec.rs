@@ -1,21 +1,22 @@
 //! The provisioner `local-exec`.
 
 use std::io::{self, PipeReader, Read};
+use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
-use process::{Descriptors, Hangup, Isolation, Tree};
+use process::{Child, Descriptors};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::lines::{Lines, TICK, indent};
 use crate::saved::unix_command;
 use crate::{Cancellation, Failure, Run, text};
 
-/// The pipe with two ends to write to, `/dev/null`, and the pair that reports a failure to start.
-const DESCRIPTORS_TO_START: usize = 6;
+/// Both ends of the pipe, and `/dev/null`.
+const DESCRIPTORS_TO_START: usize = 3;
 
 pub(crate) fn block() -> Block {
     Block::new()
@@ -52,14 +53,14 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
         (run.output)(&format!("Executing: [{}]", quoted.join(" ")));
     }
 
-    let (mut child, tree, output) = spawn(&words, run).map_err(|error| {
+    let (child, output) = spawn(&words, run).map_err(|error| {
         let directory = text(run.config, "working_dir").unwrap_or(".");
         Failure::new(format!("The command could not be started: {error}."))
             .with(format!("Check the interpreter {:?} and the working directory {directory:?}.", words[0]))
     })?;
     descriptors.keep(1);
     let mut lines = Lines::new(run.output);
-    let status = run.cancellation.guarding(tree, || {
+    let status = run.cancellation.guarding(child.tree(), || {
         copy_output(output, &mut lines, run.cancellation);
         child.wait()
     });
@@ -75,20 +76,18 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
 }
 
 /// Both streams go into one pipe, which keeps their order.
-fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, Tree, PipeReader)> {
+fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, PipeReader)> {
     let (reader, writer) = io::pipe()?;
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    command.args(&words[1..]);
     let directory = run.local_path(text(run.config, "working_dir").unwrap_or_default());
     if !directory.as_os_str().is_empty() {
         command.current_dir(&directory).env("PWD", std::path::absolute(&directory)?);
     }
     let environment = run.config.member("environment").entries();
     command.envs(environment.filter_map(|(name, value)| Some((&**name, value.as_str()?))));
-    let isolation = Isolation::apply(&mut command, Hangup::Ends);
-    let child = process::patiently(|| command.spawn(), || run.cancellation.is_cancelled())?;
-    let tree = isolation.tree(child.id());
-    Ok((child, tree, reader))
+    let child = process::patiently(|| Child::spawn(&mut command, writer.as_fd()), || run.cancellation.is_cancelled())?;
+    Ok((child, reader))
 }
 
 /// As in Terraform, this also waits for background processes that still hold the pipe. One that is out of reach of a
