@@ -7,7 +7,7 @@ use diag::{Diagnostics, SourceFile};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut diags = Diagnostics::new();
     syntax::parse_native("main.tf", bytes, &mut diags);
-    syntax::parse_json("main.tf.json", bytes, &mut diags);
+    syntax::parse_file("main.tf.json", bytes, &mut diags);
     let source = SourceFile::new("input", String::from_utf8_lossy(bytes));
     syntax::parse_expression(&source, &mut diags);
     syntax::parse_template(&source, &mut diags);

@@ -10,6 +10,8 @@ use crate::schema::Block;
 
 /// In elements or bytes. Many instances may be given one large value, which must not be read anew for each.
 const LARGE: usize = 128;
+/// In bytes at any depth. A value with few elements can hold one part a million times.
+const LARGE_WITHIN: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Purpose {
@@ -66,6 +68,7 @@ fn was_read(value: &Value, purpose: Purpose) -> bool {
     static READ: LazyLock<Mutex<FxHashMap<(usize, Purpose), Value>>> = LazyLock::new(Mutex::default);
     let address = match value.as_str() {
         Some(text) if text.len() >= LARGE => text.as_ptr().addr(),
+        None if !value.is_empty() && value.size().text() >= LARGE_WITHIN => value.values().as_ptr().addr(),
         None if value.len() >= LARGE || (purpose != Purpose::Search && !value.is_empty()) => {
             value.values().as_ptr().addr()
         }

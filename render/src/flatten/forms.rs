@@ -63,6 +63,10 @@ impl<'t, 'a> Flattener<'t, 'a> {
     }
 
     pub(super) fn spell(&self, value: &Value, typing: Typing, setting: Setting, span: &Span) -> Form {
+        if let Err(error) = lang::check_shown(value, span) {
+            self.tree.report(error);
+            return Form::word("null");
+        }
         let (mut speller, had_room) = (Speller { setting, ..self.speller() }, self.tree.has_room_for(0));
         let form = speller.value(value, typing);
         if !self.tree.has_room_for(0) && (had_room || !self.tree.has_errors()) {
