@@ -93,6 +93,8 @@ impl Drop for Records {
     fn drop(&mut self) {
         if let Some(Ok((folder, _lock))) = self.folder.take() {
             sweep(&folder, &mut Diagnostics::new());
+            // These go only if they are empty.
+            _ = fs::remove_dir(folder);
             if !self.had_data_dir {
                 _ = fs::remove_dir(&self.data_dir);
             }

@@ -274,6 +274,10 @@ fn is_settled(function: &Function, arguments: &[Value], result: &Value) -> bool 
     if reads_secret || (reads_marks && !arguments.iter().all(Value::is_wholly_known)) {
         return false;
     }
+    // An argument that is passed over still helps to decide the type.
+    if function.name == "coalesce" && certain_type(result.ty(), arguments).is_dynamic() {
+        return false;
+    }
     let is_argument = result.token().is_some() && arguments.iter().any(|argument| argument.token() == result.token());
     let rearranges = REARRANGING.contains(&function.name) && (!is_argument || function.name == "lookup");
     result.is_wholly_known() || ((rearranges || function.name == "sensitive") && is_expressible(result))

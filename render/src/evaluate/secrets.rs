@@ -4,16 +4,18 @@
 
 use std::cell::LazyCell;
 
+use addrs::{Resource, ResourceMode};
 use cty::{Marks, Value};
 use lang::residual::Term;
 use lang::schema::{Attribute, Block};
 
 use super::Tree;
 
-/// Where no provider can be asked, an argument or a type of resource with such a word in its name counts as secret.
+/// Where no schema tells, an argument or a type of resource with such a word in its name counts as secret.
 const SECRET_WORDS: &[&str] = &[
     "apikey",
     "auth",
+    "authorization",
     "cert",
     "certificate",
     "connection",
@@ -52,7 +54,19 @@ pub(crate) enum Secrecy<'s> {
 }
 
 impl<'s> Secrecy<'s> {
-    pub(crate) fn of_attribute(attribute: &'s Attribute) -> Self {
+    pub(crate) fn of_argument(resource: Option<&Resource>, name: &str, schema: Option<&'s Attribute>) -> Self {
+        let type_name = resource.map_or("", |resource| &resource.type_name);
+        // A plan seldom shows a data source's arguments, so providers seldom flag them.
+        let is_data = resource.is_some_and(|resource| resource.mode == ResourceMode::Data);
+        match schema.map(Self::of_attribute) {
+            // Those are the settings of a backend.
+            _ if (type_name, name) == ("terraform_remote_state", "config") => Self::All,
+            Some(Self::None) if is_data => Self::guess(type_name, name),
+            flagged => flagged.unwrap_or_else(|| Self::guess(type_name, name)),
+        }
+    }
+
+    fn of_attribute(attribute: &'s Attribute) -> Self {
         match &attribute.nested {
             _ if attribute.sensitive || attribute.write_only => Self::All,
             Some(nested) if nested.object.has_sensitive() || nested.object.has_write_only() => {
@@ -62,8 +76,7 @@ impl<'s> Secrecy<'s> {
         }
     }
 
-    /// A guess for an argument whose schema cannot be had.
-    pub(crate) fn guess(type_name: &str, argument: &str) -> Self {
+    fn guess(type_name: &str, argument: &str) -> Self {
         let has = |name: &str, words: &[&str]| name.split('_').any(|word| words.contains(&word));
         let stores_secret = has(type_name, SECRET_WORDS) || has(type_name, &["parameter", "variable", "vault"]);
         if stores_secret && has(argument, PAYLOAD_WORDS) { Self::All } else { Self::Named.within(argument) }

@@ -39,8 +39,8 @@ pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;
 pub(super) struct BodyWriter<'f, 't, 'a> {
     flattener: &'f Flattener<'t, 'a>,
     scope: &'f Scope<'t, 'a>,
-    /// The type of the resource that the body belongs to, if it does.
-    pub type_name: &'f str,
+    /// The resource that the body belongs to, if it does.
+    pub resource: Option<&'f addrs::Resource>,
     setting: Setting,
     iterators: Iterators,
     /// The names of the iterators that stay.
@@ -52,7 +52,7 @@ pub(super) struct BodyWriter<'f, 't, 'a> {
 impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
     pub(super) fn new(flattener: &'f Flattener<'t, 'a>, scope: &'f Scope<'t, 'a>, setting: Setting) -> Self {
         let (iterators, kept) = Default::default();
-        Self { flattener, scope, type_name: "", setting, iterators, kept, marks: Marks::NONE }
+        Self { flattener, scope, resource: None, setting, iterators, kept, marks: Marks::NONE }
     }
 
     /// Adds the body's arguments, by name, and its blocks, by type.
@@ -63,16 +63,9 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         attributes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
         for Attribute { name, expr, .. } in &attributes {
             let schema = schema();
-            let (typing, secrecy) = match schema.as_ref().and_then(|schema| schema.attributes.get(&name.text)) {
-                // Those are the settings of a backend.
-                _ if (self.type_name, &*name.text) == ("terraform_remote_state", "config") => {
-                    (Typing::Exact, Secrecy::All)
-                }
-                Some(it) if it.ty.has_dynamic() => (Typing::Exact, Secrecy::of_attribute(it)),
-                Some(it) => (Typing::Loose, Secrecy::of_attribute(it)),
-                None => (Typing::Loose, Secrecy::guess(self.type_name, &name.text)),
-            };
-            let form = self.argument(expr, typing, secrecy);
+            let attribute = schema.as_ref().and_then(|schema| schema.attributes.get(&name.text));
+            let typing = if attribute.is_some_and(|it| it.ty.has_dynamic()) { Typing::Exact } else { Typing::Loose };
+            let form = self.argument(expr, typing, Secrecy::of_argument(self.resource, &name.text, attribute));
             // An argument that is null counts as absent.
             if !form.is_null() {
                 block.set(&name.text, form);

@@ -60,7 +60,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
         let scope = Scope { mode, repetition: &resource.repetition, repeated_by, ..tree.scope(module) };
         let setting = Setting { repeated: resource.is_repeated, direct: false };
         let mut writer = BodyWriter::new(self, &scope, setting);
-        writer.type_name = &config.address.type_name;
+        writer.resource = Some(&config.address);
         writer.fill(&mut block, &config.body, &|| self.schema(&config.provider, Some(&config.address)));
         escape(&mut block, META_NAMES);
 
@@ -143,26 +143,29 @@ impl<'t, 'a> Flattener<'t, 'a> {
     ) {
         // A plan shows none of this. It is also evaluated only in the apply, when a file may hold something else.
         let scope = Scope { has_self: true, mode: Mode::Veiled, ..*scope };
-        let fill = |block: &mut Block, body: &lang::Body| {
+        let fill = |block: &mut Block, body: &lang::Body, is_for_delete| {
+            // What is evaluated for a delete cannot refer to a local value.
+            let setting = Setting { direct: is_for_delete, ..setting };
             BodyWriter::new(self, &scope, setting).fill(block, body, &|| Some(Default::default()));
         };
-        let connect = |connection: &Connection| {
+        let connect = |connection: &Connection, is_for_delete| {
             let mut block = Block::new("connection", &[]);
-            fill(&mut block, &connection.body);
+            fill(&mut block, &connection.body, is_for_delete);
             block
         };
-        block.blocks.extend(connection.map(connect));
+        let is_for_delete = |provisioner: &Provisioner| provisioner.when == When::Destroy;
+        block.blocks.extend(connection.map(|it| connect(it, provisioners.iter().any(is_for_delete))));
         for provisioner in provisioners {
             let mut inner = Block::new("provisioner", &[&provisioner.type_name]);
             if provisioner.on_failure == OnFailure::Continue {
                 inner.set_static("on_failure", Form::name("continue"));
             }
-            if provisioner.when == When::Destroy {
+            if is_for_delete(provisioner) {
                 inner.set_static("when", Form::name("destroy"));
             }
             inner.end_leading();
-            fill(&mut inner, &provisioner.body);
-            inner.blocks.extend(provisioner.connection.as_ref().map(connect));
+            fill(&mut inner, &provisioner.body, is_for_delete(provisioner));
+            inner.blocks.extend(provisioner.connection.as_ref().map(|it| connect(it, is_for_delete(provisioner))));
             block.blocks.push(inner);
         }
     }

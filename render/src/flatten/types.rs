@@ -66,10 +66,11 @@ fn example_of(ty: &Type) -> Value {
 /// A value of the same type that tells nothing else, for the arm of a conditional that is not chosen.
 pub(super) fn blank(value: &Value) -> Value {
     let emptied = match value.ty() {
-        _ if value.is_unknown() || value.is_null() => return value.clone(),
+        _ if value.is_null() => return value.clone(),
         Type::String => Value::string(""),
         Type::Number => Value::number(0_i64),
         Type::Bool => Value::FALSE,
+        _ if value.is_unknown() => return value.clone(),
         Type::List(element) if value.is_wholly_known() => Value::list(Type::clone(element), []),
         Type::Set(element) if value.is_wholly_known() => Value::set(Type::clone(element), []),
         Type::Map(element) if value.is_wholly_known() => Value::empty_map(Type::clone(element)),

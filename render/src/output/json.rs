@@ -140,8 +140,8 @@ fn spell(form: &Form, reading: Reading) -> Json {
     let text = |form: &Form| match (form, reading) {
         (Form::Text(text), Reading::Constant) => text.clone(),
         (_, Reading::Static | Reading::Constant) => one_line(form),
-        (Form::Template(parts), Reading::Value) => template_text(parts, escape),
-        (_, Reading::Value) => template_text(std::slice::from_ref(form), escape),
+        (Form::Template(parts), Reading::Value) => template(parts),
+        (_, Reading::Value) => template(std::slice::from_ref(form)),
     };
     match form {
         Form::Word(word) => Json::Raw(word.clone()),
@@ -158,8 +158,23 @@ fn spell(form: &Form, reading: Reading) -> Json {
     }
 }
 
-fn escape(text: &str) -> String {
-    let escaped = text.replace("${", "$${").replace("%{", "%%{");
-    // A template loses a byte order mark at its start.
-    escaped.strip_prefix('\u{feff}').map(|rest| format!("${{\"\\ufeff\"}}{rest}")).unwrap_or(escaped)
+/// A template loses a byte order mark at its start, and is taken as plain text after a carriage return that ends no
+/// line. Each is therefore written as an interpolation.
+fn template(parts: &[Form]) -> String {
+    let mut safe = Vec::with_capacity(parts.len());
+    for part in parts {
+        let Form::Text(text) = part else {
+            safe.push(part.clone());
+            continue;
+        };
+        let is_unsafe =
+            |&(at, found): &(usize, &str)| if found == "\r" { !text[at..].starts_with("\r\n") } else { at == 0 };
+        let mut done = 0;
+        for (at, found) in text.match_indices(['\r', '\u{feff}']).filter(is_unsafe) {
+            safe.extend([Form::Text(text[done..at].to_owned()), Form::Word(syntax::quote(found))]);
+            done = at + found.len();
+        }
+        safe.push(Form::Text(text[done..].to_owned()));
+    }
+    template_text(&safe, |text| text.replace("${", "$${").replace("%{", "%%{"))
 }
