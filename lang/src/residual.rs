@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use cty::{Str, Type, Value, View};
+use rustc_hash::FxHashMap;
 use syntax::{BinaryOperator, UnaryOperator};
 
 use crate::TypeConstraint;
@@ -83,12 +84,16 @@ impl Term {
 
 /// The terms that tokens point at.
 #[derive(Debug, Default)]
-pub struct Residuals(RefCell<Vec<Rc<Term>>>);
+pub struct Residuals {
+    terms: RefCell<Vec<Rc<Term>>>,
+    /// The containers that stand for a residual member by member, by its token.
+    shapes: RefCell<FxHashMap<u32, Value>>,
+}
 
 impl Residuals {
     /// A residual for the term. It has no refinements, since they describe only one way of spelling it.
     pub fn add(&self, ty: Type, term: Term) -> Value {
-        let mut terms = self.0.borrow_mut();
+        let mut terms = self.terms.borrow_mut();
         let token = u32::try_from(terms.len()).ok();
         terms.push(Rc::new(term));
         Value::unknown(ty).with_token(token)
@@ -99,12 +104,12 @@ impl Residuals {
     }
 
     pub fn term_at(&self, token: u32) -> Option<Rc<Term>> {
-        self.0.borrow().get(token as usize).cloned()
+        self.terms.borrow().get(token as usize).cloned()
     }
 
     /// Tokens are given out in order.
     pub fn next_token(&self) -> u32 {
-        u32::try_from(self.0.borrow().len()).unwrap_or(u32::MAX)
+        u32::try_from(self.terms.borrow().len()).unwrap_or(u32::MAX)
     }
 
     /// The value with a residual for each number and bool in it, any of which may yet be converted to a string.
@@ -137,7 +142,7 @@ impl Residuals {
         constraint: Option<&TypeConstraint>,
         whole: impl FnOnce() -> Term,
     ) -> Value {
-        if !is_guess(original, converted.ty(), constraint.map_or(&Type::Dynamic, |constraint| &constraint.ty)) {
+        if !self.is_guess(original, converted.ty(), constraint.map_or(&Type::Dynamic, |constraint| &constraint.ty)) {
             return self.restore(original, converted, constraint);
         }
         let whole = self.add(Type::Dynamic, whole());
@@ -150,7 +155,49 @@ impl Residuals {
             View::Object(_) => Value::object(keys.zip(items)),
             _ => whole.clone(),
         };
+        self.shapes.borrow_mut().extend(whole.token().map(|token| (token, shaped.clone())));
         shaped.with_marks(converted.marks())
+    }
+
+    /// The residual whose members the container lists, if it is still the whole of that.
+    pub fn whole_of(&self, container: &Value) -> Option<Value> {
+        let Term::Index(whole, _) = &*self.term(container.values().first()?)? else { return None };
+        let is_whole = std::ptr::eq(self.shapes.borrow().get(&whole.token()?)?.values(), container.values());
+        is_whole.then(|| whole.clone())
+    }
+
+    /// Whether the type that a residual has been given, or has left to its neighbours, depends on what it turns out to
+    /// be, where nothing `declared` settles that. It may be a string, which would change theirs.
+    fn is_guess(&self, original: &Value, result: &Type, declared: &Type) -> bool {
+        if original.is_wholly_known() || !declared.has_dynamic() {
+            return false;
+        } else if original.is_unknown() {
+            return original.ty().is_dynamic()
+                && declared.is_dynamic()
+                && !matches!(result, Type::Dynamic | Type::String);
+        }
+        let is_unified = result.is_collection() && result.has_dynamic() && !original.ty().is_collection();
+        (is_unified && !original.values().windows(2).all(|pair| self.are_alike(&pair[0], &pair[1])))
+            || original.values().iter().enumerate().any(|(index, inner)| {
+                let key = original.keys().get(index);
+                self.is_guess(inner, member_type(result, index, key), member_type(declared, index, key))
+            })
+    }
+
+    /// Whether two values can be taken to have one type, as one attribute of several resources has.
+    fn are_alike(&self, a: &Value, b: &Value) -> bool {
+        match (self.term(a).as_deref(), self.term(b).as_deref()) {
+            _ if a.has_wholly_known_type() && b.has_wholly_known_type() => true,
+            (Some(Term::Symbol(_)), Some(Term::Symbol(_))) => true,
+            // These attributes of `terraform_data` take any type.
+            (Some(Term::Attribute(_, name)), _) if matches!(&**name, "input" | "output") => a.token() == b.token(),
+            (Some(Term::Attribute(_, a)), Some(Term::Attribute(_, b))) => a == b,
+            (None, None) => {
+                (a.len(), a.keys()) == (b.len(), b.keys())
+                    && a.values().iter().zip(b.values()).all(|(a, b)| self.are_alike(a, b))
+            }
+            _ => false,
+        }
     }
 
     /// Gives each unknown in `converted` the meaning of the residual at the same place in `original`.
@@ -193,20 +240,6 @@ impl Residuals {
         let condition = self.add(Type::Bool, Term::Binary(BinaryOperator::Equal, value.clone(), Value::NULL));
         self.add(value.ty().clone(), Term::Conditional { condition, if_true: default, if_false: value })
     }
-}
-
-/// Whether a residual of unknown type has been given the type of its neighbours, where nothing `declared` asks for that.
-/// It may yet turn out to be a string, which would change theirs instead.
-fn is_guess(original: &Value, result: &Type, declared: &Type) -> bool {
-    if original.is_wholly_known() || !declared.has_dynamic() {
-        return false;
-    } else if original.is_unknown() {
-        return original.ty().is_dynamic() && declared.is_dynamic() && !matches!(result, Type::Dynamic | Type::String);
-    }
-    original.values().iter().enumerate().any(|(index, inner)| {
-        let key = original.keys().get(index);
-        is_guess(inner, member_type(result, index, key), member_type(declared, index, key))
-    })
 }
 
 /// The type of an operation's result, unless it may have been guessed from the operands whose own types are known.

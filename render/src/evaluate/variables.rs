@@ -85,7 +85,9 @@ impl<'a> Tree<'a> {
                 hoisted.push(Hoisted { module: module.address.clone(), variable });
                 value = self.add_symbol(ty, Symbol::Hoisted(hoisted.len() - 1));
             }
-            if variable.sensitive { value.with_marks(&Marks::SENSITIVE) } else { value }
+            // Nothing makes what a file holds ephemeral, and a provisioner must still not print it.
+            let is_hidden = variable.sensitive || self.traits(&value).veils_file;
+            if is_hidden { value.with_marks(&Marks::SENSITIVE) } else { value }
         })
     }
 

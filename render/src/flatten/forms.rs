@@ -129,6 +129,9 @@ impl<'a> Speller<'_, '_, 'a> {
     }
 
     fn known(&mut self, value: &Value, typing: Typing) -> Form {
+        if let Some(whole) = self.flattener.tree.residuals.whole_of(value) {
+            return self.value(&whole, typing);
+        }
         let form = match value.view() {
             View::Bool(value) => return Form::word(value),
             View::String(text) => return Form::Text(text.to_owned()),
