@@ -17,6 +17,21 @@ static WRITING: ReentrantMutex<()> = ReentrantMutex::new(());
 static FAILURE: OnceLock<Errno> = OnceLock::new();
 static ON_FAILURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static DIVERTED: AtomicBool = AtomicBool::new(false);
+static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+#[expect(unsafe_code, reason = "by the time of main, Rust has opened /dev/null in place of a closed stream")]
+#[unsafe(link_section = ".init_array")]
+#[used]
+static BEFORE_MAIN: extern "C" fn() = note_closed_stdout;
+
+extern "C" fn note_closed_stdout() {
+    STDOUT_WAS_CLOSED.store(rustix::io::fcntl_getfd(rustix::stdio::stdout()).is_err(), Ordering::Relaxed);
+}
+
+/// Whether we were started without standard output, so that whatever is written there is lost.
+pub(crate) fn stdout_is_closed() -> bool {
+    STDOUT_WAS_CLOSED.load(Ordering::Relaxed)
+}
 
 /// Unbuffered and safe to share. Writing always seems to succeed, so that work which changes infrastructure is
 /// never abandoned half way over a closed pipe; the dispatcher turns the failure into the exit status.

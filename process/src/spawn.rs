@@ -10,7 +10,7 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, io, ptr};
+use std::{env, io, mem, ptr};
 
 use rustix::process::{Pid, WaitOptions, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
@@ -41,6 +41,7 @@ impl Child {
             programs: c_strings(places_of(command.get_program(), &variables))?,
             words: pointers(&words),
             entries: pointers(&entries),
+            signals: BlockedSignals::new(),
             failure: None,
         };
         let mut stack = Vec::<u128>::with_capacity(STACK_BYTES / size_of::<u128>());
@@ -50,6 +51,7 @@ impl Child {
         // the stack, and both outlive that use.
         let id = unsafe { libc::clone(enter, top.cast(), flags, (&raw mut launch).cast()) };
         let child = Self { id: Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?, isolation };
+        drop(launch.signals);
         match launch.failure {
             Some(error) => child.wait().and(Err(error)),
             None => Ok(child),
@@ -76,7 +78,51 @@ struct Launch<'a> {
     programs: Vec<CString>,
     words: Vec<*const c_char>,
     entries: Vec<*const c_char>,
+    signals: BlockedSignals,
     failure: Option<io::Error>,
+}
+
+/// A handler of ours must not run in the child, where it would work on our memory. So this thread, whose mask the
+/// child inherits, takes no signal for a while. It holds the earlier mask.
+struct BlockedSignals(libc::sigset_t);
+
+#[expect(unsafe_code, reason = "no safe interface changes masks and dispositions")]
+impl BlockedSignals {
+    fn new() -> Self {
+        // SAFETY: all zeroes is a valid set, and the calls only read and fill in these two.
+        unsafe {
+            let (mut all, mut earlier) = mem::zeroed();
+            libc::sigfillset(&mut all);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut earlier);
+            Self(earlier)
+        }
+    }
+
+    /// For the child. What we ignore it ignores too, but for SIGPIPE: Rust ignores that, and no program expects it.
+    fn lift_with_defaults(&self) {
+        for signal in 1..=libc::SIGRTMAX() {
+            // SAFETY: all zeroes is a valid `sigaction`, which the first call only fills in. No handler is installed.
+            unsafe {
+                let mut action: libc::sigaction = mem::zeroed();
+                libc::sigaction(signal, ptr::null(), &mut action);
+                if signal == libc::SIGPIPE || ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction) {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
+            }
+        }
+        self.lift();
+    }
+
+    fn lift(&self) {
+        // SAFETY: it only reads the set.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+    }
+}
+
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        self.lift();
+    }
 }
 
 #[expect(unsafe_code, reason = "the child's only argument is a pointer")]
@@ -96,8 +142,7 @@ impl Launch<'_> {
         dup2_stdout(self.output)?;
         dup2_stderr(self.output)?;
         self.directory.as_deref().map(rustix::process::chdir).transpose()?;
-        // SAFETY: it installs no handler. Rust ignores this signal, which other programs do not expect.
-        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+        self.signals.lift_with_defaults();
         let mut failure = io::Error::from_raw_os_error(libc::ENOENT);
         for program in &self.programs {
             // SAFETY: both lists end in null, and their strings live in `Child::spawn`.
@@ -116,12 +161,11 @@ fn variables(command: &Command) -> BTreeMap<OsString, OsString> {
     env::vars_os().chain(added).collect()
 }
 
-/// A bare name is looked for in the child's `PATH`, not in ours.
+/// A bare name is looked for in our `PATH`, as Terraform does and `execvpe` will, and then in the child's.
 fn places_of(program: &OsStr, variables: &BTreeMap<OsString, OsString>) -> Vec<PathBuf> {
-    match variables.get(OsStr::new("PATH")).filter(|_| !program.as_encoded_bytes().contains(&b'/')) {
-        Some(folders) => env::split_paths(folders).map(|folder| Path::new(".").join(folder).join(program)).collect(),
-        None => vec![program.into()],
-    }
+    let path = variables.get(OsStr::new("PATH")).filter(|_| !program.as_encoded_bytes().contains(&b'/'));
+    let in_childs = path.into_iter().flat_map(env::split_paths).map(|folder| Path::new(".").join(folder).join(program));
+    [program.into()].into_iter().chain(in_childs).collect()
 }
 
 fn c_strings(texts: impl IntoIterator<Item = impl AsRef<OsStr>>) -> io::Result<Vec<CString>> {

@@ -95,7 +95,7 @@ pub trait Provider: Send + Sync {
         _config: &Value,
         _provider_meta: Option<&Value>,
         diags: &mut ProviderDiagnostics,
-    ) -> Option<Value> {
+    ) -> Option<Object> {
         refuse("data sources", diags)
     }
 

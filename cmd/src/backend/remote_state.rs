@@ -24,11 +24,10 @@ impl RemoteStateReader for RemoteStates {
         let config = diags.report(fit(kind, config))?;
         let backend = diags.report(Backend::new(kind, config).map_err(|problem| about("config", problem)))?;
         let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
-        // As in Terraform, references to these are not sensitive. They still have no place in an error.
-        for output in file.state.outputs.values().filter(|output| output.sensitive) {
-            lang::remember_secrets(&output.value.clone().with_marks(&Marks::SENSITIVE));
-        }
-        Some(file.state.outputs.into_iter().map(|(name, output)| (name, output.value)).collect())
+        let outputs = file.state.outputs.into_iter().map(|(name, output)| {
+            (name, if output.sensitive { output.value.with_marks(&Marks::SENSITIVE) } else { output.value })
+        });
+        Some(outputs.inspect(|(_, value)| lang::remember_secrets(value)).collect())
     }
 }
 

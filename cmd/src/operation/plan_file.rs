@@ -115,6 +115,10 @@ impl<'a> Destination<'a> {
                 "A plan is binary data that may hold secrets. Pipe it into a program, or name a file with -out.",
             ));
         }
+        if streams::names_stdout(path) && streams::stdout_is_closed() {
+            return Err(Diagnostic::error("Failed to write plan file")
+                .detail("Standard output is closed. Pipe the plan into a program, or name a file with -out."));
+        }
         Ok(Self { path, written: false })
     }
 

@@ -132,8 +132,9 @@ impl Applier<'_> {
         let config = instance.evaluate(diags)?;
         diags.report(instance.require_known(&config))?;
         work.secure(self.ledger, diags)?;
-        let value = instance.read(&config, diags)?;
-        let encoded = diags.report(encode(instance.resource, &Record::new(Object::new(value.clone()))))?;
+        let object = instance.read(&config, diags)?;
+        let value = object.value.clone();
+        let encoded = diags.report(encode(instance.resource, &Record::new(object)))?;
         work.record(self.ledger, diags, |instance| instance.current = encoded);
         instance.publish(&value);
         instance.check_postconditions(&value, diags)

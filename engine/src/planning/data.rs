@@ -90,12 +90,13 @@ impl Planner<'_> {
         }
         let read = instance.read(&config, diags);
         // The data source of a check is stored even so, with nothing but its arguments.
-        let value = read.clone().or_else(|| instance.resource.is_in_check().then(|| instance.unread(&config)))?;
+        let unread = || instance.resource.is_in_check().then(|| Object::new(instance.unread(&config)));
+        let object = read.clone().or_else(unread)?;
         if instance.resource.is_in_check() {
-            read_later(Reason::ReadBecauseCheckNested, value.clone());
+            read_later(Reason::ReadBecauseCheckNested, object.value.clone());
         }
-        self.store(instance, Some(&Record::new(Object::new(value.unknown_as_null()))), diags)?;
-        let value = read?;
+        self.store(instance, Some(&Record::new(Object { value: object.value.unknown_as_null(), ..object })), diags)?;
+        let value = read?.value;
         instance.publish(&value);
         instance.check_postconditions(&value, diags)
     }

@@ -152,7 +152,7 @@ impl Instance<'_> {
         let step = EphemeralStep::Open;
         self.emit(Event::EphemeralStart { step });
         let value = match self.resource.kind {
-            ResourceKind::EphemeralData => self.ask_data_source(config, diags),
+            ResourceKind::EphemeralData => self.ask_data_source(config, diags).map(|object| object.value),
             ResourceKind::TempFile => self.write_temp_file(config, diags),
             _ => self.take_lease(config, diags),
         };

@@ -10,7 +10,7 @@ use lang::BoundBody;
 use lang::schema::Block;
 use plan::Action;
 use provider::contract::Violation;
-use provider::{Provider, ProviderDiagnostics};
+use provider::{Object, Provider, ProviderDiagnostics};
 
 use super::providers::locate;
 use super::{Rule, Scope, Walk, mark_sensitive};
@@ -252,12 +252,12 @@ impl<'w> Instance<'w> {
     }
 
     /// Asks a data source, which may be one that is opened as ephemeral. The result is marked as `config` is.
-    pub(crate) fn ask_data_source(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+    pub(crate) fn ask_data_source(&self, config: &Value, diags: &mut Diagnostics) -> Option<Object> {
         let meta = self.resource.provider_meta.as_ref();
-        let value = self.call(diags, |provider, type_name, reported| {
+        let object = self.call(diags, |provider, type_name, reported| {
             provider.read_data_source(type_name, config, meta, reported)
         })?;
-        self.accept_result(&value, config, diags)
+        Some(Object { value: self.accept_result(&object.value, config, diags)?, ..object })
     }
 
     /// Checks that what a provider has read or opened is all there.
@@ -277,12 +277,12 @@ impl<'w> Instance<'w> {
     }
 
     /// Validates and reads a data source, with its events.
-    pub(crate) fn read(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+    pub(crate) fn read(&self, config: &Value, diags: &mut Diagnostics) -> Option<Object> {
         self.validate(config, diags)?;
         self.emit(Event::ApplyStart { action: Action::Read, value: &self.null() });
         let result = self.ask_data_source(config, diags);
         self.emit(match &result {
-            Some(value) => Event::ApplyComplete { action: Action::Read, value },
+            Some(Object { value, .. }) => Event::ApplyComplete { action: Action::Read, value },
             None => Event::ApplyErrored { action: Action::Read },
         });
         result

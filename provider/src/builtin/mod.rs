@@ -11,7 +11,7 @@ use cty::Value;
 use diag::Diagnostic;
 use lang::schema::Block;
 
-pub use remote_state::RemoteStateReader;
+pub use remote_state::{RemoteStateReader, sensitive_outputs};
 pub use temp_file::TempFile;
 
 use crate::wire::Protocol;
@@ -109,7 +109,7 @@ impl Provider for BuiltIn {
         config: &Value,
         _: Option<&Value>,
         diags: &mut ProviderDiagnostics,
-    ) -> Option<Value> {
+    ) -> Option<Object> {
         remote_state::read(diags.report(self.reader())?, &config.unmarked_deep(), diags)
     }
 

@@ -1,16 +1,17 @@
 //! The data source `terraform_remote_state`.
 
-use cty::{Type, Value};
+use cty::{Marks, Path, Type, Value};
 use lang::schema::{Attribute, Block};
+use serde::{Deserialize, Serialize};
 
-use crate::{ProviderDiagnostic, ProviderDiagnostics};
+use crate::{Object, ProviderDiagnostic, ProviderDiagnostics};
 
 /// Reaches backends for `terraform_remote_state`. `config` is an object or a map, and is empty if it was left out.
 pub trait RemoteStateReader: Send + Sync {
     /// Checks the backend's name, and its configuration if that is known, without touching the network.
     fn validate(&self, backend: &str, config: Option<&Value>, diags: &mut ProviderDiagnostics);
 
-    /// The root outputs. `None` without an error means that the workspace has no state.
+    /// The root outputs, marked if sensitive. `None` without an error means that the workspace has no state.
     fn read(
         &self,
         backend: &str,
@@ -18,6 +19,19 @@ pub trait RemoteStateReader: Send + Sync {
         workspace: &str,
         diags: &mut ProviderDiagnostics,
     ) -> Option<Vec<(String, Value)>>;
+}
+
+/// The object's private data, if the other state has sensitive outputs. As in Terraform, references to those are not
+/// sensitive, so the value cannot keep their marks.
+#[derive(Default, Deserialize, Serialize)]
+struct Notes {
+    sensitive_outputs: Vec<String>,
+}
+
+/// The places in a stored object that must not be drawn, from its private data.
+pub fn sensitive_outputs(private: &[u8]) -> Vec<Path> {
+    let notes: Notes = serde_json::from_slice(private).unwrap_or_default();
+    notes.sensitive_outputs.iter().map(|name| Path::new().attr("outputs").attr(name.as_str())).collect()
 }
 
 pub(super) fn block() -> Block {
@@ -53,7 +67,7 @@ pub(super) fn validate(reader: &dyn RemoteStateReader, config: &Value, diags: &m
     }
 }
 
-pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Value> {
+pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Object> {
     let backend = config.member("backend").as_str().unwrap_or_default();
     let workspace = config.member("workspace").as_str().unwrap_or("default");
     let Some(outputs) = reader.read(backend, &backend_config(config), workspace, diags) else {
@@ -66,7 +80,10 @@ pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut P
         }
         return None;
     };
+    let sensitive = outputs.iter().filter(|(_, value)| value.marks().has(&Marks::SENSITIVE));
+    let notes = Notes { sensitive_outputs: sensitive.map(|(name, _)| name.clone()).collect() };
+    let private = if notes.sensitive_outputs.is_empty() { Vec::new() } else { serde_json::to_vec(&notes).ok()? };
     let defaults = config.member("defaults").entries().map(|(name, value)| (name.clone(), value.clone()));
     let outputs = outputs.into_iter().map(|(name, value)| (name.into(), value.unmarked_deep()));
-    Some(config.with_attr("outputs", Value::object(defaults.chain(outputs))))
+    Some(Object { private, ..Object::new(config.with_attr("outputs", Value::object(defaults.chain(outputs)))) })
 }

@@ -319,7 +319,7 @@ impl Provider for Plugin {
         config: &Value,
         provider_meta: Option<&Value>,
         diags: &mut ProviderDiagnostics,
-    ) -> Option<Value> {
+    ) -> Option<Object> {
         attempt(diags, |diags| {
             let shape = Shape::of(&self.schema, Kind::DataSource, type_name)?;
             let request = wire::ReadDataRequest {
@@ -331,7 +331,7 @@ impl Provider for Plugin {
             let response: wire::ReadDataResponse = self.connection.call(Method::ReadDataSource, request)?;
             pass_on(response.diagnostics, diags)?;
             refuse_deferral(response.deferred, diags)?;
-            Ok(shape.decode(response.state)?)
+            Ok(Object::new(shape.decode(response.state)?))
         })
     }
 

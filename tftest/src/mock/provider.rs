@@ -91,8 +91,8 @@ impl Provider for MockProvider {
         config: &Value,
         _: Option<&Value>,
         diags: &mut ProviderDiagnostics,
-    ) -> Option<Value> {
-        self.fill(config, Moment::Read, diags)
+    ) -> Option<Object> {
+        self.fill(config, Moment::Read, diags).map(Object::new)
     }
 
     fn open_ephemeral(&self, _: &str, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Opened> {

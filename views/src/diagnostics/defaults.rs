@@ -51,7 +51,7 @@ fn in_json(body: &Value) -> Option<Range<usize>> {
 }
 
 /// An array of objects stands for one object with all their members.
-fn members(value: &Value) -> Vec<(&str, &Value)> {
+pub(super) fn members(value: &Value) -> Vec<(&str, &Value)> {
     match &value.kind {
         Kind::Object(members) => members.iter().map(|member| (&*member.name.text, &member.value)).collect(),
         Kind::Array(items) => items.iter().flat_map(members).collect(),

@@ -1,5 +1,6 @@
 //! Diagnostics as text and as JSON.
 
+mod backend;
 mod defaults;
 mod json;
 mod snippet;

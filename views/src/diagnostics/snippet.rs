@@ -7,6 +7,7 @@ use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use rustc_hash::FxHashMap;
 use syntax::json::{Kind, Value};
 
+use super::backend::secret_settings;
 use super::defaults::secret_defaults;
 
 /// In bytes. A generated file may be one line of many megabytes.
@@ -37,8 +38,8 @@ pub(crate) struct Outlines(FxHashMap<(String, usize), Outline>);
 
 struct Outline {
     tree: syntax::File,
-    /// In order.
-    secret_defaults: Vec<Range<usize>>,
+    /// The defaults of secret variables and the settings of backends, in order.
+    secrets: Vec<Range<usize>>,
 }
 
 impl Outlines {
@@ -69,7 +70,7 @@ impl Outlines {
             let place = |byte: usize| Some(code.len() + line.floor_char_boundary(byte.checked_sub(offset)?));
             highlight = [place(subject.start()).unwrap_or(highlight[0]), place(subject.end()).unwrap_or(highlight[1])];
             let span = file.span(offset, offset + line.len());
-            let parts = outline.map_or_else(|| span.concealed_parts(), |outline| outline.defaults_in(&span));
+            let parts = outline.map_or_else(|| span.concealed_parts(), |outline| outline.secrets_in(&span));
             let parts = parts.into_iter().filter_map(|part| substance(file.text(), part));
             hidden.extend(parts.filter_map(|part| Some(place(part.start)?..place(part.end)?)));
             code.push_str(line);
@@ -88,7 +89,15 @@ impl Outlines {
         self.0.entry((file.name().to_owned(), file.text().len())).or_insert_with(|| {
             let mut mistakes = Diagnostics::new();
             let tree = syntax::parse_file(file.name(), file.text().as_bytes(), &mut mistakes);
-            Outline { secret_defaults: secret_defaults(&tree, file.text(), &mistakes), tree }
+            let mut secrets = secret_defaults(&tree, file.text(), &mistakes);
+            secrets.extend(secret_settings(&tree, file.text(), &mistakes));
+            secrets.sort_by_key(|part| part.start);
+            secrets.dedup_by(|next, kept| {
+                let overlaps = next.start < kept.end;
+                kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+                overlaps
+            });
+            Outline { tree, secrets }
         })
     }
 }
@@ -102,10 +111,10 @@ fn substance(text: &str, part: Range<usize>) -> Option<Range<usize>> {
 }
 
 impl Outline {
-    fn defaults_in(&self, span: &Span) -> Vec<Range<usize>> {
-        let from = self.secret_defaults.partition_point(|default| default.end <= span.start());
-        let within = self.secret_defaults[from..].iter().take_while(|default| default.start < span.end());
-        within.map(|default| default.start.max(span.start())..default.end.min(span.end())).collect()
+    fn secrets_in(&self, span: &Span) -> Vec<Range<usize>> {
+        let from = self.secrets.partition_point(|secret| secret.end <= span.start());
+        let within = self.secrets[from..].iter().take_while(|secret| secret.start < span.end());
+        within.map(|secret| secret.start.max(span.start())..secret.end.min(span.end())).collect()
     }
 
     fn enclosing_block(&self, byte: usize) -> Option<String> {
@@ -118,10 +127,10 @@ impl Outline {
                 (byte > 0).then(|| format!("{}{}", block.kind.text, labels.collect::<String>()))
             }
             syntax::File::Json(root) => {
-                // A path into a default would name its keys.
-                let begun = self.secret_defaults.partition_point(|default| default.start <= byte);
-                let default = self.secret_defaults[..begun].last().filter(|default| default.contains(&byte));
-                json_path(root, default.map_or(byte, |default| default.start - 1))
+                // A path into a secret would name its keys.
+                let begun = self.secrets.partition_point(|secret| secret.start <= byte);
+                let secret = self.secrets[..begun].last().filter(|secret| secret.contains(&byte));
+                json_path(root, secret.map_or(byte, |secret| secret.start - 1))
             }
         }
     }

@@ -59,8 +59,10 @@ impl Label {
             .iter()
             .try_fold(Some(object).filter(is_public)?, |value, name| value.get_key(name).filter(is_public))?;
         let text = value.as_shared_str().filter(|text| !text.is_empty())?;
-        // A provider may have made it from a secret, and no mark follows that.
-        let value = match secrets::hide(text, Voice::Relayed) {
+        // A provider may have made it from a secret, and no mark follows that. But where the object holds none, a word
+        // or a small number that is secret elsewhere is there by chance.
+        let voice = if object.contains_mark(&Marks::SECRET) { Voice::Relayed } else { Voice::Own };
+        let value = match secrets::hide(text, voice) {
             Cow::Borrowed(_) => text.clone(),
             Cow::Owned(hidden) => hidden.into(),
         };

@@ -55,7 +55,8 @@ pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>,
         Event::ProvisionStart { provisioner } => line(&format!("Provisioning with '{provisioner}'...")),
         Event::ProvisionOutput { provisioner, line } => {
             let prefix = style.paint(Paint::Bold, &format!("{address} ({provisioner}):"));
-            output_lines(line).map(|line| format!("{prefix} {}\n", diag::printable(&without_escapes(&line)))).collect()
+            // Colours go first, since one may start inside a secret.
+            output_lines(&without_escapes(line)).map(|line| format!("{prefix} {}\n", diag::printable(&line))).collect()
         }
         Event::EphemeralDeferred => line("Not opened, because its configuration is not known yet"),
         _ => String::new(),

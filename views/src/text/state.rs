@@ -1,6 +1,7 @@
 //! State as `show` and `state show` print it.
 
 use addrs::{AbsResourceInstance, Provider};
+use cty::Marks;
 use diag::Diagnostic;
 use state::{Object, State};
 
@@ -67,7 +68,10 @@ fn object_text(stored: &StoredObject, style: Style) -> String {
         None => format!("# {}:\n", stored.address),
     });
     push_block_header(&mut canvas, &stored.address.resource);
-    let [value, _] = hide_echo(stored.provider, &stored.address.resource, [&stored.value; 2]);
+    let [mut value, _] = hide_echo(stored.provider, &stored.address.resource, [&stored.value; 2]);
+    if stored.provider.is_built_in() {
+        value = value.mark_paths(&provider::builtin::sensitive_outputs(&stored.object.private), &Marks::SENSITIVE);
+    }
     canvas.draw(&compare_block(Pair::new(&value, &value), &stored.schema.block), Options::EVERYTHING);
     canvas.text + "\n"
 }
