@@ -19,6 +19,7 @@ const ECHO: Duration = Duration::from_millis(250);
 const LAST_CHANCE: Duration = Duration::from_secs(10);
 
 static STOP: LazyLock<Stop> = LazyLock::new(Stop::default);
+static ABORT: LazyLock<Stop> = LazyLock::new(Stop::default);
 static WATCHES: AtomicUsize = AtomicUsize::new(0);
 
 /// Hold one while there is a lock to release, a provider to stop or a terminal to restore.
@@ -52,6 +53,11 @@ pub(crate) fn stop() -> Stop {
     STOP.clone()
 }
 
+/// The second signal requests this one, which is for work that goes on after the first.
+pub(crate) fn abort() -> Stop {
+    ABORT.clone()
+}
+
 pub(crate) fn interrupted() -> bool {
     STOP.is_requested()
 }
@@ -75,6 +81,7 @@ fn listen(mut signals: Signals) {
                 announce("Interrupt received. Stopping the work under way and saving state; this may take a while.");
             }
             2 => {
+                in_background(|| ABORT.request());
                 // The calls in flight now fail, so the operation ends in the ordinary way: state saved, lock released.
                 PluginLauncher::kill_all();
                 announce("Interrupted again. Providers are killed, so changes in flight may be missing from state.");

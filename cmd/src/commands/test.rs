@@ -57,9 +57,10 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let host = cx.host(args, Arc::new(NoEvents))?;
     let records = Records::new(&cx.data_dir);
     name_abandoned(cx, &records);
-    let launcher = plugins.launcher.clone();
+    let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());
     let results =
-        Runner { config: &config, launcher, host, globals: &globals, records: &records, report: &report }.run(&suite);
+        Runner { config: &config, launcher, host, abort, globals: &globals, records: &records, report: &report }
+            .run(&suite);
     if let Some(path) = args.text("junit-xml") {
         crate::overwrite::check_unread("junit-xml", path)?;
         std::fs::write(path, views::junit_report(&results)).map_err(|error| {

@@ -17,6 +17,9 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
     let text = read_text(path)?;
     let (source, expected) = text.split_once(EXPECTED).unwrap_or((&text, ""));
     let (script, files) = crate::txtar::unpack(source);
+    if script.contains(NO_ORACLE) && text.contains(EXPECTED) {
+        return Err("a case without an oracle is judged by its checks alone, so it takes no `-- expected --`".into());
+    }
     let sandbox = Sandbox::new(options, options.keep)?;
     if options.keep {
         println!("kept {}", sandbox.base.display());

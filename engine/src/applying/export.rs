@@ -28,14 +28,16 @@ pub(crate) fn export_apply(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Obj
     }))
 }
 
-/// The order in which all that the state has would be deleted. No provider is asked.
+/// The order in which a destroy would delete the state's objects. No provider is asked.
 pub(crate) fn export_destroy(blueprint: &Blueprint<'_>, state: &State) -> Result<ObjectGraph, Diagnostics> {
     let mut plan = crate::planning::empty_plan(blueprint, &crate::PlanOptions::default());
     (plan.mode, plan.prior_state) = (Mode::Destroy, state.clone());
     for (address, stored, objects) in state.instances().filter(|it| it.0.resource.mode == addrs::ResourceMode::Managed)
     {
-        let delete = Change::new(address, stored.provider.clone(), Action::Delete, cty::Value::NULL, cty::Value::NULL);
-        plan.changes.extend(objects.objects().map(|(key, _)| Change { deposed: key.cloned(), ..delete.clone() }));
+        let is_kept = blueprint.resource_at(&address.config()).is_some_and(|resource| resource.forget);
+        let action = if is_kept { Action::Forget } else { Action::Delete };
+        let change = Change::new(address, stored.provider.clone(), action, cty::Value::NULL, cty::Value::NULL);
+        plan.changes.extend(objects.objects().map(|(key, _)| Change { deposed: key.cloned(), ..change.clone() }));
     }
     export_apply(blueprint, &plan)
 }

@@ -61,10 +61,9 @@ impl Schedule {
         }
         // Each further try gives up more, and dropping an edge is the last resort.
         let build = |reconcile, loosen| Builder::new(blueprint, plan, &changes).build(Leeway { reconcile, loosen });
-        let graph = build(false, false)
-            .or_else(|_| build(true, false))
-            .or_else(|_| build(false, true))
-            .or_else(|_| build(true, true))?;
+        let attempt = |loosen| build(false, loosen).or_else(|_| build(true, loosen));
+        let graph =
+            attempt(Loosen::Nothing).or_else(|_| attempt(Loosen::Puts)).or_else(|_| attempt(Loosen::Deletes))?;
         Ok(Self { graph, changes })
     }
 }
@@ -96,8 +95,17 @@ enum Side {
 struct Leeway {
     /// What was stored gives way where it contradicts the configuration.
     reconcile: bool,
-    /// A delete does not go before what a provider needs in order to make it. See [`Builder::may_give_way`].
-    loosen: bool,
+    loosen: Loosen,
+}
+
+/// A provider can delete nothing until the sources of its configuration have been put. This is what may give way to that.
+#[derive(Clone, Copy)]
+enum Loosen {
+    Nothing,
+    /// A source is put without waiting for the deletes of other objects.
+    Puts,
+    /// Also, the provider's own objects outlast an old source. No other object goes after one that it refers to.
+    Deletes,
 }
 
 /// Steps of one resource in one module instance that are ordered alike.
@@ -304,17 +312,26 @@ impl<'a> Builder<'a> {
                     Side::Before => (self.group_gate(index, Side::After), theirs),
                     Side::After => (theirs, self.group_gate(index, Side::Before)),
                 };
-                let may_give_way = leeway.loosen && self.may_give_way(resource, other, other_kind);
+                let may_give_way = self.may_give_way(leeway.loosen, (resource, kind), (other, other_kind));
                 if may_give_way { self.optional.push(edge) } else { self.graph.order(edge.0, edge.1) }
             }
         }
     }
 
-    /// A provider that is configured from `other` can delete nothing until that has been put. So its own objects outlast
-    /// the old `other`, and any object may outlast a mere update. No other object goes after one that it refers to.
-    fn may_give_way(&self, resource: &Resource<'_>, other: &Resource<'_>, other_kind: Kind) -> bool {
-        let sources = self.blueprint.ancestors(self.blueprint.providers[resource.provider].node);
-        sources.binary_search(&other.id).is_ok() || (other_kind == Kind::Put && self.configures[other.id])
+    /// Whether the order between the steps of a resource and those of one that it depends on may be dropped.
+    fn may_give_way(&self, loosen: Loosen, dependent: (&Resource<'_>, Kind), other: (&Resource<'_>, Kind)) -> bool {
+        let holds_up_source = match (dependent, other) {
+            ((source, Kind::Put), (_, Kind::Early)) | ((_, Kind::Early), (source, Kind::Put)) => {
+                self.configures[source.id]
+            }
+            _ => false,
+        };
+        let sources = || self.blueprint.ancestors(self.blueprint.providers[dependent.0.provider].node);
+        match loosen {
+            Loosen::Nothing => false,
+            Loosen::Puts => holds_up_source,
+            Loosen::Deletes => holds_up_source || sources().binary_search(&other.0.id).is_ok(),
+        }
     }
 
     /// Stored dependencies take in the configured ones. Where two objects now claim each other, the old ones are

@@ -20,7 +20,7 @@ impl Applier<'_> {
             let outcome = self.read(work, diags);
             return self.walk.checks.excuse(instance.resource, &instance.address.module, outcome, diags);
         }
-        instance.check_preconditions(diags)?;
+        self.require_preconditions(instance, diags)?;
         let stored =
             self.plan.prior_state.object(&instance.address, None).filter(|_| work.change.action == Action::Update);
         let prior = match stored {
@@ -53,6 +53,14 @@ impl Applier<'_> {
         };
         instance.publish(&value);
         instance.check_postconditions(&value, diags)
+    }
+
+    fn require_preconditions(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<()> {
+        instance.check_preconditions(diags)?;
+        if !self.plan.targets.is_empty() {
+            diags.extend(instance.unknown_preconditions(None));
+        }
+        (!diags.has_errors()).then_some(())
     }
 
     fn change_object(
@@ -128,7 +136,7 @@ impl Applier<'_> {
 
     fn read(&self, work: &Work<'_>, diags: &mut Diagnostics) -> Option<()> {
         let instance = &work.instance;
-        instance.check_preconditions(diags)?;
+        self.require_preconditions(instance, diags)?;
         let config = instance.evaluate(diags)?;
         diags.report(instance.require_known(&config))?;
         work.secure(self.ledger, diags)?;

@@ -95,6 +95,10 @@ impl Planner<'_> {
         if proposal.config.contains_mark(&Marks::LEFT_OUT) {
             self.foreseen.lock().extend(instance.unknown_arguments(&proposal.config, Some(&Marks::LEFT_OUT)));
         }
+        if proposal.action != Action::NoOp && !self.scheme.targets.is_empty() {
+            let unknown = instance.unknown_preconditions(Some(&Marks::LEFT_OUT));
+            self.foreseen.lock().extend(unknown);
+        }
         // An unchanged object is held once, not twice.
         let after = if proposal.action == Action::NoOp { record.object.value.clone() } else { proposal.planned.value };
         instance.publish(&volatile::trace(&proposal.config, &after, proposal.action != Action::Create));

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use addrs::Name;
 use config::{Config, Variable};
 use diag::{Diagnostic, Diagnostics};
-use engine::{Host, VariableValue};
+use engine::{Host, Stop, VariableValue};
 use provider::Launcher;
 
 use self::scope::FileScope;
@@ -42,6 +42,8 @@ pub struct Runner<'a> {
     pub config: &'a Arc<Config>,
     pub launcher: Arc<dyn Launcher>,
     pub host: Host,
+    /// Stops a teardown, which the host's stop does not.
+    pub abort: Stop,
     pub globals: &'a dyn Globals,
     pub records: &'a Records,
     /// Is given one event at a time.

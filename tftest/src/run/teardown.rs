@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diag::Diagnostics;
-use engine::{PlanOptions, Stop};
+use engine::PlanOptions;
 use plan::Mode;
 
 use super::Runner;
@@ -35,11 +35,11 @@ impl Runner<'_> {
         is_gone && !diags.has_errors()
     }
 
-    /// An interrupt does not stop this, or it would leave behind all that the test has made.
+    /// The first interrupt does not stop this, or it would leave behind all that the test has made.
     fn destroy(&self, prepared: &Prepared, holdings: &mut Holdings, record: &Record, diags: &mut Diagnostics) {
         let spared = Arc::new(holdings.spared());
         let stand_ins = Arc::new(prepared.stand_ins.sparing(spared.clone()));
-        let engine = self.engine(prepared, stand_ins, self.launcher.clone(), Stop::default());
+        let engine = self.engine(prepared, stand_ins, self.launcher.clone(), self.abort.clone());
         let options = PlanOptions {
             mode: Mode::Destroy,
             skip_refresh: true,
