@@ -300,14 +300,11 @@ impl<'a> Builder<'a> {
             };
             for &(other_kind, side) in relations {
                 let class = (other_kind, other.id, within);
-                if leeway.reconcile
-                    && kind != Kind::Put
-                    && other_kind != Kind::Put
-                    && self.is_newly_reversed(resource, other, class)
-                {
-                    continue;
-                }
-                let Some(theirs) = self.gate(class, side) else { continue };
+                let theirs = match leeway.reconcile && kind != Kind::Put && other_kind != Kind::Put {
+                    true => self.reconciled_gate(resource, other, class),
+                    false => self.gate(class, side),
+                };
+                let Some(theirs) = theirs else { continue };
                 let edge = match side {
                     Side::Before => (self.group_gate(index, Side::After), theirs),
                     Side::After => (theirs, self.group_gate(index, Side::Before)),
@@ -334,12 +331,24 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Stored dependencies take in the configured ones. Where two objects now claim each other, the old ones are
-    /// deleted in the order in which they were made.
-    fn is_newly_reversed(&self, resource: &Resource<'_>, other: &Resource<'_>, class: Class<'a>) -> bool {
-        let mut theirs = self.classes.get(&class).into_iter().flatten();
-        self.blueprint.ancestors(resource.node).binary_search(&other.id).is_ok()
-            && theirs.any(|&group| self.groups[group].dependencies.contains(&resource.address))
+    /// The node before those deletes of `other` that wait for the deletes of `resource`, where the two may claim each other.
+    fn reconciled_gate(&mut self, resource: &Resource<'_>, other: &Resource<'_>, class: Class<'a>) -> Option<NodeId> {
+        let claims = |group: &usize| self.groups[*group].dependencies.contains(&resource.address);
+        let (claiming, rest): (Vec<_>, Vec<_>) = self.classes.get(&class)?.iter().copied().partition(claims);
+        let blueprint = self.blueprint;
+        let refers =
+            |from: &Resource<'_>, to: &Resource<'_>| blueprint.ancestors(from.node).binary_search(&to.id).is_ok();
+        // Stored dependencies take in the configured ones. Objects that have swapped theirs keep the old order.
+        if claiming.is_empty() || refers(other, resource) {
+            return self.gate(class, Side::Before);
+        }
+        if refers(resource, other) {
+            return None;
+        }
+        // A move may have put an object that `resource` depends on beside others that depend on `resource`.
+        let groups = if rest.is_empty() { claiming } else { rest };
+        let members: Vec<_> = groups.into_iter().map(|group| self.group_gate(group, Side::Before)).collect();
+        Some(join(&mut self.graph, &members, Side::Before))
     }
 
     /// What a provider's configuration refers to is deleted only after that provider's work.
