@@ -27,11 +27,6 @@ pub(crate) trait Slot: Send + Sync {
     /// Tells this place from every other, and holds no secret.
     fn location(&self) -> String;
 
-    /// What [`Slot::location`] gave in earlier builds, which named their journals after it.
-    fn former_location(&self) -> Option<String> {
-        None
-    }
-
     fn get(&self) -> Result<Option<Vec<u8>>>;
 
     /// Replaces the whole document, or leaves it as it was. Fails with [`Error::Overtaken`] if what is stored is not what
@@ -59,6 +54,11 @@ pub(crate) trait Slot: Send + Sync {
     /// Whether [`Slot::put`] writes somewhere other than where [`Slot::get`] reads.
     fn is_redirected(&self) -> bool {
         false
+    }
+
+    /// Fails if a file that an option names for writing holds a state that would be lost.
+    fn check_outputs(&self) -> Result<(), Diagnostic> {
+        Ok(())
     }
 
     /// The least time between the snapshots of an apply.

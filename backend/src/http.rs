@@ -145,7 +145,7 @@ struct Document {
     server: Arc<Server>,
     held: Mutex<Option<LockInfo>>,
     seen: Seen<()>,
-    /// The last document that was sent without a lock.
+    /// The last document that was sent.
     offered: Mutex<Vec<u8>>,
 }
 
@@ -159,7 +159,7 @@ impl Document {
         if reply.is_missing() { Ok(None) } else { Ok(Some(reply.success("reading the state")?.body.into())) }
     }
 
-    /// The protocol has no conditional write, so this comes before each try of a write that no lock covers.
+    /// The protocol has no conditional write, so this comes before each try of a write. A lock may have been broken.
     fn compare(&self) -> Result<()> {
         let stored = self.read()?.unwrap_or_default();
         if self.seen.may_replace(&stored) {
@@ -192,17 +192,14 @@ impl Slot for Document {
     fn put(&self, document: &state::Document<'_>) -> Result<()> {
         let (server, document) = (&self.server, document.to_bytes());
         let mut endpoint = server.update.clone();
-        let lock = self.held.lock().as_ref().map(|info| info.id.clone());
-        let reply = if let Some(id) = lock {
-            endpoint.1.query_pairs_mut().append_pair("ID", &id);
-            server.call(&endpoint, &document)?
-        } else {
-            self.compare()?;
-            let request = server.request(&endpoint, &document);
-            self.seen.add(&document);
-            *self.offered.lock() = document;
-            endpoint.admitted(server.web.send_unless(request, || Ok(self.compare().err()))??)?
-        };
+        if let Some(info) = &*self.held.lock() {
+            endpoint.1.query_pairs_mut().append_pair("ID", &info.id);
+        }
+        self.compare()?;
+        let request = server.request(&endpoint, &document);
+        self.seen.add(&document);
+        *self.offered.lock() = document;
+        let reply = endpoint.admitted(server.web.send_unless(request, || Ok(self.compare().err()))??)?;
         reply.success("writing the state").map(drop)
     }
 

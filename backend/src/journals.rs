@@ -25,15 +25,13 @@ impl Journals {
                 (Some(known[0].clone()), known.to_vec())
             }
             (None, Some(data_dir)) => {
-                let stem = |location: String| {
-                    format!("{kind}-{}", hex::encode(&Sha256::digest(format!("{kind} {location}"))[..8]))
-                };
-                let name = stem(slot.location()) + ".tfstate.journal";
+                let digest = Sha256::digest(format!("{kind} {}", slot.location()));
+                let stem = format!("{kind}-{}", hex::encode(&digest[..8]));
+                let name = format!("{stem}.tfstate.journal");
                 let places = [data_dir.join(&name), working_dir.join(&name)];
                 let own = places.iter().find(|path| !is_read_only(disk::folder_of(path))).cloned();
                 // Version 0.1.0 left out the part of the name that `.gitignore` knows.
-                let former = [slot.location()].into_iter().chain(slot.former_location());
-                (own, places.into_iter().chain(former.map(|it| data_dir.join(stem(it) + ".journal"))).collect())
+                (own, places.into_iter().chain([data_dir.join(stem + ".journal")]).collect())
             }
             (None, None) => return Self::default(),
         };

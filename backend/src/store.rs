@@ -70,6 +70,7 @@ impl Store {
         let start = Instant::now();
         store.stored = load(&*store.slot)?;
         store.read_time = start.elapsed();
+        store.slot.check_outputs()?;
         let Journals { own, existing } = journals(&*store.slot);
         store.journal = own.filter(|_| wants_journal);
         for path in existing {
@@ -106,19 +107,25 @@ impl Store {
         self.stored.as_ref().map(|(_, fingerprint)| fingerprint.clone())
     }
 
-    /// Without a lock, another run may have applied the same changes while these were planned and approved.
+    /// Another run may have applied the same changes while these were planned and approved, if either took no lock or
+    /// this one's was broken.
     pub fn check_current(&self) -> Result<(), Diagnostic> {
-        if self.lock.is_some() || self.slot.is_redirected() {
+        // A backend that is down now may be back in time, and each write is checked too.
+        if self.slot.is_redirected() || self.slot.get().ok().is_none_or(|now| self.has_read(&now.unwrap_or_default())) {
             return Ok(());
         }
-        let version = |stored: &Stored| stored.as_ref().map(|(file, _)| (file.lineage.clone(), file.serial));
-        // A backend that is down now may be back in time, and each write is checked too.
-        if load(&*self.slot).is_ok_and(|now| version(&now) != version(&self.stored)) {
-            let detail = "There is no lock, and another run has stored a state since this one read it. Nothing was \
-                          changed. Run the command again to plan from the new state.";
-            return Err(Diagnostic::error("The state has changed since it was read").detail(detail));
-        }
-        Ok(())
+        let detail = "Another run has stored a state since this one read it. Nothing was changed. Run the command \
+                      again to plan from the new state.";
+        Err(Diagnostic::error("The state has changed since it was read").detail(detail))
+    }
+
+    fn has_read(&self, document: &[u8]) -> bool {
+        let Some((file, fingerprint)) = &self.stored else { return document.is_empty() };
+        // Some servers keep the JSON but not its layout.
+        let is_same = |now: StateFile| {
+            (&now.lineage, now.serial) == (&file.lineage, file.serial) && now.state.is_same(&file.state)
+        };
+        Fingerprint::new(file, document) == *fingerprint || StateFile::parse(document).is_ok_and(is_same)
     }
 
     /// Where an apply reports its changes. Follow the apply with [`Store::write`], whether or not it succeeded.

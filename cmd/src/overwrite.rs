@@ -9,7 +9,6 @@ use diag::{Diagnostic, Diagnostics};
 use disk::is_same_file;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use state::StateFile;
 
 use crate::backend;
 use crate::command::Command;
@@ -113,6 +112,7 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
         // A rendering may replace an earlier one, so `render` itself spares the files that it renders.
         ("out", (command.name == "render").then_some(Input::Configuration)),
         ("junit-xml", None),
+        // The local backend decides which states these may replace.
         ("state-out", Some(Input::State)),
         ("backup", Some(Input::State)),
         ("backup-out", Some(Input::State)),
@@ -124,7 +124,7 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
         }
         let held = || Input::at(path).or_else(|| record(cx, path)).filter(|input| Some(*input) != written);
         let problem = named_twice(args, option, path)
-            .or_else(|| of_a_workspace(cx, command, args, option, path))
+            .or_else(|| of_a_workspace(cx, command, option, path))
             .or_else(|| held().map(|input| input.description().into()));
         problem.map_or(Ok(()), |problem| Err(refusal(option, path, &problem)))?;
     }
@@ -162,21 +162,14 @@ fn named_twice(args: &Args, option: &str, path: &Path) -> Option<String> {
     by_option.or_else(|| is_operand().then(|| "is what this command reads".into()))
 }
 
-/// Whether a state that is read from one file may take the place of the state in another.
-fn follows(read: &str, written: &Path) -> bool {
-    let lineage = |path: &Path| Some(StateFile::parse(&fs::read(path).ok()?).ok()?.lineage);
-    lineage(written).is_none_or(|written| lineage(Path::new(read)) == Some(written))
-}
-
 /// The files of local workspaces are spared even before they exist, and whatever the backend calls them.
-fn of_a_workspace(cx: &Context, command: &Command, args: &Args, option: &str, path: &Path) -> Option<String> {
+fn of_a_workspace(cx: &Context, command: &Command, option: &str, path: &Path) -> Option<String> {
     let current = cx.workspace().ok()?;
     let spared = |(workspace, state): (String, PathBuf)| {
         let is_own = workspace == current;
         if is_same_file(&state, path) {
             // `state mv` adds to the state that it writes.
-            let is_meant =
-                command.name == "state mv" || (is_own && args.text("state").is_none_or(|it| follows(it, path)));
+            let is_meant = is_own || command.name == "state mv";
             (option != "state-out" || !is_meant).then(|| format!("is the state of the workspace {workspace:?}"))
         } else {
             let is_backup = is_same_file(&state.with_added_extension("backup"), path);

@@ -1,5 +1,6 @@
-"""An http backend without locks. It keeps the state in the file `stored`, and notes each write's status in `writes`.
+"""An http backend. It keeps the state in the file `stored`, and notes each write's status in `writes`.
 
+It grants every lock, as if each had been broken by force before the next was asked for.
 While the file `outage` exists, writes are answered with the status in it.
 """
 
@@ -23,6 +24,13 @@ class Handler(BaseHTTPRequestHandler):
         with Path("writes").open("a") as log:
             print(status, file=log)
         self.reply(status, b"")
+
+    def do_LOCK(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.reply(200, b"")
+
+    def do_UNLOCK(self) -> None:
+        self.do_LOCK()
 
     def reply(self, status: int, body: bytes) -> None:
         self.send_response_only(status)

@@ -131,11 +131,10 @@ impl Slot for Key {
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
-        let (mut payload, _) = self.current()?;
-        self.seen.start_from(&payload);
-        let index = serde_json::from_slice::<Index>(&payload).ok();
+        let (value, _) = self.current()?;
+        let index = serde_json::from_slice::<Index>(&value).ok();
+        let mut payload = if index.is_some() { Vec::new() } else { value.clone() };
         if let Some(index) = &index {
-            payload.clear();
             for key in &index.chunks {
                 let chunk =
                     self.agent.get(key)?.ok_or_else(|| Error::Failed(format!("The state's part {key} is missing.")))?;
@@ -150,6 +149,8 @@ impl Slot for Key {
         if index.is_some_and(|index| index.hash != hex::encode(Md5::digest(&payload))) {
             return Err(Error::Failed(format!("The parts of {} do not match its hash.", self.key)));
         }
+        // Not before, or a state that could not be read would count as seen.
+        self.seen.start_from(&value);
         Ok(Some(payload))
     }
 

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use state::{Document, StateFile};
 
 use super::file_lock::FileLock;
-use super::names::sibling;
+use super::names::{journals, sibling};
 use super::replace::{self, is_placeholder};
-use super::{StateFiles, Turn, failure, in_place, unless_missing};
+use super::{StateFiles, Turn, failure, in_place, outputs, unless_missing};
 use crate::driver::{Error, Result, Slot};
 use crate::lock::LockInfo;
 
@@ -25,6 +25,7 @@ pub(super) struct Files {
     write: PathBuf,
     /// Taken once the state from before this command has been copied there.
     backup: Mutex<Option<PathBuf>>,
+    is_backup_named: bool,
     /// The file that is copied there.
     backed_up: PathBuf,
     trusts_empty: bool,
@@ -39,8 +40,18 @@ impl Files {
         let backup = named.backup.clone().unwrap_or_else(|| sibling(&write, "", ".backup"));
         let backup = Mutex::new(Some(backup).filter(|path| path != Path::new("-")));
         // A backup that is asked for by name is made even if the written file is new.
-        let backed_up = if named.backup.is_some() && !write.exists() { read.clone() } else { write.clone() };
-        Self { read, write, backup, backed_up, trusts_empty, lock: Mutex::default(), seen: Mutex::default() }
+        let is_backup_named = named.backup.is_some();
+        let backed_up = if is_backup_named && !write.exists() { read.clone() } else { write.clone() };
+        Self {
+            read,
+            write,
+            backup,
+            is_backup_named,
+            backed_up,
+            trusts_empty,
+            lock: Mutex::default(),
+            seen: Mutex::default(),
+        }
     }
 
     /// Even under the lock, since another run may have been told to take none.
@@ -162,6 +173,16 @@ impl Slot for Files {
 
     fn is_redirected(&self) -> bool {
         self.read != self.write && !disk::is_same_file(&self.read, &self.write)
+    }
+
+    fn check_outputs(&self) -> Result<(), Diagnostic> {
+        // Beside a journal, the written file has a snapshot that recovery is about to complete.
+        if self.is_redirected() && !journals(&self.write).iter().any(|journal| journal.exists()) {
+            outputs::check("-state-out", &self.write, &self.read)?;
+        }
+        let backup = self.backup.lock();
+        let named = backup.as_ref().filter(|_| self.is_backup_named);
+        named.map_or(Ok(()), |backup| outputs::check("the backup", backup, &self.backed_up))
     }
 
     fn snapshot_interval(&self) -> Duration {

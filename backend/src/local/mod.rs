@@ -5,6 +5,7 @@ mod file_lock;
 mod files;
 mod in_place;
 mod names;
+mod outputs;
 mod replace;
 mod turn;
 

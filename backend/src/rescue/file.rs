@@ -26,6 +26,13 @@ pub(super) struct Note {
     pub settled: bool,
 }
 
+impl Note {
+    /// Whether its place had no state, and took none from the run.
+    pub(super) fn is_of_first_state(&self) -> bool {
+        self.follows.contains(&None)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Versioned<N> {
     version: u64,

@@ -109,7 +109,7 @@ impl Rescues {
             if is_next || !lacking.is_empty() {
                 pending.push(Pending { rescued, lacking, is_next });
             } else if settles
-                && rescued.note.as_ref().is_none_or(|note| note.place == self.place)
+                && rescued.note.as_ref().is_none_or(|note| note.place == self.place || note.is_of_first_state())
                 && let Err(error) = rescued.mark_settled()
             {
                 tracing::warn!("{RESCUE_FILE} could not be marked as dealt with: {error}");
@@ -133,7 +133,7 @@ impl Rescues {
 
     /// An error if an apply would make objects again, and otherwise a warning.
     pub(crate) fn diagnostic(&self, pending: &Pending, is_apply: bool) -> Diagnostic {
-        let Pending { rescued: Rescued { path, .. }, lacking, is_next } = pending;
+        let Pending { rescued: Rescued { path, note, .. }, lacking, is_next } = pending;
         let (name, store) = (path.display(), self.how_to_store(path));
         let problem = match lacking.as_slice() {
             [] => format!("{name} has changes that an earlier run could not store."),
@@ -146,19 +146,31 @@ impl Rescues {
         let remedy = if *is_next {
             format!("Nothing has been stored since, so {store}")
         } else {
+            // Without a note, what the run destroyed looks like what another has added.
+            let has = if note.is_some() { "has" } else { "may have" };
             format!(
-                "Another state has been stored since, which that file would undo. {IMPORT} If any is left, remove {name}."
+                "Another state {has} been stored since, which that file would undo. {IMPORT} If any is left, remove {name}."
             )
         };
+        let elsewhere = note.as_ref().filter(|note| note.place != self.place).map(|Note { place, .. }| {
+            format!(
+                "\n\nThat run used another place: {place}. If it is still in use, only move {name} out of this folder."
+            )
+        });
         let severity = if is_apply && !lacking.is_empty() { Severity::Error } else { Severity::Warning };
-        Diagnostic::new(severity, "A rescued state has not been stored").detail(format!("{problem}\n\n{remedy}"))
+        Diagnostic::new(severity, "A rescued state has not been stored")
+            .detail(format!("{problem}{}\n\n{remedy}", elsewhere.unwrap_or_default()))
     }
 
     fn owns(&self, rescued: &Rescued, stored: &Stored) -> bool {
         let is_kin = stored.as_ref().map(|(file, _)| file.lineage == rescued.file.lineage);
         match &rescued.note {
             // The state may have been migrated. A workspace that began as a copy has the lineage too.
-            Some(note) => note.place == self.place || (note.workspace == self.workspace && is_kin == Some(true)),
+            Some(note) => {
+                // Where a first state could not be stored, the usual remedy is to correct the backend's settings.
+                let may_be_meant = note.is_of_first_state() && self.named_file.is_none();
+                note.place == self.place || (note.workspace == self.workspace && is_kin.unwrap_or(may_be_meant))
+            }
             None => is_kin.unwrap_or(true),
         }
     }

@@ -138,10 +138,6 @@ impl Slot for Place {
         format!("s3://{} at {}", self.path, net::host_and_port(&self.s3.objects.service.url))
     }
 
-    fn former_location(&self) -> Option<String> {
-        Some(format!("s3://{} at {}", self.path, self.s3.objects.service.url.host_str()?))
-    }
-
     fn get(&self) -> Result<Option<Vec<u8>>> {
         let Some(table) = &self.s3.table else { return self.object.get().map(Some) };
         let mut waits = [1, 2, 3].into_iter();
