@@ -32,7 +32,7 @@ impl State {
             all.into_iter().cloned().collect()
         };
         // The instances of a resource share one list, and go on doing so.
-        let mut last: Option<(Arc<[ConfigResource]>, Arc<[ConfigResource]>)> = None;
+        let mut last: Option<(Arc<[_]>, _)> = None;
         for instance in self.resources.values_mut().flat_map(|resource| resource.instances.values_mut()) {
             for object in instance.current.iter_mut().chain(instance.deposed.values_mut()) {
                 if object.dependencies.iter().any(|name| renamed.contains_key(name)) {

@@ -20,11 +20,13 @@ use crate::blueprint::{Blueprint, ModuleId, Node, Resource, ResourceId, TempFlow
 #[derive(Default)]
 pub(super) struct Writers {
     flow: OnceLock<TempFlow>,
-    /// An instance that does not run, for each resource and each module instance around one.
-    idle: OnceLock<FxHashMap<(ResourceId, Writing, Vec<ModuleStep>), AbsResourceInstance>>,
+    idle: OnceLock<Idle>,
     /// By the node that reads and the module whose directory it reads.
     found: Mutex<FxHashMap<(NodeId, ModuleId), Arc<Found>>>,
 }
+
+/// An instance that does not run, for each resource and each module instance around one.
+type Idle = FxHashMap<(ResourceId, Writing, Vec<ModuleStep>), AbsResourceInstance>;
 
 struct Found {
     /// The writers that the node waits for.
@@ -92,10 +94,7 @@ fn shared_steps<'a>(resource: &Resource<'_>, module: &'a ModuleInstance) -> &'a 
     &module.steps()[..pairs.take_while(|(step, name)| step.name == **name).count()]
 }
 
-fn idle_instances(
-    blueprint: &Blueprint<'_>,
-    plan: &Plan,
-) -> FxHashMap<(ResourceId, Writing, Vec<ModuleStep>), AbsResourceInstance> {
+fn idle_instances(blueprint: &Blueprint<'_>, plan: &Plan) -> Idle {
     let mut idle = FxHashMap::default();
     for change in &plan.changes {
         let unused: &[Writing] = match change.action {
