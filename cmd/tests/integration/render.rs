@@ -15,6 +15,7 @@ const UNSUITABLE: &[&str] = &["backend", "cloud {", "terraform_remote_state", "r
 
 /// Warnings after which the rendered configuration needs more input than the original.
 const NEEDS_INPUT: &str = "Secret value left out";
+const NO_FLAT_FORM: &str = "Cannot render path.temp of several modules";
 
 struct Folder(tempfile::TempDir);
 
@@ -40,8 +41,10 @@ fn compare(case: &Path) -> Option<()> {
     let original = folder.plan()?;
     let case = case.display();
     let render = |options: &[&str]| {
-        let (text, warnings) =
-            folder.run(&[&["render"], options].concat()).unwrap_or_else(|error| panic!("{case}: {error}"));
+        let (text, warnings) = match folder.run(&[&["render"], options].concat()) {
+            Err(error) if error.contains(NO_FLAT_FORM) => return None,
+            result => result.unwrap_or_else(|error| panic!("{case}: {error}")),
+        };
         (!warnings.contains(NEEDS_INPUT)).then_some(text)
     };
     let (native, json) = (render(&[])?, render(&["-json"])?);

@@ -88,26 +88,30 @@ impl Step {
     }
 }
 
-fn live_through(projects: &[Project], random: &mut StdRng) -> Result<(), String> {
+fn live_through(mut projects: &[Project], random: &mut StdRng) -> Result<(), String> {
     let mut configuration = Configuration::random(random);
     for number in 0..STEPS {
         let step = Step::random(&configuration, &projects[0].state(), random);
-        take(projects, &configuration, &step).map_err(|failure| format!("step {number}, {step:?}: {failure}"))?;
+        projects =
+            take(projects, &configuration, &step).map_err(|failure| format!("step {number}, {step:?}: {failure}"))?;
         (0..random.random_range(1..4)).for_each(|_| configuration.edit(random));
     }
-    take(projects, &configuration, &Step::default()).map_err(|failure| format!("the clean apply: {failure}"))?;
+    projects =
+        take(projects, &configuration, &Step::default()).map_err(|failure| format!("the clean apply: {failure}"))?;
     let destroy = Step { flags: vec!["-destroy".into()], ..Step::default() };
-    take(projects, &configuration, &destroy).map_err(|failure| format!("the clean destroy: {failure}"))
+    take(projects, &configuration, &destroy).map(drop).map_err(|failure| format!("the clean destroy: {failure}"))
 }
 
 #[derive(Debug, PartialEq)]
 struct Outcome {
     succeeded: bool,
+    has_cycle: bool,
     changes: BTreeSet<Change>,
     state: State,
 }
 
-fn take(projects: &[Project], configuration: &Configuration, step: &Step) -> Result<(), String> {
+/// Returns the projects that can go on.
+fn take<'p>(projects: &'p [Project], configuration: &Configuration, step: &Step) -> Result<&'p [Project], String> {
     for project in projects {
         project.configure(configuration);
         project.write("cloud/faults", "");
@@ -123,9 +127,13 @@ fn take(projects: &[Project], configuration: &Configuration, step: &Step) -> Res
         let is_ours = position + 1 == projects.len();
         apply(project, configuration, step, is_ours).map_err(|failure| format!("in {:?}, {failure}", project.path("")))
     });
-    let [theirs, ours] = &outcomes.collect::<Result<Vec<_>, _>>()?[..] else { return Ok(()) };
+    let [theirs, ours] = &outcomes.collect::<Result<Vec<_>, _>>()?[..] else { return Ok(projects) };
     if theirs == ours {
-        return Ok(());
+        return Ok(projects);
+    }
+    // Tuff has found a safe order where Terraform has none, so their states part here.
+    if theirs.has_cycle && !ours.has_cycle {
+        return Ok(&projects[1..]);
     }
     let only_in = |one: &Outcome, other: &Outcome| {
         let changes: Vec<_> = one.changes.difference(&other.changes).collect();
@@ -197,7 +205,8 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step, is_ours:
     } else if status == Some(0) && step.flags == ["-destroy"] && !state.is_empty() {
         return Err(format!("a destroy left {state:?}"));
     }
-    Ok(Outcome { succeeded: status == Some(0), changes: changes.into_iter().collect(), state })
+    let has_cycle = errors.contains("Error: Cycle: ");
+    Ok(Outcome { succeeded: status == Some(0), has_cycle, changes: changes.into_iter().collect(), state })
 }
 
 fn drift(project: &Project, step: &Step) {
