@@ -41,7 +41,7 @@ fn a_large_value_makes_the_round_trip_and_a_closed_provider_is_an_error() {
 
 #[test]
 fn a_stored_schema_of_version_1_is_still_read() {
-    let bytes = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/formats/provider-schema-1.bin")).unwrap();
+    let bytes = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/formats/provider-schema-1.bin")).unwrap();
     let schema = ProviderSchema::from_bytes(bytes.clone()).unwrap();
     let login = &schema.get(Kind::Resource, "test_nested").unwrap().block.attributes["login"];
     assert!(login.nested.as_ref().unwrap().object.attributes["password_wo"].write_only);

@@ -122,7 +122,7 @@ fn assert_results(results: &FunctionResults) {
 }
 
 fn fixture(name: &str) -> SavedPlan {
-    let path = format!("{}/../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/../../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"));
     SavedPlan::read(std::fs::File::open(path).unwrap()).unwrap()
 }
 

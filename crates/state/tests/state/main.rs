@@ -16,5 +16,5 @@ fn provider() -> addrs::AbsProviderConfig {
 }
 
 fn fixture(name: &str) -> String {
-    format!("{}/../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"))
+    format!("{}/../../testdata/formats/{name}", env!("CARGO_MANIFEST_DIR"))
 }

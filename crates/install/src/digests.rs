@@ -165,7 +165,7 @@ mod tests {
 
     #[test]
     fn version_1_is_read() {
-        let text = include_str!("../../testdata/formats/digest-1.txt");
+        let text = include_str!("../../../testdata/formats/digest-1.txt");
         assert_eq!(unseal(text, b"fingerprint").unwrap(), "h1:7b/83YshvrDjKZUr9pu4SBgTuw5sTmqr9OxIJPHz8t8=");
     }
 }
