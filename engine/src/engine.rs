@@ -91,14 +91,14 @@ impl Engine {
     /// The order in which a plan's changes would be made.
     pub fn apply_graph(&self, plan: &Plan, diags: &mut Diagnostics) -> Option<ObjectGraph> {
         self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
-            diags.report(crate::applying::export_apply(blueprint, plan))
+            diags.report(crate::schedule::export_apply(blueprint, plan))
         })
     }
 
     /// The order in which the state's objects would be destroyed.
     pub fn destroy_graph(&self, state: &State, diags: &mut Diagnostics) -> Option<ObjectGraph> {
         self.operate(changing(state), diags, |blueprint, diags| {
-            diags.report(crate::applying::export_destroy(blueprint, state))
+            diags.report(crate::schedule::export_destroy(blueprint, state))
         })
     }
 

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use addrs::{AbsResourceInstance, Name, Target};
 use cty::Value;
 use diag::Span;
-use plan::Mode;
+use plan::{Mode, Plan};
 
+use crate::blueprint::{Blueprint, ROOT};
 use crate::{EventSink, NoEvents, StandIns, Stop};
 
 #[derive(Clone)]
@@ -97,4 +98,36 @@ pub struct ApplyOptions<'a> {
     /// The ephemeral variables. The plan has the others.
     pub variables: Variables,
     pub inspector: Option<Inspector<'a>>,
+}
+
+impl PlanOptions<'_> {
+    pub(crate) fn empty_plan(&self, blueprint: &Blueprint<'_>) -> Plan {
+        let declared = &blueprint.modules[ROOT].config.module.variables;
+        let given =
+            self.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));
+        let (ephemeral, lasting): (Vec<_>, Vec<_>) = given.partition(|(variable, _)| variable.ephemeral);
+        Plan {
+            mode: self.mode,
+            variables: lasting
+                .into_iter()
+                .map(|(variable, value)| (variable.name.clone(), value))
+                .collect::<std::collections::BTreeMap<_, _>>(),
+            apply_time_variables: ephemeral
+                .into_iter()
+                .filter(|it| !it.1.is_null())
+                .map(|it| it.0.name.clone())
+                .collect(),
+            targets: self.targets.clone(),
+            prior_state: state::State::default(),
+            changes: Vec::new(),
+            drift: Vec::new(),
+            outputs: Vec::new(),
+            module_outputs: Default::default(),
+            relevant_attributes: Vec::new(),
+            checks: Vec::new(),
+            function_results: Default::default(),
+            timestamp: std::time::SystemTime::now(),
+            errored: false,
+        }
+    }
 }

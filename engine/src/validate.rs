@@ -8,7 +8,8 @@ use graph::NodeId;
 
 use crate::Host;
 use crate::blueprint::{Blueprint, Resource};
-use crate::walk::{Instance, Job, Phase, Processes, Settings, Stage, Walk};
+use crate::instance::Instance;
+use crate::walk::{Job, Phase, Processes, Settings, Stage, Walk};
 
 /// Returns whether the configuration is valid.
 pub(crate) fn validate(
@@ -43,7 +44,7 @@ impl Phase for Validate<'_> {
 impl Validate<'_> {
     fn resource(&self, resource: &Resource<'_>, ask_provider: bool, diags: &mut Diagnostics) {
         let walk = self.0;
-        crate::planning::validate_imports(walk, resource, diags);
+        crate::walk::validate_imports(walk, resource, diags);
         let (Some(config), Some(_), [member]) = (resource.config, &resource.body, walk.members(resource.module)) else {
             return;
         };
@@ -92,7 +93,7 @@ fn any_object(resource: &Resource<'_>) -> Value {
 fn check_ignore_changes(resource: &Resource<'_>, lifecycle: &config::Lifecycle, diags: &mut Diagnostics) {
     let block = &resource.schema.block;
     for steps in &lifecycle.ignore_changes {
-        let attribute = block.attribute_at(&crate::planning::path_of(steps));
+        let attribute = block.attribute_at(&crate::instance::path_of(steps));
         if diags.report(block.validate_traversal(steps)).is_some()
             && attribute.is_some_and(|it| !it.optional && !it.required)
         {

@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use state::Sequence;
 
 use super::ledger::Ledger;
-use super::needed;
-use super::order::{Schedule, Step, puts};
-use crate::blueprint::{Node, Resource, ResourceKind};
-use crate::walk::{Instance, Job, Phase, StoredResources, Walk, rules_of};
+use crate::blueprint::{Node, Resource, ResourceKind, needed, targeted};
+use crate::instance::Instance;
+use crate::schedule::{Schedule, Step, puts};
+use crate::walk::{Job, Phase, StoredResources, Walk, rules_of};
 
 pub(super) struct Applier<'w> {
     pub walk: &'w Walk<'w>,
@@ -164,7 +164,7 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
     if plan.targets.is_empty() {
         roots.extend(wanted);
     } else {
-        let included = crate::planning::targeted(blueprint, &plan.targets);
+        let included = targeted(blueprint, &plan.targets);
         roots.extend(wanted.filter(|node| included[node.index()]));
     }
     roots

@@ -2,33 +2,24 @@
 
 mod applier;
 mod delete;
-mod export;
 mod ledger;
-mod needed;
-mod order;
-mod provision;
 mod put;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use addrs::{ResourceMode, Targets};
-use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Change, Mode, Plan};
 use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
-pub(crate) use export::{export_apply, export_destroy};
-pub(crate) use needed::needed;
-pub(crate) use order::check_order;
-
 use self::applier::Applier;
 use self::ledger::Ledger;
-use self::order::Schedule;
 use crate::blueprint::{Blueprint, ROOT};
-use crate::walk::{Processes, Settings, Stage, Walk, Witness};
+use crate::schedule::Schedule;
+use crate::walk::{Processes, Settings, Stage, Walk, Witness, set_output};
 use crate::{ApplyOptions, Event, Host, Variables};
 
 pub(crate) fn apply(
@@ -164,14 +155,4 @@ fn finish_outputs(walk: &Walk<'_>, plan: &Plan, state: &mut State) {
             set_output(&mut state.outputs, output, &value.unmarked_deep().unknown_as_null());
         }
     }
-}
-
-/// An output that is null is left out.
-pub(crate) fn set_output(outputs: &mut BTreeMap<String, state::Output>, output: &config::Output, value: &Value) {
-    match value.is_null() {
-        true => outputs.remove(&*output.name),
-        false => {
-            outputs.insert(output.name.to_string(), state::Output { value: value.clone(), sensitive: output.sensitive })
-        }
-    };
 }

@@ -10,8 +10,9 @@ use provider::{Applied, ApplyRequest, Object, contract};
 
 use super::applier::{Applier, Work};
 use crate::Event;
-use crate::planning::Prior;
-use crate::walk::{Instance, Record, encode, mark_sensitive};
+use crate::instance::Instance;
+use crate::instance::Prior;
+use crate::walk::{Record, encode, mark_sensitive};
 
 impl Applier<'_> {
     pub(super) fn put(&self, work: &Work<'_>, diags: &mut Diagnostics) -> Option<()> {

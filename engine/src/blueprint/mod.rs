@@ -6,8 +6,10 @@ mod ancestry;
 mod declare;
 mod export;
 mod link;
+mod needed;
 mod providers;
 mod resource;
+mod targeting;
 mod temp_flow;
 
 use std::sync::{Arc, OnceLock};
@@ -24,7 +26,9 @@ use state::State;
 
 pub(crate) use export::qualified;
 pub use export::{GraphNode, ObjectGraph};
+pub(crate) use needed::needed;
 pub(crate) use resource::{Provisioner, Resource, ResourceKind};
+pub(crate) use targeting::{Selection, targeted};
 pub(crate) use temp_flow::{TempFlow, Writing};
 
 pub(crate) type ModuleId = usize;

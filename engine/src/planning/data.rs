@@ -9,7 +9,8 @@ use provider::Object;
 use super::planner::Planner;
 use super::volatile;
 use crate::blueprint::{Resource, ResourceId, ResourceKind};
-use crate::walk::{Instance, Record};
+use crate::instance::Instance;
+use crate::walk::Record;
 
 impl Planner<'_> {
     /// The managed resources whose pending changes would make it too early to read this one.

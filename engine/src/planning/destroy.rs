@@ -11,8 +11,9 @@ use plan::{Action, Change, OutputChange, Plan};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::planner::sort;
-use crate::blueprint::{Blueprint, Resource, ResourceId};
-use crate::walk::{Checks, Instance, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::blueprint::{Blueprint, Resource, ResourceId, needed};
+use crate::instance::Instance;
+use crate::walk::{Checks, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
 use crate::{Host, Variables};
 
 pub(super) fn plan_deletes(
@@ -30,7 +31,7 @@ pub(super) fn plan_deletes(
         walk: &walk,
         plan,
         stored: StoredResources::new(blueprint, &plan.prior_state),
-        needed: crate::applying::needed(blueprint, providers, |resource| resource.is_ephemeral()),
+        needed: needed(blueprint, providers, |resource| resource.is_ephemeral()),
         doomed: &doomed,
         changes: Mutex::default(),
     };

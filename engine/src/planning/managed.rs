@@ -8,11 +8,12 @@ use diag::{Diagnostic, Diagnostics};
 use evalctx::Expansion;
 use plan::{Action, Change, Importing, Mode, Reason};
 
-use super::change::Prior;
 use super::planner::Planner;
 use super::volatile;
 use crate::blueprint::Resource;
-use crate::walk::{Instance, Record};
+use crate::instance::Instance;
+use crate::instance::Prior;
+use crate::walk::Record;
 
 impl Planner<'_> {
     pub(super) fn plan_managed(

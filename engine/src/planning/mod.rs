@@ -1,23 +1,18 @@
 //! The plan phase.
 
-mod change;
 mod data;
 mod destroy;
-mod ignore;
+mod drift;
 mod import;
 mod import_blocks;
 mod managed;
 mod orphan;
 mod outputs;
 mod planner;
-mod refresh;
 mod relevant;
 mod targeting;
 mod triggers;
 mod volatile;
-
-use std::collections::BTreeMap;
-use std::time::SystemTime;
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
@@ -25,11 +20,7 @@ use plan::{Action, Mode, Plan};
 use provider::Launcher;
 use state::State;
 
-pub(crate) use change::Prior;
-pub(crate) use ignore::path_of;
 pub(crate) use import::import_one;
-pub(crate) use import_blocks::validate_imports;
-pub(crate) use targeting::targeted;
 
 use self::planner::{Planner, Scheme};
 use crate::blueprint::{Blueprint, Extent, ROOT};
@@ -69,7 +60,7 @@ pub(crate) fn plan(
         &with_orphans
     };
 
-    let mut plan = empty_plan(blueprint, &options);
+    let mut plan = options.empty_plan(blueprint);
     let inspector = options.inspector.take();
     let scheme = Scheme::new(&options);
     // A destroy starts with an ordinary plan, for the sake of its refresh.
@@ -119,7 +110,7 @@ pub(crate) fn plan(
     plan.errored = diags.has_errors_since(before);
     if !plan.errored {
         // A cycle must never be first found after approval.
-        plan.errored = diags.report(crate::applying::check_order(blueprint, &plan)).is_none();
+        plan.errored = diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
     }
     Some(plan)
 }
@@ -132,32 +123,6 @@ fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
             .detail("-replace cannot be combined with -destroy or -refresh-only."))
     } else {
         Ok(())
-    }
-}
-
-pub(crate) fn empty_plan(blueprint: &Blueprint<'_>, options: &PlanOptions<'_>) -> Plan {
-    let declared = &blueprint.modules[ROOT].config.module.variables;
-    let given =
-        options.variables.iter().filter_map(|(name, given)| Some((declared.get(name)?, given.value.unmarked_deep())));
-    let (ephemeral, lasting): (Vec<_>, Vec<_>) = given.partition(|(variable, _)| variable.ephemeral);
-    Plan {
-        mode: options.mode,
-        variables: lasting
-            .into_iter()
-            .map(|(variable, value)| (variable.name.clone(), value))
-            .collect::<BTreeMap<_, _>>(),
-        apply_time_variables: ephemeral.into_iter().filter(|it| !it.1.is_null()).map(|it| it.0.name.clone()).collect(),
-        targets: options.targets.clone(),
-        prior_state: State::default(),
-        changes: Vec::new(),
-        drift: Vec::new(),
-        outputs: Vec::new(),
-        module_outputs: Default::default(),
-        relevant_attributes: Vec::new(),
-        checks: Vec::new(),
-        function_results: Default::default(),
-        timestamp: SystemTime::now(),
-        errored: false,
     }
 }
 

@@ -8,7 +8,7 @@ use provider::{Object, PlanRequest};
 
 use super::planner::Planner;
 use crate::blueprint::ResourceKind;
-use crate::walk::Instance;
+use crate::instance::Instance;
 
 impl Planner<'_> {
     pub(super) fn plan_orphan(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<()> {

@@ -4,9 +4,8 @@ use cty::Value;
 use diag::Diagnostics;
 use plan::{Action, KnownOutputs, Mode, OutputChange, Plan};
 
-use super::targeting::Selection;
-use crate::blueprint::ROOT;
-use crate::walk::Walk;
+use crate::blueprint::{ROOT, Selection};
+use crate::walk::{Walk, set_output};
 
 pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Plan, diags: &mut Diagnostics) {
     let stored = &mut plan.prior_state.outputs;
@@ -29,7 +28,7 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Pl
         let sensitive = output.sensitive || old.is_some_and(|old| old.sensitive);
         // An import does not refuse an output that should be sensitive, so it must not store one either.
         if after.is_wholly_known() && (output.sensitive || !value.contains_mark(&cty::Marks::SENSITIVE)) {
-            crate::applying::set_output(stored, output, &after);
+            set_output(stored, output, &after);
         }
         plan.outputs.push(OutputChange { name: output.name.clone(), action, before, after, sensitive });
     }

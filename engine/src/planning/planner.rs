@@ -12,11 +12,11 @@ use rustc_hash::FxHashSet;
 use state::State;
 
 use super::import_blocks::Imports;
-use super::targeting::Selection;
 use crate::PlanOptions;
-use crate::blueprint::{Resource, ResourceKind};
+use crate::blueprint::{Resource, ResourceKind, Selection};
+use crate::instance::Instance;
 use crate::moves::Moved;
-use crate::walk::{Instance, Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
+use crate::walk::{Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
 
 /// What kind of plan is wanted.
 #[derive(Default)]

@@ -6,8 +6,8 @@ use lang::{BoundBody, Expr, Reference, Subject};
 use plan::{Action, Mode, Plan, RelevantAttribute};
 use rustc_hash::FxHashSet;
 
-use super::path_of;
 use crate::blueprint::{Blueprint, ModuleId, ROOT, Resource};
+use crate::instance::path_of;
 use crate::walk::Walk;
 
 pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantAttribute> {

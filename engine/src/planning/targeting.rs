@@ -1,57 +1,9 @@
-//! `-target`: which nodes and instances take part.
+//! What a plan has to say about `-target`.
 
-use addrs::{AbsResourceInstance, Target, Targets};
+use addrs::{Target, Targets};
 use diag::Diagnostic;
-use graph::NodeId;
 
-use crate::blueprint::{Blueprint, Resource};
 use crate::moves::Moved;
-
-pub(super) struct Selection {
-    targets: Targets,
-    /// By node; empty without targets.
-    nodes: Vec<bool>,
-}
-
-impl Selection {
-    pub(super) fn new(blueprint: &Blueprint<'_>, targets: &[Target]) -> Self {
-        let nodes = if targets.is_empty() { Vec::new() } else { targeted(blueprint, targets) };
-        Self { targets: Targets::new(targets), nodes }
-    }
-
-    pub(super) fn is_everything(&self) -> bool {
-        self.targets.is_empty()
-    }
-
-    pub(super) fn includes(&self, node: NodeId) -> bool {
-        self.is_everything() || self.nodes[node.index()]
-    }
-
-    pub(super) fn names(&self, address: &AbsResourceInstance) -> bool {
-        self.is_everything() || self.targets.contains(address)
-    }
-
-    /// Tells which instances of an included resource take part. One that is only depended on has all of its own.
-    pub(super) fn of(&self, resource: &Resource<'_>) -> impl Fn(&AbsResourceInstance) -> bool {
-        let is_named = !self.is_everything() && self.targets.touches(&resource.address);
-        move |address| !is_named || self.names(address)
-    }
-}
-
-/// By node: whether it is a target, something that one depends on, or a root output that depends on nothing else.
-pub(crate) fn targeted(blueprint: &Blueprint<'_>, targets: &[Target]) -> Vec<bool> {
-    let targets = Targets::new(targets);
-    let named = blueprint.resources.iter().filter(|resource| targets.touches(&resource.address));
-    let named = named.map(|resource| resource.node);
-    let included = blueprint.graph.upstream(named.clone());
-    let after = |is_included: bool| {
-        let nodes = blueprint.resources.iter().filter(|resource| !resource.is_extension()).map(|it| it.node);
-        blueprint.graph.downstream(nodes.filter(|node| included[node.index()] == is_included))
-    };
-    let (after_included, after_others) = (after(true), after(false));
-    let is_reached = |node: &NodeId| after_included[node.index()] && !after_others[node.index()];
-    blueprint.graph.upstream(named.chain(blueprint.root_outputs().map(|(_, slot)| slot.node).filter(is_reached)))
-}
 
 pub(super) fn warning() -> Diagnostic {
     Diagnostic::warning("Resource targeting is in effect").detail(

@@ -2,14 +2,15 @@
 
 use addrs::InstanceKey;
 use config::{ReplaceTrigger, TriggerStep};
-use cty::{Step, Value};
+use cty::Step;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Mode};
 
-use super::ignore::part_at;
 use super::planner::{Pending, Planner};
 use crate::blueprint::ResourceKind;
-use crate::walk::Instance;
+use crate::instance::Instance;
+use crate::instance::part_at;
+use crate::walk::instance_key;
 
 impl Planner<'_> {
     pub(super) fn is_triggered(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<bool> {
@@ -82,8 +83,4 @@ fn step(instance: &Instance<'_>, written: &TriggerStep, diags: &mut Diagnostics)
         let detail = "A key in this address must be a string, or a whole number that is not negative.";
         Diagnostic::error("Invalid replace_triggered_by expression").detail(detail).at(expr.span())
     }))
-}
-
-pub(super) fn instance_key(value: &Value) -> Option<InstanceKey> {
-    value.as_i64().map(InstanceKey::Int).or_else(|| value.as_shared_str().cloned().map(InstanceKey::Str))
 }

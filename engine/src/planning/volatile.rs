@@ -4,7 +4,7 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 
 use crate::blueprint::ResourceKind;
-use crate::walk::{Instance, argument};
+use crate::instance::{Instance, argument};
 
 const SUMMARY: &str = "Value changes on every run because of path.temp";
 

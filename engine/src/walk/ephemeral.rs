@@ -18,8 +18,9 @@ use provider::{Lease, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
 
 use super::providers::locate;
-use super::{Instance, Job, Walk};
+use super::{Job, Walk};
 use crate::blueprint::{Resource, ResourceId, ResourceKind};
+use crate::instance::Instance;
 use crate::{EphemeralStep, Event, EventSink};
 
 #[derive(Default)]

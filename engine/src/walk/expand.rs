@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::ModuleInstance;
+use addrs::{InstanceKey, ModuleInstance};
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Repetition, ResourceValues};
@@ -79,7 +79,7 @@ impl Walk<'_> {
             };
             if self.settings.stage == Stage::Validate {
                 scope.check_depends_on(&call.config.depends_on, diags);
-                add(addrs::InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
+                add(InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
             } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
                 let instances =
                     expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
@@ -143,4 +143,8 @@ fn not_known(name: &str, value: &Value) -> Diagnostic {
     };
     Diagnostic::error(format!("Invalid {name} argument"))
         .detail(format!("The instances of a block must be known when planning, and this {name} is not. {cause}"))
+}
+
+pub(crate) fn instance_key(value: &Value) -> Option<InstanceKey> {
+    value.as_i64().map(InstanceKey::Int).or_else(|| value.as_shared_str().cloned().map(InstanceKey::Str))
 }

@@ -189,7 +189,7 @@ fn needs_block(provider: &ProviderConfig<'_>) -> Diagnostic {
 }
 
 /// Places a provider's diagnostics at the arguments that they concern.
-pub(super) fn locate(
+pub(crate) fn locate(
     reported: ProviderDiagnostics,
     body: Option<&BoundBody>,
     block: Option<&diag::Span>,

@@ -14,8 +14,8 @@ use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'w> {
-    pub(super) walk: &'w Walk<'w>,
-    pub(super) module: &'w Module<'w>,
+    pub(crate) walk: &'w Walk<'w>,
+    pub(crate) module: &'w Module<'w>,
     context: &'w EvalContext,
     repetition: &'w Repetition,
     /// What is being worked out, where the order of the walk matters to it.
@@ -26,7 +26,7 @@ pub(crate) struct Scope<'w> {
     /// What is evaluated here is not part of the plan, and may differ in the apply, as a rotated token does.
     transient: bool,
     /// Beside `self`, an expression names its own resource, whose value is still growing and must not be cached.
-    pub(super) names_itself: bool,
+    pub(crate) names_itself: bool,
 }
 
 impl Walk<'_> {
@@ -51,7 +51,7 @@ impl<'w> Scope<'w> {
         Self { repetition, ..self }
     }
 
-    pub(super) fn of(self, node: NodeId) -> Self {
+    pub(crate) fn of(self, node: NodeId) -> Self {
         Self { node: Some(node), ..self }
     }
 
@@ -59,11 +59,11 @@ impl<'w> Scope<'w> {
         Self { this: Some(value), ..self }
     }
 
-    pub(super) fn with_variable(self, name: &'w Name, value: &'w Value) -> Self {
+    pub(crate) fn with_variable(self, name: &'w Name, value: &'w Value) -> Self {
         Self { variable: Some((name, value)), ..self }
     }
 
-    pub(super) fn transient(self, transient: bool) -> Self {
+    pub(crate) fn transient(self, transient: bool) -> Self {
         Self { transient, ..self }
     }
 

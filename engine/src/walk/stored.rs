@@ -1,5 +1,6 @@
 //! Objects as state holds them, and as values.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use addrs::{AbsResource, ConfigResource, InstanceKey};
@@ -157,4 +158,14 @@ impl Walk<'_> {
             values.expansion().positions().for_each(|at| values.set(at, Some(unknown.clone())));
         }
     }
+}
+
+/// An output that is null is left out.
+pub(crate) fn set_output(outputs: &mut BTreeMap<String, state::Output>, output: &config::Output, value: &Value) {
+    match value.is_null() {
+        true => outputs.remove(&*output.name),
+        false => {
+            outputs.insert(output.name.to_string(), state::Output { value: value.clone(), sensitive: output.sensitive })
+        }
+    };
 }

@@ -5,7 +5,7 @@ use cty::{Marks, Path, Value};
 use diag::{Diagnostic, Diagnostics};
 use lang::BoundBody;
 
-use super::{Instance, argument};
+use crate::instance::{Instance, argument};
 
 const LEFT_OUT: &str = "refers to an object that does not exist and that this apply does not make, as when -target \
                         leaves out an instance. Target that instance too, or leave out -target.";

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::blueprint::{Blueprint, Node, Resource, ResourceId, cycle_errors};
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// The blueprint's node of the same id. For a resource, it only expands.
     Object,
     /// Creates, updates or reads; the number is that of the change.
@@ -22,7 +22,7 @@ pub(super) enum Step {
     Gate,
 }
 
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     pub graph: Graph<Step>,
     /// By resource: the numbers of its changes, in order.
     pub changes: Vec<Vec<usize>>,
@@ -38,7 +38,7 @@ pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), 
     }
 }
 
-pub(super) fn puts(action: Action) -> bool {
+pub(crate) fn puts(action: Action) -> bool {
     matches!(action, Action::Create | Action::Update | Action::Read) || action.is_replace()
 }
 
@@ -47,7 +47,7 @@ fn deletes(action: Action) -> bool {
 }
 
 impl Schedule {
-    pub(super) fn new(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
+    pub(crate) fn new(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
         let mut changes = vec![Vec::new(); blueprint.resources.len()];
         let mut number = 0;
         for run in plan

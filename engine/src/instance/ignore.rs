@@ -15,12 +15,12 @@ pub(crate) fn path_of(steps: &[lang::Step]) -> Path {
 }
 
 /// The part of a value that a path in a `lifecycle` block names. As in an expression, `.name` and `["name"]` are the same.
-pub(super) fn part_at<'v>(path: &[Step], value: &'v Value) -> Option<&'v Value> {
+pub(crate) fn part_at<'v>(path: &[Step], value: &'v Value) -> Option<&'v Value> {
     path.iter().try_fold(value, |value, step| step.apply(value).filter(|_| !value.ty().is_set()))
 }
 
 /// With a schema, `all` leaves out what no configuration could set.
-pub(super) fn ignore_changes(lifecycle: &Lifecycle, block: Option<&Block>, prior: &Value, config: &Value) -> Value {
+pub(crate) fn ignore_changes(lifecycle: &Lifecycle, block: Option<&Block>, prior: &Value, config: &Value) -> Value {
     if prior.is_null() {
         return config.clone();
     }

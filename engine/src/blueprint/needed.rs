@@ -2,7 +2,7 @@
 
 use graph::NodeId;
 
-use crate::blueprint::{Blueprint, Need, Resource};
+use super::{Blueprint, Need, Resource};
 
 /// By node, whether one of `roots` needs it. `has_work` says whether a resource, if needed, works on instances.
 pub(crate) fn needed(

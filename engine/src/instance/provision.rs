@@ -4,9 +4,10 @@ use config::{OnFailure, When};
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 
+use super::Instance;
 use crate::Event;
 use crate::blueprint::Provisioner;
-use crate::walk::{Instance, Scope};
+use crate::walk::Scope;
 
 impl Provisioner<'_> {
     /// The arguments, and the connection if there is one.
@@ -18,7 +19,7 @@ impl Provisioner<'_> {
 }
 
 impl Instance<'_> {
-    pub(super) fn provision(
+    pub(crate) fn provision(
         &self,
         when: When,
         scope: &Scope<'_>,

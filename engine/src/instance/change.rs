@@ -6,8 +6,9 @@ use diag::Diagnostics;
 use plan::{Action, Reason};
 use provider::{Object, PlanRequest, Planned, contract};
 
+use super::Instance;
 use super::ignore::ignore_changes;
-use crate::walk::{Instance, mark_sensitive};
+use crate::walk::mark_sensitive;
 
 /// What a change starts from.
 #[derive(Clone, Copy)]

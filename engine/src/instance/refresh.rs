@@ -2,12 +2,11 @@
 
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Mode};
 use provider::{Object, contract};
 
-use super::planner::Planner;
+use super::Instance;
 use crate::Event;
-use crate::walk::{Instance, Record, mark_sensitive, raw_state};
+use crate::walk::{Record, mark_sensitive, raw_state};
 
 impl Instance<'_> {
     /// Has the provider decode the object, under whichever of its schemas that was stored.
@@ -62,7 +61,7 @@ impl Instance<'_> {
     }
 
     /// The object as it is now; null if it is gone.
-    pub(super) fn refresh(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
+    pub(crate) fn refresh(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
         self.emit(Event::RefreshStart { value: &current.value });
         let meta = self.resource.provider_meta.as_ref();
         let read =
@@ -78,31 +77,5 @@ impl Instance<'_> {
         let value = mark_sensitive(self.block(), &value, &current.value.paths_with_mark(&Marks::SENSITIVE));
         self.emit(Event::RefreshComplete { value: &value });
         Some(Object { value, ..read })
-    }
-}
-
-impl Planner<'_> {
-    /// The stored object, upgraded and refreshed, with its drift noted. Its value is null where there is none.
-    pub(super) fn load(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<Record> {
-        let Some(stored) = self.moved.state.object(&instance.address, instance.deposed.as_ref()) else {
-            return Some(Record::new(Object::new(instance.null())));
-        };
-        let previous = instance.upgrade(stored, diags)?;
-        let object = if self.scheme.skip_refresh {
-            previous.object.clone()
-        } else {
-            instance.refresh(&previous.object, diags)?
-        };
-        let action = match &object.value {
-            value if value.is_null() => Action::Delete,
-            value if value.eq_ignoring_marks(&previous.object.value) => Action::NoOp,
-            _ => Action::Update,
-        };
-        let shows_move = self.scheme.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
-        if instance.deposed.is_none() && (action != Action::NoOp || shows_move) {
-            let drift = self.new_change(instance, action, previous.object.value.clone(), object.value.clone());
-            self.drift.lock().push(drift);
-        }
-        Some(Record { object, ..previous })
     }
 }

@@ -30,7 +30,7 @@ pub(crate) fn export_apply(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Obj
 
 /// The order in which a destroy would delete the state's objects. No provider is asked.
 pub(crate) fn export_destroy(blueprint: &Blueprint<'_>, state: &State) -> Result<ObjectGraph, Diagnostics> {
-    let mut plan = crate::planning::empty_plan(blueprint, &crate::PlanOptions::default());
+    let mut plan = crate::PlanOptions::default().empty_plan(blueprint);
     (plan.mode, plan.prior_state) = (Mode::Destroy, state.clone());
     for (address, stored, objects) in state.instances().filter(|it| it.0.resource.mode == addrs::ResourceMode::Managed)
     {

@@ -1,5 +1,11 @@
 //! One resource instance that is being worked on, and the steps that every phase takes with one.
 
+mod change;
+mod ignore;
+mod import;
+mod provision;
+mod refresh;
+
 use std::sync::{Arc, OnceLock};
 
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
@@ -12,10 +18,12 @@ use plan::Action;
 use provider::contract::Violation;
 use provider::{Object, Provider, ProviderDiagnostics};
 
-use super::providers::locate;
-use super::{Rule, Scope, Walk, mark_sensitive};
+pub(crate) use change::Prior;
+pub(crate) use ignore::{part_at, path_of};
+
 use crate::Event;
 use crate::blueprint::{Resource, ResourceKind};
+use crate::walk::{Rule, Scope, Walk, locate, mark_sensitive};
 
 pub(crate) struct Instance<'w> {
     pub walk: &'w Walk<'w>,
@@ -201,7 +209,7 @@ impl<'w> Instance<'w> {
     /// For an object that the provider is to be given before anything has decoded it.
     pub(crate) fn remember_secrets(&self, stored: &state::Object) {
         if !stored.sensitive_paths.is_empty() || self.block().has_sensitive() {
-            super::stored::decode(self.resource, stored);
+            crate::walk::decode(self.resource, stored);
         }
     }
 
@@ -261,7 +269,7 @@ impl<'w> Instance<'w> {
     }
 
     /// Checks that what a provider has read or opened is all there.
-    pub(super) fn accept_result(&self, value: &Value, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
+    pub(crate) fn accept_result(&self, value: &Value, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         if value.is_null() {
             let summary = match self.resource.kind {
                 ResourceKind::Ephemeral => "Provider produced invalid ephemeral resource instance",

@@ -1,0 +1,152 @@
+//! Evaluates `import` blocks: what is to be imported, and into which instances.
+
+use addrs::{AbsResourceInstance, InstanceKey, ModuleStep};
+use config::{Import, ImportIdentifier};
+use cty::{Marks, Type, Value};
+use diag::{Diagnostic, Diagnostics};
+use evalctx::Repetition;
+use lang::Expr;
+use plan::Importing;
+
+use super::{Scope, Stage, Walk, instance_key};
+use crate::blueprint::{ROOT, Resource};
+
+pub(crate) fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
+    Diagnostic::error("Configuration for import target does not exist")
+        .detail(format!("The configuration declares no {address} to import into. {remedy}"))
+}
+
+/// Reports the mistakes in a resource's `import` blocks that show without the values that come from outside.
+pub(crate) fn validate_imports(walk: &Walk<'_>, resource: &Resource<'_>, diags: &mut Diagnostics) {
+    for import in &resource.imports {
+        let can_generate = resource.address.module.is_root() && import.to.key.is_none();
+        if resource.config.is_none() && import.for_each.is_none() && !can_generate {
+            diags.push(no_target(&resource.address, ADD_BLOCK).at(&import.to.span));
+        } else {
+            ImportBlock { walk, resource, import }.evaluate(diags);
+        }
+    }
+}
+
+pub(crate) const ADD_BLOCK: &str =
+    "Add a resource block. One can be generated only for a single resource in the root module.";
+
+/// One `import` block, in one walk.
+pub(crate) struct ImportBlock<'a> {
+    pub walk: &'a Walk<'a>,
+    pub resource: &'a Resource<'a>,
+    pub import: &'a Import,
+}
+
+impl ImportBlock<'_> {
+    pub(crate) fn evaluate(&self, diags: &mut Diagnostics) -> Vec<(AbsResourceInstance, Importing)> {
+        let root = self.walk.scope(ROOT, self.walk.root());
+        let repetitions = self.repetitions(&root, diags).unwrap_or_default();
+        let one = |repetition| {
+            let scope = root.repeated(repetition);
+            let address = self.address(&scope, diags).and_then(|address| diags.report(self.check_target(address)));
+            address.zip(self.identify(&scope, diags))
+        };
+        repetitions.iter().filter_map(one).collect()
+    }
+
+    /// Validation passes over what it cannot know, and leaves that to the plan.
+    fn value(&self, expr: &Expr, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
+        scope
+            .evaluate(expr, diags)
+            .filter(|value| self.walk.settings.stage != Stage::Validate || value.is_wholly_known())
+    }
+
+    fn repetitions(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Vec<Repetition>> {
+        let Some(expr) = &self.import.for_each else { return Some(vec![Repetition::None]) };
+        let value = self.value(expr, scope, diags)?;
+        // The elements of a set become keys, which are shown.
+        let has_bad_keys = value.ty().is_set() && (value.is_sensitive() || !value.is_wholly_known());
+        if !(value.is_container() || value.is_null()) || value.marks().is_ephemeral() || has_bad_keys {
+            let detail = "for_each of an import takes a collection that is known when planning, and is neither \
+                          ephemeral nor a sensitive set.";
+            diags.push(Diagnostic::error("Invalid for_each argument").detail(detail).at(expr.span()));
+            return None;
+        }
+        let each = |(step, element): (cty::Step, &Value)| Repetition::Each {
+            key: step.to_value(),
+            value: Some(element.clone().with_marks(value.marks())),
+        };
+        Some(value.children().map(each).collect())
+    }
+
+    fn address(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<AbsResourceInstance> {
+        let mut key = |expr: &Option<Expr>| {
+            let Some(expr) = expr else { return Some(InstanceKey::None) };
+            let value = self.value(expr, scope, diags)?;
+            diags.report(instance_key(&value).filter(|_| !value.contains_mark(&Marks::SECRET)).ok_or_else(|| {
+                let detail = "A key in an import's address must be a known string or whole number, and not secret.";
+                Diagnostic::error("Invalid index value").detail(detail).at(expr.span())
+            }))
+        };
+        let to = &self.import.to;
+        let steps = to.resource.module.names().iter().zip(&to.module_keys);
+        let module = steps
+            .map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? }))
+            .collect::<Option<_>>()?;
+        Some(AbsResourceInstance { module, resource: to.resource.resource.clone(), key: key(&to.key)? })
+    }
+
+    /// Refuses an address whose kind of key is not the resource's.
+    fn check_target(&self, address: AbsResourceInstance) -> Result<AbsResourceInstance, Diagnostic> {
+        let resource = &self.resource.address;
+        let detail = match (self.resource.repetition(), &address.key) {
+            _ if self.resource.config.is_none() && self.import.for_each.is_some() => {
+                format!("The configuration declares no {resource} to import into. {ADD_BLOCK}")
+            }
+            (config::Repetition::Single, InstanceKey::None)
+            | (config::Repetition::Count(_), InstanceKey::Int(_))
+            | (config::Repetition::ForEach(_), InstanceKey::Str(_)) => return Ok(address),
+            (config::Repetition::Single, _) => {
+                format!("{resource} has neither count nor for_each, so leave out the key.")
+            }
+            (config::Repetition::Count(_), _) => format!("{resource} has count, so give a number in brackets."),
+            (config::Repetition::ForEach(_), _) => format!("{resource} has for_each, so give a string in brackets."),
+        };
+        Err(Diagnostic::error("Invalid import 'to' expression").detail(detail).at(&self.import.to.span))
+    }
+
+    fn identify(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Importing> {
+        let expr = self.import.identifier.expr();
+        let value = self.value(expr, scope, diags)?;
+        let is_id = matches!(self.import.identifier, ImportIdentifier::Id(_));
+        let name = if is_id { "id" } else { "identity" };
+        let error = |summary: &str, cause: &str| {
+            Diagnostic::error(summary).detail(format!("This {name} cannot be used: {cause}.")).at(expr.span())
+        };
+        let invalid = |cause: &str| error(&format!("Invalid import {name} argument"), cause);
+        diags.report(if let Some(cause) = unusable(&value) {
+            Err(invalid(cause))
+        } else if is_id {
+            match cty::convert(&value, &Type::String).ok().as_ref().and_then(Value::as_str) {
+                Some("") => Err(invalid("it is empty")),
+                Some(id) => Ok(Importing::Id(id.to_owned())),
+                None => Err(error("Incorrect value type", "it must be a string")),
+            }
+        } else if let Some(schema) = &self.resource.schema.identity {
+            let identity = schema.block.coerce(&value.unmarked_deep());
+            identity.map(Importing::Identity).map_err(|cause| invalid(&cause.with_path()))
+        } else {
+            let cause = format!("{} has no identity, so import it by id", self.resource.type_name());
+            Err(error("Incorrect value type", &cause))
+        })
+    }
+}
+
+/// Why a value can identify no object, whatever its type.
+fn unusable(value: &Value) -> Option<&'static str> {
+    if value.contains_mark(&Marks::TEMP) && !value.is_wholly_known() {
+        Some("it depends on path.temp, which is not known until apply")
+    } else if !value.is_wholly_known() {
+        Some("it is not known until apply")
+    } else if value.is_null() {
+        Some("it is null")
+    } else {
+        value.contains_mark(&Marks::EPHEMERAL).then_some("it is ephemeral, and a plan stores it")
+    }
+}
