@@ -6,14 +6,14 @@ use std::time::Instant;
 use addrs::AbsResourceInstance;
 use config::Config;
 use diag::Diagnostics;
-use plan::Plan;
+use plan::{Mode, Plan};
 use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
 use crate::blueprint::{Blueprint, Extent};
 use crate::walk::Processes;
-use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables};
+use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables, moves, planning};
 
 /// One configuration, ready for any number of operations. Call them on a thread with a stack of [`crate::STACK_SIZE`].
 pub struct Engine {
@@ -40,8 +40,43 @@ impl Engine {
         self.prestart();
         let targets = options.targets.clone();
         self.operate(Extent { targets: &targets, ..Extent::default() }, diags, |blueprint, diags| {
-            crate::planning::plan(blueprint, (&self.host, &*self.launcher), state, options, diags)
+            self.validate_and_plan(blueprint, state, options, diags)
         })
+    }
+
+    fn validate_and_plan(
+        &self,
+        blueprint: &Blueprint<'_>,
+        state: &State,
+        options: PlanOptions<'_>,
+        diags: &mut Diagnostics,
+    ) -> Option<Plan> {
+        let (host, launcher) = (&self.host, &*self.launcher);
+        let processes = Processes::new(launcher, &host.stop, options.apply_follows || options.mode == Mode::Destroy);
+        crate::validate::validate(blueprint, host, &processes, diags);
+        diags.extend(blueprint.not_removed.clone());
+        if diags.has_errors() {
+            return None;
+        }
+        diags.report(planning::check_options(&options))?;
+        diags.extend((!options.targets.is_empty()).then(planning::targeting_warning));
+        let statements = diags.report(moves::Statements::new(blueprint))?;
+        let moved = statements.apply(blueprint, state, &processes, diags)?;
+        diags.report(planning::check_moves(&options.targets, &moved))?;
+
+        // Only now is it clear which objects have no block.
+        let with_orphans;
+        let blueprint = if blueprint.covers(&moved.state) {
+            blueprint
+        } else {
+            let extent = Extent { state: Some(&moved.state), targets: &options.targets, imported: false };
+            with_orphans = Blueprint::build(&self.config, extent, launcher, diags)?;
+            &with_orphans
+        };
+        let mut plan = planning::plan(blueprint, (host, launcher, processes), (&statements, &moved), options, diags)?;
+        // A cycle must never be first found after approval.
+        plan.errored = plan.errored || diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
+        Some(plan)
     }
 
     /// Returns the new state, also after errors. `None` means that nothing was done and the sink was never begun.
@@ -78,13 +113,7 @@ impl Engine {
         diags: &mut Diagnostics,
     ) -> Option<State> {
         self.operate(Extent::default(), diags, |blueprint, diags| {
-            crate::planning::import_one(
-                blueprint,
-                (&self.host, &self.processes()),
-                (state, &variables),
-                (address, id),
-                diags,
-            )
+            planning::import_one(blueprint, (&self.host, &self.processes()), (state, &variables), (address, id), diags)
         })
     }
 

@@ -7,7 +7,7 @@ use graph::NodeId;
 use state::State;
 
 use crate::blueprint::{Blueprint, Node, Resource};
-use crate::walk::{Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::walk::{Job, Phase, Processes, Settings, StoredResources, Walk, WalkKind};
 use crate::{Host, Inspector, Variables};
 
 pub(crate) fn inspect(
@@ -18,7 +18,7 @@ pub(crate) fn inspect(
     inspector: Inspector<'_>,
     diags: &mut Diagnostics,
 ) {
-    let walk = Walk::new(blueprint, host, processes, Settings::new(Stage::Inspect, variables));
+    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Inspect, variables));
     let phase = Inspect { walk: &walk, stored: StoredResources::new(blueprint, state) };
     walk.run(&blueprint.graph, &phase, Some(inspector), diags);
 }

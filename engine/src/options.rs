@@ -111,7 +111,7 @@ impl PlanOptions<'_> {
             variables: lasting
                 .into_iter()
                 .map(|(variable, value)| (variable.name.clone(), value))
-                .collect::<std::collections::BTreeMap<_, _>>(),
+                .collect::<BTreeMap<_, _>>(),
             apply_time_variables: ephemeral
                 .into_iter()
                 .filter(|it| !it.1.is_null())

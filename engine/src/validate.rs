@@ -9,7 +9,7 @@ use graph::NodeId;
 use crate::Host;
 use crate::blueprint::{Blueprint, Resource};
 use crate::instance::Instance;
-use crate::walk::{Job, Phase, Processes, Settings, Stage, Walk};
+use crate::walk::{Job, Phase, Processes, Settings, Walk, WalkKind};
 
 /// Returns whether the configuration is valid.
 pub(crate) fn validate(
@@ -19,7 +19,7 @@ pub(crate) fn validate(
     diags: &mut Diagnostics,
 ) -> bool {
     let variables = crate::Variables::new();
-    let walk = Walk::new(blueprint, host, processes, Settings::new(Stage::Validate, &variables));
+    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Validate, &variables));
     walk.run(&blueprint.graph, &Validate(&walk), None, diags)
 }
 

@@ -172,8 +172,8 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
 
 impl Work<'_> {
     /// Waits until the results that this step builds on would survive a crash.
-    pub(super) fn secure(&self, ledger: &Ledger<'_>, diags: &mut Diagnostics) -> Option<()> {
-        diags.report(ledger.secure(self.results.load(Ordering::Relaxed)))
+    pub(super) fn wait_until_durable(&self, ledger: &Ledger<'_>, diags: &mut Diagnostics) -> Option<()> {
+        diags.report(ledger.wait_until_durable(self.results.load(Ordering::Relaxed)))
     }
 
     pub(super) fn record(

@@ -19,7 +19,7 @@ impl Applier<'_> {
             return Some(());
         }
         let stored = self.plan.prior_state.object(&change.address, change.deposed.as_ref())?;
-        work.secure(self.ledger, diags)?;
+        work.wait_until_durable(self.ledger, diags)?;
         instance.emit(Event::ApplyStart { action: Action::Delete, value: &change.before });
         let outcome =
             self.run_destroy_provisioners(work, stored, diags).and_then(|()| self.delete_object(work, stored, diags));

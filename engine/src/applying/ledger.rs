@@ -42,7 +42,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Waits until the results that some work depends on are durable. After an error, that work must not start.
-    pub(super) fn secure(&self, results: Sequence) -> Result<(), Diagnostic> {
+    pub(super) fn wait_until_durable(&self, results: Sequence) -> Result<(), Diagnostic> {
         if self.broken.load(Ordering::Relaxed) {
             return Err(not_saved("An earlier result could not be saved."));
         }

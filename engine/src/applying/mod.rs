@@ -19,7 +19,7 @@ use self::applier::Applier;
 use self::ledger::Ledger;
 use crate::blueprint::{Blueprint, ROOT};
 use crate::schedule::Schedule;
-use crate::walk::{Processes, Settings, Stage, Walk, Witness, set_output};
+use crate::walk::{Processes, Settings, Walk, WalkKind, Witness, set_output};
 use crate::{ApplyOptions, Event, Host, Variables};
 
 pub(crate) fn apply(
@@ -52,9 +52,8 @@ pub(crate) fn apply(
     let processes = Processes::new(launcher, &host.stop, false);
     let settings = Settings {
         timestamp: Some(plan.timestamp),
-        lenient: plan.mode != Mode::Normal,
         planned: (plan.mode == Mode::Normal).then_some(plan),
-        ..Settings::new(Stage::Apply, &variables)
+        ..Settings::new(if plan.mode == Mode::Normal { WalkKind::Apply } else { WalkKind::ApplyToState }, &variables)
     };
     let mut walk = Walk::new(blueprint, host, &processes, settings);
     walk.reclaim_temp_in_state(&plan.prior_state);

@@ -77,7 +77,7 @@ impl Applier<'_> {
         let (action, intent) =
             if is_new { (Action::Create, state::Action::Create) } else { (Action::Update, state::Action::Update) };
         diags.report(check_storable(instance, &planned.value))?;
-        work.secure(self.ledger, diags)?;
+        work.wait_until_durable(self.ledger, diags)?;
         diags.report(self.ledger.intend(&instance.address, None, intent))?;
         self.attempted[work.number].store(true, Ordering::Relaxed);
         instance.emit(Event::ApplyStart { action, value: prior });
@@ -93,7 +93,7 @@ impl Applier<'_> {
         if let Some(object) = object.as_ref().filter(|_| provisions && !diags.has_errors()) {
             instance.publish(&object.value);
             if work
-                .secure(self.ledger, diags)
+                .wait_until_durable(self.ledger, diags)
                 .and_then(|()| instance.provision(When::Create, &instance.scope(), &object.value, diags))
                 .is_some()
             {
@@ -140,7 +140,7 @@ impl Applier<'_> {
         self.require_preconditions(instance, diags)?;
         let config = instance.evaluate(diags)?;
         diags.report(instance.require_known(&config))?;
-        work.secure(self.ledger, diags)?;
+        work.wait_until_durable(self.ledger, diags)?;
         let object = instance.read(&config, diags)?;
         let value = object.value.clone();
         let encoded = diags.report(encode(instance.resource, &Record::new(object)))?;

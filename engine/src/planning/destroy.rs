@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::planner::sort;
 use crate::blueprint::{Blueprint, Resource, ResourceId, needed};
 use crate::instance::Instance;
-use crate::walk::{Checks, Job, Phase, Processes, Settings, Stage, StoredResources, Walk};
+use crate::walk::{Checks, Job, Phase, Processes, Settings, StoredResources, Walk, WalkKind};
 use crate::{Host, Variables};
 
 pub(super) fn plan_deletes(
@@ -25,7 +25,7 @@ pub(super) fn plan_deletes(
 ) {
     let doomed = doomed(blueprint, plan);
     let providers = doomed.keys().map(|&id| blueprint.providers[blueprint.resources[id].provider].node);
-    let settings = Settings { timestamp: Some(plan.timestamp), lenient: true, ..Settings::new(Stage::Plan, variables) };
+    let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(WalkKind::PlanDeletes, variables) };
     let walk = Walk::new(blueprint, host, processes, settings);
     let phase = Destroy {
         walk: &walk,

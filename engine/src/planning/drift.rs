@@ -15,7 +15,7 @@ impl Planner<'_> {
             return Some(Record::new(Object::new(instance.null())));
         };
         let previous = instance.upgrade(stored, diags)?;
-        let object = if self.scheme.skip_refresh {
+        let object = if self.plan_settings.skip_refresh {
             previous.object.clone()
         } else {
             instance.refresh(&previous.object, diags)?
@@ -25,7 +25,7 @@ impl Planner<'_> {
             value if value.eq_ignoring_marks(&previous.object.value) => Action::NoOp,
             _ => Action::Update,
         };
-        let shows_move = self.scheme.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
+        let shows_move = self.plan_settings.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
         if instance.deposed.is_none() && (action != Action::NoOp || shows_move) {
             let drift = self.new_change(instance, action, previous.object.value.clone(), object.value.clone());
             self.drift.lock().push(drift);

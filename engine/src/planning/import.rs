@@ -5,11 +5,11 @@ use diag::{Diagnostic, Diagnostics};
 use plan::{Importing, Mode};
 use state::State;
 
-use super::planner::{Planner, Scheme};
+use super::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
 use crate::instance::Instance;
 use crate::moves::Moved;
-use crate::walk::{Processes, Settings, Stage, Walk, no_target};
+use crate::walk::{Processes, Settings, Walk, WalkKind, no_target};
 use crate::{Host, Variables};
 
 impl Planner<'_> {
@@ -69,12 +69,15 @@ pub(crate) fn import_one(
         diags.push(Diagnostic::error("Resource already managed by Terraform").detail(detail));
         return None;
     }
-    let scheme =
-        Scheme { mode: Mode::RefreshOnly, skip_refresh: true, import: Some((address, id)), ..Scheme::default() };
-    let walk =
-        Walk::new(blueprint, host, processes, Settings { lenient: true, ..Settings::new(Stage::Plan, variables) });
+    let plan_settings = PlanSettings {
+        mode: Mode::RefreshOnly,
+        skip_refresh: true,
+        import: Some((address, id)),
+        ..PlanSettings::default()
+    };
+    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Import, variables));
     let moved = Moved::unmoved(state.clone());
-    let planner = Planner::new(&walk, &scheme, &moved);
+    let planner = Planner::new(&walk, &plan_settings, &moved);
     walk.run(&blueprint.graph, &planner, None, diags).then_some(())?;
     let mut plan = crate::PlanOptions::default().empty_plan(blueprint);
     planner.finish(&mut plan, diags);

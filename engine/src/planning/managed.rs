@@ -25,7 +25,7 @@ impl Planner<'_> {
         let import = import.filter(|_| self.moved.state.object(&instance.address, None).is_none());
         let record = match import {
             Some(import) => instance.import(import, diags)?,
-            None if self.scheme.import.is_some() => {
+            None if self.plan_settings.import.is_some() => {
                 let stored = self.moved.state.object(&instance.address, None);
                 match stored.and_then(|stored| crate::walk::decode(instance.resource, stored)) {
                     Some(value) => instance.publish(&value),
@@ -46,7 +46,7 @@ impl Planner<'_> {
         import: Option<&Importing>,
         diags: &mut Diagnostics,
     ) -> Option<()> {
-        let change = match self.scheme.mode {
+        let change = match self.plan_settings.mode {
             Mode::RefreshOnly => None,
             _ => self.plan_change(instance, &record, diags),
         };
@@ -60,7 +60,7 @@ impl Planner<'_> {
         };
         record.create_before_destroy = instance.resource.create_before_destroy;
         self.store(instance, Some(&record), diags)?;
-        if self.scheme.mode == Mode::RefreshOnly {
+        if self.plan_settings.mode == Mode::RefreshOnly {
             let value = &record.object.value;
             let value = if value.is_null() {
                 instance.publish_absence();
@@ -75,7 +75,7 @@ impl Planner<'_> {
         let change = Change { importing: import.cloned().map(Box::new), ..change? };
         let (after, action) = (change.after.clone(), change.action);
         self.add(instance, change);
-        if action.is_replace() && self.scheme.mode == Mode::Normal {
+        if action.is_replace() && self.plan_settings.mode == Mode::Normal {
             diags.report(instance.check_may_destroy())?;
         }
         instance.check_postconditions(&after, diags)
@@ -84,19 +84,19 @@ impl Planner<'_> {
     fn plan_change(&self, instance: &Instance<'_>, record: &Record, diags: &mut Diagnostics) -> Option<Change> {
         let forced = match self.is_triggered(instance, diags)? {
             true => Some(Reason::ReplaceByTriggers),
-            false => self.scheme.replace.contains(&instance.address).then_some(Reason::ReplaceByRequest),
+            false => self.plan_settings.replace.contains(&instance.address).then_some(Reason::ReplaceByRequest),
         };
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
         let proposal =
             instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
-        if self.scheme.mode == Mode::Normal {
+        if self.plan_settings.mode == Mode::Normal {
             volatile::explain_arguments(instance, &proposal.config, diags);
         }
         if proposal.config.contains_mark(&Marks::LEFT_OUT) {
             self.foreseen.lock().extend(instance.unknown_arguments(&proposal.config, Some(&Marks::LEFT_OUT)));
         }
-        if proposal.action != Action::NoOp && !self.scheme.targets.is_empty() {
+        if proposal.action != Action::NoOp && !self.plan_settings.targets.is_empty() {
             let unknown = instance.unknown_preconditions(Some(&Marks::LEFT_OUT));
             self.foreseen.lock().extend(unknown);
         }
@@ -121,12 +121,12 @@ impl Planner<'_> {
         expansion: &Expansion,
         diags: &mut Diagnostics,
     ) {
-        if self.scheme.replace.is_empty() || matches!(expansion, Expansion::Single) {
+        if self.plan_settings.replace.is_empty() || matches!(expansion, Expansion::Single) {
             return;
         }
         let (module, resource) = (module.clone(), resource.address.resource.clone());
         let address = addrs::AbsResourceInstance { module, resource, key: addrs::InstanceKey::None };
-        if self.scheme.replace.contains(&address) {
+        if self.plan_settings.replace.contains(&address) {
             let remedy = match expansion.positions().next() {
                 Some(first) => {
                     let instance = diag::shell_word(format!("{address}{}", expansion.key(first)));

@@ -18,61 +18,34 @@ use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Mode, Plan};
 use provider::Launcher;
-use state::State;
 
 pub(crate) use import::import_one;
+pub(crate) use targeting::{check_moves, targeting_warning};
 
-use self::planner::{Planner, Scheme};
-use crate::blueprint::{Blueprint, Extent, ROOT};
-use crate::walk::{Processes, Settings, Stage, Walk};
+use self::planner::{PlanSettings, Planner};
+use crate::blueprint::Blueprint;
+use crate::walk::{Processes, Settings, Walk, WalkKind};
 use crate::{Host, PlanOptions, moves};
 
+/// Plans from a state whose moves are made. `processes` has served validation, and goes on to serve the first walk.
 pub(crate) fn plan(
     blueprint: &Blueprint<'_>,
-    (host, launcher): (&Host, &dyn Launcher),
-    state: &State,
+    (host, launcher, processes): (&Host, &dyn Launcher, Processes<'_>),
+    (statements, moved): (&moves::Statements<'_>, &moves::Moved),
     mut options: PlanOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Option<Plan> {
-    let mode = options.mode;
-    let processes = Processes::new(launcher, &host.stop, options.apply_follows || mode == Mode::Destroy);
-    let before = diags.len();
-    crate::validate::validate(blueprint, host, &processes, diags);
-    diags.extend(blueprint.not_removed.clone());
-    if diags.has_errors_since(before) {
-        return None;
-    }
-    diags.report(check_options(&options))?;
-    if !options.targets.is_empty() {
-        diags.push(targeting::warning());
-    }
-    let statements = diags.report(moves::Statements::new(blueprint))?;
-    let moved = statements.apply(blueprint, state, &processes, diags)?;
-    diags.report(targeting::check_moves(&options.targets, &moved))?;
-
-    // Only now is it clear which objects have no block.
-    let with_orphans;
-    let blueprint = if blueprint.covers(&moved.state) {
-        blueprint
-    } else {
-        let extent = Extent { state: Some(&moved.state), targets: &options.targets, imported: false };
-        with_orphans = Blueprint::build(blueprint.modules[ROOT].config, extent, launcher, diags)?;
-        &with_orphans
-    };
-
+    let (mode, before) = (options.mode, diags.len());
     let mut plan = options.empty_plan(blueprint);
     let inspector = options.inspector.take();
-    let scheme = Scheme::new(&options);
+    let plan_settings = PlanSettings::new(&options);
     // A destroy starts with an ordinary plan, for the sake of its refresh.
     if mode != Mode::Destroy || !(options.skip_refresh || moved.state.resources.is_empty()) {
-        let settings = Settings {
-            timestamp: Some(plan.timestamp),
-            conditions_warn: mode != Mode::Normal,
-            ..Settings::new(Stage::Plan, &options.variables)
-        };
+        let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
+        let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };
         let walk = Walk::new(blueprint, host, &processes, settings);
         walk.reclaim_temp_in_state(&moved.state);
-        let planner = Planner::new(&walk, &scheme, &moved);
+        let planner = Planner::new(&walk, &plan_settings, moved);
         let mut found = Diagnostics::new();
         if walk.run(&blueprint.graph, &planner, inspector, &mut found) {
             statements.check_sources_are_gone(&walk, &mut found);
@@ -108,14 +81,10 @@ pub(crate) fn plan(
         diags.push(Diagnostic::warning("Config generation is experimental").detail(detail));
     }
     plan.errored = diags.has_errors_since(before);
-    if !plan.errored {
-        // A cycle must never be first found after approval.
-        plan.errored = diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
-    }
     Some(plan)
 }
 
-fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
+pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
     if options.mode == Mode::RefreshOnly && options.skip_refresh {
         Err(Diagnostic::error("Incompatible plan options").detail("A refresh-only plan cannot skip the refresh."))
     } else if options.mode != Mode::Normal && !options.replace.is_empty() {

@@ -17,13 +17,13 @@ impl Planner<'_> {
         }
         let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
             // What is only to be forgotten need not be reachable any more.
-            Some(stored) if instance.resource.forget && self.scheme.mode != Mode::RefreshOnly => {
+            Some(stored) if instance.resource.forget && self.plan_settings.mode != Mode::RefreshOnly => {
                 (instance.upgrade(stored, diags)?, true)
             }
             _ => (self.load(instance, diags)?, false),
         };
         self.store(instance, Some(&object), diags)?;
-        if self.scheme.mode != Mode::Normal || object.object.value.is_null() {
+        if self.plan_settings.mode != Mode::Normal || object.object.value.is_null() {
             return Some(());
         }
         let object = object.object;

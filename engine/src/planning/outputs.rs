@@ -12,7 +12,7 @@ pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Pl
     // Only under test can the root module have an ephemeral output.
     for (output, slot) in walk.blueprint.root_outputs().filter(|(output, _)| !output.ephemeral) {
         let Some(value) = walk.root().outputs[slot.index].get() else { continue };
-        if plan.mode == Mode::Normal && !walk.settings.lenient {
+        if plan.mode == Mode::Normal && !walk.settings.kind.is_partial() {
             diags.extend(super::volatile::explain_output(output, value));
         }
         let (old, after) = (stored.get(&*output.name), value.unmarked_deep());

@@ -20,7 +20,7 @@ use crate::walk::{Job, Phase, Record, StoredResources, Walk, encode, stored_whol
 
 /// What kind of plan is wanted.
 #[derive(Default)]
-pub(super) struct Scheme<'a> {
+pub(super) struct PlanSettings<'a> {
     pub mode: Mode,
     pub targets: &'a [Target],
     pub replace: FxHashSet<&'a AbsResourceInstance>,
@@ -31,7 +31,7 @@ pub(super) struct Scheme<'a> {
     pub import: Option<(&'a AbsResourceInstance, &'a str)>,
 }
 
-impl<'a> Scheme<'a> {
+impl<'a> PlanSettings<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
         let PlanOptions { mode, targets, replace, skip_refresh, generate_config, unsaved, .. } = options;
         Self {
@@ -48,7 +48,7 @@ impl<'a> Scheme<'a> {
 
 pub(super) struct Planner<'w> {
     pub walk: &'w Walk<'w>,
-    pub scheme: &'w Scheme<'w>,
+    pub plan_settings: &'w PlanSettings<'w>,
     /// The state of the previous run, after moves.
     pub moved: &'w Moved,
     /// That state, as it is being refreshed.
@@ -80,9 +80,9 @@ pub(super) struct Pending {
 }
 
 impl<'w> Planner<'w> {
-    pub(super) fn new(walk: &'w Walk<'w>, scheme: &'w Scheme<'w>, moved: &'w Moved) -> Self {
+    pub(super) fn new(walk: &'w Walk<'w>, plan_settings: &'w PlanSettings<'w>, moved: &'w Moved) -> Self {
         let blueprint = walk.blueprint;
-        let selection = Selection::new(blueprint, scheme.targets);
+        let selection = Selection::new(blueprint, plan_settings.targets);
         let mut prior = moved.state.clone();
         // Data sources that have left the configuration.
         prior.resources.retain(|address, _| {
@@ -92,7 +92,7 @@ impl<'w> Planner<'w> {
         });
         Self {
             walk,
-            scheme,
+            plan_settings,
             moved,
             prior: Mutex::new(prior),
             drift: Mutex::default(),
@@ -140,7 +140,7 @@ impl<'w> Planner<'w> {
                 for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
                     let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
                     if selected(&instance.address)
-                        && self.scheme.import.is_none()
+                        && self.plan_settings.import.is_none()
                         && !generated.contains(&instance.address)
                     {
                         jobs.push(Box::new(move |diags| self.plan_orphan(&instance, diags)));
@@ -222,12 +222,12 @@ impl<'w> Planner<'w> {
             diags.extend(self.foreseen.into_inner());
         }
         plan.checks = walk.checks.results(walk.blueprint);
-        if plan.mode != Mode::RefreshOnly && self.scheme.import.is_none() {
+        if plan.mode != Mode::RefreshOnly && self.plan_settings.import.is_none() {
             plan.prior_state.checks.clone_from(&plan.checks);
         }
         super::outputs::plan_outputs(walk, &self.selection, plan, diags);
         plan.module_outputs = super::outputs::known_module_outputs(walk);
-        if !(self.scheme.unsaved && plan.drift.is_empty()) {
+        if !(self.plan_settings.unsaved && plan.drift.is_empty()) {
             plan.relevant_attributes = super::relevant::relevant_attributes(walk, plan);
         }
     }
@@ -273,7 +273,7 @@ impl Phase for Planner<'_> {
 
     /// A refresh removes nothing, so references go on seeing the instances that are no longer declared.
     fn close(&self, node: NodeId) {
-        let is_refresh = self.scheme.mode == Mode::RefreshOnly;
+        let is_refresh = self.plan_settings.mode == Mode::RefreshOnly;
         let resource = self.walk.blueprint.resource_of(node);
         let Some(resource) = resource.filter(|it| is_refresh && it.kind == ResourceKind::Managed) else { return };
         let prior = self.prior.lock();

@@ -5,7 +5,7 @@ use diag::Diagnostic;
 
 use crate::moves::Moved;
 
-pub(super) fn warning() -> Diagnostic {
+pub(crate) fn targeting_warning() -> Diagnostic {
     Diagnostic::warning("Resource targeting is in effect").detail(
         "With -target, this plan may leave out changes that the configuration asks for. Keep -target for recovering \
          from mistakes, and follow it with a plan that has none.",
@@ -13,7 +13,7 @@ pub(super) fn warning() -> Diagnostic {
 }
 
 /// Moves are made all together, so a plan that leaves one out would make it unseen.
-pub(super) fn check_moves(targets: &[Target], moved: &Moved) -> Result<(), Diagnostic> {
+pub(crate) fn check_moves(targets: &[Target], moved: &Moved) -> Result<(), Diagnostic> {
     let targets = Targets::new(targets);
     let ends = moved.origins.iter().flat_map(|(to, from)| [from, to]);
     let mut missing: Vec<_> = ends.filter(|end| !targets.is_empty() && !targets.contains(end)).collect();

@@ -44,7 +44,7 @@ impl Planner<'_> {
         };
         let Some(key) = key.clone().filter(|key| exists(key) || from(key).is_some()) else {
             // The refresh before a destroy plans no deletes, so an instance that is to go has no change yet.
-            if self.scheme.mode == Mode::Destroy {
+            if self.plan_settings.mode == Mode::Destroy {
                 return Some(false);
             }
             let place = if module.is_root() { "the root module".to_owned() } else { module.to_string() };

@@ -1,5 +1,18 @@
 //! Orders a plan's changes. It is a pure function of the plan and the blueprint; docs/architecture.md has its rules.
 //!
+//! Take a `server` that refers to a `network`, and replace both. Each has a delete and a put, in this order:
+//!
+//! ```text
+//! delete server → delete network → put network → put server
+//! ```
+//!
+//! The first edge comes from the server's stored dependencies, the second from the replacement itself, and the third from
+//! the reference. With `create_before_destroy` the deletes are late, and follow the puts that they are related to:
+//!
+//! ```text
+//! put network → put server → delete server → delete network
+//! ```
+//!
 //! Steps meet at gates, so that relating N steps to M others takes N + M edges and not N × M.
 
 use std::sync::Arc;
@@ -225,7 +238,8 @@ impl<'a> Builder<'a> {
     ) -> NodeId {
         let (resource, module, kind, dependencies) = like;
         let node = self.graph.add(step);
-        // Changes come by module instance, so only the latest groups can match.
+        // Changes come by module instance, so only the latest groups can match. A missed match costs only a further group,
+        // whereas a search of them all would be quadratic where each instance has dependencies of its own.
         let mut recent = self.groups[first_group..].iter_mut().rev().take_while(|group| group.module == module).take(8);
         match recent.find(|it| {
             it.kind == kind && (Arc::ptr_eq(&it.dependencies, dependencies) || it.dependencies == *dependencies)

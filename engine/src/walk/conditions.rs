@@ -6,7 +6,7 @@ use diag::{Diagnostic, Diagnostics, Severity, Span};
 use graph::NodeId;
 use state::CheckStatus;
 
-use super::{Member, Scope, Stage, Walk};
+use super::{ExpandedModule, Scope, Walk};
 use crate::blueprint::{ModuleId, qualified};
 
 #[derive(Clone, Copy)]
@@ -44,24 +44,26 @@ impl Walk<'_> {
     ) -> bool {
         let is_validation = matches!(rule, Rule::Validation(_));
         // An import checks no condition that could stop it, but a `check` block only warns.
-        if conditions.is_empty() || (self.settings.lenient && !is_validation && !matches!(rule, Rule::Assertion)) {
+        if conditions.is_empty()
+            || (self.settings.kind.is_partial() && !is_validation && !matches!(rule, Rule::Assertion))
+        {
             return true;
         }
         let before = diags.len();
         let address = address();
         for condition in conditions {
             let (status, message) = self.judge(rule, condition, scope, diags);
-            let is_mistaken = status == CheckStatus::Error && self.settings.stage == Stage::Validate;
+            let is_mistaken = status == CheckStatus::Error && self.settings.kind.validates();
             if is_mistaken && !is_validation && !matches!(rule, Rule::Assertion) {
                 diags.extend(condition.condition.unknown_names(scope, &[]));
                 diags.extend(condition.error_message.unknown_names(scope, &[]));
             }
-            if status == CheckStatus::Fail && (is_validation || self.settings.stage != Stage::Validate) {
+            if status == CheckStatus::Fail && (is_validation || !self.settings.kind.validates()) {
                 let mut failure = self.failure(rule, condition, message.as_deref(), scope);
                 failure.failed_check = Some(address.clone());
                 diags.push(failure);
             }
-            if status == CheckStatus::Unknown && matches!(rule, Rule::Assertion) && self.settings.stage == Stage::Plan {
+            if status == CheckStatus::Unknown && matches!(rule, Rule::Assertion) && self.settings.kind.plans() {
                 let mut warning = Diagnostic::warning("Check block assertion known after apply")
                     .detail(
                         "This condition depends on values that are not known yet, so it is checked after the apply.",
@@ -122,7 +124,7 @@ impl Walk<'_> {
         let severity = match rule {
             Rule::Validation(_) => Severity::Error,
             Rule::Assertion => Severity::Warning,
-            _ if self.settings.conditions_warn => Severity::Warning,
+            _ if self.settings.kind.conditions_warn() => Severity::Warning,
             _ => Severity::Error,
         };
         let failure = Diagnostic::new(severity, rule.summary());
@@ -138,7 +140,7 @@ impl Walk<'_> {
     pub(super) fn run_check(&self, node: NodeId, module: ModuleId, check: &Check, diags: &mut Diagnostics) {
         let resources = &self.blueprint.modules[module].resources;
         let data = check.data.as_ref().and_then(|data| resources.get(data)).map(|&id| &self.blueprint.resources[id]);
-        for Member { context, .. } in self.members(module) {
+        for ExpandedModule { context, .. } in self.members(module) {
             let address = || qualified(&context.address, "check", &check.name);
             if let Some(cause) = data.and_then(|data| self.checks.failed_read(data.node, &context.address)) {
                 self.checks.record(node, &address(), CheckStatus::Fail, Some(cause));

@@ -4,7 +4,7 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use lang::{BoundBody, Expr};
 
-use super::{Rule, Scope, Stage};
+use super::{Rule, Scope};
 
 impl Scope<'_> {
     /// The value, unless evaluating it fails. A deprecated part of it stays marked, since it may never be used.
@@ -23,7 +23,7 @@ impl Scope<'_> {
     pub(super) fn evaluate_condition(&self, rule: Rule<'_>, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
         let mut own = Diagnostics::new();
         let value = self.evaluate(expr, &mut own);
-        let warns = self.walk.settings.stage != Stage::Validate && !matches!(rule, Rule::Validation(_));
+        let warns = !self.walk.settings.kind.validates() && !matches!(rule, Rule::Validation(_));
         diags.extend(own.into_iter().filter(|it| warns || it.deprecation_origin.is_none()));
         value
     }
@@ -51,7 +51,7 @@ impl Scope<'_> {
     }
 
     fn warn(&self, marks: &Marks, span: &Span, diags: &mut Diagnostics) {
-        if self.module.reports_deprecations && self.walk.settings.stage != Stage::Inspect {
+        if self.module.reports_deprecations && self.walk.settings.kind.warns_of_deprecation() {
             diags.extend(marks.deprecations().iter().map(|deprecation| {
                 let detail = format!("{} is deprecated. {}", deprecation.origin, deprecation.message);
                 let mut warning = Diagnostic::warning("Deprecated value used").detail(detail.trim_end());

@@ -7,7 +7,7 @@ use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Repetition, ResourceValues};
 
-use super::{Member, Scope, Stage, Walk};
+use super::{ExpandedModule, Scope, Walk};
 use crate::blueprint::{ModuleId, ROOT, Resource};
 
 impl Walk<'_> {
@@ -26,7 +26,7 @@ impl Walk<'_> {
             _ => ("for_each", Expansion::of_for_each(&value, expr.span())),
         };
         let expansion = diags.report(checked)?;
-        if expansion.is_none() && !self.settings.lenient && self.settings.stage != Stage::Validate {
+        if expansion.is_none() && !self.settings.kind.allows_unknown_keys() {
             diags.push(not_known(name, &value).at(expr.span()));
         }
         *total += expansion.as_ref()?.positions().len();
@@ -58,7 +58,7 @@ impl Walk<'_> {
         let module = &self.blueprint.modules[id];
         let Some(call) = &module.call else { return };
         let (mut members, mut total) = (Vec::new(), 0);
-        for Member { context: caller, .. } in self.members(call.parent) {
+        for ExpandedModule { context: caller, .. } in self.members(call.parent) {
             let scope = self.scope(call.parent, caller);
             let mut add = |key, repetition| {
                 let context =
@@ -71,13 +71,12 @@ impl Walk<'_> {
                                 .set(given.get_key(name).cloned().unwrap_or(Value::null(Type::Dynamic)));
                         }
                     }
-                    None => {
-                        members.push(Member { context: context.clone(), caller: Some((caller.clone(), repetition)) })
-                    }
+                    None => members
+                        .push(ExpandedModule { context: context.clone(), caller: Some((caller.clone(), repetition)) }),
                 }
                 context
             };
-            if self.settings.stage == Stage::Validate {
+            if self.settings.kind.validates() {
                 scope.check_depends_on(&call.config.depends_on, diags);
                 add(InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
             } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
@@ -97,7 +96,7 @@ impl Walk<'_> {
     ) -> Vec<(&EvalContext, &ResourceValues)> {
         let Some(config) = resource.config else { return Vec::new() };
         let (mut expanded, mut total) = (Vec::new(), 0);
-        for Member { context, .. } in self.members(resource.module) {
+        for ExpandedModule { context, .. } in self.members(resource.module) {
             if let Some(expansion) =
                 self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags)
             {

@@ -8,7 +8,7 @@ use evalctx::Repetition;
 use lang::Expr;
 use plan::Importing;
 
-use super::{Scope, Stage, Walk, instance_key};
+use super::{Scope, Walk, instance_key};
 use crate::blueprint::{ROOT, Resource};
 
 pub(crate) fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
@@ -52,9 +52,7 @@ impl ImportBlock<'_> {
 
     /// Validation passes over what it cannot know, and leaves that to the plan.
     fn value(&self, expr: &Expr, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
-        scope
-            .evaluate(expr, diags)
-            .filter(|value| self.walk.settings.stage != Stage::Validate || value.is_wholly_known())
+        scope.evaluate(expr, diags).filter(|value| !self.walk.settings.kind.validates() || value.is_wholly_known())
     }
 
     fn repetitions(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Vec<Repetition>> {

@@ -8,6 +8,7 @@ mod deprecation;
 mod ephemeral;
 mod expand;
 mod imports;
+mod kind;
 mod providers;
 mod reclaim;
 mod scope;
@@ -34,6 +35,7 @@ pub(crate) use conditions::Rule;
 pub use conditions::error_message;
 pub(crate) use expand::instance_key;
 pub(crate) use imports::{ADD_BLOCK, ImportBlock, no_target, validate_imports};
+pub(crate) use kind::WalkKind;
 pub(crate) use providers::{Processes, locate};
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
@@ -41,17 +43,6 @@ pub(crate) use witness::Witness;
 
 use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
 use crate::{Host, Inspector, StandIns, Variables};
-
-/// What expressions can know.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// Each block has one placeholder instance, and all that comes from outside is unknown.
-    Validate,
-    Plan,
-    Apply,
-    /// Resources are as the state has them.
-    Inspect,
-}
 
 /// A resource operation, which counts towards the parallelism. It has failed if it leaves an error, as it must if it
 /// gives `None`.
@@ -72,33 +63,22 @@ pub(crate) trait Phase: Sync {
 
 /// How one walk differs from another, apart from its phase.
 pub(crate) struct Settings<'a> {
-    pub stage: Stage,
+    pub kind: WalkKind,
     pub variables: &'a Variables,
     /// The result of `plantimestamp`.
     pub timestamp: Option<SystemTime>,
-    /// Values that are not known may stand where instance keys are needed, and conditions are not checked.
-    pub lenient: bool,
-    /// A failed condition of a resource or output is only a warning.
-    pub conditions_warn: bool,
     /// The plan that is being applied. Outputs keep the values that it knew.
     pub planned: Option<&'a plan::Plan>,
 }
 
 impl<'a> Settings<'a> {
-    pub(crate) fn new(stage: Stage, variables: &'a Variables) -> Self {
-        Self {
-            stage,
-            variables,
-            timestamp: None,
-            lenient: stage == Stage::Inspect,
-            conditions_warn: false,
-            planned: None,
-        }
+    pub(crate) fn new(kind: WalkKind, variables: &'a Variables) -> Self {
+        Self { kind, variables, timestamp: None, planned: None }
     }
 }
 
 /// One instance of a module.
-pub(crate) struct Member {
+pub(crate) struct ExpandedModule {
     pub context: Arc<EvalContext>,
     /// The instance that calls it, and what `count` and `each` mean in that call.
     caller: Option<(Arc<EvalContext>, Repetition)>,
@@ -115,7 +95,7 @@ pub(crate) struct Walk<'a> {
     temp: TempRoot,
     writers: writers::Writers,
     /// By module.
-    members: Vec<OnceLock<Vec<Member>>>,
+    members: Vec<OnceLock<Vec<ExpandedModule>>>,
     /// By provider configuration.
     configured: Vec<OnceLock<Arc<dyn Provider>>>,
     leases: ephemeral::Leases,
@@ -133,14 +113,14 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let members: Vec<_> = blueprint.modules.iter().map(|_| OnceLock::new()).collect();
         let context = Arc::new(EvalContext::new(ModuleInstance::root(), blueprint.modules[ROOT].shape));
-        _ = members[ROOT].set(vec![Member { context, caller: None }]);
+        _ = members[ROOT].set(vec![ExpandedModule { context, caller: None }]);
         Self {
             blueprint,
             host,
             functions: functions::Context {
                 base_directory: Path::new(&host.working_directory),
                 home: host.home.as_deref(),
-                impure_unknown: matches!(settings.stage, Stage::Validate | Stage::Plan),
+                impure_unknown: settings.kind.validates() || settings.kind.plans(),
                 plan_timestamp: settings.timestamp,
             },
             settings,
@@ -180,7 +160,7 @@ impl<'a> Walk<'a> {
         if self.temp.is_in_use() {
             self.processes.shut_down();
         }
-        if matches!(self.settings.stage, Stage::Plan | Stage::Apply) {
+        if self.settings.kind.plans() || self.settings.kind.applies() {
             diags.extend(self.temp.sweep());
         }
         diags.extend(self.temp.remove());
@@ -212,11 +192,11 @@ impl<'a> Walk<'a> {
     }
 
     pub(crate) fn stand_ins(&self) -> Option<&dyn StandIns> {
-        self.host.stand_ins.as_deref().filter(|_| self.settings.stage != Stage::Validate)
+        self.host.stand_ins.as_deref().filter(|_| !self.settings.kind.validates())
     }
 
     /// The instances of a module; none before it is expanded.
-    pub(crate) fn members(&self, module: usize) -> &[Member] {
+    pub(crate) fn members(&self, module: usize) -> &[ExpandedModule] {
         self.members[module].get().map_or(&[], Vec::as_slice)
     }
 
@@ -228,7 +208,7 @@ impl<'a> Walk<'a> {
     pub(crate) fn may_open(&self, node: NodeId, diags: &mut Diagnostics) -> bool {
         let Some(problems) = self.blueprint.problems.get(&node) else { return true };
         diags.extend(problems.clone());
-        !problems.has_errors() || self.settings.stage == Stage::Validate
+        !problems.has_errors() || self.settings.kind.validates()
     }
 }
 
@@ -286,7 +266,7 @@ impl<'w> graph::Visitor for Driver<'w> {
             Some(Node::Provider(id)) => is_plugin(id),
             Some(Node::Resource(id)) => {
                 let resource = &blueprint.resources[id];
-                let provisions = self.walk.settings.stage == Stage::Apply && !resource.provisioners.is_empty();
+                let provisions = self.walk.settings.kind.applies() && !resource.provisioners.is_empty();
                 provisions || resource.kind != ResourceKind::Managed || is_plugin(resource.provider)
             }
             _ => false,

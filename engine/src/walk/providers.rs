@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use provider::{FunctionSchema, Launcher, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
 
+use super::Walk;
 use super::unknown::unknown_arguments;
-use super::{Stage, Walk};
 use crate::blueprint::{ProviderConfig, ProviderId};
 use crate::{Stop, Supplied};
 
@@ -120,7 +120,7 @@ impl Walk<'_> {
         let address = &self.blueprint.providers[id].address;
         match self.configured[id].get() {
             Some(process) => Ok(process.clone()),
-            None if self.settings.stage == Stage::Validate => self.processes.any(&address.provider),
+            None if self.settings.kind.validates() => self.processes.any(&address.provider),
             None => Err(Diagnostic::error("Provider is not configured")
                 .detail(format!("{address} is needed, but was not started. This is a bug in Tuff."))),
         }
@@ -129,7 +129,7 @@ impl Walk<'_> {
     pub(super) fn configure_provider(&self, id: ProviderId, diags: &mut Diagnostics) {
         let provider = &self.blueprint.providers[id];
         let source = &provider.address.provider;
-        let validating = self.settings.stage == Stage::Validate;
+        let validating = self.settings.kind.validates();
         // A module that is validated alone gets its settings from whoever calls it.
         if validating && provider.body.is_none() {
             return;
@@ -141,8 +141,7 @@ impl Walk<'_> {
         };
         let Some(config) = settings else { return };
         provider.schema.provider.block.remember_secrets(&config);
-        // A destroy may find the settings' sources gone, and must still be able to finish.
-        if self.settings.stage == Stage::Apply && !self.settings.lenient && !config.is_wholly_known() {
+        if !self.settings.kind.allows_unknown_settings() && !config.is_wholly_known() {
             return diags.extend(unknown_arguments(&config, provider.body.as_ref(), &provider.address, None));
         }
         let process = if validating { self.processes.any(source) } else { self.processes.unconfigured(source) };

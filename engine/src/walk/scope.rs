@@ -9,7 +9,7 @@ use evalctx::{EvalContext, Expansion, Repetition};
 use graph::NodeId;
 use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reading, Reference, Resolved, StepKind, Subject};
 
-use super::{Stage, Walk};
+use super::{Walk, WalkKind};
 use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
 
 #[derive(Clone, Copy)]
@@ -67,8 +67,8 @@ impl<'w> Scope<'w> {
         Self { transient, ..self }
     }
 
-    fn stage(&self) -> Stage {
-        self.walk.settings.stage
+    fn kind(&self) -> WalkKind {
+        self.walk.settings.kind
     }
 
     fn variable(&self, name: &Name) -> Option<Value> {
@@ -87,7 +87,7 @@ impl<'w> Scope<'w> {
     ) -> Result<Resolved, Diagnostic> {
         let Some(&id) = self.module.resources.get(address) else { return Err(self.undefined(&reference.subject)) };
         let resource = &self.walk.blueprint.resources[id];
-        if matches!(self.stage(), Stage::Validate | Stage::Inspect) {
+        if self.kind().checks_references() {
             check_key(resource, key, reference)?;
             check_steps(resource, reference)?;
         }
@@ -106,7 +106,7 @@ impl<'w> Scope<'w> {
 
     fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Option<Resolved> {
         let child = &self.walk.blueprint.modules[*self.module.children.get(name)?];
-        if self.stage() == Stage::Validate {
+        if self.kind().validates() {
             return Some(Resolved::Whole(
                 child.placeholder.get_or_init(|| super::values::placeholder_outputs(child)).clone(),
             ));
@@ -148,7 +148,7 @@ impl<'w> Scope<'w> {
             PathKind::Module => Value::string(self.module.config.directory.as_str()),
             PathKind::Root => Value::string(self.walk.blueprint.modules[ROOT].config.directory.as_str()),
             PathKind::Cwd => Value::string(&*self.walk.host.original_directory.to_string_lossy()),
-            PathKind::Temp if self.stage() == Stage::Apply => self.context.temp(&self.walk.temp)?,
+            PathKind::Temp if self.kind().applies() => self.context.temp(&self.walk.temp)?,
             PathKind::Temp => Value::unknown_not_null(Type::String).with_marks(&Marks::TEMP),
         })
     }
@@ -159,7 +159,7 @@ impl<'w> Scope<'w> {
             Subject::Local(name) => self.module.locals.get(name).map(|&slot| filled(&self.context.locals, slot)),
             Subject::Path(kind) => Some(self.path(*kind)?),
             Subject::Workspace => Some(Value::string(self.walk.host.workspace.as_str())),
-            Subject::Applying => Some(Value::bool(self.stage() == Stage::Apply).with_marks(&Marks::EPHEMERAL)),
+            Subject::Applying => Some(Value::bool(self.kind().applies()).with_marks(&Marks::EPHEMERAL)),
             Subject::SelfObject => self.this.cloned(),
             _ => self.repetition.value(subject).cloned(),
         };
@@ -204,9 +204,9 @@ impl lang::Scope for Scope<'_> {
 
     fn witness(&self, reading: &Reading<'_>) -> Result<(), functions::Error> {
         let is_planned = !self.transient && self.this.is_none();
-        match self.stage() {
-            Stage::Plan if is_planned => self.walk.witness.note(reading, &self.walk.functions),
-            Stage::Apply if is_planned => self.walk.witness.compare(reading)?,
+        match self.kind() {
+            kind if kind.plans() && is_planned => self.walk.witness.note(reading, &self.walk.functions),
+            kind if kind.applies() && is_planned => self.walk.witness.compare(reading)?,
             _ => {}
         }
         self.node.map_or(Ok(()), |node| self.walk.check_writers(node, &self.context.address, reading))

@@ -6,7 +6,7 @@ use cty::{Deprecation, Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use graph::NodeId;
 
-use super::{Member, Rule, Scope, Stage, Walk};
+use super::{ExpandedModule, Rule, Scope, Walk};
 use crate::VariableSource;
 use crate::blueprint::{Module, ModuleId, ROOT, qualified};
 
@@ -33,7 +33,7 @@ impl Walk<'_> {
             let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
             self.check_conditions(node, &address, Rule::Validation(given.span), &variable.validations, &scope, diags);
             // A module is validated for any caller's values.
-            let value = if self.settings.stage == Stage::Validate { any_value_of(variable) } else { value };
+            let value = if self.settings.kind.validates() { any_value_of(variable) } else { value };
             _ = member.context.variables[slot.index].set(value);
         }
         self.checks.expanded(node, &variable.validations);
@@ -42,7 +42,7 @@ impl Walk<'_> {
     fn given<'w>(
         &'w self,
         module: ModuleId,
-        member: &Member,
+        member: &ExpandedModule,
         variable: &'w Variable,
         diags: &mut Diagnostics,
     ) -> Option<Given<'w>> {
@@ -67,7 +67,7 @@ impl Walk<'_> {
                 VariableSource::Environment => given.origin = " in the environment",
                 VariableSource::Prompt | VariableSource::Caller => {}
             }
-        } else if self.settings.stage == Stage::Validate || (self.settings.lenient && variable.default.is_none()) {
+        } else if self.settings.kind.validates() || (self.settings.kind.is_partial() && variable.default.is_none()) {
             return Some(Given { value: Some(any_value_of(variable)), ..given });
         }
         if let Some((deprecated, span)) = variable.deprecated.as_ref().zip(deprecated_at)
@@ -113,7 +113,7 @@ impl Walk<'_> {
 
     pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
         let slot = self.blueprint.modules[module].locals[&local.name];
-        for Member { context, .. } in self.members(module) {
+        for ExpandedModule { context, .. } in self.members(module) {
             if let Some(value) = self.scope(module, context).of(slot.node).evaluate(&local.expr, diags) {
                 lang::remember_secrets(&value);
                 _ = context.locals[slot.index].set(value);
@@ -124,10 +124,10 @@ impl Walk<'_> {
     pub(super) fn set_output(&self, node: NodeId, module: ModuleId, output: &Output, diags: &mut Diagnostics) {
         let declaring = &self.blueprint.modules[module];
         let index = declaring.outputs[&output.name].index;
-        for Member { context, .. } in self.members(module) {
+        for ExpandedModule { context, .. } in self.members(module) {
             let scope = self.scope(module, context).of(node);
             let address = || qualified(&context.address, "output", &output.name);
-            if self.settings.stage == Stage::Validate {
+            if self.settings.kind.validates() {
                 scope.check_depends_on(&output.depends_on, diags);
             }
             if !self.check_conditions(node, &address, Rule::OutputPrecondition, &output.preconditions, &scope, diags) {
@@ -185,7 +185,7 @@ impl Walk<'_> {
         } else if module == ROOT
             && !output.sensitive
             && value.contains_mark(&Marks::SENSITIVE)
-            && !self.settings.lenient
+            && !self.settings.kind.is_partial()
         {
             let detail = "To export a sensitive value from the root module, add \"sensitive = true\" to this output.";
             error("Output refers to sensitive values", detail, &output.span)

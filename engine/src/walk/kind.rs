@@ -1,0 +1,93 @@
+//! The walks that exist, and each way in which they differ. A new walk has to answer every question.
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WalkKind {
+    /// Each block has one placeholder instance, and all that comes from outside is unknown.
+    Validate,
+    Plan,
+    /// A refresh-only plan, or the first half of a destroy plan.
+    Refresh,
+    /// The second half of a destroy plan, which evaluates only what configures providers.
+    PlanDeletes,
+    /// The `import` command.
+    Import,
+    Apply,
+    /// The apply of a destroy or of a refresh, where resources are as the state has them.
+    ApplyToState,
+    /// `console`, where resources are as the state has them too.
+    Inspect,
+}
+
+use WalkKind::{Apply, ApplyToState, Import, Inspect, Plan, PlanDeletes, Refresh, Validate};
+
+impl WalkKind {
+    pub(crate) fn validates(self) -> bool {
+        match self {
+            Validate => true,
+            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState | Inspect => false,
+        }
+    }
+
+    /// Whether what it finds goes into a plan.
+    pub(crate) fn plans(self) -> bool {
+        match self {
+            Plan | Refresh | PlanDeletes | Import => true,
+            Validate | Apply | ApplyToState | Inspect => false,
+        }
+    }
+
+    /// Whether it changes objects, and so has `path.temp`.
+    pub(crate) fn applies(self) -> bool {
+        match self {
+            Apply | ApplyToState => true,
+            Validate | Plan | Refresh | PlanDeletes | Import | Inspect => false,
+        }
+    }
+
+    /// Whether it may give objects and outputs only as far as the state has them. A missing variable is then unknown, and
+    /// neither resources' conditions nor outputs' sensitivity are checked.
+    pub(crate) fn is_partial(self) -> bool {
+        match self {
+            PlanDeletes | Import | ApplyToState | Inspect => true,
+            Validate | Plan | Refresh | Apply => false,
+        }
+    }
+
+    pub(crate) fn allows_unknown_keys(self) -> bool {
+        match self {
+            Validate | PlanDeletes | Import | ApplyToState | Inspect => true,
+            Plan | Refresh | Apply => false,
+        }
+    }
+
+    /// A plan cannot know them all, and a destroy may find their sources gone.
+    pub(crate) fn allows_unknown_settings(self) -> bool {
+        match self {
+            Validate | Plan | Refresh | PlanDeletes | Import | ApplyToState | Inspect => true,
+            Apply => false,
+        }
+    }
+
+    /// Whether a failed condition of a resource or an output is only a warning.
+    pub(crate) fn conditions_warn(self) -> bool {
+        match self {
+            Refresh => true,
+            Validate | Plan | PlanDeletes | Import | Apply | ApplyToState | Inspect => false,
+        }
+    }
+
+    /// Whether references are checked against schemas, because there may be no instance to show a mistake.
+    pub(crate) fn checks_references(self) -> bool {
+        match self {
+            Validate | Inspect => true,
+            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState => false,
+        }
+    }
+
+    pub(crate) fn warns_of_deprecation(self) -> bool {
+        match self {
+            Validate | Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState => true,
+            Inspect => false,
+        }
+    }
+}
