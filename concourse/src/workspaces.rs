@@ -103,7 +103,7 @@ impl Workspaces {
                 Some(earlier) => earlier.successor(plan.0),
                 None => StateFile::new(plan.0),
             };
-            Ok(store.push(file, true)?)
+            Ok(store.push(file)?)
         })
     }
 

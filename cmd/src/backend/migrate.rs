@@ -77,7 +77,7 @@ impl Migration<'_> {
                     .detail("Someone has just written to the new backend, so nothing was copied. Run init again.")
                     .into());
             }
-            new.push(file.clone(), true)?;
+            new.push(file.clone())?;
             self.cx.unlock(new)?;
         }
         if retires { Ok(old.remove()?) } else { self.cx.unlock(old) }

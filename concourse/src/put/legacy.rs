@@ -34,7 +34,7 @@ pub(super) fn migrate(
                 old.suffix
             ),
         )),
-        _ => Ok(store.push(file.clone(), true)?),
+        _ => Ok(store.push(file.clone())?),
     })?;
     if keep_copy {
         storage.put(name, MIGRATED, &old.document)?;

@@ -113,7 +113,7 @@ impl Backend {
         let options = OpenOptions { lock: options.lock || self.is_local(), ..*options };
         let Some(mut store) = self.open(name, &options, diags) else { return };
         if store.file().is_none() && !self.is_local() {
-            diags.report(store.push(StateFile::new(State::default()), true));
+            diags.report(store.push(StateFile::new(State::default())));
         }
         store.close(diags);
     }

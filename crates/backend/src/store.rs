@@ -202,11 +202,8 @@ impl Store {
         Err(Diagnostic::error("Failed to write state").detail(format!("{problem}. Use -force to overwrite it anyway.")))
     }
 
-    /// Stores a file with its own serial and lineage. Unless forced, it must follow from the stored one.
-    pub fn push(&mut self, mut file: StateFile, force: bool) -> Result<(), Diagnostic> {
-        if !force {
-            self.check_successor(&file)?;
-        }
+    /// Stores a file with its own serial and lineage, whether or not it follows from the stored one.
+    pub fn push(&mut self, mut file: StateFile) -> Result<(), Diagnostic> {
         file.terraform_version = addrs::TERRAFORM_VERSION.into();
         let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic("Failed to write state"))?;
         self.note_stored(file, fingerprint);

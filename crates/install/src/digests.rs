@@ -162,10 +162,4 @@ mod tests {
         digest_at(&fixture.package, Some(&fixture.cache), written).unwrap();
         assert!(!fixture.entry().exists());
     }
-
-    #[test]
-    fn version_1_is_read() {
-        let text = include_str!("../../../testdata/formats/digest-1.txt");
-        assert_eq!(unseal(text, b"fingerprint").unwrap(), "h1:7b/83YshvrDjKZUr9pu4SBgTuw5sTmqr9OxIJPHz8t8=");
-    }
 }

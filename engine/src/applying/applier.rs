@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use state::Sequence;
 
 use super::ledger::Ledger;
-use crate::blueprint::{Node, Resource, ResourceKind, needed, targeted};
+use crate::blueprint::{Node, Resource, ResourceKind, Selection, needed};
 use crate::instance::Instance;
 use crate::schedule::{Schedule, Step, puts};
 use crate::walk::{Job, Phase, StoredResources, Walk, rules_of};
@@ -160,13 +160,8 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
         (Node::Variable(..) | Node::Local(..) | Node::Output(..), _) if follows_a_change(node) => true,
         _ => inspected,
     };
-    let wanted = blueprint.graph.ids().filter(is_wanted);
-    if plan.targets.is_empty() {
-        roots.extend(wanted);
-    } else {
-        let included = targeted(blueprint, &plan.targets);
-        roots.extend(wanted.filter(|node| included[node.index()]));
-    }
+    let selection = Selection::new(blueprint, &plan.targets);
+    roots.extend(blueprint.graph.ids().filter(is_wanted).filter(|&node| selection.includes(node)));
     roots
 }
 

@@ -78,9 +78,9 @@ impl<'c> Blueprint<'c> {
     /// Otherwise a dependency would have to go both before and after its dependent is replaced.
     /// A resource that the targets leave out is not replaced, and so has no say.
     pub(super) fn spread_create_before_destroy(&mut self, targets: &[Target]) {
-        let included = (!targets.is_empty()).then(|| super::targeted(self, targets));
+        let selection = super::Selection::new(self, targets);
         let sources = self.resources.iter().filter(|it| it.create_before_destroy).map(|it| it.node);
-        let upstream = self.graph.upstream(sources.filter(|node| included.as_ref().is_none_or(|it| it[node.index()])));
+        let upstream = self.graph.upstream(sources.filter(|&node| selection.includes(node)));
         for resource in self.resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Managed) {
             resource.create_before_destroy |= upstream[resource.node.index()];
         }

@@ -30,7 +30,7 @@ impl<'c> Blueprint<'c> {
             for resource in config.module.resources.values() {
                 let address = ConfigResource { module: config.path.clone(), resource: resource.address.clone() };
                 let provider = self.resolve_provider(module, &resource.provider, resource.provider_config().alias);
-                if let Some(provider) = diags.report(self.provider_of_declared(&provider, &address, launcher)) {
+                if let Some(provider) = diags.report(self.provider_for(&provider, &address, launcher)) {
                     self.declare_resource(address, Some((module, resource)), provider);
                 }
             }

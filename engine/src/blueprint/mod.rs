@@ -28,7 +28,7 @@ pub(crate) use export::qualified;
 pub use export::{GraphNode, ObjectGraph};
 pub(crate) use needed::needed;
 pub(crate) use resource::{Provisioner, Resource, ResourceKind};
-pub(crate) use targeting::{Selection, targeted};
+pub(crate) use targeting::Selection;
 pub(crate) use temp_flow::{TempFlow, Writing};
 
 pub(crate) type ModuleId = usize;

@@ -18,10 +18,7 @@ impl<'c> Blueprint<'c> {
             for passed in call.config.providers.iter().map(|passed| &passed.in_parent.address) {
                 let address =
                     self.resolve_provider(call.parent, &caller.provider(&passed.local_name), passed.alias.clone());
-                let block = self.module_at(&address.module).and_then(|id| {
-                    self.modules[id].config.module.provider_config(&address.provider, address.alias.as_deref())
-                });
-                if block.is_none() && address.alias.is_some() {
+                if address.alias.is_some() && self.block_of(&address).is_none() {
                     return Err(Diagnostic::error(format!("missing provider {address}")).detail(format!(
                         "The call at {} passes {passed}, which no provider block defines. Add that block or, if this \
                          module expects it from a caller, validate and plan the caller instead.",
@@ -31,23 +28,6 @@ impl<'c> Blueprint<'c> {
             }
         }
         Ok(())
-    }
-
-    /// As [`Self::provider_for`], for a resource that has a block.
-    pub(super) fn provider_of_declared(
-        &mut self,
-        address: &AbsProviderConfig,
-        user: &ConfigResource,
-        launcher: &dyn Launcher,
-    ) -> Result<ProviderId, Diagnostic> {
-        let is_passed = address.alias.is_some() && address.module != user.module;
-        if is_passed && self.block_of(address).is_none() {
-            return Err(Diagnostic::error(format!("missing provider {address}")).detail(format!(
-                "It is passed to {} in a \"providers\" argument, but no provider block has that alias. Add one.",
-                user.module
-            )));
-        }
-        self.provider_for(address, user, launcher)
     }
 
     fn block_of(&self, address: &AbsProviderConfig) -> Option<&'c config::ProviderConfig> {

@@ -13,8 +13,9 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(crate) fn new(blueprint: &Blueprint<'_>, targets: &[Target]) -> Self {
-        let nodes = if targets.is_empty() { Vec::new() } else { targeted(blueprint, targets) };
-        Self { targets: Targets::new(targets), nodes }
+        let targets = Targets::new(targets);
+        let nodes = if targets.is_empty() { Vec::new() } else { targeted(blueprint, &targets) };
+        Self { targets, nodes }
     }
 
     pub(crate) fn is_everything(&self) -> bool {
@@ -37,8 +38,7 @@ impl Selection {
 }
 
 /// By node: whether it is a target, something that one depends on, or a root output that depends on nothing else.
-pub(crate) fn targeted(blueprint: &Blueprint<'_>, targets: &[Target]) -> Vec<bool> {
-    let targets = Targets::new(targets);
+fn targeted(blueprint: &Blueprint<'_>, targets: &Targets) -> Vec<bool> {
     let named = blueprint.resources.iter().filter(|resource| targets.touches(&resource.address));
     let named = named.map(|resource| resource.node);
     let included = blueprint.graph.upstream(named.clone());

@@ -47,7 +47,7 @@ fn push(store: &mut Store, mut file: StateFile, force: bool) -> Result<(), Diagn
     if store.file().is_some_and(|stored| !stored.state.is_same(&file.state)) {
         file.serial = file.serial.saturating_add(1);
     }
-    store.push(file, true)
+    store.push(file)
 }
 
 /// Reads a state file that the user names.
