@@ -1,0 +1,57 @@
+//! The rules of docs/architecture.md about what may use what.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A crate may use those of its own layer and of the later ones.
+const LAYERS: &[&[&str]] = &[
+    &["cmd", "library", "concourse", "testprovider"],
+    &["tftest", "render", "views"],
+    &["engine", "evalctx"],
+    &["provider", "provision", "backend", "install"],
+    &["state", "plan"],
+    &["cty", "syntax", "addrs", "functions", "lang", "config"],
+    &["diag", "graph", "net", "disk", "process", "scratch"],
+];
+
+const PHASES: &[&str] = &["validate", "planning", "applying", "inspect"];
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}
+
+fn name(path: &Path) -> &str {
+    path.file_stem().unwrap().to_str().unwrap()
+}
+
+#[test]
+fn no_crate_uses_a_higher_layer() {
+    let layer = |name: &str| LAYERS.iter().position(|layer| layer.contains(&name));
+    let folders = entries(&root()).chain(entries(&root().join("crates")));
+    let crates: Vec<_> = folders.filter(|path| path.join("Cargo.toml").exists() && name(path) != "fuzz").collect();
+    assert_eq!(crates.len(), LAYERS.concat().len(), "each crate is in one layer");
+    for folder in &crates {
+        let own = layer(name(folder)).unwrap_or_else(|| panic!("{} is in no layer", name(folder)));
+        for line in fs::read_to_string(folder.join("Cargo.toml")).unwrap().lines() {
+            let used = line.split(['.', ' ']).next().unwrap();
+            assert!(layer(used).is_none_or(|theirs| theirs >= own), "{} uses {used}", name(folder));
+        }
+    }
+}
+
+#[test]
+fn only_the_engine_itself_names_a_phase() {
+    for part in entries(&root().join("engine/src")).filter(|part| !["engine", "lib"].contains(&name(part))) {
+        let files: Vec<_> = if part.is_dir() { entries(&part).collect() } else { vec![part.clone()] };
+        for file in files {
+            let text = fs::read_to_string(&file).unwrap();
+            for phase in PHASES.iter().filter(|phase| **phase != name(&part)) {
+                assert!(!text.contains(&format!("{phase}::")), "{} uses {phase}", file.display());
+            }
+        }
+    }
+}
