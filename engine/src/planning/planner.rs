@@ -139,7 +139,9 @@ impl<'w> Planner<'w> {
                 let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
                 for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
                     let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
+                    // Nothing depends on a deposed object, so only a target that names it takes it along.
                     if selected(&instance.address)
+                        && (deposed.is_none() || self.selection.names(&instance.address))
                         && self.plan_settings.import.is_none()
                         && !generated.contains(&instance.address)
                     {

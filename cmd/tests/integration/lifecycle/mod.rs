@@ -102,7 +102,7 @@ fn live_through(mut projects: &[Project], random: &mut StdRng) -> Result<(), Str
     take(projects, &configuration, &destroy).map(drop).map_err(|failure| format!("the clean destroy: {failure}"))
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 struct Outcome {
     succeeded: bool,
     has_cycle: bool,
@@ -131,8 +131,13 @@ fn take<'p>(projects: &'p [Project], configuration: &Configuration, step: &Step)
     if theirs == ours {
         return Ok(projects);
     }
-    // Tuff has found a safe order where Terraform has none, so their states part here.
-    if theirs.has_cycle && !ours.has_cycle {
+    // The states part where Tuff finds a safe order and Terraform none, and where Terraform drops create_before_destroy
+    // from an object that it has failed to delete.
+    let mut as_theirs = ours.clone();
+    for change in ours.changes.iter().filter(|change| change.failed && change.action == "delete") {
+        as_theirs.state.entry(change.id.clone()).and_modify(|object| object.create_before_destroy = false);
+    }
+    if (theirs.has_cycle && !ours.has_cycle) || *theirs == as_theirs {
         return Ok(&projects[1..]);
     }
     let only_in = |one: &Outcome, other: &Outcome| {
