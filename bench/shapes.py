@@ -170,7 +170,8 @@ def overrides(folder: Path, size: int) -> None:
 
 def aliases(folder: Path, size: int) -> None:
     """Provider configurations, each used by a resource and passed to a module."""
-    write_module(folder / "part", 'resource "terraform_data" "part" {}\n')
+    required = 'required_providers {\n    terraform = { source = "terraform.io/builtin/terraform" }\n  }'
+    write_module(folder / "part", f'terraform {{\n  {required}\n}}\nresource "terraform_data" "part" {{}}\n')
     (folder / "main.tf").write_text(
         each(size, lambda n: f'provider "terraform" {{ alias = "p{n}" }}')
         + each(size, lambda n: f'resource "terraform_data" "r{n}" {{ provider = terraform.p{n} }}')
