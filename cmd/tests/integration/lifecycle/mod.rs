@@ -198,7 +198,10 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step, is_ours:
         return Err("a failed change went unreported".into());
     }
     let objects = project.objects();
-    if !objects.iter().eq(state.iter().map(|(id, object)| (id, &object.attributes))) {
+    let has_cycle = errors.contains("Error: Cycle: ");
+    // A plan that fails stores no drift.
+    let misses_drift = has_cycle && step.drift.is_some();
+    if !misses_drift && !objects.iter().eq(state.iter().map(|(id, object)| (id, &object.attributes))) {
         return Err(format!("the provider holds {objects:?}, but the state {state:?}"));
     }
     // Terraform loses the order of deletes in a move.
@@ -210,7 +213,6 @@ fn apply(project: &Project, configuration: &Configuration, step: &Step, is_ours:
     } else if status == Some(0) && step.flags == ["-destroy"] && !state.is_empty() {
         return Err(format!("a destroy left {state:?}"));
     }
-    let has_cycle = errors.contains("Error: Cycle: ");
     Ok(Outcome { succeeded: status == Some(0), has_cycle, changes: changes.into_iter().collect(), state })
 }
 
