@@ -93,7 +93,7 @@ fn edit(path: &Path, setup: &[&str], line: &str, installed: bool) -> io::Result<
     }
     // A start-up file cut short by a full disk would break the user's shell.
     let permissions = fs::metadata(path)?.permissions();
-    disk::replace(path, text.as_bytes(), disk::PRIVATE)?;
+    sys::disk::replace(path, text.as_bytes(), sys::disk::PRIVATE)?;
     fs::set_permissions(path, permissions)?;
     Ok(true)
 }

@@ -155,7 +155,7 @@ impl Context {
             };
         }
         let path = self.data_dir.join("environment");
-        let problem = match disk::read_text(&path) {
+        let problem = match sys::disk::read_text(&path) {
             Ok(text) if text.trim().is_empty() => return Ok(DEFAULT_WORKSPACE.into()),
             Ok(text) if is_workspace_name(text.trim()) => return Ok(text.trim().into()),
             Ok(_) => "it does not hold a workspace's name".to_owned(),
@@ -170,7 +170,7 @@ impl Context {
     /// Records the workspace for later commands in this folder.
     pub(crate) fn select_workspace(&self, name: &str) -> Result<(), Diagnostic> {
         let path = self.data_dir.join("environment");
-        disk::replace_with_folders(&path, name.as_bytes(), disk::PUBLIC).map_err(|error| {
+        sys::disk::replace_with_folders(&path, name.as_bytes(), sys::disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to select workspace")
                 .detail(format!("{} could not be written: {error}.", path.display()))
         })

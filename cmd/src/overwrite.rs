@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use config::Manifest;
 use diag::{Diagnostic, Diagnostics};
-use disk::is_same_file;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use sys::disk::is_same_file;
 
 use crate::backend;
 use crate::command::Command;
@@ -57,9 +57,9 @@ impl Input {
         }
         let aliases = fs::read_dir(".").into_iter().flatten().flatten().map(|entry| entry.path());
         let aliases = aliases.filter(|alias| Self::by_name(alias).is_some() && is_same_file(alias, path));
-        let mut names = aliases.chain([disk::target(path), path.to_owned()]);
+        let mut names = aliases.chain([sys::disk::target(path), path.to_owned()]);
         names.find_map(|name| Self::by_name(&name)).or_else(|| match size {
-            ..=LARGEST_INSPECTED => Self::by_contents(&disk::decode_text(&bytes).ok()?),
+            ..=LARGEST_INSPECTED => Self::by_contents(&sys::disk::decode_text(&bytes).ok()?),
             _ => serde_json::from_reader(BufReader::new(File::open(path).ok()?)).ok().and_then(Stamp::input),
         })
     }
@@ -134,7 +134,7 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
 /// Checks an output option again just before the write, against the files that functions have read since.
 pub(crate) fn check_unread(option: &str, path: &str) -> Result<(), Diagnostic> {
     let path = Path::new(path);
-    if disk::was_opened(path) {
+    if sys::disk::was_opened(path) {
         Err(refusal(option, path, "is read by a function in the configuration"))
     } else {
         Ok(())

@@ -146,7 +146,7 @@ impl Context {
             original_directory: self.original_dir.clone(),
             home: path_setting("HOME"),
             workspace: self.workspace()?,
-            parallelism: process::room_for_jobs(parallelism),
+            parallelism: sys::process::room_for_jobs(parallelism),
             events,
             stop: signals::stop(),
             ..usual

@@ -76,5 +76,5 @@ fn read_line() -> io::Result<String> {
             Err(error) => return Err(error.into()),
         }
     }
-    Ok(disk::decode_text(&line)?.trim_end().to_owned())
+    Ok(sys::disk::decode_text(&line)?.trim_end().to_owned())
 }

@@ -13,7 +13,7 @@ pub(crate) fn failure(verb: &str, path: &Path, cause: impl std::fmt::Display) ->
 }
 
 pub(crate) fn read(path: &Path) -> Result<String> {
-    disk::read_text(path).map_err(|cause| failure("read", path, cause))
+    sys::disk::read_text(path).map_err(|cause| failure("read", path, cause))
 }
 
 /// The mode is exact, whatever the umask: tasks may run as another user than the get.

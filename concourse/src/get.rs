@@ -14,7 +14,7 @@ use crate::{Host, Request, Result, error, invalid};
 pub(crate) fn run(request: &Request, directory: &Path, host: &Host, log: &Log) -> Result<Response> {
     let given = request.version.as_ref().ok_or_else(|| invalid("A get needs a version with an env_name."))?;
     std::fs::create_dir_all(directory).map_err(|cause| files::failure("write", directory, cause))?;
-    files::write(&directory.join("name"), &given.env_name, disk::PUBLIC)?;
+    files::write(&directory.join("name"), &given.env_name, sys::disk::PUBLIC)?;
     if request.destroy {
         return Ok(Response::bare(given.clone()));
     }
@@ -45,9 +45,9 @@ fn write_state(request: &Request, name: &str, directory: &Path) -> Result<(Versi
         return Err(error("The environment does not exist", detail));
     };
     let outputs = Outputs::read(&document, request.output_module.as_deref())?;
-    files::write(&directory.join("metadata"), outputs.to_json() + "\n", disk::PUBLIC)?;
+    files::write(&directory.join("metadata"), outputs.to_json() + "\n", sys::disk::PUBLIC)?;
     if request.output_statefile {
-        files::write(&directory.join("terraform.tfstate"), document, disk::PUBLIC)?;
+        files::write(&directory.join("terraform.tfstate"), document, sys::disk::PUBLIC)?;
     }
     Ok((version, outputs))
 }
@@ -65,7 +65,7 @@ fn find_state(request: &Request, name: &str) -> Result<Option<(Version, Vec<u8>)
 fn write_plan(request: &Request, given: &Version, directory: &Path) -> Result<()> {
     let checksum = Some(given.plan_checksum.as_str()).filter(|checksum| !checksum.is_empty());
     if let Some(checksum) = checksum {
-        files::write(&directory.join("plan_checksum"), checksum, disk::PUBLIC)?;
+        files::write(&directory.join("plan_checksum"), checksum, sys::disk::PUBLIC)?;
     }
     if !request.output_planfile {
         return Ok(());
@@ -78,5 +78,5 @@ fn write_plan(request: &Request, given: &Version, directory: &Path) -> Result<()
     let passphrase = request.plan_passphrase.as_deref();
     // Whoever reviews this version must not be shown a later plan.
     stored.file(passphrase, checksum)?;
-    files::write(&directory.join("plan.json"), stored.json(passphrase)?, disk::PRIVATE)
+    files::write(&directory.join("plan.json"), stored.json(passphrase)?, sys::disk::PRIVATE)
 }

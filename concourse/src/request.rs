@@ -134,8 +134,8 @@ fn is_destroy(params: &Section) -> Result<bool> {
 
 impl Request {
     pub fn parse(input: &[u8]) -> Result<Self> {
-        let input =
-            disk::decode_text(input).map_err(|cause| invalid(format!("Standard input cannot be read: {cause}.")))?;
+        let input = sys::disk::decode_text(input)
+            .map_err(|cause| invalid(format!("Standard input cannot be read: {cause}.")))?;
         let envelope: Envelope = serde_json::from_str(&input).map_err(|problem| {
             invalid(format!(
                 "Standard input must be a JSON object in which source, params and version are objects. It goes wrong \

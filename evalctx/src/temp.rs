@@ -9,7 +9,7 @@ use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use scratch::{Reclaimed, Remains, Root};
+use sys::scratch::{Reclaimed, Remains, Root};
 
 pub struct TempRoot {
     parent: PathBuf,
@@ -70,14 +70,14 @@ impl TempRoot {
         *directories += 1;
         // Of one width, so that no path is even a prefix of another.
         let path = root.path().join(format!("{directories:08}"));
-        scratch::create_private(&path)?;
+        sys::scratch::create_private(&path)?;
         path.into_os_string().into_string().map_err(|_| io::Error::other("its name is not UTF-8"))
     }
 
     /// Takes charge of the earlier runs' directories that this text names, since whoever is given it may make them
     /// again and write there.
     pub fn reclaim(&self, text: &[u8]) {
-        for path in scratch::roots_named_in(text) {
+        for path in sys::scratch::roots_named_in(text) {
             if self.root.lock().as_ref().is_some_and(|(own, _)| own.path().file_name() == path.file_name()) {
                 continue;
             }
@@ -98,7 +98,7 @@ impl TempRoot {
 
     /// Removes what this user's other runs have left in the same place.
     pub fn sweep(&self) -> Diagnostics {
-        warnings(scratch::sweep(&self.parent))
+        warnings(sys::scratch::sweep(&self.parent))
     }
 }
 

@@ -92,7 +92,8 @@ impl Project {
         let store =
             Backend::local().with_files(files).with_rescue_dir(&directory).open(DEFAULT_WORKSPACE, &options, diags)?;
         let usual = Host::new(directory, self.temp_directory.clone());
-        let host = Host { home: std::env::home_dir(), parallelism: process::room_for_jobs(usual.parallelism), ..usual };
+        let host =
+            Host { home: std::env::home_dir(), parallelism: sys::process::room_for_jobs(usual.parallelism), ..usual };
         let engine = Engine::new(Arc::new(config), launcher.clone(), host);
         let options = PlanOptions { mode, variables: variables.clone(), ..PlanOptions::default() };
         let plan = engine.plan(store.state(), options, diags)?;
@@ -132,7 +133,7 @@ impl Project {
 /// With the wrong state, or no configuration, the plan would be to create or destroy everything.
 fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Diagnostic> {
     let unsupported = |detail| Diagnostic::error("Unsupported in the library").detail(detail);
-    let workspace = disk::read_text(directory.join(".terraform/environment")).unwrap_or_default();
+    let workspace = sys::disk::read_text(directory.join(".terraform/environment")).unwrap_or_default();
     if let Some(backend) = root.backend.as_ref().or(root.cloud.as_ref()) {
         Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.")
             .at(&backend.span))
@@ -153,7 +154,7 @@ fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Di
 /// Whether the note that `init` leaves names a backend, or cannot be read.
 fn may_have_had_backend(directory: &Path) -> bool {
     let names_none = |note: Value| note.member("backend").member("type").as_str().is_none_or(str::is_empty);
-    match disk::read_text(directory.join(".terraform/terraform.tfstate")) {
+    match sys::disk::read_text(directory.join(".terraform/terraform.tfstate")) {
         Ok(text) => !text.is_empty() && !cty::json::decode_plain(text.as_bytes()).is_ok_and(names_none),
         Err(error) => error.kind() != std::io::ErrorKind::NotFound,
     }

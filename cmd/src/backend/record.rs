@@ -44,7 +44,7 @@ impl Record {
                 path(cx).display(),
             ))
         };
-        let text = match disk::read_text(path(cx)) {
+        let text = match sys::disk::read_text(path(cx)) {
             Ok(text) if !text.is_empty() => text,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(unusable(error.to_string())),
             _ => return Ok(None),
@@ -71,7 +71,7 @@ impl Record {
             let terraform_version = addrs::TERRAFORM_VERSION.into();
             let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
             // The settings may hold credentials.
-            disk::replace_with_folders(&path(cx), &serde_json::to_vec_pretty(&document)?, disk::PRIVATE)
+            sys::disk::replace_with_folders(&path(cx), &serde_json::to_vec_pretty(&document)?, sys::disk::PRIVATE)
         };
         write().map_err(|error| {
             Diagnostic::error("Error saving the backend configuration")

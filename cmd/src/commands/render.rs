@@ -75,7 +75,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 fn write(path: &str, text: &[u8], config: &Config) -> Result<(), Diagnostic> {
     let failure = |detail| Diagnostic::error("Failed to write rendered configuration").detail(detail);
     let mut sources = config.walk().flat_map(|config| &config.module.files).filter(|(_, bytes)| **bytes != *text);
-    if sources.any(|(source, _)| disk::is_same_file(Path::new(source), Path::new(path))) {
+    if sources.any(|(source, _)| sys::disk::is_same_file(Path::new(source), Path::new(path))) {
         return Err(failure(format!(
             "{path} is part of the configuration, and would be lost. Write to another folder."
         )));

@@ -49,7 +49,7 @@ pub(crate) fn start() {
     let file = path_setting("TF_LOG_PATH").and_then(|path| {
         let opened = match Input::at(&path) {
             Some(input) => Err(std::io::Error::other(format!("it {}", input.description()))),
-            None => OpenOptions::new().create(true).append(true).mode(disk::PRIVATE).open(&path),
+            None => OpenOptions::new().create(true).append(true).mode(sys::disk::PRIVATE).open(&path),
         };
         opened.map_err(|error| Stream::stderr().line(format_args!("Error opening log file {path:?}: {error}"))).ok()
     });

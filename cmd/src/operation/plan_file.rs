@@ -136,7 +136,7 @@ impl<'a> Destination<'a> {
         let result = if streams::names_stdout(self.path) {
             streams::write_all(rustix::stdio::stdout(), &bytes).map_err(io::Error::from)
         } else if self.is_file() {
-            disk::replace(Path::new(self.path), &bytes, disk::PRIVATE).or_else(|error| match error.kind() {
+            sys::disk::replace(Path::new(self.path), &bytes, sys::disk::PRIVATE).or_else(|error| match error.kind() {
                 // A mounted file, or one in a folder that is not ours, can only be written in place.
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy | io::ErrorKind::ReadOnlyFilesystem => {
                     write_in_place(self.path, &bytes)
@@ -160,10 +160,10 @@ impl Drop for Destination<'_> {
 }
 
 fn write_in_place(path: &str, bytes: &[u8]) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(disk::PRIVATE).open(path)?;
+    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(sys::disk::PRIVATE).open(path)?;
     if file.metadata()?.is_file() {
         // Only its owner may do this, and whoever else lent us the file has chosen its mode.
-        let _ = file.set_permissions(fs::Permissions::from_mode(disk::PRIVATE));
+        let _ = file.set_permissions(fs::Permissions::from_mode(sys::disk::PRIVATE));
     }
     file.write_all(bytes)
 }

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["provider", "provision", "backend", "install"],
     &["state", "plan"],
     &["cty", "syntax", "addrs", "functions", "lang", "config"],
-    &["diag", "graph", "net", "disk", "process", "scratch"],
+    &["diag", "graph", "net", "sys"],
 ];
 
 const PHASES: &[&str] = &["validate", "planning", "applying", "inspect"];

@@ -51,7 +51,7 @@ impl Variables {
 
     fn add_json(&mut self, json: &str, path: &Path) -> Result<()> {
         self.options.push(option(path));
-        files::write(path, json, disk::PRIVATE)
+        files::write(path, json, sys::disk::PRIVATE)
     }
 
     /// Adds values that every file and `vars` overrule.

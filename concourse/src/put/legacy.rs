@@ -52,7 +52,7 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
     let old = storage.state(name)?;
     match &old {
         Some(old) => {
-            files::write(&path, &old.document, disk::PRIVATE)?;
+            files::write(&path, &old.document, sys::disk::PRIVATE)?;
             put.variables.add_defaults(&Outputs::read(&old.document, None)?.to_json(), put.private)?;
         }
         None if request.destroy => {
@@ -112,7 +112,7 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
 
 /// Concourse keeps a failed build's container for a while, and this is the only other copy.
 fn rescue(document: &[u8], log: &Log) {
-    match files::write("errored.tfstate".as_ref(), document, disk::PRIVATE) {
+    match files::write("errored.tfstate".as_ref(), document, sys::disk::PRIVATE) {
         Ok(()) => log.line("The state could not be uploaded. It is in errored.tfstate in the root module: fetch it with fly intercept."),
         Err(failure) => log.line(format_args!("The state could be neither uploaded nor saved. {failure}")),
     }

@@ -77,7 +77,7 @@ impl<'a> Environment<'a> {
             put.source.use_lock_file(&plan.attachments.lock_file)?;
         }
         let settings_file = put.private.join("backend.json");
-        files::write(&settings_file, settings, disk::PRIVATE)?;
+        files::write(&settings_file, settings, sys::disk::PRIVATE)?;
         let mut init = words(&["init", "-input=false", "-backend-config"]);
         init.push(settings_file.into());
         init.extend(put.request.plugin_dir.iter().map(|folder| format!("-plugin-dir={folder}").into()));

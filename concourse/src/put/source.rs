@@ -52,7 +52,7 @@ impl Source {
 
     fn generate(&mut self, name: &str, text: &str) -> Result<()> {
         self.added.push(self.root.join(name));
-        files::write(&self.root.join(name), text, disk::PUBLIC)
+        files::write(&self.root.join(name), text, sys::disk::PUBLIC)
     }
 
     /// Links a file into a folder, or into the root module.

@@ -29,7 +29,7 @@ impl Journals {
                 let stem = format!("{kind}-{}", hex::encode(&digest[..8]));
                 let name = format!("{stem}.tfstate.journal");
                 let places = [data_dir.join(&name), working_dir.join(&name)];
-                let own = places.iter().find(|path| !is_read_only(disk::folder_of(path))).cloned();
+                let own = places.iter().find(|path| !is_read_only(sys::disk::folder_of(path))).cloned();
                 // Version 0.1.0 left out the part of the name that `.gitignore` knows.
                 (own, places.into_iter().chain([data_dir.join(stem + ".journal")]).collect())
             }

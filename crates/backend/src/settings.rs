@@ -93,7 +93,7 @@ pub(crate) fn expand_home(path: &str) -> PathBuf {
 
 /// The contents of the file that a setting names.
 pub(crate) fn read_file(name: &str, path: &str) -> Result<String> {
-    disk::read_text(expand_home(path))
+    sys::disk::read_text(expand_home(path))
         .map_err(|error| invalid(name, &format!("names a file that cannot be read: {error}")))
 }
 

@@ -77,7 +77,7 @@ impl Context<'_> {
     }
 
     pub(crate) fn read_file<T>(&self, path: &str, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Error> {
-        disk::open_input(self.resolve(path)?).and_then(read).map_err(|error| match error.kind() {
+        sys::disk::open_input(self.resolve(path)?).and_then(read).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::new(format!(
                 "there is no file at {}; a function reads files before any resource is created, so take the content \
                  of a generated file from the resource that writes it",

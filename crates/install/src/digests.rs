@@ -37,11 +37,11 @@ fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Resul
     let digest = hash::of_files(&package, &files)?;
     if files.iter().all(|file| is_settled(file, now)) && fingerprint(&hash::list(&package)?) == stamp {
         let stored = (DirBuilder::new().recursive(true).mode(0o700).create(cache))
-            .and_then(|()| disk::replace(&entry, seal(&digest, &stamp).as_bytes(), disk::PRIVATE));
+            .and_then(|()| sys::disk::replace(&entry, seal(&digest, &stamp).as_bytes(), sys::disk::PRIVATE));
         if let Err(error) = stored {
             tracing::debug!("cannot write {}: {error}", entry.display());
         }
-        disk::prune(cache, MAX_ENTRIES);
+        sys::disk::prune(cache, MAX_ENTRIES);
     }
     Ok(digest)
 }

@@ -91,7 +91,7 @@ impl Staging {
     }
 
     fn swap(&self) -> io::Result<()> {
-        fs::create_dir_all(disk::folder_of(&self.target))?;
+        fs::create_dir_all(sys::disk::folder_of(&self.target))?;
         if fs::rename(self.path(), &self.target).is_ok() {
             return Ok(());
         }

@@ -87,7 +87,7 @@ impl LockFile {
     }
 
     pub fn write(&self) -> Result<(), Diagnostic> {
-        disk::replace(Path::new(Self::NAME), self.to_string().as_bytes(), disk::PUBLIC).map_err(|error| {
+        sys::disk::replace(Path::new(Self::NAME), self.to_string().as_bytes(), sys::disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to update dependency lock file")
                 .detail(format!("{} cannot be written: {error}.", Self::NAME))
         })

@@ -87,7 +87,7 @@ impl Verifier {
             if self.trusts_system {
                 all.extend(rustls_native_certs::load_native_certs().certs);
                 // The library passes over what follows a byte order mark.
-                let named = std::env::var_os("SSL_CERT_FILE").and_then(|path| disk::read_text(path).ok());
+                let named = std::env::var_os("SSL_CERT_FILE").and_then(|path| sys::disk::read_text(path).ok());
                 all.extend(named.and_then(|pem| certificates("SSL_CERT_FILE", &pem).ok()).unwrap_or_default());
             }
             let mut roots = RootCertStore::empty();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use process::Tree;
+use sys::process::Tree;
 use tokio::sync::watch;
 
 use crate::Failure;

@@ -8,8 +8,8 @@ use std::process::Command;
 use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
-use process::{Child, Descriptors};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use sys::process::{Child, Descriptors};
 
 use crate::lines::{Lines, TICK, indent};
 use crate::saved::unix_command;
@@ -86,7 +86,8 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, PipeReader)> {
     }
     let environment = run.config.member("environment").entries();
     command.envs(environment.filter_map(|(name, value)| Some((&**name, value.as_str()?))));
-    let child = process::patiently(|| Child::spawn(&mut command, writer.as_fd()), || run.cancellation.is_cancelled())?;
+    let child =
+        sys::process::patiently(|| Child::spawn(&mut command, writer.as_fd()), || run.cancellation.is_cancelled())?;
     Ok((child, reader))
 }
 

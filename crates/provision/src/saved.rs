@@ -16,7 +16,7 @@ pub(crate) fn key_lines(text: &str) -> impl Iterator<Item = String> {
 /// A script file as a Unix host can run it. Its first line tells how lines end; any other carriage return is data, and
 /// so is whatever is not text, such as an archive behind an installer.
 pub(crate) fn unix_script(file: &[u8]) -> Vec<u8> {
-    let text = disk::decode_text(file);
+    let text = sys::disk::decode_text(file);
     let bytes = text.as_deref().map_or(file, str::as_bytes);
     let ending: &[u8] = match bytes.iter().position(|byte| *byte == b'\n') {
         Some(end) if bytes[..end].ends_with(b"\r") => b"\r\n",

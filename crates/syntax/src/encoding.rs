@@ -27,7 +27,7 @@ impl<'a> Source<'a> {
             return Err(refusal(name, "File too large", detail));
         }
         // UTF-8 stays as it is, since editors take the offsets in diagnostics for those of the file.
-        let mut bytes = match disk::decode_text(saved) {
+        let mut bytes = match sys::disk::decode_text(saved) {
             Ok(Cow::Owned(text)) => Cow::Owned(text.into_bytes()),
             _ => Cow::Borrowed(saved),
         };

@@ -12,10 +12,10 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::EvalContext;
 use parking_lot::Mutex;
-use process::Descriptors;
 use provider::builtin::TempFile;
 use provider::{Lease, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
+use sys::process::Descriptors;
 
 use super::providers::locate;
 use super::{Job, Walk};
@@ -59,7 +59,7 @@ impl Open {
             let renew = move || handed.recv().expect("it is sent at once").renew_until(&closing);
             thread::Builder::new().spawn(renew).map(|thread| (hand_over, Held::Renewing(sender, thread)))
         };
-        match process::patiently(start, || false) {
+        match sys::process::patiently(start, || false) {
             Ok((hand_over, held)) => {
                 _ = hand_over.send(self);
                 held

@@ -86,7 +86,7 @@ fn destination_backend(cx: &Context, args: &Args, source: &Backend) -> Result<Op
         let refusal = Diagnostic::error("Invalid command line options: -backup-out").detail(detail);
         return args.text("backup-out").map_or(Ok(None), |_| Err(refusal.into()));
     };
-    if source.is_local() && disk::is_same_file(Path::new(file), Path::new(&source.location(&cx.workspace()?)?)) {
+    if source.is_local() && sys::disk::is_same_file(Path::new(file), Path::new(&source.location(&cx.workspace()?)?)) {
         return Ok(None);
     }
     super::with_backup(cx, Backend::local().with_data_dir(&cx.data_dir), Some(file), args.text("backup-out")).map(Some)

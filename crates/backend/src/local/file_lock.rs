@@ -11,7 +11,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
-use disk::identity;
+use sys::disk::identity;
 
 pub(super) struct FileLock(File);
 

@@ -172,7 +172,7 @@ impl Slot for Files {
     }
 
     fn is_redirected(&self) -> bool {
-        self.read != self.write && !disk::is_same_file(&self.read, &self.write)
+        self.read != self.write && !sys::disk::is_same_file(&self.read, &self.write)
     }
 
     fn check_outputs(&self) -> Result<(), Diagnostic> {

@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
-use disk::{PRIVATE, draft_for, folder_of, sync_folder_of, target};
 use state::Document;
+use sys::disk::{PRIVATE, draft_for, folder_of, sync_folder_of, target};
 use tempfile::TempPath;
 
 use super::eager::EagerWriter;

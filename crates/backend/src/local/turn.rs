@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use disk::{folder_of, identity, target};
+use sys::disk::{folder_of, identity, target};
 
 use super::names;
 

@@ -139,7 +139,7 @@ impl Parameters {
     /// From the first line of `~/.pgpass` whose host, port, database and user match.
     fn filed_password(&self) -> Option<String> {
         let path = expand_home(self.0.get("passfile").map_or("~/.pgpass", String::as_str));
-        disk::read_text(path).ok()?.split(['\n', '\r']).find_map(|line| {
+        sys::disk::read_text(path).ok()?.split(['\n', '\r']).find_map(|line| {
             let mut rest = line.chars();
             let mut field = || read_until(&mut rest, |c| c == ':').0;
             let matches =

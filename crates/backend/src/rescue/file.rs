@@ -65,7 +65,7 @@ impl Rescued {
         struct Noted {
             tuff_rescue: Versioned<Note>,
         }
-        let text = path.is_file().then(|| disk::read_text(&path))?.ok()?;
+        let text = path.is_file().then(|| sys::disk::read_text(&path))?.ok()?;
         let noted = serde_json::from_str(&text).ok().map(|noted: Noted| noted.tuff_rescue);
         let note = noted.filter(|noted| noted.version == VERSION).map(|noted| noted.note);
         Some(Self { path, file: StateFile::parse(text.as_bytes()).ok()?, note })

@@ -100,7 +100,7 @@ impl Rescues {
         let mut pending = Vec::new();
         for rescued in Rescued::all_in(&self.folder) {
             // Someone is looking into the rescued file itself, with `-state`.
-            let is_open = self.named_file.as_ref().is_some_and(|file| disk::is_same_file(file, &rescued.path));
+            let is_open = self.named_file.as_ref().is_some_and(|file| sys::disk::is_same_file(file, &rescued.path));
             if is_open || rescued.is_settled() || !self.owns(&rescued, stored) {
                 continue;
             }

@@ -80,7 +80,7 @@ impl Profiles {
 /// A file that is not there is passed over, as is one that belongs to another user of the machine.
 fn text(path: &str) -> Result<String> {
     let path = expand_home(&expand_variables(path));
-    match disk::read_text(&path) {
+    match sys::disk::read_text(&path) {
         Err(error) if error.kind() == ErrorKind::InvalidData => {
             Err(Error::caused(format!("reading {}", path.display()), &error))
         }

@@ -65,7 +65,7 @@ impl Manifest {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = disk::decode_text(bytes).map_err(|error| error.to_string())?;
+        let text = sys::disk::decode_text(bytes).map_err(|error| error.to_string())?;
         if text.trim().is_empty() {
             return Ok(Self::default());
         }

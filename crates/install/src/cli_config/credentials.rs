@@ -87,7 +87,7 @@ fn from_environment(host: &Hostname) -> Option<String> {
 
 fn update_file(path: &Path, host: &Hostname, token: Option<&str>) -> Result<bool> {
     let unreadable = || format!("cannot read {}", path.display());
-    let mut document: Map<String, Value> = match disk::read_text(path) {
+    let mut document: Map<String, Value> = match sys::disk::read_text(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Map::new(),
         text => serde_json::from_str(&text.context(unreadable)?).context(unreadable)?,
     };
@@ -102,7 +102,7 @@ fn update_file(path: &Path, host: &Hostname, token: Option<&str>) -> Result<bool
         None => {}
     }
     let text = format!("{:#}\n", Value::Object(document));
-    disk::replace_with_folders(path, text.as_bytes(), disk::PRIVATE)
+    sys::disk::replace_with_folders(path, text.as_bytes(), sys::disk::PRIVATE)
         .context(|| format!("cannot write {}", path.display()))?;
     Ok(true)
 }

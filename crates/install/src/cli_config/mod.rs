@@ -79,7 +79,7 @@ impl CliConfig {
 
     fn read(&mut self, path: &Path, diags: &mut Diagnostics) {
         let name = path.display().to_string();
-        let text = match disk::read_text(path) {
+        let text = match sys::disk::read_text(path) {
             Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(error) => {

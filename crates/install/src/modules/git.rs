@@ -72,7 +72,7 @@ fn check(address: &Address, reference: Option<&str>) -> Result<()> {
 
 fn write_key(encoded: &str) -> Result<NamedTempFile> {
     let Ok(key) = STANDARD.decode(encoded.replace(['\r', '\n'], "")) else { fail!("sshkey is not valid base64") };
-    let key = net::tidy_pem(&disk::decode_text(&key).context(|| "sshkey is not a key".into())?);
+    let key = net::tidy_pem(&sys::disk::decode_text(&key).context(|| "sshkey is not a key".into())?);
     let written = NamedTempFile::new().and_then(|mut file| file.write_all(key.as_bytes()).map(|()| file));
     written.context(|| "cannot write the SSH key to a temporary file".into())
 }

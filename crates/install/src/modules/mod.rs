@@ -96,7 +96,7 @@ impl<'a> ModuleInstaller<'a> {
         let root = ManifestEntry { source: String::new(), version: None, directory: ".".into() };
         self.manifest.entries.insert(String::new(), root);
         let path = self.data_directory.join(Manifest::PATH);
-        disk::replace_with_folders(&path, &self.manifest.to_bytes(), disk::PUBLIC).map_err(|error| {
+        sys::disk::replace_with_folders(&path, &self.manifest.to_bytes(), sys::disk::PUBLIC).map_err(|error| {
             Diagnostic::error("Failed to update module manifest")
                 .detail(format!("{} cannot be written: {error}.", path.display()))
         })

@@ -6,7 +6,7 @@ use crate::files;
 
 pub(super) fn login(host: &str) -> Option<(String, String)> {
     let path = files::variable("NETRC").map(PathBuf::from).or_else(|| Some(files::home()?.join(".netrc")))?;
-    find(&disk::read_text(path).ok()?, host)
+    find(&sys::disk::read_text(path).ok()?, host)
 }
 
 /// A `default` entry is not used: it would send a password to whatever host a registry names.

@@ -74,5 +74,6 @@ impl Sources<'_> {
 
 fn write(path: &Path, document: &impl serde::Serialize) -> Result<()> {
     let step = || format!("cannot write {}", path.display());
-    disk::replace_with_folders(path, &serde_json::to_vec_pretty(document).context(step)?, disk::PUBLIC).context(step)
+    sys::disk::replace_with_folders(path, &serde_json::to_vec_pretty(document).context(step)?, sys::disk::PUBLIC)
+        .context(step)
 }

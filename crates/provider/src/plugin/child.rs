@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use parking_lot::Mutex;
-use process::{Hangup, Isolation, Tree};
+use sys::process::{Hangup, Isolation, Tree};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStdout;
 use tokio::sync::watch;
@@ -95,7 +95,7 @@ impl Child {
         let mut command = executable.command(place.path());
         let isolation = Isolation::apply(&mut command, Hangup::Ignored);
         let mut command = tokio::process::Command::from(command);
-        let mut process = process::patiently(|| command.spawn(), || false)
+        let mut process = sys::process::patiently(|| command.spawn(), || false)
             .map_err(|error| format!("{} cannot be run: {error}", executable.path.display()))?;
         let (Some(id), Some(stdout), Some(stderr)) = (process.id(), process.stdout.take(), process.stderr.take())
         else {

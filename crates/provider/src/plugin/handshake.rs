@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use scratch::Root;
+use sys::scratch::Root;
 
 use crate::wire::Protocol;
 
@@ -61,7 +61,7 @@ impl SocketPlace {
     pub(super) fn choose() -> io::Result<Self> {
         let is_usable = |directory: &PathBuf| {
             directory.to_str().is_some_and(|text| {
-                text.len() + scratch::NAME_BYTES < MAX_DIRECTORY_BYTES && !text.contains(['|', '\n'])
+                text.len() + sys::scratch::NAME_BYTES < MAX_DIRECTORY_BYTES && !text.contains(['|', '\n'])
             }) && directory.is_dir()
         };
         let chosen = env::var_os("PLUGIN_UNIX_SOCKET_DIR").map(PathBuf::from).into_iter().chain([env::temp_dir()]);

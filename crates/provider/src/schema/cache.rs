@@ -53,7 +53,7 @@ impl Cache {
 
     /// Keeps the entries that were used last.
     pub(crate) fn prune(&self) {
-        disk::prune(&self.directory, MAX_ENTRIES);
+        sys::disk::prune(&self.directory, MAX_ENTRIES);
     }
 }
 
@@ -101,7 +101,7 @@ impl Entry {
 
     /// The rename keeps concurrent runs from seeing half an entry, and the checksum makes a sync needless.
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(disk::folder_of(&self.file))?;
-        disk::replace(&self.file, bytes, disk::PRIVATE)
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(sys::disk::folder_of(&self.file))?;
+        sys::disk::replace(&self.file, bytes, sys::disk::PRIVATE)
     }
 }

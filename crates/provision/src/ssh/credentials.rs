@@ -103,7 +103,7 @@ async fn with_agent<H: Handler>(
     let Ok(mut agent) = AgentClient::connect_uds(socket).await else { return Ok(false) };
     let mut identities = agent.request_identities().await.unwrap_or_default();
     if let Some(wanted) = &connection.agent_identity {
-        let load = |path| PublicKey::from_openssh(&key_lines(&disk::read_text(path).ok()?).next()?).ok();
+        let load = |path| PublicKey::from_openssh(&key_lines(&sys::disk::read_text(path).ok()?).next()?).ok();
         let public = [wanted.clone(), format!("{wanted}.pub")].into_iter().find_map(load);
         let is_wanted = |identity: &AgentIdentity| {
             identity.comment().ends_with(wanted.as_str())

@@ -8,7 +8,7 @@ mod session;
 
 use std::future::Future;
 
-use process::Descriptors;
+use sys::process::Descriptors;
 
 pub(crate) use credentials::Credentials;
 pub(crate) use host_keys::HostKeys;

@@ -105,7 +105,7 @@ enum StepKind {
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub(super) fn file(bytes: &[u8]) -> Result<StateFile, Diagnostic> {
-    let text = &*disk::decode_text(bytes).map_err(|error| unsupported(format!("It is not text: {error}.")))?;
+    let text = &*sys::disk::decode_text(bytes).map_err(|error| unsupported(format!("It is not text: {error}.")))?;
     let document: Document =
         serde_json::from_str(text).map_err(|error| match serde_json::from_str::<Version>(text) {
             Ok(Version { version: Some(4) }) => damaged("Invalid state file format", error),

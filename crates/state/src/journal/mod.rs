@@ -11,10 +11,10 @@ use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use disk::{folder_of, sync_folder_of};
 use parking_lot::Mutex;
 use rustix::fs::FallocateFlags;
 use rustix::io::Errno;
+use sys::disk::{folder_of, sync_folder_of};
 
 pub(crate) use entry::{Entry, Line, differences};
 pub use replay::{Outcome, Recovery, recover};

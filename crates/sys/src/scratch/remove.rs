@@ -10,11 +10,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use process::Paused;
+use crate::process::Paused;
 use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use crate::Remains;
+use super::Remains;
 
 /// Each level holds a file descriptor, so what lies deeper is moved to the top and removed from there.
 const MAX_DEPTH: usize = 8;

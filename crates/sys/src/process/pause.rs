@@ -13,7 +13,7 @@ impl Paused {
     /// Adds each process whose working directory, or one of whose open files, lies in `directory`.
     pub fn add_users_of(&mut self, directory: &Path) {
         let Ok(directory) = fs::canonicalize(directory) else { return };
-        for process in crate::all_processes().filter(|process| *process != getpid()) {
+        for process in super::all_processes().filter(|process| *process != getpid()) {
             let facts = PathBuf::from(format!("/proc/{}", process.as_raw_nonzero()));
             let files = fs::read_dir(facts.join("fd")).into_iter().flatten().flatten().map(|file| file.path());
             let mut targets = [facts.join("cwd")].into_iter().chain(files).flat_map(fs::read_link);

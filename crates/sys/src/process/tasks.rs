@@ -33,7 +33,7 @@ fn tasks_of_system() -> Option<u64> {
 }
 
 fn tasks_of_user() -> u64 {
-    let lists = crate::all_processes().flat_map(|id| fs::metadata(format!("/proc/{}/task", id.as_raw_nonzero())));
+    let lists = super::all_processes().flat_map(|id| fs::metadata(format!("/proc/{}/task", id.as_raw_nonzero())));
     // Such a directory has a link for each thread, and two more.
     lists.filter(|list| list.uid() == getuid().as_raw()).map(|list| list.nlink().saturating_sub(2)).sum()
 }

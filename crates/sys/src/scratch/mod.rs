@@ -13,11 +13,11 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use process::Descriptors;
+use crate::process::Descriptors;
 
-use crate::janitor::Janitor;
-pub use crate::name::{NAME_BYTES, roots_named_in};
-use crate::remove::{open_directory, remove_tree};
+use self::janitor::Janitor;
+pub use self::name::{NAME_BYTES, roots_named_in};
+use self::remove::{open_directory, remove_tree};
 
 /// What could not be removed, and why.
 pub type Remains = Vec<(PathBuf, io::Error)>;

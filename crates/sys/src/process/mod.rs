@@ -19,10 +19,10 @@ use rustix::process::{
     Pid, Resource, Rlimit, Signal, getpgrp, getpid, getppid, kill_process, kill_process_group, setpgid, setrlimit,
 };
 
-pub use crate::descriptors::Descriptors;
-pub use crate::pause::Paused;
-pub use crate::spawn::Child;
-pub use crate::tasks::{patiently, room_for_jobs};
+pub use self::descriptors::Descriptors;
+pub use self::pause::Paused;
+pub use self::spawn::Child;
+pub use self::tasks::{patiently, room_for_jobs};
 
 const TAG_VARIABLE: &str = "TUFF_PROCESS_TREE";
 

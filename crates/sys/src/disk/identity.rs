@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use crate::{folder_of, target};
+use super::{folder_of, target};
 
 /// Inputs are opened deep in evaluation and on any thread, and only the writer of an output asks about them.
 static OPENED: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());

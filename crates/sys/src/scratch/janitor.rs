@@ -54,7 +54,7 @@ impl Janitor {
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // SAFETY: the closure makes one system call that is safe between fork and exec, and does not allocate.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        process::patiently(|| command.spawn(), || false).map(|child| Self(Mutex::new(child)))
+        crate::process::patiently(|| command.spawn(), || false).map(|child| Self(Mutex::new(child)))
     }
 
     fn watch(&self, root: &Path) -> io::Result<()> {
@@ -84,10 +84,10 @@ extern "C" fn serve_if_asked() {
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     let messages = io::stdin().lock().split(0).map_while(Result::ok);
     let paths = messages.map(|path| PathBuf::from(OsString::from_vec(path)));
-    let is_root = |path: &PathBuf| path.file_name().is_some_and(|it| crate::name::is_root_name(it.as_encoded_bytes()));
+    let is_root = |path: &PathBuf| path.file_name().is_some_and(|it| super::name::is_root_name(it.as_encoded_bytes()));
     let roots: Vec<_> = paths.filter(is_root).collect();
     for _ in 0..ROUNDS {
-        roots.iter().for_each(|root| drop(crate::remove_abandoned(root)));
+        roots.iter().for_each(|root| drop(super::remove_abandoned(root)));
         thread::sleep(PAUSE);
     }
     std::process::exit(0);
