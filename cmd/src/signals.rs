@@ -7,8 +7,7 @@ use std::{process, thread};
 
 use engine::Stop;
 use provider::PluginLauncher;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
+use sys::interrupt::{self, Interrupt};
 
 use crate::command::FAILURE;
 use crate::streams::{self, Stream};
@@ -32,10 +31,7 @@ pub(crate) fn watch() -> Watch {
     WATCHES.fetch_add(1, Ordering::SeqCst);
     LISTENING.call_once(|| {
         streams::on_failure(request_stop);
-        // Under `nohup`, the user has asked for the run to outlive the terminal. Handling SIGXFSZ turns a file size
-        // limit into an ordinary failure to write.
-        let wanted = [SIGINT, SIGTERM, SIGXFSZ].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
-        let listener = Signals::new(wanted).and_then(|signals| thread::Builder::new().spawn(|| listen(signals)));
+        let listener = interrupt::catch().and_then(|interrupts| thread::Builder::new().spawn(|| listen(interrupts)));
         if let Err(error) = listener {
             tracing::error!("signals cannot be handled: {error}");
         }
@@ -62,15 +58,15 @@ pub(crate) fn interrupted() -> bool {
     STOP.is_requested()
 }
 
-fn listen(mut signals: Signals) {
+fn listen(interrupts: impl Iterator<Item = Interrupt>) {
     let mut requests = 0;
     let mut latest: Option<Instant> = None;
-    for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
+    for interrupt in interrupts {
         if WATCHES.load(Ordering::SeqCst) == 0 {
             PluginLauncher::kill_all();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            interrupt.end_process();
         }
-        if latest.is_some_and(|latest| signal == SIGHUP || latest.elapsed() < ECHO) {
+        if latest.is_some_and(|latest| interrupt.is_hangup() || latest.elapsed() < ECHO) {
             continue;
         }
         latest = Some(Instant::now());
@@ -107,14 +103,5 @@ fn announce(message: &'static str) {
 fn in_background(task: impl Fn() + Copy + Send + 'static) {
     if thread::Builder::new().spawn(task).is_err() {
         task();
-    }
-}
-
-#[expect(unsafe_code, reason = "no safe interface reads a signal's disposition")]
-fn is_ignored(signal: libc::c_int) -> bool {
-    // SAFETY: all zeroes is a valid `sigaction`, and with no new action given, the call only fills it in.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
 }

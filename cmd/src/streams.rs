@@ -2,36 +2,19 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, IsTerminal};
-use std::os::fd::BorrowedFd;
+use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::ReentrantMutex;
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
+use sys::stdio::Output;
 use views::Style;
 
 /// Keeps one thread's text in one piece. It is reentrant so that a crash can always be reported.
 static WRITING: ReentrantMutex<()> = ReentrantMutex::new(());
-static FAILURE: OnceLock<Errno> = OnceLock::new();
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
 static ON_FAILURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static DIVERTED: AtomicBool = AtomicBool::new(false);
-static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
-
-#[expect(unsafe_code, reason = "by the time of main, Rust has opened /dev/null in place of a closed stream")]
-#[unsafe(link_section = ".init_array")]
-#[used]
-static BEFORE_MAIN: extern "C" fn() = note_closed_stdout;
-
-extern "C" fn note_closed_stdout() {
-    STDOUT_WAS_CLOSED.store(rustix::io::fcntl_getfd(rustix::stdio::stdout()).is_err(), Ordering::Relaxed);
-}
-
-/// Whether we were started without standard output, so that whatever is written there is lost.
-pub(crate) fn stdout_is_closed() -> bool {
-    STDOUT_WAS_CLOSED.load(Ordering::Relaxed)
-}
 
 /// Unbuffered and safe to share. Writing always seems to succeed, so that work which changes infrastructure is
 /// never abandoned half way over a closed pipe; the dispatcher turns the failure into the exit status.
@@ -68,7 +51,7 @@ impl Stream {
     /// Writes data that must arrive unchanged, such as a file's content.
     pub(crate) fn bytes(self, bytes: impl AsRef<[u8]>) {
         let writing = WRITING.lock();
-        let result = write_all(self.descriptor(), bytes.as_ref());
+        let result = self.output().write_all(bytes.as_ref());
         drop(writing);
         if let Err(error) = result
             && FAILURE.set(error).is_ok()
@@ -84,43 +67,23 @@ impl Stream {
     }
 
     pub(crate) fn is_terminal(self) -> bool {
-        self.descriptor().is_terminal()
+        self.output().is_terminal()
     }
 
     /// The terminal's width, or the 78 columns that Terraform assumes without one.
     pub(crate) fn columns(self) -> usize {
-        let size = rustix::termios::tcgetwinsize(self.descriptor());
-        size.ok().map(|size| usize::from(size.ws_col)).filter(|&columns| columns > 0).unwrap_or(78)
+        self.output().columns().unwrap_or(78)
     }
 
-    fn descriptor(self) -> BorrowedFd<'static> {
-        if self.is_stdout && !DIVERTED.load(Ordering::Relaxed) {
-            rustix::stdio::stdout()
-        } else {
-            rustix::stdio::stderr()
-        }
+    fn output(self) -> Output {
+        if self.is_stdout && !DIVERTED.load(Ordering::Relaxed) { Output::Stdout } else { Output::Stderr }
     }
-}
-
-pub(crate) fn write_all(descriptor: BorrowedFd<'_>, mut bytes: &[u8]) -> Result<(), Errno> {
-    while !bytes.is_empty() {
-        match rustix::io::write(descriptor, bytes) {
-            Ok(0) => return Err(Errno::IO),
-            Ok(written) => bytes = &bytes[written..],
-            Err(Errno::INTR) => {}
-            // Some parents, Node.js among them, leave the pipes that they share non-blocking.
-            Err(Errno::AGAIN) => drop(poll(&mut [PollFd::new(&descriptor, PollFlags::OUT)], None)),
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
 }
 
 /// Opens a file, a pipe or, for `-`, standard input.
 pub(crate) fn open_input(path: &str) -> io::Result<File> {
-    // Opening `/dev/stdin` fails where standard input is a socket, or a pipe that another user made.
     match path {
-        "-" | "/dev/stdin" => Ok(rustix::stdio::stdin().try_clone_to_owned()?.into()),
+        "-" | "/dev/stdin" => sys::stdio::input(),
         _ => File::open(path),
     }
 }
@@ -135,8 +98,8 @@ pub(crate) fn divert_stdout() {
 }
 
 /// The first write that failed, on either stream.
-pub(crate) fn failure() -> Option<io::Error> {
-    FAILURE.get().map(|&error| error.into())
+pub(crate) fn failure() -> Option<&'static io::Error> {
+    FAILURE.get()
 }
 
 /// Arranges a call when the first write fails.

@@ -1,7 +1,6 @@
 //! Reading and writing a step's files, with errors that name them.
 
 use std::io::Write;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use diag::Diagnostics;
@@ -19,8 +18,8 @@ pub(crate) fn read(path: &Path) -> Result<String> {
 /// The mode is exact, whatever the umask: tasks may run as another user than the get.
 pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>, mode: u32) -> Result<()> {
     let write = || {
-        let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(mode).open(path)?;
-        file.set_permissions(std::fs::Permissions::from_mode(mode))?;
+        let mut file = sys::disk::private_file().create(true).truncate(true).open(path)?;
+        sys::disk::set_mode(&file, mode)?;
         file.write_all(content.as_ref())
     };
     write().map_err(|cause| failure("write", path, cause))

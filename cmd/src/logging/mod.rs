@@ -3,8 +3,6 @@
 mod held;
 
 use std::fmt;
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
 use chrono::{DateTime, SecondsFormat, Utc};
@@ -13,7 +11,6 @@ use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
 
-use crate::context::{path_setting, setting};
 use crate::overwrite::Input;
 use crate::streams::Stream;
 
@@ -38,18 +35,18 @@ struct Writer {
 
 /// Installs nothing unless a level is set, so that logging costs nothing by default.
 pub(crate) fn start() {
-    let general = setting("TF_LOG");
+    let general = sys::env::text("TF_LOG");
     let json = general.as_ref().is_some_and(|level| level.eq_ignore_ascii_case("json"));
     let general = general.map_or(LevelFilter::OFF, |text| level(&text));
-    let specific = |name| setting(name).map_or(general, |text| level(&text));
+    let specific = |name| sys::env::text(name).map_or(general, |text| level(&text));
     let (core, provider) = (specific("TF_LOG_CORE"), specific("TF_LOG_PROVIDER"));
     if core.max(provider) == LevelFilter::OFF {
         return;
     }
-    let file = path_setting("TF_LOG_PATH").and_then(|path| {
+    let file = sys::env::path("TF_LOG_PATH").and_then(|path| {
         let opened = match Input::at(&path) {
             Some(input) => Err(std::io::Error::other(format!("it {}", input.description()))),
-            None => OpenOptions::new().create(true).append(true).mode(sys::disk::PRIVATE).open(&path),
+            None => sys::disk::private_file().create(true).append(true).open(&path),
         };
         opened.map_err(|error| Stream::stderr().line(format_args!("Error opening log file {path:?}: {error}"))).ok()
     });

@@ -13,6 +13,7 @@ use diag::{Diagnostic, Diagnostics};
 use plan::{Attachments, Origin, Plan, SavedPlan};
 use provider::{Kind, ProviderSchema};
 use rustix::fs::OFlags;
+use sys::stdio::Output;
 use views::Schemas;
 
 use super::Operation;
@@ -110,12 +111,12 @@ pub(crate) struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub(crate) fn new(path: &'a str) -> Result<Self, Diagnostic> {
-        if streams::names_stdout(path) && rustix::termios::isatty(rustix::stdio::stdout()) {
+        if streams::names_stdout(path) && Output::Stdout.is_terminal() {
             return Err(Diagnostic::error("Refusing to write a plan to a terminal").detail(
                 "A plan is binary data that may hold secrets. Pipe it into a program, or name a file with -out.",
             ));
         }
-        if streams::names_stdout(path) && streams::stdout_is_closed() {
+        if streams::names_stdout(path) && sys::stdio::stdout_is_closed() {
             return Err(Diagnostic::error("Failed to write plan file")
                 .detail("Standard output is closed. Pipe the plan into a program, or name a file with -out."));
         }
@@ -134,7 +135,7 @@ impl<'a> Destination<'a> {
         let bytes = saved.to_bytes().map_err(|error| failure(error.to_string()))?;
         self.written = true;
         let result = if streams::names_stdout(self.path) {
-            streams::write_all(rustix::stdio::stdout(), &bytes).map_err(io::Error::from)
+            Output::Stdout.write_all(&bytes)
         } else if self.is_file() {
             sys::disk::replace(Path::new(self.path), &bytes, sys::disk::PRIVATE).or_else(|error| match error.kind() {
                 // A mounted file, or one in a folder that is not ours, can only be written in place.

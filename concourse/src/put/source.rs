@@ -1,7 +1,6 @@
 //! What a put adds to the root module and its modules, all of which is taken out again at the end.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::files;
@@ -40,7 +39,7 @@ impl Source {
         } else {
             Ok(())
         };
-        let linked = cleared.and_then(|()| fs::create_dir(&data)).and_then(|()| symlink(&data, &link));
+        let linked = cleared.and_then(|()| fs::create_dir(&data)).and_then(|()| sys::disk::link(&data, &link));
         linked.map_err(|cause| files::failure("write", &link, cause))?;
         self.added.push(link);
         self.generate(BACKEND_FILE, &format!("terraform {{\n  backend {} {{}}\n}}\n", syntax::quote(kind)))
@@ -68,7 +67,7 @@ impl Source {
             )));
         }
         let link = folder.join(name);
-        symlink(file, &link)
+        sys::disk::link(file, &link)
             .map_err(|cause| invalid(format!("The override cannot be placed at {}: {cause}.", link.display())))?;
         self.added.push(link);
         Ok(())

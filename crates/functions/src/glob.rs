@@ -1,7 +1,6 @@
 //! Finding files by a pattern of `*`, `**`, `?`, `[a-z]` and `{a,b}`.
 
 use std::ops::RangeInclusive;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::{fs, io};
 
@@ -141,7 +140,7 @@ struct Search<'a> {
     directory: &'a Path,
     found: Vec<String>,
     /// The directories that a `**` is inside, so that a link back to one of them is not followed for ever.
-    ancestors: Vec<(u64, u64, usize)>,
+    ancestors: Vec<(sys::disk::Identity, usize)>,
 }
 
 impl Search<'_> {
@@ -163,7 +162,7 @@ impl Search<'_> {
                 .and_then(|entries| entries.map(name).collect::<io::Result<Vec<_>>>())
                 .map_err(unreadable)
         };
-        let identity = (metadata.dev(), metadata.ino(), parts.len());
+        let identity = (sys::disk::identity(&metadata), parts.len());
         match parts {
             [] if metadata.is_file() => self.found.push(relative.to_owned()),
             [Part::Literal(name), rest @ ..] => self.visit(&child(name), rest)?,

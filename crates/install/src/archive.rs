@@ -1,8 +1,7 @@
 //! Unpacks archives so that nothing lands, or points, outside the chosen folder.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Context, Result};
@@ -152,8 +151,7 @@ impl Tree {
     }
 
     fn add_file(&mut self, path: &Path, mode: u32, content: &mut impl Read) -> io::Result<()> {
-        let mode = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
-        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(path)?;
+        let file = sys::disk::create_public(path, mode & 0o111 != 0)?;
         let mut output = io::BufWriter::with_capacity(1 << 18, Bounded { file, room: self.bytes });
         self.bytes = self.bytes.saturating_sub(io::copy(content, &mut output)?);
         output.flush()
@@ -161,7 +159,7 @@ impl Tree {
 
     fn add_links(&self) -> io::Result<()> {
         for (path, target) in &self.links {
-            symlink(target, path)?;
+            sys::disk::link(target, path)?;
         }
         for (path, target) in &self.links {
             if !fs::canonicalize(path).is_ok_and(|resolved| resolved.starts_with(&self.root)) {

@@ -1,14 +1,11 @@
 //! Remembers the hash of each provider package, so that a large one is read once and not by every command.
 //!
-//! An entry holds only while every file keeps its name, device, inode, size, mtime and ctime. No program can set a
-//! ctime, so a changed file is hashed again even if its size and mtime were put back.
+//! An entry holds only while every file keeps its name and its [`sys::disk::stamp`].
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
@@ -35,8 +32,10 @@ fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Resul
     }
     tracing::debug!("hashing {}", package.display());
     let digest = hash::of_files(&package, &files)?;
-    if files.iter().all(|file| is_settled(file, now)) && fingerprint(&hash::list(&package)?) == stamp {
-        let stored = (DirBuilder::new().recursive(true).mode(0o700).create(cache))
+    if files.iter().all(|file| sys::disk::is_settled(&file.metadata, now))
+        && fingerprint(&hash::list(&package)?) == stamp
+    {
+        let stored = sys::disk::create_private_folders(cache)
             .and_then(|()| sys::disk::replace(&entry, seal(&digest, &stamp).as_bytes(), sys::disk::PRIVATE));
         if let Err(error) = stored {
             tracing::debug!("cannot write {}: {error}", entry.display());
@@ -47,38 +46,23 @@ fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Resul
 }
 
 fn entry_path(cache: &Path, package: &Path) -> PathBuf {
-    cache.join(hex::encode(Sha256::digest(package.as_os_str().as_bytes())))
+    cache.join(hex::encode(Sha256::digest(package.as_os_str().as_encoded_bytes())))
 }
 
 fn fingerprint(files: &[PackageFile]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    for PackageFile { name, metadata: file } in files {
-        let identity = [file.dev(), file.ino(), file.size()];
-        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-        bytes.extend(name.as_os_str().as_bytes());
+    for PackageFile { name, metadata } in files {
+        bytes.extend(name.as_os_str().as_encoded_bytes());
         bytes.push(0);
-        bytes.extend(identity.into_iter().flat_map(u64::to_le_bytes));
-        bytes.extend(times.into_iter().flat_map(i64::to_le_bytes));
+        bytes.extend(sys::disk::stamp(metadata));
     }
     bytes
-}
-
-/// File clocks move in ticks, so a file changed just now could change again and keep its ctime.
-fn is_settled(file: &PackageFile, now: SystemTime) -> bool {
-    let (Ok(seconds), Ok(nanoseconds)) = (file.metadata.ctime().try_into(), file.metadata.ctime_nsec().try_into())
-    else {
-        return false;
-    };
-    let tick = Duration::from_millis(if nanoseconds == 0 { 3000 } else { 100 });
-    let age = now.duration_since(UNIX_EPOCH).ok().and_then(|now| now.checked_sub(Duration::new(seconds, nanoseconds)));
-    age.is_some_and(|age| age > tick)
 }
 
 /// An entry that another user could have written vouches for nothing.
 fn read(entry: &Path) -> Option<String> {
     let file = File::open(entry).ok()?;
-    let metadata = file.metadata().ok()?;
-    if metadata.uid() != rustix::process::geteuid().as_raw() || metadata.mode() & 0o022 != 0 {
+    if !sys::disk::only_we_can_write(&file.metadata().ok()?) {
         return None;
     }
     io::read_to_string(file.take(1024)).ok()
@@ -97,6 +81,8 @@ fn unseal(text: &str, fingerprint: &[u8]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     struct Fixture {
@@ -137,7 +123,7 @@ mod tests {
 
         let plugin = fixture.package.join("plugin");
         let before = fs::metadata(&plugin).unwrap();
-        while fs::metadata(&plugin).unwrap().ctime_nsec() == before.ctime_nsec() {
+        while sys::disk::stamp(&fs::metadata(&plugin).unwrap()).eq(sys::disk::stamp(&before)) {
             fs::write(&plugin, "two").unwrap();
             File::open(&plugin).unwrap().set_modified(before.modified().unwrap()).unwrap();
         }

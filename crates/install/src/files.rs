@@ -1,8 +1,7 @@
 //! File operations that leave either the old thing or the new one, never a part.
 
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -22,7 +21,8 @@ pub(crate) fn home() -> Option<PathBuf> {
 
 /// Where Tuff keeps what it can work out again: `$XDG_CACHE_HOME/tuff`, or `~/.cache/tuff`.
 pub fn cache_directory() -> Option<PathBuf> {
-    let chosen = variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    // Not `etcetera`, which ignores the variable for a user without a home, as in many a container.
+    let chosen = sys::env::path("XDG_CACHE_HOME").filter(|path| path.is_absolute());
     Some(chosen.or_else(|| Some(home()?.join(".cache")))?.join("tuff"))
 }
 
@@ -102,21 +102,12 @@ impl Staging {
 
 /// Removes what killed runs were staging. A folder that is very new may not have been locked yet.
 fn sweep(directory: &Path) {
-    let is_abandoned = |path: &Path| {
-        let metadata = fs::symlink_metadata(path).ok()?;
-        let is_ours = metadata.is_dir() && metadata.uid() == rustix::process::geteuid().as_raw();
-        Some(
-            is_ours
-                && metadata.modified().ok()?.elapsed().ok()?.as_secs() > 60
-                && File::open(path).ok()?.try_lock().is_ok(),
-        )
+    let is_old = |entry: &DirEntry| Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()?.as_secs() > 60);
+    let is_candidate = |entry: &DirEntry| {
+        entry.file_name().as_encoded_bytes().starts_with(STAGING_PREFIX.as_bytes()) && is_old(entry) == Some(true)
     };
-    for name in names(directory).unwrap_or_default().iter().filter(|name| name.starts_with(STAGING_PREFIX)) {
-        if is_abandoned(&directory.join(name)) == Some(true)
-            && let Err(error) = fs::remove_dir_all(directory.join(name))
-        {
-            tracing::debug!("cannot remove {name} from {}: {error}", directory.display());
-        }
+    for (path, error) in sys::scratch::sweep_where(directory, is_candidate) {
+        tracing::debug!("cannot remove {}: {error}", path.display());
     }
 }
 
@@ -136,7 +127,7 @@ pub(crate) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&fs::DirEntry) -
                     fs::create_dir_all(&target)?;
                     pending.push((source, target));
                 } else if kind.is_symlink() {
-                    symlink(fs::read_link(source)?, target)?;
+                    sys::disk::link(fs::read_link(source)?, target)?;
                 } else if kind.is_file() {
                     fs::copy(source, target)?;
                 }

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -29,7 +28,7 @@ pub(crate) fn list(package: &Path) -> io::Result<Vec<PackageFile>> {
                 continue;
             }
             let metadata = fs::metadata(entry.path())?;
-            if !metadata.is_file() || name.as_os_str().as_bytes().contains(&b'\n') {
+            if !metadata.is_file() || name.as_os_str().as_encoded_bytes().contains(&b'\n') {
                 return Err(io::Error::other(format!("{name:?} is not a plain file with a one-line name")));
             }
             files.push(PackageFile { name, metadata });
@@ -45,7 +44,7 @@ pub(crate) fn of_files(package: &Path, files: &[PackageFile]) -> io::Result<Stri
     for file in files {
         summary.update(hex::encode(of_file::<Sha256>(&package.join(&file.name))?));
         summary.update(b"  ");
-        summary.update(file.name.as_os_str().as_bytes());
+        summary.update(file.name.as_os_str().as_encoded_bytes());
         summary.update(b"\n");
     }
     Ok(format!("h1:{}", STANDARD.encode(summary.finalize())))

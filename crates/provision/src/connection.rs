@@ -48,7 +48,7 @@ pub(crate) struct Connection {
     pub(crate) timeout: Duration,
     pub(crate) is_windows: bool,
     /// The socket of the agent to use.
-    pub(crate) agent: Option<std::ffi::OsString>,
+    pub(crate) agent: Option<std::path::PathBuf>,
     /// The file of the agent's key to try first.
     pub(crate) agent_identity: Option<String>,
     script_path: Option<String>,
@@ -74,7 +74,7 @@ impl Connection {
             None => DEFAULT_TIMEOUT,
             Some(timeout) => duration(timeout).ok_or_else(|| invalid("timeout", "a duration such as \"90s\""))?,
         };
-        let agent = std::env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty());
+        let agent = sys::env::path("SSH_AUTH_SOCK");
         if block.member("agent").is_true() && agent.is_none() {
             return Err(Failure::new("The connection asks for an SSH agent, but SSH_AUTH_SOCK is not set."));
         }

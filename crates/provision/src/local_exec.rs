@@ -1,14 +1,11 @@
 //! The provisioner `local-exec`.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsFd;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use sys::process::{Child, Descriptors};
 
 use crate::lines::{Lines, TICK, indent};
@@ -65,11 +62,11 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
         child.wait()
     });
     let tail = lines.finish();
-    let outcome = match status.map(|status| (status.code(), status.signal())) {
+    let outcome = match status.map(|status| (status.code(), sys::process::ending_signal(status))) {
         Ok((Some(0), _)) => return Ok(()),
         _ if run.cancellation.is_cancelled() => return Err(Failure::cancelled()),
         Ok((Some(code), _)) => format!("failed with exit status {code}"),
-        Ok((_, signal)) => format!("was ended by signal {}", signal.unwrap_or_default()),
+        Ok((_, signal)) => format!("was ended by {}", signal.unwrap_or_default()),
         Err(error) => format!("could not be waited for: {error}"),
     };
     Err(Failure::new(format!("The command {outcome}.")).with(format!("It was:\n{}{tail}", indent(&command))))
@@ -86,8 +83,7 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, PipeReader)> {
     }
     let environment = run.config.member("environment").entries();
     command.envs(environment.filter_map(|(name, value)| Some((&**name, value.as_str()?))));
-    let child =
-        sys::process::patiently(|| Child::spawn(&mut command, writer.as_fd()), || run.cancellation.is_cancelled())?;
+    let child = sys::process::patiently(|| Child::spawn(&mut command, &writer), || run.cancellation.is_cancelled())?;
     Ok((child, reader))
 }
 
@@ -95,9 +91,8 @@ fn spawn(words: &[&str], run: &Run) -> io::Result<(Child, PipeReader)> {
 /// cancellation must not hold up the run, hence the polling.
 fn copy_output(mut output: PipeReader, lines: &mut Lines, cancellation: &Cancellation) {
     let mut buffer = [0; 16 << 10];
-    let interval = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
     while !cancellation.is_cancelled() {
-        if matches!(poll(&mut [PollFd::new(&output, PollFlags::IN)], Some(&interval)), Ok(1..)) {
+        if sys::channel::has_input(&output, TICK) {
             match output.read(&mut buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => return,

@@ -3,9 +3,8 @@
 //! A test command has a folder of its own, which it locks while it lives. Each of its states that has real objects is an
 //! ordinary local state in there, with a journal.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -81,7 +80,7 @@ impl Records {
     fn make_folder(&self) -> io::Result<(PathBuf, File)> {
         fs::create_dir_all(&self.data_dir)?;
         let folder = self.data_dir.join(format!("{FOLDER_PREFIX}{:016x}", rand::random::<u64>()));
-        DirBuilder::new().mode(0o700).create(&folder)?;
+        sys::scratch::create_private(&folder)?;
         let lock = File::open(&folder)?;
         // Where a file system has no locks, no other test can take one either, and so none touches the folder.
         _ = lock.lock();

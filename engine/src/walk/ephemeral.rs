@@ -1,11 +1,9 @@
 //! Opens, renews and closes ephemeral resources.
 
-use std::io::Write;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::io::{self, Write};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
-use std::{fs, io};
 
 use addrs::AbsResourceInstance;
 use cty::{Marks, Value};
@@ -186,7 +184,7 @@ impl Instance<'_> {
 
 fn write_new(path: &str, file: &TempFile) -> io::Result<()> {
     let _descriptor = Descriptors::passing(1);
-    let mut handle = fs::OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+    let mut handle = sys::disk::private_file().create_new(true).open(path)?;
     handle.write_all(&file.content)?;
-    handle.set_permissions(fs::Permissions::from_mode(file.mode))
+    sys::disk::set_mode(&handle, file.mode)
 }

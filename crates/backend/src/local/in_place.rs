@@ -9,14 +9,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use sys::disk::{private_file, read_at, write_at};
 
-use super::replace::{placeholder, private};
+use super::replace::placeholder;
 
 const BLANKS: &[u8; 4] = b" \t\r\n";
 
@@ -33,7 +33,7 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Changes nothing until there is room for it all.
 pub(super) fn rewrite(path: &Path, document: &[u8]) -> io::Result<()> {
-    let file = private().open(path)?;
+    let file = private_file().read(true).open(path)?;
     // The copy that a killed run left may be the only one, so its write is finished before another hides it.
     if let Some(earlier) = copy_in(&fs::read(path)?) {
         fill(&file, &earlier)?;
@@ -43,7 +43,7 @@ pub(super) fn rewrite(path: &Path, document: &[u8]) -> io::Result<()> {
     let mut added = if old == 0 { placeholder().into_bytes() } else { Vec::new() };
     added.resize(added.len().max(document.len().saturating_sub(old as usize)), b' ');
     added.extend(spelt(document)?);
-    let grown = file.write_all_at(&added, old).and_then(|()| file.sync_data());
+    let grown = write_at(&file, &added, old).and_then(|()| file.sync_data());
     grown.inspect_err(|_| drop(file.set_len(old)))?;
     fill(&file, document)
 }
@@ -52,11 +52,11 @@ pub(super) fn rewrite(path: &Path, document: &[u8]) -> io::Result<()> {
 fn fill(file: &File, document: &[u8]) -> io::Result<()> {
     let mut length = [0; 32];
     let end = file.metadata()?.len().saturating_sub(length.len() as u64);
-    file.read_exact_at(&mut length, end)?;
+    read_at(file, &mut length, end)?;
     let start = length_in(&length).and_then(|length| (end as usize).checked_sub(length));
     let mut padded = document.to_vec();
     padded.resize(start.unwrap_or_default().max(document.len()), b' ');
-    file.write_all_at(&padded, 0)?;
+    write_at(file, &padded, 0)?;
     file.sync_data()?;
     file.set_len(document.len() as u64)?;
     file.sync_all()

@@ -2,11 +2,10 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
 
 use state::Document;
-use sys::disk::{PRIVATE, draft_for, folder_of, sync_folder_of, target};
+use sys::disk::{PRIVATE, draft_for, folder_of, inherit_access, private_file, sync_folder_of, target, write_at};
 use tempfile::TempPath;
 
 use super::eager::EagerWriter;
@@ -34,14 +33,8 @@ fn holds_nothing(path: &Path) -> io::Result<bool> {
     })
 }
 
-pub(super) fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.read(true).write(true).mode(0o600);
-    options
-}
-
 pub(super) fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    private().create(true).truncate(true).open(path)?.write_all(bytes)
+    private_file().create(true).truncate(true).open(path)?.write_all(bytes)
 }
 
 /// Locks the state file, making it if need be. `None` if someone else has the lock.
@@ -54,7 +47,7 @@ pub(super) fn lock_state(path: &Path) -> io::Result<Option<FileLock>> {
         draft.write_all(placeholder().as_bytes())?;
         let _ = draft.persist_noclobber(path);
     }
-    FileLock::take(&private().create(true).open(path)?, path)
+    FileLock::take(&private_file().read(true).create(true).open(path)?, path)
 }
 
 /// Leaves no file where there is no state.
@@ -79,6 +72,7 @@ pub(super) fn copy_state(from: &Path, to: &Path) -> io::Result<()> {
     write_whole(to, |file| io::copy(&mut File::open(from)?, file).map(drop))
 }
 
+/// Not [`sys::disk::replace`], which fails for a file that is mounted by itself, and would replace a device.
 fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let path = &target(path);
     if is_special(path) {
@@ -104,12 +98,11 @@ pub(super) fn write_state(path: &Path, document: &Document<'_>, lock: &mut Optio
     // Under the lock one name will do, and the next run clears what a killed one left.
     let suffix = if lock.is_some() { ".new".into() } else { format!(".{}", uuid::Uuid::new_v4()) };
     let draft = scratch(path, &suffix)?;
-    let file = private().create_new(true).open(&draft)?;
+    let file = private_file().read(true).create_new(true).open(&draft)?;
     document.write(&mut EagerWriter::new(&file))?;
     if let Some(old) = unless_missing(fs::metadata(path))? {
-        // A file that was shared on purpose stays so. Only root can give a file away, so the group is set apart.
-        let _ = fchown(&file, None, Some(old.gid())).and_then(|()| fchown(&file, Some(old.uid()), None));
-        let _ = file.set_permissions(old.permissions());
+        // A file that was shared on purpose stays so.
+        inherit_access(&file, &old);
     }
     file.sync_all()?;
     let new_lock = if lock.is_some() { FileLock::take(&file, &draft)? } else { None };
@@ -141,10 +134,10 @@ fn scratch(path: &Path, suffix: &str) -> io::Result<TempPath> {
 /// state, and it encodes beforehand, so that the file is a mixture for as short a time as can be.
 fn overwrite(path: &Path, document: &Document<'_>) -> io::Result<()> {
     let bytes = document.to_bytes();
-    let mut file = private().open(path)?;
+    let mut file = private_file().open(path)?;
     let (old, new) = (file.metadata()?.len(), bytes.len() as u64);
     // The old document is still whole with blanks after it.
-    file.write_all_at(&vec![b' '; new.saturating_sub(old) as usize], old).inspect_err(|_| drop(file.set_len(old)))?;
+    write_at(&file, &vec![b' '; new.saturating_sub(old) as usize], old).inspect_err(|_| drop(file.set_len(old)))?;
     file.write_all(&bytes)?;
     file.set_len(new)?;
     file.sync_all()

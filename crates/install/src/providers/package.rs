@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use url::Url;
@@ -101,6 +100,6 @@ impl Package {
 }
 
 pub(super) fn link(directory: &Path, at: &Path) -> Result<()> {
-    let linked = std::path::absolute(directory).and_then(|directory| symlink(directory, at));
+    let linked = std::path::absolute(directory).and_then(|directory| sys::disk::link(directory, at));
     linked.context(|| format!("cannot link to {}", directory.display()))
 }

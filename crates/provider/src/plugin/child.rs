@@ -1,13 +1,12 @@
 //! A plugin's process, from spawning to reaping.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
-use std::{env, fs};
 
 use parking_lot::Mutex;
 use sys::process::{Hangup, Isolation, Tree};
@@ -53,7 +52,7 @@ impl Executable {
             command.current_dir(directory);
         }
         let mut set_default = |name: &str, value: &str| {
-            if env::var_os(name).is_none_or(|value| value.is_empty()) {
+            if sys::env::text(name).is_none() {
                 command.env(name, value);
             }
         };
@@ -146,9 +145,8 @@ impl Child {
 
     /// Done as soon as we are connected: nobody else can connect then, and not even a kill leaves it on disk.
     pub(super) fn remove_socket(&self) {
-        let is_socket = |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket());
-        if let Some(socket) = self.socket.lock().take().filter(is_socket) {
-            let _ = fs::remove_file(socket);
+        if let Some(socket) = self.socket.lock().take() {
+            sys::channel::remove_socket(&socket);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Where a plugin listens: choosing a safe place for its socket, and reading the line in which it answers.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{env, io};
 
 use sys::scratch::Root;
 
@@ -64,9 +64,9 @@ impl SocketPlace {
                 text.len() + sys::scratch::NAME_BYTES < MAX_DIRECTORY_BYTES && !text.contains(['|', '\n'])
             }) && directory.is_dir()
         };
-        let chosen = env::var_os("PLUGIN_UNIX_SOCKET_DIR").map(PathBuf::from).into_iter().chain([env::temp_dir()]);
+        let chosen = sys::env::path("PLUGIN_UNIX_SOCKET_DIR").into_iter().chain([env::temp_dir()]);
         let parent = chosen.flat_map(std::path::absolute).find(is_usable).unwrap_or_else(|| "/tmp".into());
-        if umask_guards_sockets() {
+        if sys::channel::sockets_are_private() {
             return Ok(Self::Shared(parent));
         }
         Root::create(&parent).map(Self::Private)
@@ -78,13 +78,6 @@ impl SocketPlace {
             Self::Private(directory) => directory.path(),
         }
     }
-}
-
-/// On Linux, connecting to a socket takes permission to write to it.
-fn umask_guards_sockets() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let umask = status.lines().find_map(|line| u32::from_str_radix(line.strip_prefix("Umask:")?.trim(), 8).ok());
-    umask.is_some_and(|umask| umask & 0o022 == 0o022)
 }
 
 #[cfg(test)]

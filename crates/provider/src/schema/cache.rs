@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -23,7 +22,6 @@ const MAX_ENTRIES: usize = 32;
 const ENVIRONMENTS: usize = 256;
 const HASH_BYTES: usize = 32;
 const HASHES_BYTES: usize = ENVIRONMENTS * HASH_BYTES;
-const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 
 type Salt = [u8; 16];
 
@@ -42,7 +40,7 @@ impl Cache {
         digest: &str,
         environment: &BTreeMap<OsString, OsString>,
     ) -> Entry {
-        let mut hash = Sha256::new_with_prefix(fs::read(BOOT_ID).unwrap_or_default());
+        let mut hash = Sha256::new_with_prefix(sys::host::boot_id());
         for part in environment.iter().flat_map(|(name, value)| [name, value]) {
             hash.update(part.as_encoded_bytes());
             hash.update(b"\0");
@@ -101,7 +99,7 @@ impl Entry {
 
     /// The rename keeps concurrent runs from seeing half an entry, and the checksum makes a sync needless.
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(sys::disk::folder_of(&self.file))?;
+        sys::disk::create_private_folders(sys::disk::folder_of(&self.file))?;
         sys::disk::replace(&self.file, bytes, sys::disk::PRIVATE)
     }
 }

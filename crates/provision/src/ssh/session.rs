@@ -1,6 +1,6 @@
 //! A logged-in connection to a host, made with patience, since the host is often still starting.
 
-use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ pub(crate) struct Session<'a> {
 struct Client {
     host: String,
     keys: Option<HostKeys>,
-    forwarded_agent: Option<OsString>,
+    forwarded_agent: Option<PathBuf>,
 }
 
 impl client::Handler for Client {
@@ -175,7 +175,7 @@ async fn log_in(
     connection: &Connection,
     host: &Host,
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    forwarded_agent: Option<OsString>,
+    forwarded_agent: Option<PathBuf>,
 ) -> Result<Handle<Client>, String> {
     let mut config =
         client::Config { keepalive_interval: Some(KEEPALIVE.0), keepalive_max: KEEPALIVE.1, ..Default::default() };

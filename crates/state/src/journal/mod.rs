@@ -6,15 +6,12 @@
 mod entry;
 mod replay;
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use rustix::fs::FallocateFlags;
-use rustix::io::Errno;
-use sys::disk::{folder_of, sync_folder_of};
+use sys::disk::{folder_of, private_file, sync_folder_of, write_at};
 
 pub(crate) use entry::{Entry, Line, differences};
 pub use replay::{Outcome, Recovery, recover};
@@ -45,11 +42,11 @@ impl Journal {
     /// Fails with `AlreadyExists` if another run has a journal there.
     pub(crate) fn create(path: &Path, start: &Line) -> io::Result<Self> {
         fs::create_dir_all(folder_of(path))?;
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+        let file = private_file().create_new(true).open(path)?;
         let opening = [HEADER.as_bytes(), start.bytes()].concat();
         // Some network file systems have no locks. Recovery still happens only under the state's own lock.
         let _ = file.lock();
-        if let Err(error) = file.write_all_at(&opening, 0) {
+        if let Err(error) = write_at(&file, &opening, 0) {
             let _ = fs::remove_file(path);
             return Err(error);
         }
@@ -74,17 +71,13 @@ impl Journal {
             let needed = end + reserve;
             extent.allocated = self.allocate(start, needed + needed / 2).or_else(|_| self.allocate(start, needed))?;
         }
-        self.file.write_all_at(lines, start)?;
+        write_at(&self.file, lines, start)?;
         extent.written = end;
         Ok(())
     }
 
     fn allocate(&self, start: u64, end: u64) -> io::Result<u64> {
-        match rustix::fs::fallocate(&self.file, FallocateFlags::empty(), start, end - start) {
-            Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
-            // Not every file system can reserve space.
-            _ => Ok(end),
-        }
+        sys::disk::reserve(&self.file, start..end).map(|()| end)
     }
 
     /// Makes everything appended so far durable.

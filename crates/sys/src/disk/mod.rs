@@ -1,9 +1,13 @@
-//! Replaces a file in one step, so that a reader or a crash finds the old contents or the new, never a part.
+//! Files and folders.
 //!
-//! [`replace`] flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
+//! [`replace`] takes one step, so that a reader or a crash finds the old contents or the new, never a part.
+//! It flushes nothing. State, which must also outlast a power cut and keep its lock, has a writer of its own.
 
+mod access;
 mod cache;
 mod identity;
+mod space;
+mod stamp;
 mod text;
 
 use std::fs::{self, File, Permissions};
@@ -13,14 +17,16 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+pub(crate) use access::is_ours;
+pub use access::{
+    PRIVATE, PUBLIC, create_private_folders, create_public, inherit_access, is_read_only, only_we_can_write,
+    private_file, private_temp_folder, set_mode,
+};
 pub use cache::prune;
 pub use identity::{Identity, identity, is_same_file, open_input, was_opened};
+pub use space::{read_at, reserve, write_at};
+pub use stamp::{is_settled, stamp};
 pub use text::{decode_text, read_text};
-
-/// The mode of a file that anyone may read.
-pub const PUBLIC: u32 = 0o644;
-/// The mode of a file that may hold secrets.
-pub const PRIVATE: u32 = 0o600;
 
 /// The file gets `mode`, less the umask, whatever it had. A link is written through, since shared files are often links.
 pub fn replace(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
@@ -41,6 +47,11 @@ pub fn draft_for(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
 pub fn replace_with_folders(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
     replace(path, content, mode)
+}
+
+/// Makes a symbolic link to a file or a folder. A relative target starts from the link's own folder.
+pub fn link(target: impl AsRef<Path>, at: impl AsRef<Path>) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
 }
 
 /// Follows links, also to a file that does not exist yet, so that renaming replaces the file and not a link to it.

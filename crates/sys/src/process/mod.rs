@@ -11,8 +11,9 @@ mod tasks;
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::process::{
@@ -25,6 +26,18 @@ pub use self::spawn::Child;
 pub use self::tasks::{patiently, room_for_jobs};
 
 const TAG_VARIABLE: &str = "TUFF_PROCESS_TREE";
+
+/// A command whose program takes itself to be called `name`, whatever its file is called.
+pub fn command_named(executable: &Path, name: &str) -> Command {
+    let mut command = Command::new(executable);
+    command.arg0(name);
+    command
+}
+
+/// The signal that ended a process, as a user would name it, if it did not exit by itself.
+pub fn ending_signal(status: ExitStatus) -> Option<String> {
+    status.signal().map(|signal| format!("signal {signal}"))
+}
 
 /// How a command was set up to be kept apart.
 #[derive(Clone, Copy, Debug)]
@@ -145,6 +158,7 @@ fn is_in(group: Pid, process: Pid) -> bool {
     unsafe { libc::getpgid(process.as_raw_pid()) == group.as_raw_pid() }
 }
 
+/// Not `sysinfo`, which knows no process groups, and reads every process to find the children of one.
 fn all_processes() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))

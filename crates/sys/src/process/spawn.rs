@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{CString, OsStr, OsString, c_char, c_int, c_void};
 use std::fs::File;
-use std::os::fd::BorrowedFd;
+use std::io::PipeWriter;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -28,7 +28,7 @@ impl Child {
     /// Runs the program of `command` with its arguments, variables and directory, isolated as by [`Isolation::apply`].
     /// It has no input, and both of its streams go to `output`.
     #[expect(unsafe_code, reason = "no safe interface sets up a child without a fork")]
-    pub fn spawn(command: &mut Command, output: BorrowedFd<'_>) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, output: &PipeWriter) -> io::Result<Self> {
         let isolation = Isolation::new(command, Hangup::Ends);
         let variables = variables(command);
         let words = c_strings([command.get_program()].into_iter().chain(command.get_args()))?;
@@ -72,7 +72,7 @@ impl Child {
 struct Launch<'a> {
     isolation: Isolation,
     input: File,
-    output: BorrowedFd<'a>,
+    output: &'a PipeWriter,
     directory: Option<CString>,
     /// Tried in turn.
     programs: Vec<CString>,

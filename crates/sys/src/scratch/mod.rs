@@ -7,9 +7,9 @@ mod janitor;
 mod name;
 mod remove;
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, DirEntry, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -105,9 +105,13 @@ impl Drop for Reclaimed {
 
 /// Removes the roots in `parent` that are this user's and that no run holds.
 pub fn sweep(parent: &Path) -> Remains {
+    sweep_where(parent, |entry| name::is_root_name(entry.file_name().as_encoded_bytes()))
+}
+
+/// As [`sweep`], for other directories that their maker locks while it uses them.
+pub fn sweep_where(parent: &Path, is_candidate: impl Fn(&DirEntry) -> bool) -> Remains {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    let roots = entries.filter(|entry| name::is_root_name(entry.file_name().as_encoded_bytes()));
-    roots.flat_map(|entry| remove_abandoned(&entry.path())).collect()
+    entries.filter(is_candidate).flat_map(|entry| remove_abandoned(&entry.path())).collect()
 }
 
 /// Makes a directory with mode 0700, whatever the umask.
@@ -123,7 +127,7 @@ fn make_private(path: &Path) -> io::Result<()> {
 
 fn open_own(path: &Path) -> Option<File> {
     let handle = open_directory(path).ok()?;
-    (handle.metadata().ok()?.uid() == rustix::process::geteuid().as_raw()).then_some(handle)
+    crate::disk::is_ours(&handle.metadata().ok()?).then_some(handle)
 }
 
 fn remove_abandoned(path: &Path) -> Remains {
