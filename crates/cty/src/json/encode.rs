@@ -76,14 +76,10 @@ static MAY_NEED_ESCAPE: [bool; 256] = {
     table
 };
 
-/// [`quote`], appending to `out`.
-pub fn write_string(out: &mut Vec<u8>, text: &str) {
+/// Appends a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
+pub(super) fn write_string(out: &mut Vec<u8>, text: &str) {
     out.reserve(text.len() + 2);
-    quote(text, |piece| out.extend_from_slice(piece.as_bytes()));
-}
-
-/// Passes on, piece by piece, a JSON string with Go's escapes (`<`, `>`, `&`, U+2028 and U+2029 included).
-pub fn quote(text: &str, mut push: impl FnMut(&str)) {
+    let mut push = |piece: &str| out.extend_from_slice(piece.as_bytes());
     push("\"");
     let mut written = 0;
     let is_plain = !text.bytes().fold(false, |found, byte| found | MAY_NEED_ESCAPE[usize::from(byte)]);

@@ -1,11 +1,16 @@
 //! Writes JSON as Go's encoder does, and re-indents JSON that is already encoded without decoding it.
+//!
+//! `serde_json` can lay out only what it has decoded, and a state is mostly attributes that are kept encoded.
 
 use std::fmt::Display;
 use std::io::Write;
 
+use super::write_string;
+
 const PIECE: usize = 128 << 10;
 
-pub(crate) struct JsonWriter {
+/// A document under construction. Commas and indentation are supplied.
+pub struct Writer {
     out: Vec<u8>,
     indented: bool,
     depth: usize,
@@ -20,21 +25,21 @@ enum Place {
     LaterMember,
 }
 
-impl JsonWriter {
-    pub(crate) fn compact(out: Vec<u8>) -> Self {
+impl Writer {
+    pub fn compact(out: Vec<u8>) -> Self {
         Self { out, indented: false, depth: 0, place: Place::Value }
     }
 
-    pub(crate) fn indented(out: Vec<u8>) -> Self {
+    pub fn indented(out: Vec<u8>) -> Self {
         Self { indented: true, ..Self::compact(out) }
     }
 
-    pub(crate) fn finish(self) -> Vec<u8> {
+    pub fn finish(self) -> Vec<u8> {
         self.out
     }
 
-    /// Hands over what has been written, if that is enough to be worth a system call.
-    pub(crate) fn spill<E>(&mut self, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    /// Hands over what has been written, if that is enough to be worth a system call. It is whole UTF-8 if all input was.
+    pub fn spill<E>(&mut self, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         if self.out.len() >= PIECE {
             take(&self.out)?;
             self.out.clear();
@@ -42,7 +47,8 @@ impl JsonWriter {
         Ok(())
     }
 
-    pub(crate) fn open(&mut self, bracket: u8) -> &mut Self {
+    #[inline]
+    pub fn open(&mut self, bracket: u8) -> &mut Self {
         self.separate();
         self.out.push(bracket);
         self.depth += 1;
@@ -50,7 +56,8 @@ impl JsonWriter {
         self
     }
 
-    pub(crate) fn close(&mut self, bracket: u8) -> &mut Self {
+    #[inline]
+    pub fn close(&mut self, bracket: u8) -> &mut Self {
         self.depth = self.depth.saturating_sub(1);
         if self.place != Place::FirstMember {
             self.new_line();
@@ -60,25 +67,27 @@ impl JsonWriter {
         self
     }
 
-    pub(crate) fn key(&mut self, name: &str) -> &mut Self {
+    #[inline]
+    pub fn key(&mut self, name: &str) -> &mut Self {
         self.string(name).colon()
     }
 
-    pub(crate) fn string(&mut self, text: &str) -> &mut Self {
+    #[inline]
+    pub fn string(&mut self, text: &str) -> &mut Self {
         self.separate();
-        cty::json::write_string(&mut self.out, text);
+        write_string(&mut self.out, text);
         self
     }
 
     /// A number, a boolean or `null`.
-    pub(crate) fn literal(&mut self, value: impl Display) -> &mut Self {
+    pub fn literal(&mut self, value: impl Display) -> &mut Self {
         self.separate();
         let _ = write!(self.out, "{value}");
         self
     }
 
     /// One value of valid JSON, in any layout.
-    pub(crate) fn raw(&mut self, json: &[u8]) -> &mut Self {
+    pub fn raw(&mut self, json: &[u8]) -> &mut Self {
         let mut rest = json;
         while let [byte, after @ ..] = rest {
             rest = match byte {
@@ -128,12 +137,14 @@ impl JsonWriter {
         }
     }
 
+    #[inline]
     fn colon(&mut self) -> &mut Self {
         self.out.extend_from_slice(if self.indented { b": " } else { b":" });
         self.place = Place::Value;
         self
     }
 
+    #[inline]
     fn separate(&mut self) {
         if self.place == Place::LaterMember {
             self.out.push(b',');
@@ -144,6 +155,7 @@ impl JsonWriter {
         self.place = Place::LaterMember;
     }
 
+    #[inline]
     fn new_line(&mut self) {
         if self.indented {
             self.out.push(b'\n');

@@ -1,17 +1,16 @@
 //! Terraform's state file, format 4.
 
 mod document;
-mod json;
 mod read;
 mod write;
 
 pub use document::{Document, Fingerprint};
-pub(crate) use json::JsonWriter;
 pub(crate) use read::ObjectReader;
 pub(crate) use write::ObjectWriter;
 
 use std::sync::Arc;
 
+use cty::json::Writer;
 use diag::Diagnostic;
 
 use crate::{CheckResult, Instance, Object, State};
@@ -98,7 +97,7 @@ impl Instance {
 
 fn is_same(a: &Arc<Object>, b: &Arc<Object>) -> bool {
     let written = |object: &Arc<Object>| {
-        let mut json = JsonWriter::compact(Vec::new());
+        let mut json = Writer::compact(Vec::new());
         ObjectWriter::default().object(&mut json, &addrs::InstanceKey::None, None, object);
         json.finish()
     };

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{JsonWriter, StateFile};
+use super::StateFile;
 use crate::checks::null_as_empty;
 use crate::{Attributes, CheckResult, Instance, Object, Output, Resource, State};
 
@@ -234,7 +234,7 @@ impl<'a> ObjectReader<'a> {
     /// Indentation is often more than half of a state file.
     fn compact(&mut self, json: &RawValue) -> Arc<[u8]> {
         self.buffer.clear();
-        let mut writer = JsonWriter::compact(std::mem::take(&mut self.buffer));
+        let mut writer = cty::json::Writer::compact(std::mem::take(&mut self.buffer));
         writer.raw(json.get().as_bytes());
         self.buffer = writer.finish();
         self.buffer.as_slice().into()

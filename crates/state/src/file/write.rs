@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use addrs::{AbsResource, ConfigResource, DeposedKey, InstanceKey};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cty::json::Writer;
 use cty::{Path, Step, Type, Value};
 
-use super::{JsonWriter, StateFile};
+use super::StateFile;
 use crate::{Attributes, CheckResult, Instance, Object, Resource};
 
 /// Gives `take` the document piece by piece, except for the last piece, which it returns.
 pub(super) fn file<E>(file: &StateFile, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<Vec<u8>, E> {
-    let mut json = JsonWriter::indented(Vec::new());
+    let mut json = Writer::indented(Vec::new());
     json.open(b'{').key("version").literal(4).key("terraform_version").string(&file.terraform_version);
     json.key("serial").literal(file.serial).key("lineage").string(&file.lineage);
 
@@ -53,7 +54,7 @@ fn name_order(address: &AbsResource) -> (&str, &str, &str) {
     (address.resource.mode.as_str(), &address.resource.type_name, &address.resource.name)
 }
 
-fn resource_header(json: &mut JsonWriter, module: &str, address: &AbsResource, contents: &Resource) {
+fn resource_header(json: &mut Writer, module: &str, address: &AbsResource, contents: &Resource) {
     if !module.is_empty() {
         json.key("module").string(module);
     }
@@ -71,7 +72,7 @@ pub(crate) struct ObjectWriter {
 
 impl ObjectWriter {
     /// Writes each of the instance's objects as a member of an open array.
-    pub(crate) fn instance(&mut self, json: &mut JsonWriter, key: &InstanceKey, instance: &Instance) {
+    pub(crate) fn instance(&mut self, json: &mut Writer, key: &InstanceKey, instance: &Instance) {
         for (deposed, object) in instance.objects() {
             self.object(json, key, deposed, object);
         }
@@ -79,7 +80,7 @@ impl ObjectWriter {
 
     pub(super) fn object(
         &mut self,
-        json: &mut JsonWriter,
+        json: &mut Writer,
         key: &InstanceKey,
         deposed: Option<&DeposedKey>,
         object: &Object,
@@ -126,7 +127,7 @@ impl ObjectWriter {
     }
 }
 
-fn attributes(json: &mut JsonWriter, attributes: &Attributes) {
+fn attributes(json: &mut Writer, attributes: &Attributes) {
     match attributes {
         Attributes::Json(bytes) => {
             json.key("attributes").raw(bytes);
@@ -141,7 +142,7 @@ fn attributes(json: &mut JsonWriter, attributes: &Attributes) {
     }
 }
 
-fn sensitive_paths(json: &mut JsonWriter, paths: &[Path]) {
+fn sensitive_paths(json: &mut Writer, paths: &[Path]) {
     let mut paths: Vec<_> = paths.iter().collect();
     paths.sort_by_cached_key(|path| path.to_string());
     paths.dedup();
@@ -164,7 +165,7 @@ fn sensitive_paths(json: &mut JsonWriter, paths: &[Path]) {
 }
 
 /// Writes the members `value` and `type`.
-fn typed_value(json: &mut JsonWriter, value: &Value) {
+fn typed_value(json: &mut Writer, value: &Value) {
     // What JSON cannot hold, such as infinity, is written as null: losing the resources over it would be far worse.
     let (bytes, ty) = match cty::json::encode(value, value.ty()) {
         Ok(bytes) => (bytes, value.ty()),
@@ -173,7 +174,7 @@ fn typed_value(json: &mut JsonWriter, value: &Value) {
     json.key("value").raw(&bytes).key("type").raw(cty::json::encode_type(ty).as_bytes());
 }
 
-fn check(json: &mut JsonWriter, check: &CheckResult) {
+fn check(json: &mut Writer, check: &CheckResult) {
     json.open(b'{').key("object_kind").string(check.kind.as_str()).key("config_addr").string(&check.address);
     json.key("status").string(check.status.as_str());
     list_or_null(json.key("objects"), &check.objects, |json, object| {
@@ -186,13 +187,13 @@ fn check(json: &mut JsonWriter, check: &CheckResult) {
     json.close(b'}');
 }
 
-fn strings(json: &mut JsonWriter, texts: &[String]) {
+fn strings(json: &mut Writer, texts: &[String]) {
     list_or_null(json, texts, |json, text| {
         json.string(text);
     });
 }
 
-fn list_or_null<T>(json: &mut JsonWriter, items: &[T], write: impl Fn(&mut JsonWriter, &T)) {
+fn list_or_null<T>(json: &mut Writer, items: &[T], write: impl Fn(&mut Writer, &T)) {
     if items.is_empty() {
         json.literal("null");
         return;

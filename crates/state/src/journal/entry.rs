@@ -1,10 +1,11 @@
 //! The entries of a journal, and the lines that hold them.
 
 use addrs::{AbsProviderConfig, AbsResourceInstance, InstanceKey};
+use cty::json::Writer;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::file::{JsonWriter, ObjectWriter};
+use crate::file::ObjectWriter;
 use crate::{Action, Fingerprint, Instance, Sequence, State};
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +61,7 @@ impl Line {
     ) -> Self {
         let mut bytes = Vec::with_capacity(1024);
         bytes.extend_from_slice(CHECKSUM);
-        let mut json = JsonWriter::compact(bytes);
+        let mut json = Writer::compact(bytes);
         json.open(b'{').key("result").open(b'{').key("applied").literal(applied);
         json.key("address").string(&address.to_string()).key("provider").string(&provider.to_string());
         json.key("objects").open(b'[');
@@ -71,7 +72,7 @@ impl Line {
 
     /// Writes [`Entry::Outputs`] around a state file.
     pub(crate) fn outputs(document: &[u8]) -> Self {
-        let mut json = JsonWriter::compact(CHECKSUM.to_vec());
+        let mut json = Writer::compact(CHECKSUM.to_vec());
         json.open(b'{').key("outputs").raw(document).close(b'}');
         Self::seal(json.finish())
     }

@@ -1,7 +1,7 @@
 //! Values in JSON, and the shadows of them that say which parts are unknown or sensitive.
 
 use addrs::InstanceKey;
-use cty::{Path, Type, Value, View};
+use cty::{Path, Value, View};
 
 use super::Json;
 
@@ -43,21 +43,6 @@ impl Json<'_> {
         } else {
             self.map(value.entries().filter(|(_, item)| item.is_sensitive() || has_parts(item)), Self::sensitive_parts);
         }
-    }
-
-    /// `"string"` or `["list","bool"]`. This is not [`cty::json::encode_type`] only because it can be indented.
-    pub(crate) fn type_of(&mut self, ty: &Type) {
-        if !self.is_indented() || ty.is_primitive() || ty.is_dynamic() {
-            return self.literal(cty::json::encode_type(ty));
-        }
-        self.array([ty.keyword()], |json, keyword| {
-            json.string(keyword);
-            match ty {
-                Type::Object(object) => json.map(object.iter(), Self::type_of),
-                Type::Tuple(types) => json.array(types.iter(), Self::type_of),
-                _ => ty.element_type().into_iter().for_each(|element| json.type_of(element)),
-            }
-        });
     }
 
     pub(crate) fn path(&mut self, path: &Path) {

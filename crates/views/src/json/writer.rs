@@ -1,66 +1,56 @@
 //! Writing JSON as it is produced, with no tree in between.
 
-use std::fmt::{Display, Write};
+use std::convert::Infallible;
+use std::fmt::Display;
+
+use cty::Type;
+use cty::json::Writer;
 
 use crate::Printer;
 
-/// How much text gathers before it is passed on.
-const CHUNK: usize = 1 << 16;
+const ONLY_TEXT: &str = "the writer is given nothing but text";
 
-/// A JSON document under construction. Commas and indentation are supplied.
+/// A JSON document under construction, in the shapes that Terraform's documents have.
 pub struct Json<'a> {
-    text: String,
+    writer: Writer,
     printer: Option<&'a Printer>,
-    /// The depth of nesting, where the document is indented.
-    depth: Option<usize>,
-    last: Last,
-}
-
-#[derive(PartialEq)]
-enum Last {
-    Key,
-    Opening,
-    Value,
 }
 
 impl<'a> Json<'a> {
     /// Prints a document on one line.
     pub(crate) fn print(printer: &Printer, content: impl FnOnce(&mut Json)) {
-        printer.print(&Json::build(Some(printer), None, content));
+        printer.print(&Json::build(Some(printer), Writer::compact, content));
     }
 
     /// Prints a document indented by two spaces.
     pub(crate) fn print_indented(printer: &Printer, content: impl FnOnce(&mut Json)) {
-        printer.print(&Json::build(Some(printer), Some(0), content));
+        printer.print(&Json::build(Some(printer), Writer::indented, content));
     }
 
     /// A document as one line of text.
     pub fn line(content: impl FnOnce(&mut Json)) -> String {
-        Json::build(None, None, content)
+        Json::build(None, Writer::compact, content)
     }
 
-    fn build(printer: Option<&'a Printer>, depth: Option<usize>, content: impl FnOnce(&mut Json)) -> String {
-        let mut json = Self { text: String::with_capacity(512), printer, depth, last: Last::Key };
+    fn build(printer: Option<&'a Printer>, layout: fn(Vec<u8>) -> Writer, content: impl FnOnce(&mut Json)) -> String {
+        let mut json = Self { writer: layout(Vec::with_capacity(512)), printer };
         content(&mut json);
-        json.text.push('\n');
-        json.text
+        String::from_utf8(json.writer.finish()).expect(ONLY_TEXT) + "\n"
     }
 
     /// Names the member whose value is written next.
     pub fn key(&mut self, name: &str) -> &mut Self {
-        self.string(name);
-        self.text.push_str(if self.depth.is_some() { ": " } else { ":" });
-        self.last = Last::Key;
+        self.writer.key(name);
         self
     }
 
     pub fn object(&mut self, members: impl FnOnce(&mut Self)) {
-        self.nested('{', '}', members);
+        self.nested(b'{', b'}', members);
     }
 
     /// An array with a value for each item.
     pub fn array<T>(&mut self, items: impl IntoIterator<Item = T>, mut element: impl FnMut(&mut Self, T)) {
-        self.nested('[', ']', |json| items.into_iter().for_each(|item| element(json, item)));
+        self.nested(b'[', b']', |json| items.into_iter().for_each(|item| element(json, item)));
     }
 
     /// An object with a member for each item.
@@ -73,14 +63,17 @@ impl<'a> Json<'a> {
     }
 
     pub fn string(&mut self, text: &str) {
-        self.separate();
-        cty::json::quote(text, |piece| self.text.push_str(piece));
+        self.writer.string(text);
     }
 
     /// A number, a bool or other text that is JSON already.
     pub fn literal(&mut self, value: impl Display) {
-        self.separate();
-        let _ = write!(self.text, "{value}");
+        self.writer.literal(value);
+    }
+
+    /// `"string"` or `["list","bool"]`.
+    pub(crate) fn type_of(&mut self, ty: &Type) {
+        self.writer.raw(cty::json::encode_type(ty).as_bytes());
     }
 
     pub fn null(&mut self) {
@@ -127,43 +120,15 @@ impl<'a> Json<'a> {
         }
     }
 
-    pub(super) fn is_indented(&self) -> bool {
-        self.depth.is_some()
-    }
-
-    fn nested(&mut self, open: char, close: char, content: impl FnOnce(&mut Self)) {
-        self.separate();
-        self.text.push(open);
-        self.last = Last::Opening;
-        let outer = self.depth;
-        self.depth = outer.map(|depth| depth + 1);
+    fn nested(&mut self, open: u8, close: u8, content: impl FnOnce(&mut Self)) {
+        self.writer.open(open);
         content(self);
-        self.depth = outer;
-        if self.last != Last::Opening {
-            self.break_line();
-        }
-        self.text.push(close);
-        self.last = Last::Value;
-        if let Some(printer) = self.printer.filter(|_| self.text.len() > CHUNK) {
-            printer.print(&self.text);
-            self.text.clear();
-        }
-    }
-
-    fn separate(&mut self) {
-        if self.last == Last::Value {
-            self.text.push(',');
-        }
-        if self.last != Last::Key {
-            self.break_line();
-        }
-        self.last = Last::Value;
-    }
-
-    fn break_line(&mut self) {
-        if let Some(depth) = self.depth {
-            self.text.push('\n');
-            self.text.extend(std::iter::repeat_n("  ", depth));
+        self.writer.close(close);
+        if let Some(printer) = self.printer {
+            let Ok(()) = self.writer.spill::<Infallible>(&mut |piece| {
+                printer.print(str::from_utf8(piece).expect(ONLY_TEXT));
+                Ok(())
+            });
         }
     }
 }
