@@ -5,11 +5,11 @@ use std::time::{Duration, SystemTime};
 
 use addrs::Name;
 use config::Config;
-use diag::Diagnostics;
+use diag::{Diagnostic, Diagnostics};
 use plan::Plan;
 use state::State;
 
-use crate::TestFile;
+use crate::{Run, TestFile};
 
 /// From best to worst. A file has the worst status of its runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,8 +28,24 @@ pub struct RunResult {
     pub status: Status,
     pub diags: Diagnostics,
     pub assertions: usize,
+    /// Those of the diagnostics that say an assertion is false.
+    pub failed_assertions: Vec<Diagnostic>,
     /// When it began and how long it took, unless it was skipped.
     pub timing: Option<(SystemTime, Duration)>,
+}
+
+impl RunResult {
+    /// What a run has until it is carried out.
+    pub(crate) fn skipped(run: &Run) -> Self {
+        Self {
+            name: run.name.clone(),
+            status: Status::Skip,
+            diags: Diagnostics::new(),
+            assertions: run.asserts.len(),
+            failed_assertions: Vec::new(),
+            timing: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

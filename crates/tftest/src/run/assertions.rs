@@ -19,6 +19,7 @@ use crate::{Run, Status};
 pub(super) struct Verdict {
     pub(super) status: Status,
     pub(super) diags: Diagnostics,
+    pub(super) failed_assertions: Vec<Diagnostic>,
     /// As an object.
     pub(super) outputs: Value,
 }
@@ -105,13 +106,16 @@ pub(super) fn judge(run: &Run, prepared: &Prepared, module: &dyn Scope, file: &m
         ));
     }
     let Some(found) = diags.is_empty().then(|| file.look_up(from_file, &mut diags)).flatten() else {
-        return Verdict { status: Status::Error, diags, outputs };
+        return Verdict { status: Status::Error, diags, failed_assertions: Vec::new(), outputs };
     };
     let mut added = found.values;
     added.extend(prepared.extra_variables.iter().map(|(name, value)| (Subject::Variable(name.clone()), value.clone())));
     let scope = AssertionScope { module, declared, added, run };
-    let status = run.asserts.iter().map(|assert| check(assert, run.command, &scope, &mut diags)).max();
-    Verdict { status: status.unwrap_or(Status::Pass), diags, outputs }
+    let mut verdict = Verdict { status: Status::Pass, diags, failed_assertions: Vec::new(), outputs };
+    for assert in &run.asserts {
+        verdict.status = check(assert, run.command, &scope, &mut verdict).max(verdict.status);
+    }
+    verdict
 }
 
 fn outputs(declared: &Module, scope: &dyn Scope) -> Value {
@@ -125,7 +129,8 @@ fn outputs(declared: &Module, scope: &dyn Scope) -> Value {
     }))
 }
 
-fn check(assert: &Condition, command: Command, scope: &dyn Scope, diags: &mut Diagnostics) -> Status {
+fn check(assert: &Condition, command: Command, scope: &dyn Scope, verdict: &mut Verdict) -> Status {
+    let diags = &mut verdict.diags;
     let mark = diags.len();
     let result = assert.condition.evaluate(scope, diags);
     let message = assert.error_message.evaluate(scope, diags);
@@ -147,6 +152,7 @@ fn check(assert: &Condition, command: Command, scope: &dyn Scope, diags: &mut Di
     failure.values = assert.condition.value_notes(scope);
     if status == Status::Fail {
         failure.values.extend(comparison::differences(&assert.condition, scope));
+        verdict.failed_assertions.push(failure.clone());
     }
     diags.push(failure);
     status

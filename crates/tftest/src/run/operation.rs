@@ -9,7 +9,7 @@ use plan::{Action, Mode, Plan};
 use provider::{Launcher, Provider, ProviderSchema};
 use state::NullSink;
 
-use super::assertions::{Verdict, judge};
+use super::assertions::judge;
 use super::holdings::Holdings;
 use super::prepare::Prepared;
 use super::scope::FileScope;
@@ -17,7 +17,7 @@ use super::{Runner, expectations};
 use crate::file::Command;
 use crate::mock::RunStandIns;
 use crate::record::OwnChanges;
-use crate::{Record, Run, Status};
+use crate::{Record, Run, RunResult, Status};
 
 pub(super) enum Product {
     Plan(Box<Plan>),
@@ -59,8 +59,9 @@ impl Runner<'_> {
         prepared: &Prepared,
         (holdings, record): (&Holdings, &Record),
         scope: &Mutex<FileScope>,
-        diags: &mut Diagnostics,
+        result: &mut RunResult,
     ) -> (Status, Option<Product>) {
+        let diags = &mut result.diags;
         let launcher = self.launcher.clone();
         let launcher = if run.parallel { Arc::new(SharedLauncher(launcher)) } else { launcher };
         let engine = self.engine(prepared, prepared.stand_ins.clone(), launcher, self.host.stop.clone());
@@ -101,11 +102,11 @@ impl Runner<'_> {
             Command::Apply => Status::Fail,
         };
         diags.extend(missing);
-        if let Some(Verdict { status: judged, diags: failures, outputs }) = verdict.filter(|_| status != Status::Error)
-        {
-            status = status.max(judged);
-            diags.extend(failures);
-            scope.lock().outputs.insert(run.name.clone(), outputs);
+        if let Some(verdict) = verdict.filter(|_| status != Status::Error) {
+            status = status.max(verdict.status);
+            diags.extend(verdict.diags);
+            result.failed_assertions = verdict.failed_assertions;
+            scope.lock().outputs.insert(run.name.clone(), verdict.outputs);
         }
         (status, product)
     }

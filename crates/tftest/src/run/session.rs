@@ -65,8 +65,8 @@ impl<'f> Session<'f> {
     /// `None` where the run is to be skipped.
     fn carry_out(&self, node: NodeId) -> Option<()> {
         let (run, started, clock) = (self.graph[node], SystemTime::now(), Instant::now());
-        let mut diags = Diagnostics::new();
-        let prepared = self.runner.prepare(run, &mut self.scope.lock(), &mut diags);
+        let mut result = RunResult::skipped(run);
+        let prepared = self.runner.prepare(run, &mut self.scope.lock(), &mut result.diags);
         if self.scope.lock().diags.has_errors() {
             return None;
         }
@@ -79,12 +79,11 @@ impl<'f> Session<'f> {
         let (status, product) = match &prepared {
             Some(prepared) => {
                 let held = (&deployment.holdings.seen_by(prepared), &deployment.record);
-                self.runner.operate(run, prepared, held, &self.scope, &mut diags)
+                self.runner.operate(run, prepared, held, &self.scope, &mut result)
             }
             None => (Status::Error, None),
         };
-        let timing = Some((started, clock.elapsed()));
-        let result = RunResult { name: run.name.clone(), status, diags, assertions: run.asserts.len(), timing };
+        (result.status, result.timing) = (status, Some((started, clock.elapsed())));
         let shown = product.as_ref().filter(|_| status != Status::Error).map(|product| match product {
             Product::Plan(plan) => Shown::Plan(plan),
             Product::Applied(holdings) => Shown::State(&holdings.state),
@@ -107,8 +106,7 @@ impl<'f> Session<'f> {
     }
 
     fn skip(&self, node: NodeId) {
-        let (name, assertions) = (self.graph[node].name.clone(), self.graph[node].asserts.len());
-        let result = RunResult { name, status: Status::Skip, diags: Diagnostics::new(), assertions, timing: None };
+        let result = RunResult::skipped(self.graph[node]);
         self.report(Event::RunFinished { file: self.path, result: &result, shown: None });
         self.results.lock()[node.index()] = Some(result);
     }

@@ -48,9 +48,9 @@ fn case(file: &FileResult, run: &RunResult) -> String {
 }
 
 fn failure_message(run: &RunResult) -> String {
-    let failed: Vec<_> = run.diags.iter().filter(|diagnostic| diagnostic.summary == "Test assertion failed").collect();
+    let failed = run.failed_assertions.as_slice();
     let count = format!("{} of {} assertions failed", failed.len(), run.assertions);
-    match failed[..] {
+    match failed {
         [] => "An expected failure did not come".to_owned(),
         [only] => format!("{count}: {}", only.without_secrets().detail),
         [first, ..] => format!("{count}, including: {}", first.without_secrets().detail),
@@ -80,6 +80,7 @@ fn legal(text: &str) -> String {
     text.replace(|c| matches!(c, '\0'..' ' | '\u{fffe}' | '\u{ffff}') && !matches!(c, '\t' | '\n' | '\r'), "\u{fffd}")
 }
 
+/// Not `quick-xml`, which spells these otherwise than Terraform, and lets illegal characters through.
 fn escape(text: &str) -> String {
     let entities = [
         ('&', "&amp;"),
