@@ -68,18 +68,5 @@ fn table(rows: Vec<(String, &str)>) -> String {
 
 /// Fills lines that start at this column.
 fn wrap(text: &str, indent: usize) -> String {
-    let mut wrapped = String::new();
-    let mut column = indent;
-    for word in text.split_whitespace() {
-        if column > indent && column + 1 + word.len() > WIDTH {
-            wrapped += &format!("\n{:indent$}", "");
-            column = indent;
-        } else if column > indent {
-            wrapped.push(' ');
-            column += 1;
-        }
-        wrapped += word;
-        column += word.len();
-    }
-    wrapped
+    textwrap::wrap(text, views::whole_words(WIDTH - indent)).join(&format!("\n{:indent$}", ""))
 }

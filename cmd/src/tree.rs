@@ -1,28 +1,14 @@
 //! Trees drawn with box characters.
 
-pub(crate) struct Tree {
-    pub label: String,
-    pub children: Vec<Tree>,
-}
+use termtree::GlyphPalette;
 
-impl Tree {
-    pub(crate) fn leaf(label: String) -> Self {
-        Self { label, children: Vec::new() }
-    }
-}
+pub(crate) type Tree = termtree::Tree<String>;
+
+/// Terraform pads with no-break spaces after a stem.
+const GLYPHS: GlyphPalette =
+    GlyphPalette { middle_skip: "│\u{a0}\u{a0}", last_skip: "   ", skip_indent: " ", ..GlyphPalette::new() };
 
 /// The branches under a root that is shown as a dot.
-pub(crate) fn draw(branches: &[Tree]) -> String {
-    fn add(text: &mut String, indent: &str, branches: &[Tree]) {
-        for (index, branch) in branches.iter().enumerate() {
-            // Terraform pads with no-break spaces after a stem.
-            let (fork, stem) =
-                if index + 1 == branches.len() { ("└── ", "    ") } else { ("├── ", "│\u{a0}\u{a0} ") };
-            *text += &format!("{indent}{fork}{}\n", branch.label);
-            add(text, &format!("{indent}{stem}"), &branch.children);
-        }
-    }
-    let mut text = ".\n".to_owned();
-    add(&mut text, "", branches);
-    text
+pub(crate) fn draw(branches: Vec<Tree>) -> String {
+    Tree::new(".".into()).with_leaves(branches).with_glyphs(GLYPHS).to_string()
 }

@@ -33,7 +33,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     } else if config.children.is_empty() {
         cx.out.line("No modules found in configuration.");
     } else {
-        cx.out.line(format_args!("\nModules declared by configuration:\n{}", tree::draw(&branches(&config))));
+        cx.out.line(format_args!("\nModules declared by configuration:\n{}", tree::draw(branches(&config))));
     }
     Ok(SUCCESS)
 }
@@ -54,7 +54,7 @@ fn branches(config: &Config) -> Vec<Tree> {
         if let Some(wanted) = wanted.as_ref().and_then(cty::Value::as_str).filter(|wanted| *wanted != version) {
             label += &format!(" ({wanted})");
         }
-        Tree { label, children: branches(child) }
+        Tree::new(label).with_leaves(branches(child))
     };
     config.children.iter().map(branch).collect()
 }

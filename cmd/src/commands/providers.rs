@@ -30,7 +30,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let file = cx.read_state_plainly(args, &config.module)?;
     let mut all = branches(&config);
     all.extend(suite.files.iter().map(test_branch));
-    cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(&all)));
+    cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(all)));
     let providers = file.map(|file| providers_in(&file.state)).unwrap_or_default();
     if !providers.is_empty() {
         cx.out.line("Providers required by state:\n");
@@ -43,8 +43,8 @@ fn test_branch(file: &TestFile) -> Tree {
     let runs = file
         .runs
         .iter()
-        .filter_map(|run| Some(Tree { label: format!("run.{}", run.name), children: branches(run.config()?) }));
-    Tree { label: file.key(), children: runs.collect() }
+        .filter_map(|run| Some(Tree::new(format!("run.{}", run.name)).with_leaves(branches(run.config()?))));
+    Tree::new(file.key()).with_leaves(runs)
 }
 
 fn branches(config: &Config) -> Vec<Tree> {
@@ -52,6 +52,6 @@ fn branches(config: &Config) -> Vec<Tree> {
     let providers =
         providers.map(|(provider, constraints)| format!("provider[{provider}] {constraints}").trim_end().to_owned());
     let modules =
-        config.children.iter().map(|(name, child)| Tree { label: format!("module.{name}"), children: branches(child) });
-    providers.map(Tree::leaf).chain(modules).collect()
+        config.children.iter().map(|(name, child)| Tree::new(format!("module.{name}")).with_leaves(branches(child)));
+    providers.map(Tree::new).chain(modules).collect()
 }

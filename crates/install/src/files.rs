@@ -1,10 +1,12 @@
 //! File operations that leave either the old thing or the new one, never a part.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::error::{Context, Result};
 
@@ -112,25 +114,21 @@ fn sweep(directory: &Path) {
 }
 
 /// Copies a tree with its links as links, leaving out the entries whose names are not `wanted`.
-pub(crate) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&fs::DirEntry) -> bool) -> Result<()> {
+pub(crate) fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&OsStr) -> bool) -> Result<()> {
     let copy = || -> io::Result<()> {
         fs::create_dir_all(to)?;
-        let destination = fs::canonicalize(to)?;
-        let mut pending = vec![(fs::canonicalize(from)?, destination.clone())];
-        while let Some((from, to)) = pending.pop() {
-            for entry in fs::read_dir(from)? {
-                let entry = entry?;
-                let (source, target, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
-                if source == destination || !wanted(&entry) {
-                    continue;
-                } else if kind.is_dir() {
-                    fs::create_dir_all(&target)?;
-                    pending.push((source, target));
-                } else if kind.is_symlink() {
-                    sys::disk::link(fs::read_link(source)?, target)?;
-                } else if kind.is_file() {
-                    fs::copy(source, target)?;
-                }
+        let (from, to) = (fs::canonicalize(from)?, fs::canonicalize(to)?);
+        let is_copied = |entry: &walkdir::DirEntry| entry.path() != to && wanted(entry.file_name());
+        for entry in WalkDir::new(&from).min_depth(1).into_iter().filter_entry(is_copied) {
+            let entry = entry?;
+            let (source, kind) = (entry.path(), entry.file_type());
+            let target = to.join(source.strip_prefix(&from).map_err(io::Error::other)?);
+            if kind.is_dir() {
+                fs::create_dir_all(target)?;
+            } else if kind.is_symlink() {
+                sys::disk::link(fs::read_link(source)?, target)?;
+            } else if kind.is_file() {
+                fs::copy(source, target)?;
             }
         }
         Ok(())

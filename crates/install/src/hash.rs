@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 use crate::error::{Context, Result};
 
@@ -18,21 +19,18 @@ pub(crate) struct PackageFile {
 
 /// The files of a package, in the order that its hash takes them.
 pub(crate) fn list(package: &Path) -> io::Result<Vec<PackageFile>> {
-    let (mut files, mut pending) = (Vec::new(), vec![PathBuf::new()]);
-    while let Some(folder) = pending.pop() {
-        for entry in fs::read_dir(package.join(&folder))? {
-            let entry = entry?;
-            let name = folder.join(entry.file_name());
-            if entry.file_type()?.is_dir() {
-                pending.push(name);
-                continue;
-            }
-            let metadata = fs::metadata(entry.path())?;
-            if !metadata.is_file() || name.as_os_str().as_encoded_bytes().contains(&b'\n') {
-                return Err(io::Error::other(format!("{name:?} is not a plain file with a one-line name")));
-            }
-            files.push(PackageFile { name, metadata });
+    let mut files = Vec::new();
+    for entry in WalkDir::new(package).min_depth(1) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            continue;
         }
+        let name = entry.path().strip_prefix(package).map_err(io::Error::other)?.to_owned();
+        let metadata = fs::metadata(entry.path())?;
+        if !metadata.is_file() || name.as_os_str().as_encoded_bytes().contains(&b'\n') {
+            return Err(io::Error::other(format!("{name:?} is not a plain file with a one-line name")));
+        }
+        files.push(PackageFile { name, metadata });
     }
     files.sort_by(|a, b| a.name.as_os_str().cmp(b.name.as_os_str()));
     Ok(files)

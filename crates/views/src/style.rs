@@ -88,18 +88,9 @@ impl Style {
 
     /// Breaks prose between words. A line that starts with a space is preformatted, and is left alone.
     pub fn wrap(self, text: &str) -> String {
-        let mut wrapped = String::with_capacity(text.len());
-        for (index, line) in diag::printable(text).split('\n').enumerate() {
-            if index > 0 {
-                wrapped.push('\n');
-            }
-            if line.starts_with(' ') {
-                wrapped.push_str(line);
-            } else {
-                wrap_line(&mut wrapped, line, self.width.saturating_sub(1).max(20));
-            }
-        }
-        wrapped
+        let (text, options) = (diag::printable(text), whole_words(self.width.saturating_sub(1).max(20)));
+        let fill = |line: &str| if line.starts_with(' ') { line.to_owned() } else { textwrap::fill(line, &options) };
+        text.split('\n').map(fill).collect::<Vec<_>>().join("\n")
     }
 
     /// A line across the terminal, with a blank line before it.
@@ -108,21 +99,9 @@ impl Style {
     }
 }
 
-fn wrap_line(out: &mut String, line: &str, limit: usize) {
-    let mut column = 0;
-    for (index, word) in line.split(' ').enumerate() {
-        let length = word.chars().count();
-        if column > 0 && length > 0 && column + 1 + length > limit {
-            out.truncate(out.trim_end_matches(' ').len());
-            out.push('\n');
-            column = 0;
-        } else if index > 0 {
-            out.push(' ');
-            column += 1;
-        }
-        out.push_str(word);
-        column += length;
-    }
+/// Lines are broken only at spaces, so that an address or an option can be copied and searched for.
+pub fn whole_words(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 /// `1 thing` or `2 things`.

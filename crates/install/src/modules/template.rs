@@ -27,7 +27,7 @@ impl ModuleInstaller<'_> {
         let summary = if source.subdirectory.is_empty() { ESCAPES } else { "Root module references parent directory" };
         check_self_contained(&root, summary)?;
         // As in Terraform, hidden files are left out, and with them the source's repository.
-        let wanted = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let wanted = |name: &std::ffi::OsStr| !name.as_encoded_bytes().starts_with(b".");
         files::copy_tree(&root, Path::new("."), wanted)
             .map_err(|cause| Diagnostic::error("Failed to copy root module").detail(format!("{cause}.")))
     }

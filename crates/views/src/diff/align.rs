@@ -169,7 +169,7 @@ fn by_table(old: &[usize], new: &[usize]) -> Vec<usize> {
 }
 
 /// Pairs the nth occurrences of each element, and keeps the longest run of pairs that are in order on both sides. It is
-/// a longest common subsequence where no element repeats.
+/// a longest common subsequence where no element repeats, which `imara-diff` gives only in quadratic time.
 fn by_occurrence(old: &[usize], new: &[usize]) -> Vec<usize> {
     let mut places: FxHashMap<usize, VecDeque<usize>> = FxHashMap::default();
     new.iter().enumerate().for_each(|(place, element)| places.entry(*element).or_default().push_back(place));
