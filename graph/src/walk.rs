@@ -8,6 +8,7 @@ use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use tracing::Span;
 
 use crate::{Graph, NodeId};
 
@@ -16,6 +17,9 @@ pub const STACK_SIZE: usize = 64 << 20;
 
 /// A small walk ends within this time, which is about what it costs to start and join a thread.
 const ALONE: Duration = Duration::from_micros(700);
+
+/// `tracing-subscriber` panics when more than 4,096 threads have spans.
+const MAX_LOGGED_THREADS: usize = 4000;
 
 pub trait Visitor: Sync {
     type Job: Send;
@@ -50,7 +54,7 @@ pub fn walk<N: Sync, V: Visitor>(graph: &Graph<N>, parallelism: usize, visitor: 
     let ready = graph.ids().filter(|id| nodes[id.index()].waiting_for == 0).collect();
     let queue = Queue { nodes, ready, jobs: VecDeque::new(), running: 0, waiting: 0, busy: 0, idle: 0, threads: 1 };
     let (queue, wake, started) = (Mutex::new(queue), Condvar::new(), Instant::now());
-    let walk = Walk { graph, visitor, parallelism: parallelism.max(1), queue, wake, started };
+    let walk = Walk { graph, visitor, parallelism: parallelism.max(1), queue, wake, started, span: Span::current() };
     thread::scope(|scope| walk.work(scope));
 }
 
@@ -80,6 +84,8 @@ struct Walk<'a, N, V: Visitor> {
     queue: Mutex<Queue<V::Job>>,
     wake: Condvar,
     started: Instant,
+    /// The caller's, which the other threads work in too.
+    span: Span,
 }
 
 type Guard<'a, V> = MutexGuard<'a, Queue<<V as Visitor>::Job>>;
@@ -196,10 +202,13 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
         if !has_work || is_early() || computing >= processors() {
             return;
         }
+        let work = || self.span.in_scope(|| self.work(scope));
         if queue.idle > 0 {
             queue.idle -= 1;
             self.wake.notify_one();
-        } else if thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.work(scope)).is_ok() {
+        } else if (queue.threads < MAX_LOGGED_THREADS || self.span.is_disabled())
+            && thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).is_ok()
+        {
             queue.threads += 1;
         }
     }

@@ -4,12 +4,15 @@ mod held;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use diag::secrets::{self, Voice};
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
-use tracing::{Event, Metadata, Subscriber, span};
+use tracing::{Event, Level, Metadata, span};
+use tracing_subscriber::Registry;
+use tracing_subscriber::layer::{Context, Layer};
 
 use crate::overwrite::Input;
 use crate::streams::Stream;
@@ -22,10 +25,20 @@ const PROVIDER_TARGET: &str = "provider";
 /// Libraries that would log requests, credentials included, or every frame of a connection.
 const MUTED: &[&str] = &["aws_", "h2", "hyper", "reqwest", "russh", "rustls", "tokio", "tonic", "tower"];
 
+/// The crates whose spans are logged. A library's might hold a value.
+const TIMED: &[&str] = &["engine::", "provider::"];
+
 struct Log {
     core: LevelFilter,
     provider: LevelFilter,
     writer: Arc<Writer>,
+}
+
+/// What is kept of a span.
+struct Work {
+    /// Its name and its fields, after those of the spans that it is in.
+    path: String,
+    started: Instant,
 }
 
 struct Writer {
@@ -54,7 +67,9 @@ pub(crate) fn start() {
         held::start();
     }
     let writer = Arc::new(Writer { json, file });
-    if tracing::subscriber::set_global_default(Log { core, provider, writer }).is_ok() {
+    if tracing::subscriber::set_global_default(Log { core, provider, writer }.with_subscriber(Registry::default()))
+        .is_ok()
+    {
         tracing::info!("Tuff {}, as Terraform {}", crate::TUFF_VERSION, crate::TERRAFORM_VERSION);
     }
 }
@@ -76,42 +91,57 @@ fn level(text: &str) -> LevelFilter {
     }
 }
 
-impl Subscriber for Log {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+/// The `fmt` layer would not do: it escapes text before secrets are looked for in it, and cannot hold a line back.
+impl Layer<Registry> for Log {
+    fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, Registry>) -> bool {
         let target = metadata.target();
+        let is_in = |prefixes: &[&str]| prefixes.iter().any(|prefix| target.starts_with(prefix));
         let most = if target == PROVIDER_TARGET { self.provider } else { self.core };
-        !metadata.is_span() && *metadata.level() <= most && !MUTED.iter().any(|prefix| target.starts_with(prefix))
+        *metadata.level() <= most && if metadata.is_span() { is_in(TIMED) } else { !is_in(MUTED) }
     }
 
-    fn event(&self, event: &Event<'_>) {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, Registry>) {
         let mut message = Message::default();
         event.record(&mut message);
         let (metadata, time, text) = (event.metadata(), Utc::now(), message.text + &message.fields);
         if metadata.target() == PROVIDER_TARGET {
             let writer = self.writer.clone();
-            held::hold(move || writer.write(metadata, time, &text, Voice::Relayed));
+            held::hold(move || writer.write(metadata.level(), metadata.target(), time, &text, Voice::Relayed));
         } else {
-            self.writer.write(metadata, time, &text, Voice::Own);
+            self.writer.write(metadata.level(), metadata.target(), time, &text, Voice::Own);
         }
     }
 
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
+    fn on_new_span(&self, attributes: &span::Attributes<'_>, id: &span::Id, context: Context<'_, Registry>) {
+        let Some(span) = context.span(id) else { return };
+        let outer = span.parent().and_then(|parent| Some(format!("{} > ", parent.extensions().get::<Work>()?.path)));
+        let mut path = outer.unwrap_or_default() + span.name();
+        attributes.record(&mut |_: &Field, value: &dyn fmt::Debug| path += &format!(" {value:?}"));
+        if self.core == LevelFilter::TRACE {
+            self.writer.write(
+                &Level::TRACE,
+                span.metadata().target(),
+                Utc::now(),
+                &format!("{path}: started"),
+                Voice::Own,
+            );
+        }
+        span.extensions_mut().insert(Work { path, started: Instant::now() });
     }
 
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-
-    fn enter(&self, _: &span::Id) {}
-
-    fn exit(&self, _: &span::Id) {}
+    fn on_close(&self, id: span::Id, context: Context<'_, Registry>) {
+        let Some(span) = context.span(&id) else { return };
+        if let Some(Work { path, started }) = span.extensions().get() {
+            let text = format!("{path}: took {:.1?}", started.elapsed());
+            self.writer.write(span.metadata().level(), span.metadata().target(), Utc::now(), &text, Voice::Own);
+        }
+    }
 }
 
 impl Writer {
     /// Terragrunt recognises a log line by its form: `TIMESTAMP [LEVEL] text`, with milliseconds.
-    fn write(&self, metadata: &Metadata<'_>, time: DateTime<Utc>, text: &str, voice: Voice) {
-        let (level, target) = (metadata.level().as_str(), metadata.target());
+    fn write(&self, level: &Level, target: &str, time: DateTime<Utc>, text: &str, voice: Voice) {
+        let level = level.as_str();
         let time = time.to_rfc3339_opts(SecondsFormat::Millis, true);
         let text = secrets::hide(text, voice);
         let line = if self.json {

@@ -130,6 +130,7 @@ impl<'w> Instance<'w> {
         diags: &mut Diagnostics,
         call: impl FnOnce(&dyn Provider, &str, &mut ProviderDiagnostics) -> Option<T>,
     ) -> Option<T> {
+        let _span = tracing::debug_span!("instance", address = %self.address).entered();
         let mut reported = ProviderDiagnostics::new();
         let result = call(&*diags.report(self.provider())?, self.resource.type_name(), &mut reported);
         diags.extend(locate(reported, self.body, None).map(|diagnostic| diagnostic.address(&self.address)));

@@ -1,6 +1,6 @@
 //! The walks that exist, and each way in which they differ. A new walk has to answer every question.
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WalkKind {
     /// Each block has one placeholder instance, and all that comes from outside is unknown.
     Validate,

@@ -29,6 +29,7 @@ use evalctx::{EvalContext, Repetition, TempRoot};
 use graph::{Graph, NodeId, Outcome};
 use parking_lot::Mutex;
 use provider::Provider;
+use tracing::debug_span;
 
 pub(crate) use checks::{Checks, rules_of};
 pub(crate) use conditions::Rule;
@@ -146,6 +147,7 @@ impl<'a> Walk<'a> {
         inspector: Option<Inspector<'_>>,
         diags: &mut Diagnostics,
     ) -> bool {
+        let _span = debug_span!("walk", kind = ?self.settings.kind).entered();
         let before = diags.len();
         graph::walk(graph, self.host.parallelism, &Driver { walk: self, phase });
         diags.append(&mut self.diags.lock());
@@ -227,8 +229,8 @@ impl Driver<'_> {
         let mut diags = Diagnostics::new();
         // Work that gave up in silence would count as done, and what waits for it would start.
         if work(&mut diags).is_none() && !diags.has_errors() {
-            let object = self.phase.owner(node).map(|owner| self.walk.blueprint.label(owner)).unwrap_or_default();
-            let detail = format!("The work on {object} was given up without a cause. This is a bug in Tuff.");
+            let detail =
+                format!("The work on {} was given up without a cause. This is a bug in Tuff.", self.label(node));
             diags.push(Diagnostic::error("Operation left unfinished").detail(detail));
         }
         let succeeded = !diags.has_errors();
@@ -236,6 +238,10 @@ impl Driver<'_> {
             self.walk.diags.lock().append(&mut diags);
         }
         succeeded
+    }
+
+    fn label(&self, node: NodeId) -> String {
+        self.phase.owner(node).map(|owner| self.walk.blueprint.label(owner)).unwrap_or_default()
     }
 
     fn owner(&self, node: NodeId) -> Option<Node<'_>> {
@@ -247,6 +253,7 @@ impl<'w> graph::Visitor for Driver<'w> {
     type Job = Job<'w>;
 
     fn open(&self, node: NodeId) -> Option<Vec<Job<'w>>> {
+        let _span = debug_span!("node", label = %self.label(node)).entered();
         let mut jobs = Vec::new();
         let open = |diags: &mut Diagnostics| {
             self.phase.open(node, &mut jobs, diags);
@@ -256,6 +263,7 @@ impl<'w> graph::Visitor for Driver<'w> {
     }
 
     fn run(&self, node: NodeId, job: Job<'w>) -> bool {
+        let _span = debug_span!("job", label = %self.label(node)).entered();
         self.attempt(node, job)
     }
 
@@ -276,6 +284,7 @@ impl<'w> graph::Visitor for Driver<'w> {
     fn close(&self, node: NodeId, _: Outcome) {
         // Whatever has failed, what was opened is closed.
         if let Some(Node::Close(id)) = self.owner(node) {
+            let _span = debug_span!("job", label = %self.label(node)).entered();
             let mut diags = self.walk.close_ephemeral(&self.walk.blueprint.resources[id]);
             self.walk.diags.lock().append(&mut diags);
         }

@@ -137,6 +137,7 @@ impl Connection {
         method: Method,
         request: impl Message + 'static,
     ) -> Result<Option<R>, Diagnostic> {
+        let _span = tracing::debug_span!("call", provider = %self.provider.short(), ?method).entered();
         if method == Method::ConfigureProvider {
             self.configured.store(true, Ordering::Relaxed);
         }
