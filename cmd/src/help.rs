@@ -68,5 +68,5 @@ fn table(rows: Vec<(String, &str)>) -> String {
 
 /// Fills lines that start at this column.
 fn wrap(text: &str, indent: usize) -> String {
-    textwrap::wrap(text, views::whole_words(WIDTH - indent)).join(&format!("\n{:indent$}", ""))
+    textwrap::wrap(text.trim_start(), views::whole_words(WIDTH - indent)).join(&format!("\n{:indent$}", ""))
 }
