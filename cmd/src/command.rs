@@ -19,7 +19,7 @@ pub(crate) struct Command {
     pub description: &'static str,
     /// Groups of options, so that commands can share them. Every command takes `-no-color` as well.
     pub flags: &'static [&'static [Flag]],
-    /// Whether `-json` asks for a stream of events, and not for one document.
+    /// Whether `-json` asks for a stream of events, and not for one document. `-json-into` is then taken too.
     pub streams_events: bool,
     /// Whether its output is for people, so that warnings go to standard output, as in Terraform. Otherwise they go to
     /// standard error, and never mix into what a client parses.
@@ -46,7 +46,7 @@ impl Command {
     };
 
     pub(crate) fn all_flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
-        self.flags.iter().copied().flatten()
+        self.flags.iter().copied().flatten().chain(self.streams_events.then_some(&crate::events::JSON_INTO))
     }
 }
 
@@ -88,11 +88,8 @@ pub(crate) enum Failure {
 
 impl Failure {
     /// Turns diagnostics into a plain message under this heading.
-    pub(crate) fn plain(self, heading: &str) -> Self {
-        match self {
-            Self::Diagnostics(diags) => Self::Plain(format!("{heading}: {diags}")),
-            other => other,
-        }
+    pub(crate) fn plain(heading: &str, diags: &Diagnostics) -> Self {
+        Self::Plain(format!("{heading}: {diags}"))
     }
 }
 

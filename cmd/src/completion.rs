@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::commands;
-use crate::context::{path_setting, setting};
 use crate::flags::Kind;
 
 const ZSH_SETUP: &str = "autoload -U +X bashcompinit && bashcompinit";
 
 /// What could follow the line that the shell is completing.
 pub(crate) fn candidates(line: &str) -> Vec<String> {
-    let point = setting("COMP_POINT").and_then(|point| point.parse().ok()).unwrap_or(usize::MAX);
+    let point = sys::env::text("COMP_POINT").and_then(|point| point.parse().ok()).unwrap_or(usize::MAX);
     let line: String = line.chars().take(point).collect();
     let (before, partial) = line.rsplit_once(' ').unwrap_or((&line, ""));
     let words: Vec<String> =
@@ -52,7 +51,7 @@ fn files(partial: &str) -> Vec<String> {
 
 /// Adds the completion line to each shell's start-up file that exists, or removes it.
 pub(crate) fn set_installed(installed: bool) -> Result<(), String> {
-    let home = path_setting("HOME").ok_or("HOME is not set")?;
+    let home = sys::env::path("HOME").ok_or("HOME is not set")?;
     let program = env::current_exe().map_err(|error| format!("this program cannot be found: {error}"))?;
     let program = format!("'{}'", program.to_string_lossy().replace('\'', r"'\''"));
     let existing = |names: &[&str]| names.iter().map(|name| home.join(name)).find(|path| path.exists());

@@ -8,7 +8,8 @@ use diag::secrets::{self, Voice};
 use views::Paint;
 
 use crate::command::{Command, FAILURE, Failure, SUCCESS};
-use crate::context::{Context, setting};
+use crate::context::Context;
+use crate::events::{EventFile, Events};
 use crate::flags::Args;
 use crate::streams::{self, Stream};
 use crate::{commands, completion, help, logging, overwrite, shell_words};
@@ -29,7 +30,7 @@ pub(crate) fn run() -> u8 {
 }
 
 fn dispatch() -> Result<u8, String> {
-    if let Some(line) = setting("COMP_LINE") {
+    if let Some(line) = sys::env::text("COMP_LINE") {
         completion::candidates(&line).iter().for_each(|candidate| Stream::stdout().line(candidate));
         return Ok(SUCCESS);
     }
@@ -103,7 +104,7 @@ fn unknown_command(name: &str) -> String {
 fn environment_arguments(command: &Command) -> Result<Vec<String>, String> {
     let mut words = Vec::new();
     for name in [format!("TF_CLI_ARGS_{}", command.name.replace([' ', '-'], "_")), "TF_CLI_ARGS".into()] {
-        let split = shell_words::split(&setting(&name).unwrap_or_default());
+        let split = shell_words::split(&sys::env::text(&name).unwrap_or_default());
         words.extend(split.map_err(|problem| format!("Error parsing extra CLI args from {name}: {problem}."))?);
     }
     Ok(words)
@@ -118,18 +119,21 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     if args.text("out").is_some_and(streams::names_stdout) {
         streams::divert_stdout();
     }
-    if context.json && command.streams_events {
-        context.start_events();
+    let checked = check_usage(command, &args, parsed).and_then(|()| Ok(overwrite::check(&context, command, &args)?));
+    let (file, checked) = match checked.and_then(|()| Ok(args.text("json-into").map(EventFile::create).transpose()?)) {
+        Ok(file) => (file, Ok(())),
+        Err(failure) => (None, Err(failure)),
+    };
+    if command.streams_events && (context.json || file.is_some()) {
+        context.start_events(Events::start(context.json.then_some(context.out), file));
     }
     tracing::info!("running {:?}", command.name);
-    let outcome = check_usage(command, &args, parsed)
-        .and_then(|()| Ok(overwrite::check(&context, command, &args)?))
-        .and_then(|()| (command.run)(&context, &args));
+    let outcome = checked.and_then(|()| (command.run)(&context, &args));
     logging::flush();
     if !matches!(outcome, Err(Failure::Diagnostics(_))) {
         context.show(&[]);
     }
-    match outcome {
+    match outcome.and_then(|status| Ok(context.check_events().map(|()| status)?)) {
         Ok(status) => return status,
         Err(Failure::Diagnostics(diags)) => context.show(&diags),
         Err(Failure::Plain(message)) => {

@@ -118,6 +118,7 @@ impl Args {
 
     /// Each value of a repeatable option.
     pub(crate) fn all<'a>(&'a self, name: &str) -> impl DoubleEndedIterator<Item = &'a str> {
+        debug_assert!(crate::commands::takes(name), "no command has the option -{name}");
         self.options().filter(move |(given, _)| *given == name).map(|(_, value)| value)
     }
 

@@ -8,11 +8,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use install::{Event, ModuleInstaller, Network};
 use tftest::Suite;
 use views::Paint;
+use workdir::{Inputs, Root, Workdir};
 
 use crate::command::Failure;
-use crate::configuration::{Root, with_constants};
 use crate::context::Context;
-use crate::variables::Inputs;
 
 /// Prints what installers report, as lines or as `-json` events, with a bar for each download at a terminal.
 pub(crate) struct Reporter<'a> {
@@ -52,11 +51,10 @@ impl<'a> Reporter<'a> {
             }
             Event::Downloading { .. } | Event::DownloadEnded => return self.report_download(event),
         };
-        match self.cx.events() {
-            Some(events) => events.log(line.trim_start_matches("- ")),
-            None => self.cx.out.line(line),
+        self.cx.emit(|events| events.log(line.trim_start_matches("- ")));
+        if !self.cx.json {
+            self.cx.out.line(line);
         }
-        self.cx.send_events();
     }
 
     /// For commands that word their own lines.
@@ -83,36 +81,37 @@ fn new_bar(total: Option<u64>) -> ProgressBar {
 impl Context {
     /// One of `init`'s messages, which has a code by which readers of `-json` know it.
     pub(crate) fn announce(&self, code: &str, paint: Option<Paint>, text: &str) {
-        match (self.events(), paint) {
-            (Some(events), _) => events.emit("init_output", text.trim(), |json| json.key("message_code").string(code)),
-            (None, Some(paint)) => self.out.line(self.paint(paint, text)),
-            (None, None) => self.out.line(self.style().wrap(text)),
+        self.emit(|events| events.emit("init_output", text.trim(), |json| json.key("message_code").string(code)));
+        if !self.json {
+            self.out.line(paint.map_or_else(|| self.style().wrap(text), |paint| self.paint(paint, text)));
         }
-        self.send_events();
     }
 }
 
 /// Loads the configuration and the tests' modules, fetching each module that is missing or, with `upgrade`, every one.
 pub(crate) fn install_modules(
     cx: &Context,
+    workdir: &Workdir<'_>,
     inputs: &Inputs,
-    network: &Network,
-    (root, suite): (&mut Root, &mut Suite),
+    root: &mut Root,
+    suite: &mut Suite,
     upgrade: bool,
 ) -> Result<Config, Failure> {
-    let variables = cx.attempt(|diags| Some(inputs.constants(&root.module, diags)))?;
-    let reporter = Reporter::new(cx);
+    let variables = workdir.attempt(|diags| Some(inputs.constants(&root.module, diags)))?;
+    let (network, reporter) = (Network::new(crate::cli_config::load(cx)), Reporter::new(cx));
     let progress = |event: Event| reporter.report(event);
-    let mut installer = ModuleInstaller::new(network, &cx.data_dir, upgrade, &progress)?;
+    let mut installer = ModuleInstaller::new(&network, &workdir.data_dir(), upgrade, &progress)?;
     let mut diags = Diagnostics::new();
     let mut resolve = |request: &ModuleRequest, diags: &mut Diagnostics| {
         installer.resolve(&Manifest::key(request.path), request, diags)
     };
-    let config =
-        with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
+    let config = workdir
+        .with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
     let mut resolve =
         |key: &str, request: &ModuleRequest, diags: &mut Diagnostics| installer.resolve(key, request, diags);
-    with_constants(&variables, |constants| suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags));
+    workdir.with_constants(&variables, |constants| {
+        suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags)
+    });
     diags.report(installer.finish(!diags.has_errors()));
     cx.check(diags).map(|()| config)
 }

@@ -1,29 +1,26 @@
 //! The terraform command of Tuff, a Terraform engine.
 
 mod address;
-mod backend;
 mod cli_config;
 mod command;
 mod commands;
 mod completion;
-mod configuration;
 mod context;
 mod dispatch;
+mod events;
 mod flags;
 mod help;
 mod installation;
 mod logging;
 mod operation;
 mod overwrite;
-mod plugins;
 mod prompt;
 mod shell_words;
 mod signals;
-mod stored_state;
 mod streams;
 mod test_suite;
 mod tree;
-mod variables;
+mod working_folder;
 
 use std::{panic, process, thread};
 

@@ -9,10 +9,10 @@ use diag::{Diagnostic, Diagnostics};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use sys::disk::is_same_file;
+use workdir::Workdir;
 
-use crate::backend;
 use crate::command::Command;
-use crate::context::{Context, path_setting};
+use crate::context::Context;
 use crate::flags::Args;
 
 /// A larger file, such as a long log, is read only as far as it is JSON.
@@ -20,7 +20,7 @@ const LARGEST_INSPECTED: u64 = 1 << 20;
 
 /// The options that name a file for the command to read or to write.
 const FILE_OPTIONS: &[&str] =
-    &["var-file", "state", "state-out", "backup", "backup-out", "out", "generate-config-out", "junit-xml"];
+    &["var-file", "state", "state-out", "backup", "backup-out", "out", "generate-config-out", "junit-xml", "json-into"];
 
 /// What a file holds, among the things that Tuff reads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +112,7 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
         // A rendering may replace an earlier one, so `render` itself spares the files that it renders.
         ("out", (command.name == "render").then_some(Input::Configuration)),
         ("junit-xml", None),
+        ("json-into", None),
         // The local backend decides which states these may replace.
         ("state-out", Some(Input::State)),
         ("backup", Some(Input::State)),
@@ -122,9 +123,10 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
         if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             continue;
         }
-        let held = || Input::at(path).or_else(|| record(cx, path)).filter(|input| Some(*input) != written);
+        let workdir = cx.workdir(args);
+        let held = || Input::at(path).or_else(|| record(&workdir, path)).filter(|input| Some(*input) != written);
         let problem = named_twice(args, option, path)
-            .or_else(|| of_a_workspace(cx, command, option, path))
+            .or_else(|| of_a_workspace(&workdir, command, option, path))
             .or_else(|| held().map(|input| input.description().into()));
         problem.map_or(Ok(()), |problem| Err(refusal(option, path, &problem)))?;
     }
@@ -146,9 +148,9 @@ fn refusal(option: &str, path: &Path, problem: &str) -> Diagnostic {
         .detail(format!("{} {problem}, and -{option} would replace it. Name another file.", path.display()))
 }
 
-fn record(cx: &Context, path: &Path) -> Option<Input> {
-    let records = ["terraform.tfstate", "environment", Manifest::PATH].map(|name| cx.data_dir.join(name));
-    let mut records = records.into_iter().chain(path_setting("TF_CLI_CONFIG_FILE"));
+fn record(workdir: &Workdir<'_>, path: &Path) -> Option<Input> {
+    let records = ["terraform.tfstate", "environment", Manifest::PATH].map(|name| workdir.data_dir().join(name));
+    let mut records = records.into_iter().chain(sys::env::path("TF_CLI_CONFIG_FILE"));
     records.any(|record| is_same_file(&record, path)).then_some(Input::Record)
 }
 
@@ -163,8 +165,8 @@ fn named_twice(args: &Args, option: &str, path: &Path) -> Option<String> {
 }
 
 /// The files of local workspaces are spared even before they exist, and whatever the backend calls them.
-fn of_a_workspace(cx: &Context, command: &Command, option: &str, path: &Path) -> Option<String> {
-    let current = cx.workspace().ok()?;
+fn of_a_workspace(workdir: &Workdir<'_>, command: &Command, option: &str, path: &Path) -> Option<String> {
+    let current = workdir.workspace().ok()?;
     let spared = |(workspace, state): (String, PathBuf)| {
         let is_own = workspace == current;
         if is_same_file(&state, path) {
@@ -177,7 +179,7 @@ fn of_a_workspace(cx: &Context, command: &Command, option: &str, path: &Path) ->
                 .then(|| format!("is the backup of the workspace {workspace:?}"))
         }
     };
-    let by_workspace = backend::local_state_files(cx).into_iter().find_map(spared);
+    let by_workspace = workdir.local_state_files().into_iter().find_map(spared);
     by_workspace
-        .or_else(|| is_same_file(Path::new(::backend::RESCUE_FILE), path).then(|| "is for a rescued state".into()))
+        .or_else(|| is_same_file(Path::new(backend::RESCUE_FILE), path).then(|| "is for a rescued state".into()))
 }

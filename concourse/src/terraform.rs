@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::activity::Activity;
 use crate::log::Log;
 use crate::{Result, error};
 
@@ -56,14 +55,9 @@ impl<'a> Terraform<'a> {
     }
 
     pub(crate) fn run(&self, invocation: &Invocation) -> Result<Vec<u8>> {
-        self.watch(invocation, &mut Activity::default())
-    }
-
-    /// As [`Self::run`], and notes what the command did, whether or not it succeeded.
-    pub(crate) fn watch(&self, invocation: &Invocation, activity: &mut Activity) -> Result<Vec<u8>> {
         let name = invocation.arguments.first().map(|name| name.to_string_lossy()).unwrap_or_default();
         let summary = format!("terraform {name} failed");
-        let outcome = (!self.is_aborted()).then(|| self.execute(invocation, activity)).transpose();
+        let outcome = (!self.is_aborted()).then(|| self.execute(invocation)).transpose();
         match outcome.map_err(|cause| error(&summary, format!("It could not be run: {cause}.")))? {
             Some((status, output)) if status.success() => Ok(output),
             Some((status, _)) if !self.is_aborted() => {
@@ -73,7 +67,7 @@ impl<'a> Terraform<'a> {
         }
     }
 
-    fn execute(&self, invocation: &Invocation, activity: &mut Activity) -> io::Result<(ExitStatus, Vec<u8>)> {
+    fn execute(&self, invocation: &Invocation) -> io::Result<(ExitStatus, Vec<u8>)> {
         let (log_reader, log_writer) = io::pipe()?;
         let mut child = Command::new(&self.executable)
             .arg0("terraform")
@@ -91,7 +85,7 @@ impl<'a> Terraform<'a> {
         let status = thread::scope(|scope| {
             // A command that does not read all of its input fails by itself, and says why.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(invocation.input)));
-            scope.spawn(|| self.copy_to_log(log_reader, activity));
+            scope.spawn(|| self.copy_to_log(log_reader));
             let reader = scope.spawn(|| stdout.map(|mut stdout| stdout.read_to_end(&mut output)).transpose());
             let status = self.wait(&mut child)?;
             reader.join().map_err(|_| io::Error::other("its output was lost"))??;
@@ -100,11 +94,9 @@ impl<'a> Terraform<'a> {
         Ok((status, output))
     }
 
-    fn copy_to_log(&self, output: impl Read, activity: &mut Activity) {
+    fn copy_to_log(&self, output: impl Read) {
         for line in BufReader::new(output).split(b'\n').map_while(io::Result::ok) {
-            let line = String::from_utf8_lossy(&line);
-            activity.note(&line);
-            self.log.line(line);
+            self.log.line(String::from_utf8_lossy(&line));
         }
     }
 

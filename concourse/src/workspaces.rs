@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Store};
+use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Purpose, Store};
 use diag::Diagnostics;
 use state::StateFile;
 
 use crate::log::Log;
 use crate::stored_plan::StoredPlan;
 use crate::{Request, Result, error, invalid};
+
+const PURPOSE: Purpose = Purpose::Other("concourse");
 
 pub(crate) struct Workspaces {
     pub backend: Backend,
@@ -38,7 +40,7 @@ impl Workspaces {
         let settings =
             cty::json::decode_plain(settings.as_bytes()).map_err(|problem| unsuitable(problem.with_path()))?;
         let settings = backend::coerce(&backend::schema(kind)?, &settings).map_err(unsuitable)?;
-        Ok(Self { backend: Backend::new(kind, settings)? })
+        Ok(Self { backend: Backend::new(kind, settings, Path::new(""))? })
     }
 
     /// A backend without workspaces has the default one alone.
@@ -62,7 +64,7 @@ impl Workspaces {
 
     /// Works on a workspace under its lock. Another build holds these locks only for a moment, so they are waited for.
     pub(crate) fn change(&self, name: &str, log: &Log, work: impl FnOnce(&mut Store) -> Result<()>) -> Result<()> {
-        let options = OpenOptions { lock_timeout: Duration::from_secs(30), ..OpenOptions::new("concourse") };
+        let options = OpenOptions { lock_timeout: Duration::from_secs(30), ..OpenOptions::new(PURPOSE) };
         log.attempt(|diags| {
             let mut store = self.backend.open(name, &options, diags)?;
             diags.report(work(&mut store));
@@ -73,7 +75,7 @@ impl Workspaces {
 
     /// Stores the results in a dead command's journal. It takes no lock, since that command may have left its own.
     pub(crate) fn recover(self, name: &str, data_dir: &Path, log: &Log) -> Result<()> {
-        let options = OpenOptions { lock: false, ..OpenOptions::new("concourse") };
+        let options = OpenOptions { lock: false, ..OpenOptions::new(PURPOSE) };
         log.attempt(|diags| self.backend.with_data_dir(data_dir).open(name, &options, diags).map(drop))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use addrs::AbsResourceInstance;
+use addrs::{AbsResourceInstance, Target};
 use config::Config;
 use diag::Diagnostics;
 use plan::{Mode, Plan};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
 use crate::blueprint::{Blueprint, Extent};
-use crate::walk::Processes;
+use crate::walk::{Ground, Processes};
 use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables, moves, planning};
 
 /// One configuration, ready for any number of operations. Call them on a thread with a stack of [`crate::STACK_SIZE`].
@@ -30,13 +30,14 @@ impl Engine {
     pub fn validate(&self, diags: &mut Diagnostics) {
         self.prestart();
         self.operate(Extent::default(), diags, |blueprint, diags| {
-            crate::validate::validate(blueprint, &self.host, &self.processes(), diags);
+            crate::validate::validate(self.ground(blueprint, &self.processes(false)), diags);
             Some(())
         });
     }
 
     /// Validates first. A plan that comes with errors is `errored`: it can be shown but not applied.
     pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
+        diags.report(planning::check_options(&options))?;
         self.prestart();
         let targets = options.targets.clone();
         self.operate(Extent { targets: &targets, ..Extent::default() }, diags, |blueprint, diags| {
@@ -48,17 +49,15 @@ impl Engine {
         &self,
         blueprint: &Blueprint<'_>,
         state: &State,
-        options: PlanOptions<'_>,
+        mut options: PlanOptions<'_>,
         diags: &mut Diagnostics,
     ) -> Option<Plan> {
-        let (host, launcher) = (&self.host, &*self.launcher);
-        let processes = Processes::new(launcher, &host.stop, options.apply_follows || options.mode == Mode::Destroy);
-        crate::validate::validate(blueprint, host, &processes, diags);
+        let processes = self.processes(options.apply_follows || options.mode == Mode::Destroy);
+        crate::validate::validate(self.ground(blueprint, &processes), diags);
         diags.extend(blueprint.not_removed.clone());
         if diags.has_errors() {
             return None;
         }
-        diags.report(planning::check_options(&options))?;
         diags.extend((!options.targets.is_empty()).then(planning::targeting_warning));
         let statements = diags.report(moves::Statements::new(blueprint))?;
         let moved = statements.apply(blueprint, state, &processes, diags)?;
@@ -70,13 +69,34 @@ impl Engine {
             blueprint
         } else {
             let extent = Extent { state: Some(&moved.state), targets: &options.targets, imported: false };
-            with_orphans = Blueprint::build(&self.config, extent, launcher, diags)?;
+            with_orphans = Blueprint::build(&self.config, extent, &*self.launcher, diags)?;
             &with_orphans
         };
-        let mut plan = planning::plan(blueprint, (host, launcher, processes), (&statements, &moved), options, diags)?;
+        let before = diags.len();
+        let mut plan = planning::plan(self.ground(blueprint, &processes), &statements, &moved, &mut options, diags)?;
+        drop(processes);
+        if options.mode == Mode::Destroy && !diags.has_errors_since(before) {
+            let processes = self.processes(options.apply_follows);
+            planning::plan_deletes(self.ground(blueprint, &processes), &options.variables, &mut plan, diags);
+        }
+        diags.extend(planning::warnings(blueprint, &plan));
         // A cycle must never be first found after approval.
-        plan.errored = plan.errored || diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
+        plan.errored =
+            diags.has_errors_since(before) || diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
         Some(plan)
+    }
+
+    /// Returns the state as an ordinary plan would start from it, so outputs follow the configuration where they can.
+    pub fn refresh(
+        &self,
+        state: &State,
+        variables: Variables,
+        targets: Vec<Target>,
+        diags: &mut Diagnostics,
+    ) -> Option<State> {
+        let plan = self.plan(state, PlanOptions { variables, targets, ..PlanOptions::default() }, diags)?;
+        // As in Terraform, only an apply records the results of checks, and the old ones may no longer hold.
+        (!plan.errored).then(|| State { checks: Vec::new(), ..plan.prior_state })
     }
 
     /// Returns the new state, also after errors. `None` means that nothing was done and the sink was never begun.
@@ -89,7 +109,7 @@ impl Engine {
     ) -> Option<State> {
         let started = Instant::now();
         let state = self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
-            crate::applying::apply(blueprint, (&self.host, &*self.launcher), &plan, options, sink, diags)
+            crate::applying::apply(self.ground(blueprint, &self.processes(false)), &plan, options, sink, diags)
         });
         crate::disposal::dispose(started, plan);
         state
@@ -98,7 +118,13 @@ impl Engine {
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.
     pub fn inspect(&self, state: &State, variables: Variables, inspector: Inspector<'_>, diags: &mut Diagnostics) {
         self.operate(Extent::default(), diags, |blueprint, diags| {
-            crate::inspect::inspect(blueprint, &self.host, &self.processes(), (state, &variables), inspector, diags);
+            crate::inspect::inspect(
+                self.ground(blueprint, &self.processes(false)),
+                state,
+                &variables,
+                inspector,
+                diags,
+            );
             Some(())
         });
     }
@@ -107,13 +133,13 @@ impl Engine {
     pub fn import(
         &self,
         state: &State,
-        variables: Variables,
+        variables: &Variables,
         address: &AbsResourceInstance,
         id: &str,
         diags: &mut Diagnostics,
     ) -> Option<State> {
         self.operate(Extent::default(), diags, |blueprint, diags| {
-            planning::import_one(blueprint, (&self.host, &self.processes()), (state, &variables), (address, id), diags)
+            planning::import_one(self.ground(blueprint, &self.processes(false)), state, variables, address, id, diags)
         })
     }
 
@@ -152,8 +178,13 @@ impl Engine {
         result
     }
 
-    fn processes(&self) -> Processes<'_> {
-        Processes::new(&*self.launcher, &self.host.stop, false)
+    /// With `keep_spare`, another walk follows, whose providers can start meanwhile.
+    fn processes(&self, keep_spare: bool) -> Processes<'_> {
+        Processes::new(&*self.launcher, &self.host.stop, keep_spare)
+    }
+
+    fn ground<'a>(&'a self, blueprint: &'a Blueprint<'a>, processes: &'a Processes<'a>) -> Ground<'a> {
+        Ground { blueprint, host: &self.host, processes }
     }
 
     /// Starts the configuration's providers side by side, without waiting. A caller with slow work to do before an

@@ -6,21 +6,20 @@ use evalctx::ResourceValues;
 use graph::NodeId;
 use state::State;
 
-use crate::blueprint::{Blueprint, Node, Resource};
-use crate::walk::{Job, Phase, Processes, Settings, StoredResources, Walk, WalkKind};
-use crate::{Host, Inspector, Variables};
+use crate::blueprint::{Node, Resource};
+use crate::walk::{Ground, Job, Phase, Settings, StoredResources, Walk, WalkKind};
+use crate::{Inspector, Variables};
 
 pub(crate) fn inspect(
-    blueprint: &Blueprint<'_>,
-    host: &Host,
-    processes: &Processes<'_>,
-    (state, variables): (&State, &Variables),
+    ground: Ground<'_>,
+    state: &State,
+    variables: &Variables,
     inspector: Inspector<'_>,
     diags: &mut Diagnostics,
 ) {
-    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Inspect, variables));
-    let phase = Inspect { walk: &walk, stored: StoredResources::new(blueprint, state) };
-    walk.run(&blueprint.graph, &phase, Some(inspector), diags);
+    let walk = Walk::new(ground, Settings::new(WalkKind::Inspect, variables));
+    let phase = Inspect { walk: &walk, stored: StoredResources::new(ground.blueprint, state) };
+    walk.run(&ground.blueprint.graph, &phase, Some(inspector), diags);
 }
 
 struct Inspect<'w> {

@@ -6,21 +6,15 @@ use diag::{Diagnostic, Diagnostics};
 use evalctx::ResourceValues;
 use graph::NodeId;
 
-use crate::Host;
-use crate::blueprint::{Blueprint, Resource};
+use crate::blueprint::Resource;
 use crate::instance::Instance;
-use crate::walk::{Job, Phase, Processes, Settings, Walk, WalkKind};
+use crate::walk::{Ground, Job, Phase, Settings, Walk, WalkKind};
 
 /// Returns whether the configuration is valid.
-pub(crate) fn validate(
-    blueprint: &Blueprint<'_>,
-    host: &Host,
-    processes: &Processes<'_>,
-    diags: &mut Diagnostics,
-) -> bool {
+pub(crate) fn validate(ground: Ground<'_>, diags: &mut Diagnostics) -> bool {
     let variables = crate::Variables::new();
-    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Validate, &variables));
-    walk.run(&blueprint.graph, &Validate(&walk), None, diags)
+    let walk = Walk::new(ground, Settings::new(WalkKind::Validate, &variables));
+    walk.run(&ground.blueprint.graph, &Validate(&walk), None, diags)
 }
 
 struct Validate<'w>(&'w Walk<'w>);

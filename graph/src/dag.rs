@@ -1,5 +1,6 @@
 //! The graph, and the questions that are asked of it before a walk.
 
+use std::collections::HashSet;
 use std::ops::Index;
 
 use petgraph::Direction::{self, Incoming, Outgoing};
@@ -120,13 +121,28 @@ impl<N> Graph<N> {
 
     fn reach(&self, of: impl IntoIterator<Item = NodeId>, direction: Direction) -> Vec<bool> {
         let mut reached = vec![false; self.0.node_count()];
-        let mut pending: Vec<NodeIndex> = of.into_iter().map(|id| id.0).collect();
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut reached[node.index()], true) {
-                pending.extend(self.0.neighbors_directed(node, direction));
-            }
-        }
+        let step = |node: NodeId| self.0.neighbors_directed(node.0, direction).map(NodeId);
+        search(of.into_iter().collect(), step, |node| !std::mem::replace(&mut reached[node.index()], true));
         reached
+    }
+}
+
+/// The nodes that one or more steps lead to. It costs only as much as it finds.
+pub fn reach<I: Iterator<Item = NodeId>>(from: Vec<NodeId>, step: impl Fn(NodeId) -> I) -> HashSet<NodeId> {
+    let mut reached = HashSet::new();
+    search(from.into_iter().flat_map(&step).collect(), &step, |node| reached.insert(node));
+    reached
+}
+
+fn search<I: Iterator<Item = NodeId>>(
+    mut pending: Vec<NodeId>,
+    step: impl Fn(NodeId) -> I,
+    mut is_new: impl FnMut(NodeId) -> bool,
+) {
+    while let Some(node) = pending.pop() {
+        if is_new(node) {
+            pending.extend(step(node));
+        }
     }
 }
 

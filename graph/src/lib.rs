@@ -4,6 +4,6 @@ mod dag;
 mod outline;
 mod walk;
 
-pub use dag::{Graph, NodeId};
+pub use dag::{Graph, NodeId, reach};
 pub use outline::Outline;
 pub use walk::{Outcome, STACK_SIZE, Visitor, walk};

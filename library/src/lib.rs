@@ -27,6 +27,7 @@
 
 #![deny(missing_docs)]
 
+mod caller;
 mod error;
 mod plan;
 mod project;

@@ -3,21 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use backend::{Store, Unsaved};
-use diag::{Diagnostic, Diagnostics};
-use engine::{ApplyOptions, Engine, Variables};
-use provider::{Launcher, PluginLauncher};
+use diag::Diagnostic;
+use workdir::Operation;
 
 use crate::Error;
-use crate::error::attempt;
+use crate::caller::Caller;
 
-/// What would change. It holds the state's lock until it is applied or dropped, so it cannot go stale.
+/// What would change. It holds the state's lock until it is applied, saved or dropped, so it cannot go stale.
 pub struct Plan {
-    pub(crate) engine: Engine,
-    pub(crate) launcher: Arc<PluginLauncher>,
-    pub(crate) store: Store,
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) operation: Operation<'static>,
     pub(crate) plan: plan::Plan,
-    pub(crate) variables: Variables,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -75,25 +71,19 @@ impl Plan {
 
     /// Makes the changes. The state keeps whatever succeeded, also after an error or a crash.
     pub fn apply(self) -> Result<Outputs, Error> {
-        attempt(|diags| self.try_apply(diags)).map(|(values, warnings)| Outputs { values, warnings })
+        let (state, warnings) = self.caller.attempt(|| self.operation.apply(self.plan))?;
+        let json = |(name, output): (String, state::Output)| Some((name, cty::json::encode_plain(&output.value).ok()?));
+        Ok(Outputs { values: state.outputs.into_iter().filter_map(json).collect(), warnings })
     }
 
-    fn try_apply(self, diags: &mut Diagnostics) -> Option<BTreeMap<String, String>> {
-        let Self { engine, launcher, mut store, plan, variables, .. } = self;
-        let state = engine.apply(plan, ApplyOptions { variables, ..ApplyOptions::default() }, store.sink(), diags)?;
-        diags.report(store.write(&state).map_err(with_document));
-        store.close(diags);
-        launcher.shut_down();
-        let json = |(name, output): (String, _)| Some((name, cty::json::encode_plain(&output).ok()?));
-        Some(state.outputs.into_iter().map(|(name, output)| (name, output.value)).filter_map(json).collect())
+    /// Releases the lock, and gives the plan as a file for [`Project::load_plan`](crate::Project::load_plan) or
+    /// `terraform apply`. It holds the values of sensitive variables and the backend's settings.
+    pub fn save(self) -> Result<Vec<u8>, Error> {
+        let unwritable =
+            |error: plan::FileError| Diagnostic::error("Failed to write plan file").detail(error.to_string());
+        let save = || Ok(self.operation.save_plan(self.plan)?.to_bytes().map_err(unwritable)?);
+        self.caller.attempt(save).map(|(bytes, _)| bytes)
     }
-}
-
-/// A state that no disk would take survives only in the error. Its lines are indented so that they are not rewrapped.
-fn with_document(Unsaved { mut diagnostic, document }: Unsaved) -> Diagnostic {
-    let document = document.unwrap_or_default();
-    diagnostic.detail.extend(String::from_utf8_lossy(&document).lines().flat_map(|line| ["\n  ", line]));
-    diagnostic.voice(diag::secrets::Voice::Verbatim)
 }
 
 impl Outputs {

@@ -1,30 +1,30 @@
 //! A folder with a configuration, and the way from there to a plan.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, StateFiles};
-use config::{Config, Constants, Files, Loader, Manifest, Module};
+use backend::Purpose;
 use cty::Value;
-use diag::{Diagnostic, Diagnostics};
-use engine::{Engine, Host, PlanOptions, VariableSource, VariableValue, Variables};
-use install::{CliConfig, LockFile};
-use plan::Mode;
-use provider::{PluginLauncher, PluginOptions, PluginSource};
+use diag::Diagnostic;
+use engine::{NoEvents, PlanOptions};
+use plan::{Mode, SavedPlan};
+use workdir::{Operation, Options, Workdir};
 
-use crate::error::attempt;
+use crate::caller::Caller;
 use crate::{Error, Plan};
 
-/// A root module, with its state in `terraform.tfstate` beside it.
+/// A root module, with its state wherever its backend keeps that.
 ///
-/// Local modules and the built-in provider need no preparation. For other modules and providers, run `terraform init`
-/// in the folder first. A folder with a backend, or with another workspace selected, is refused.
+/// Local modules, local state and the built-in provider need no preparation. For other modules and providers, and for a
+/// backend, run `terraform init` in the folder first.
 #[derive(Clone)]
 pub struct Project {
     directory: PathBuf,
     variables: BTreeMap<String, Given>,
     temp_directory: PathBuf,
+    workspace: Option<String>,
 }
 
 #[derive(Clone)]
@@ -36,7 +36,12 @@ enum Given {
 impl Project {
     /// Reads nothing yet.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), variables: BTreeMap::new(), temp_directory: std::env::temp_dir() }
+        Self {
+            directory: directory.into(),
+            variables: BTreeMap::new(),
+            temp_directory: std::env::temp_dir(),
+            workspace: None,
+        }
     }
 
     /// Sets a variable to a string, which converts to a number or a bool where the variable's type asks for one.
@@ -61,6 +66,12 @@ impl Project {
         Self { temp_directory: directory.into(), ..self }
     }
 
+    /// Uses this workspace, instead of the one that is selected in the folder. `TF_WORKSPACE` is not read.
+    #[must_use]
+    pub fn workspace(self, name: impl Into<String>) -> Self {
+        Self { workspace: Some(name.into()), ..self }
+    }
+
     /// Plans to bring the infrastructure in line with the configuration.
     pub fn plan(&self) -> Result<Plan, Error> {
         self.plan_in(Mode::Normal)
@@ -71,118 +82,63 @@ impl Project {
         self.plan_in(Mode::Destroy)
     }
 
-    fn plan_in(&self, mode: Mode) -> Result<Plan, Error> {
-        attempt(|diags| self.try_plan(mode, diags)).map(|(plan, warnings)| Plan { warnings, ..plan })
+    /// Takes up a plan from [`Plan::save`] or `terraform plan -out`. One that no longer fits the state is refused.
+    ///
+    /// The plan has its own configuration and variables. Only ephemeral variables must be set again.
+    pub fn load_plan(&self, file: impl Read + Send) -> Result<Plan, Error> {
+        self.begin(|workdir| {
+            let unreadable =
+                |error: plan::FileError| Diagnostic::error("Failed to load plan file").detail(error.to_string());
+            workdir.load_plan(SavedPlan::read(file).map_err(unreadable)?, Arc::new(NoEvents))
+        })
     }
 
-    fn try_plan(&self, mode: Mode, diags: &mut Diagnostics) -> Option<Plan> {
-        let directory = diags.report(self.directory.canonicalize().map_err(|error| {
+    fn plan_in(&self, mode: Mode) -> Result<Plan, Error> {
+        self.begin(|workdir| {
+            let operation = workdir.begin(workdir.load_root_to_plan(mode)?, Purpose::Apply, Arc::new(NoEvents))?;
+            let plan =
+                workdir.attempt(|diags| operation.plan(PlanOptions { mode, ..PlanOptions::default() }, diags))?;
+            Ok((operation, plan))
+        })
+    }
+
+    fn begin(
+        &self,
+        work: impl FnOnce(&Workdir<'static>) -> workdir::Result<(Operation<'static>, plan::Plan)> + Send,
+    ) -> Result<Plan, Error> {
+        let caller = Arc::new(Caller::default());
+        let ((operation, plan), warnings) = caller.attempt(|| work(&self.workdir(caller.clone())?))?;
+        Ok(Plan { caller, operation, plan, warnings })
+    }
+
+    fn workdir(&self, caller: Arc<Caller>) -> workdir::Result<Workdir<'static>> {
+        let directory = self.directory.canonicalize().map_err(|error| {
             Diagnostic::error("Failed to read module directory")
                 .detail(format!("{}: {error}.", self.directory.display()))
-        }))?;
-        let mut loader = Loader::new(Files::Disk(directory.clone()));
-        let root = loader.module(".", diags);
-        let variables = self.values(&directory, &root, diags).filter(|_| !diags.has_errors())?;
-        diags.report(check_supported(&directory, &root, mode))?;
-        let config = load_tree(&directory, &mut loader, &variables, diags)?;
-        let launcher = launcher(&directory, &config, diags)?;
-
-        let files = StateFiles { read: Some(directory.join("terraform.tfstate")), ..StateFiles::default() };
-        let options = OpenOptions::new("OperationTypeApply");
-        let store =
-            Backend::local().with_files(files).with_rescue_dir(&directory).open(DEFAULT_WORKSPACE, &options, diags)?;
-        let usual = Host::new(directory, self.temp_directory.clone());
-        let host =
-            Host { home: std::env::home_dir(), parallelism: sys::process::room_for_jobs(usual.parallelism), ..usual };
-        let engine = Engine::new(Arc::new(config), launcher.clone(), host);
-        let options = PlanOptions { mode, variables: variables.clone(), ..PlanOptions::default() };
-        let plan = engine.plan(store.state(), options, diags)?;
-        Some(Plan { engine, launcher, store, plan, variables, warnings: Vec::new() })
-    }
-
-    fn values(&self, directory: &Path, root: &Module, diags: &mut Diagnostics) -> Option<Variables> {
-        let mut values = Variables::new();
-        for path in config::automatic_variable_files(directory) {
-            let name = path.to_string_lossy();
-            let bytes = diags.report(Files::Disk(directory.to_owned()).read(&name))?;
-            for attribute in lang::parse_values_file(&name, &bytes, diags).just_attributes(diags) {
-                let source = VariableSource::File(attribute.expr.span().clone());
-                values.insert(
-                    attribute.name.text,
-                    VariableValue { value: diags.report(attribute.expr.constant())?, source },
-                );
-            }
-        }
-        for (name, given) in &self.variables {
-            let error =
-                |summary, cause: &str| Diagnostic::error(summary).detail(format!("The value for {name:?} {cause}."));
-            let value = match given {
-                _ if !root.variables.contains_key(name.as_str()) => {
-                    Err(error("Value for undeclared variable", "has no variable block"))
-                }
-                Given::Text(text) => Ok(Value::string(text.as_str())),
-                Given::Json(json) => cty::json::decode_plain(json.as_bytes())
-                    .map_err(|_| error("Invalid value for input variable", "is not JSON")),
-            };
-            values.insert(name.as_str().into(), diags.report(value)?.into());
-        }
-        Some(values)
+        })?;
+        let options = Options {
+            workspace: self.workspace.clone(),
+            home: std::env::home_dir(),
+            temp_directory: self.temp_directory.clone(),
+            variables: self.variables.iter().map(|(name, given)| given.read(name)).collect::<Result<_, _>>()?,
+            finds_local_modules: true,
+            ..Options::default()
+        };
+        Ok(Workdir::open(directory, options, caller))
     }
 }
 
-/// With the wrong state, or no configuration, the plan would be to create or destroy everything.
-fn check_supported(directory: &Path, root: &Module, mode: Mode) -> Result<(), Diagnostic> {
-    let unsupported = |detail| Diagnostic::error("Unsupported in the library").detail(detail);
-    let workspace = sys::disk::read_text(directory.join(".terraform/environment")).unwrap_or_default();
-    if let Some(backend) = root.backend.as_ref().or(root.cloud.as_ref()) {
-        Err(unsupported("The library keeps state in terraform.tfstate. For a backend, use the command.")
-            .at(&backend.span))
-    } else if may_have_had_backend(directory) {
-        Err(Diagnostic::error("Backend initialization required").detail(
-            "By .terraform/terraform.tfstate, the state may still be in a backend that the configuration no longer \
-             names. Run \"terraform init -migrate-state\" to fetch it.",
-        ))
-    } else if !["", DEFAULT_WORKSPACE].contains(&workspace.trim()) {
-        Err(unsupported("The library uses only the default workspace. Select that, or use the command."))
-    } else if root.files.is_empty() && mode != Mode::Destroy {
-        Err(Diagnostic::error("No configuration files").detail(format!("{} has no .tf file.", directory.display())))
-    } else {
-        Ok(())
+impl Given {
+    fn read(&self, name: &str) -> Result<workdir::Given, Diagnostic> {
+        let value = match self {
+            Self::Text(text) => Value::string(text.as_str()),
+            Self::Json(json) => cty::json::decode_plain(json.as_bytes()).map_err(|_| {
+                Diagnostic::error("Invalid value for input variable")
+                    .detail(format!("The value for {name:?} is not JSON."))
+            })?,
+        };
+        Ok(workdir::Given::Value { name: name.into(), value })
     }
-}
-
-/// Whether the note that `init` leaves names a backend, or cannot be read.
-fn may_have_had_backend(directory: &Path) -> bool {
-    let names_none = |note: Value| note.member("backend").member("type").as_str().is_none_or(str::is_empty);
-    match sys::disk::read_text(directory.join(".terraform/terraform.tfstate")) {
-        Ok(text) => !text.is_empty() && !cty::json::decode_plain(text.as_bytes()).is_ok_and(names_none),
-        Err(error) => error.kind() != std::io::ErrorKind::NotFound,
-    }
-}
-
-fn load_tree(directory: &Path, loader: &mut Loader, variables: &Variables, diags: &mut Diagnostics) -> Option<Config> {
-    let manifest = diags.report(Manifest::read(&directory.join(".terraform")))?;
-    let variables = &variables.iter().map(|(name, given)| (name.clone(), given.value.clone())).collect();
-    let functions = &functions::Context { base_directory: directory, impure_unknown: true, ..Default::default() };
-    let resolve: config::Resolver<'_> =
-        &mut |request, diags| request.local().or_else(|| manifest.resolve(request, diags));
-    Some(loader.load(".", &Constants { variables, functions }, resolve, diags)).filter(|_| !diags.has_errors())
-}
-
-fn launcher(directory: &Path, config: &Config, diags: &mut Diagnostics) -> Option<Arc<PluginLauncher>> {
-    let lock = LockFile::read_in(directory, diags);
-    diags.report(lock.check_requirements(&config.requirements(), |_| false))?;
-    let installed =
-        install::verified_providers(&directory.join(".terraform"), &lock, &CliConfig::default(), &BTreeSet::new());
-    let installed = diags.report(installed.map_err(install::NotInstalled::for_operation))?.into_iter();
-    let sources = installed
-        .map(|(provider, found)| (provider, PluginSource::Executable { path: found.path, digest: found.digest }));
-    let options = PluginOptions {
-        cache_directory: install::cache_directory(),
-        working_directory: Some(directory.to_owned()),
-        ..PluginOptions::default()
-    };
-    Some(Arc::new(PluginLauncher::new(sources, options)))
 }
 
 #[cfg(test)]
@@ -271,12 +227,48 @@ mod tests {
     }
 
     #[test]
-    fn another_state_than_the_local_default_is_refused() {
-        let backend = folder_with(&[("main.tf", "terraform {\n  backend \"http\" {}\n}")]);
-        let workspace = folder_with(&[("main.tf", ""), (".terraform/environment", "staging")]);
-        for folder in [backend, workspace] {
-            assert_eq!(Project::new(folder.path()).plan().err().unwrap().summaries(), ["Unsupported in the library"]);
+    fn the_backend_that_init_recorded_is_used_from_the_projects_folder() {
+        let main = "terraform {\n  backend \"local\" { path = \"kept/here\" }\n}\nresource \"terraform_data\" \"a\" {}";
+        let record = r#"{"version": 3, "backend": {"type": "local", "config": {"path": "kept/here"}}}"#;
+        let folder = folder_with(&[("main.tf", main), (".terraform/terraform.tfstate", record)]);
+        Project::new(folder.path()).plan().unwrap().apply().unwrap();
+        assert_eq!(resource_names(&std::fs::read(folder.path().join("kept/here")).unwrap()), ["a".into()]);
+
+        let reader = r#"
+            data "terraform_remote_state" "it" {
+              backend = "local"
+              config  = { path = "other.tfstate" }
+            }
+            output "read" { value = data.terraform_remote_state.it.outputs.word }"#;
+        let state =
+            r#"{"version": 4, "serial": 1, "lineage": "x", "outputs": {"word": {"value": "hi", "type": "string"}}}"#;
+        let folder = folder_with(&[("main.tf", reader), ("other.tfstate", state)]);
+        assert_eq!(Project::new(folder.path()).plan().unwrap().apply().unwrap().json("read"), Some(r#""hi""#));
+    }
+
+    #[test]
+    fn the_selected_workspace_is_used_unless_another_is_named() {
+        let main = r#"output "name" { value = terraform.workspace }"#;
+        let folder = folder_with(&[("main.tf", main), (".terraform/environment", "staging")]);
+        let project = Project::new(folder.path());
+        for (project, name) in [(project.clone(), "staging"), (project.workspace("live"), "live")] {
+            assert_eq!(project.plan().unwrap().apply().unwrap().json("name"), Some(&*format!("{name:?}")));
+            assert!(folder.path().join(format!("terraform.tfstate.d/{name}/terraform.tfstate")).exists());
         }
+    }
+
+    #[test]
+    fn a_saved_plan_applies_once_with_its_own_modules_and_variables() {
+        let root = "variable \"word\" {}\nmodule \"m\" { source = \"./m\" }\noutput \"word\" { value = var.word }";
+        let folder = folder_with(&[("main.tf", root), ("m/main.tf", r#"resource "terraform_data" "a" {}"#)]);
+        let project = Project::new(folder.path());
+        let file = project.clone().variable("word", "planned").plan().unwrap().save().unwrap();
+        std::fs::remove_dir_all(folder.path().join("m")).unwrap();
+
+        let plan = project.load_plan(&file[..]).unwrap();
+        assert_eq!(plan.changes(), [("module.m.terraform_data.a".to_owned(), crate::Action::Create)]);
+        assert_eq!(plan.apply().unwrap().json("word"), Some(r#""planned""#));
+        assert_eq!(project.load_plan(&file[..]).err().unwrap().summaries(), ["Saved plan is stale"]);
     }
 
     #[test]
@@ -286,9 +278,10 @@ mod tests {
             let folder = folder_with(&[main, (".terraform/terraform.tfstate", record)]);
             Project::new(folder.path()).plan()
         };
-        for record in [r#"{"version": 3, "backend": {"type": "local", "config": {"path": "other"}}}"#, "{"] {
-            assert_eq!(plan_with(record).err().unwrap().summaries(), ["Backend initialization required"]);
-        }
+        let other = r#"{"version": 3, "backend": {"type": "local", "config": {"path": "other"}}}"#;
+        let required = r#"Backend initialization required, please run "terraform init""#;
+        assert_eq!(plan_with(other).err().unwrap().summaries(), [required]);
+        assert_eq!(plan_with("{").err().unwrap().summaries(), ["Failed to load the backend state file"]);
         assert_eq!(plan_with(r#"{"version": 3}"#).unwrap().changes().len(), 1);
     }
 }

@@ -1,15 +1,14 @@
 //! `terraform apply` and `terraform destroy`.
 
-use ::backend::DEFAULT_WORKSPACE;
-use diag::{Diagnostic, Diagnostics};
-use engine::{PlanOptions, Variables};
+use backend::{DEFAULT_WORKSPACE, Purpose};
+use diag::{Diagnostic, Diagnostics, Topic};
+use engine::PlanOptions;
 use plan::Mode;
 
-use super::apply_saved;
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::operation::{self, Operation, request};
+use crate::operation::{Run, plan_file, request};
 use crate::streams;
 
 const AUTO_APPROVE: &[Flag] = &[Flag::switch("auto-approve", "Do not ask for approval.")];
@@ -60,7 +59,7 @@ pub(super) static DESTROY: Command = Command {
 fn apply(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     match args.operands.first() {
-        Some(path) => apply_saved::run(cx, args, path),
+        Some(path) => apply_saved(cx, args, path),
         None => plan_and_apply(cx, args, options, false),
     }
 }
@@ -72,11 +71,18 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
         return Err(Diagnostic::error("Invalid mode option").detail(detail).into());
     }
     if let Some(path) = args.operands.first() {
-        apply_saved::read(path)?;
+        plan_file::read(path)?;
         let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  {}", command_for(path));
         return Err(Diagnostic::error("Destroy can't be called with a plan file").detail(detail).into());
     }
     plan_and_apply(cx, args, PlanOptions { mode: Mode::Destroy, ..options }, true)
+}
+
+fn apply_saved(cx: &Context, args: &Args, path: &str) -> Outcome {
+    let (run, plan) = Run::load_plan(cx, &cx.workdir(args), plan_file::read(path)?)?;
+    cx.emit(|events| events.planned_changes(&plan));
+    run.apply(plan, args.switch("destroy"))?;
+    Ok(SUCCESS)
 }
 
 /// `is_destroy` is for the `destroy` command. `apply -destroy` closes as any apply does.
@@ -86,23 +92,20 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
         let detail = "With -json there is no way to ask for approval. Give a saved plan, or -auto-approve.";
         return Err(Diagnostic::error("Plan file or auto-approve required").detail(detail).into());
     }
-    request::check(&options)?;
-    let mode = options.mode;
-    let (operation, variables) =
-        Operation::from_folder(cx, args, operation::load_root(cx, mode)?, "OperationTypeApply")?;
-    let declared = &operation.config.module.variables;
-    let mut ephemeral: Variables = variables.clone();
-    ephemeral.retain(|name, _| declared.get(name).is_some_and(|variable| variable.ephemeral));
+    let (mode, workdir) = (options.mode, cx.workdir(args));
+    let run = Run::begin(cx, &workdir, workdir.load_root_to_plan(mode)?, Purpose::Apply)?;
 
     let mut diags = Diagnostics::new();
-    let plan = operation.plan(PlanOptions { variables, apply_follows: true, unsaved: true, ..options }, &mut diags);
+    let plan = run.plan(PlanOptions { apply_follows: true, unsaved: true, ..options }, &mut diags);
     let failed = diags.has_errors();
     // The apply runs the checks again, and nobody is going to decide anything by this first result.
-    diags.retain(|diagnostic| failed || !approved || diagnostic.is_error() || !is_from_check_block(diagnostic));
+    diags.retain(|diagnostic| {
+        failed || !approved || diagnostic.is_error() || diagnostic.topic != Some(Topic::CheckBlock)
+    });
     cx.note(diags);
     let plan = plan.ok_or(Failure::Reported)?;
     if !failed || plan.has_changes() {
-        operation.show_plan(&plan)?;
+        run.show_plan(&plan)?;
     }
     // Nobody can have reviewed a plan that could not be shown.
     if failed || streams::failure().is_some() {
@@ -110,9 +113,9 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
     }
     let stores_moves = mode == Mode::RefreshOnly && !plan.drift.is_empty();
     if !approved && (plan.applyable() || stores_moves) {
-        ask_for_approval(cx, mode, &operation.workspace)?;
+        ask_for_approval(cx, mode, run.operation.workspace())?;
     }
-    operation.apply(plan, ephemeral, is_destroy)?;
+    run.apply(plan, is_destroy)?;
     Ok(SUCCESS)
 }
 
@@ -120,10 +123,6 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
 pub(super) fn command_for(path: &str) -> String {
     let folder = if path.starts_with('-') && path != "-" { "./" } else { "" };
     format!("terraform apply {}", diag::shell_word(format!("{folder}{path}")))
-}
-
-fn is_from_check_block(diagnostic: &Diagnostic) -> bool {
-    diagnostic.failed_check.as_ref().is_some_and(|address| address.rsplit('.').nth(1) == Some("check"))
 }
 
 /// As in Terraform, `-input=false` does not stop this question.

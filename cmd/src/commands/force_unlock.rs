@@ -20,7 +20,8 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let backend = cx.backend(args, &*cx.load_settings()?)?;
+    let workdir = cx.workdir(args);
+    let backend = workdir.backend(&*workdir.load_settings()?)?;
     if !args.switch("force") && !backend.is_local() {
         let warning = "If the run that holds the lock is still going, two runs may then write the same state.\n\
                        Only 'yes' will be accepted to confirm.";
@@ -30,7 +31,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             return Err(Failure::Reported);
         }
     }
-    let unlocked = backend.force_unlock(&cx.workspace()?, args.operand(0));
+    let unlocked = backend.force_unlock(&workdir.workspace()?, args.operand(0));
     unlocked.map_err(|error| Failure::Plain(format!("Failed to unlock state: {}", error.detail)))?;
     cx.out.line(cx.paint(Paint::BoldGreen, "Terraform state has been successfully unlocked!"));
     Ok(SUCCESS)

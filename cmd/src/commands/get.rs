@@ -1,12 +1,10 @@
 //! `terraform get`.
 
-use install::Network;
-
-use crate::cli_config;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::installation::install_modules;
+use crate::test_suite;
 
 pub(super) static COMMAND: Command = Command {
     name: "get",
@@ -24,14 +22,9 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let mut root = cx.load_root(".")?;
-    let mut suite = cx.attempt(|diags| Some(root.suite(args, diags)))?;
-    install_modules(
-        cx,
-        &cx.inputs(args)?,
-        &Network::new(cli_config::load(cx)),
-        (&mut root, &mut suite),
-        args.switch("update"),
-    )?;
+    let workdir = cx.workdir(args);
+    let mut root = workdir.load_root(".")?;
+    let mut suite = workdir.attempt(|diags| Some(test_suite::read(&root, args, diags)))?;
+    install_modules(cx, &workdir, &workdir.inputs()?, &mut root, &mut suite, args.switch("update"))?;
     Ok(SUCCESS)
 }

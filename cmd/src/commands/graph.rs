@@ -6,8 +6,6 @@ use diag::Diagnostic;
 use engine::NoEvents;
 use state::State;
 
-use super::apply_saved;
-use crate::backend;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
@@ -41,24 +39,25 @@ pub(super) static COMMAND: Command = Command {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let given = |name| args.text(name).filter(|text| !text.is_empty());
     given("type").map(check_type).transpose()?;
-    let saved = given("plan").map(apply_saved::read).transpose()?;
+    let workdir = cx.workdir(args);
+    let saved = given("plan").map(plan_file::read).transpose()?;
     let config = match &saved {
-        Some(saved) => plan_file::configuration(cx, saved)?,
-        None => cx.load_config_alone(args)?,
+        Some(saved) => workdir.planned_config(saved)?,
+        None => workdir.load_config_alone()?,
     };
     let state = match &saved {
         Some(saved) => saved.plan.prior_state.clone(),
         None if given("type") == Some("plan-destroy") => {
-            let file = backend::read(cx, &cx.backend(args, &config.module)?, &cx.workspace()?)?;
+            let file = workdir.read(&workdir.backend(&config.module)?, &workdir.workspace()?)?;
             file.map(|file| file.state).unwrap_or_default()
         }
         None => State::default(),
     };
-    let plugins = cx.plugins()?;
+    let plugins = workdir.plugins()?;
     plugins.check_lock(&config)?;
     plugins.check_available(&config, &state)?;
-    let engine = plugins.engine(config, cx.host(args, Arc::new(NoEvents))?);
-    let graph = cx.attempt(|diags| match (given("type"), &saved) {
+    let engine = plugins.engine(config, workdir.host(Arc::new(NoEvents))?);
+    let graph = workdir.attempt(|diags| match (given("type"), &saved) {
         (Some("plan-destroy"), _) => engine.destroy_graph(&state, diags),
         (None | Some("apply"), Some(saved)) => engine.apply_graph(&saved.plan, diags),
         _ => engine.graph(diags),

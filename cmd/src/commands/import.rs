@@ -1,16 +1,16 @@
 //! `terraform import`.
 
 use addrs::{AbsResourceInstance, ResourceMode};
-use config::{Config, Files};
+use backend::Purpose;
+use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use views::Paint;
 
+use crate::address;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
-use crate::configuration::Root;
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::operation::Operation;
-use crate::{address, backend};
+use crate::operation::Run;
 
 pub(super) static COMMAND: Command = Command {
     name: "import",
@@ -43,8 +43,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         let summary = "A managed resource address is required. Importing into a data resource is not allowed.";
         return Err(Diagnostic::error(summary).into());
     }
-    let directory = args.text("config").unwrap_or(".");
-    let root = std::path::Path::new(directory).is_dir().then(|| cx.load_root(directory)).transpose()?;
+    let (workdir, directory) = (cx.workdir(args), args.text("config").unwrap_or("."));
+    let root = std::path::Path::new(directory).is_dir().then(|| workdir.load_root(directory)).transpose()?;
     let root = root.filter(|root| !root.module.files.is_empty()).ok_or_else(|| {
         Diagnostic::error("No Terraform configuration files").detail(format!(
             "The folder {directory:?} has no .tf file. An object needs a resource block to be imported to."
@@ -53,23 +53,13 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     // As in Terraform, the default folder goes by its absolute path from here on, in diagnostics and in `path.module`.
     let root = match std::env::current_dir() {
         Ok(current) if args.text("config").is_none() => {
-            Root::read(Files::Disk(".".into()), &current.to_string_lossy(), &mut Diagnostics::new())
+            workdir.read_root(&current.to_string_lossy(), &mut Diagnostics::new())
         }
         _ => root,
     };
-    let (mut operation, variables) = Operation::from_folder(cx, args, root, "OperationTypeInvalid")?;
-    check_configured(&operation.config, &address)?;
-    let imported = cx
-        .attempt(|diags| operation.engine.import(operation.store.state(), variables, &address, args.operand(1), diags));
-    operation.progress.finish();
-    let mut state = imported?;
-    // As in Terraform, the results of checks and the new object's dependencies wait for the next apply.
-    state.checks.clear();
-    if let Some(object) = state.current_mut(&address) {
-        object.dependencies = Default::default();
-    }
-    backend::save(cx, &mut operation.store, &state)?;
-    operation.finish()?;
+    let run = Run::begin(cx, &workdir, root, Purpose::Import)?;
+    check_configured(run.operation.config(), &address)?;
+    run.end_with(|operation| operation.import(&address, args.operand(1)))?;
     cx.out.line(cx.paint(Paint::Green, format!("\nImport successful!\n\n{address} is now in the state.")));
     Ok(SUCCESS)
 }

@@ -3,18 +3,18 @@
 use std::fs;
 use std::sync::Arc;
 
-use config::{Config, Constraints, Files, Module, Requirements};
-use diag::{Diagnostic, Diagnostics};
+use config::{Config, Constraints, Module, Requirements};
+use diag::{Diagnostic, Diagnostics, Topic};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
 use tftest::Suite;
 use views::Paint;
+use workdir::{BackendRequest, Workdir};
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
-use crate::configuration::Root;
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::installation::{Reporter, install_modules};
-use crate::{backend, cli_config, plugins, test_suite};
+use crate::{cli_config, test_suite};
 
 pub(super) static COMMAND: Command = Command {
     name: "init",
@@ -26,7 +26,7 @@ pub(super) static COMMAND: Command = Command {
                   backend. It is safe to run again.",
     flags: &[
         FLAGS,
-        backend::INIT_FLAGS,
+        BACKEND_FLAGS,
         flags::INPUT,
         flags::LOCKING,
         flags::VARIABLES,
@@ -53,16 +53,28 @@ const FLAGS: &[Flag] = &[
     Flag::switch("enable-pluggable-state-storage-experiment", ""),
 ];
 
+const BACKEND_FLAGS: &[Flag] = &[
+    Flag::text(
+        "backend-config",
+        "SETTING",
+        "Add to the backend block: NAME=VALUE, or a file of settings. May be repeated.",
+    ),
+    Flag::switch("reconfigure", "Use the backend as it is configured now, and leave the state in the previous one."),
+    Flag::switch("migrate-state", "Copy the state from the previous backend to the one that is configured now."),
+    Flag::switch("force-copy", "As -migrate-state, and answer yes to every question about copying."),
+];
+
 fn run(cx: &Context, args: &Args) -> Outcome {
     check_options(args)?;
-    let network = Network::new(cli_config::load(cx));
+    let (workdir, network) = (cx.workdir(args), Network::new(cli_config::load(cx)));
+    let data_dir = workdir.data_dir();
     let reporter = Reporter::new(cx);
     let progress = |event: Event| reporter.report(event);
     if let Some(source) = args.text("from-module") {
         check_empty()?;
-        ModuleInstaller::new(&network, &cx.data_dir, false, &progress)?.copy_root(source)?;
+        ModuleInstaller::new(&network, &data_dir, false, &progress)?.copy_root(source)?;
     }
-    let Some((config, suite)) = load(cx, args, &network)? else {
+    let Some((config, suite)) = load(cx, &workdir, args)? else {
         let text = "Terraform initialized in an empty directory!\n\nWrite a .tf file here, then run init again.";
         cx.announce("output_init_empty_message", Some(Paint::Bold), text);
         return Ok(SUCCESS);
@@ -73,18 +85,18 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     cx.check(diags)?;
     let folders: Vec<_> = args.all("plugin-dir").map(|folder| Origin::Filesystem(folder.into())).collect();
     let sources = Sources::new(&network, (!folders.is_empty()).then_some(folders), &progress);
-    let mut installer = ProviderInstaller::new(sources, &cx.data_dir, &previous, args.switch("upgrade"));
+    let mut installer = ProviderInstaller::new(sources, &data_dir, &previous, args.switch("upgrade"));
     let heading = "Initializing provider plugins found in the configuration...";
     cx.announce("initializing_provider_plugin_from_config_message", Some(Paint::Bold), heading);
     cx.show(cli_config::load(cx).dev_override_warning().as_slice());
     let required = test_suite::requirements(&config, &suite);
-    install_providers(cx, &mut installer, required.clone())?;
+    install_providers(cx, &workdir, &mut installer, required.clone())?;
 
-    if let Some(mut remaining) = set_up_backend(cx, args, &config.module)? {
+    if let Some(mut remaining) = set_up_backend(cx, &workdir, args, &config.module)? {
         remaining.retain(|provider, _| !required.contains_key(provider) && !provider.is_built_in());
         let heading = "\nInitializing provider plugins found in the state...";
         cx.announce("initializing_provider_plugin_from_state_message", Some(Paint::Bold), heading);
-        install_providers(cx, &mut installer, remaining)?;
+        install_providers(cx, &workdir, &mut installer, remaining)?;
     }
     save_lock_file(cx, args, &previous, installer)?;
 
@@ -144,36 +156,39 @@ fn check_empty() -> Result<(), Diagnostic> {
 }
 
 /// `None` for a folder with no configuration.
-fn load(cx: &Context, args: &Args, network: &Network) -> Result<Option<(Arc<Config>, Suite)>, Failure> {
+fn load(cx: &Context, workdir: &Workdir<'_>, args: &Args) -> Result<Option<(Arc<Config>, Suite)>, Failure> {
     let mut diags = Diagnostics::new();
-    let mut root = Root::read(Files::Disk(".".into()), ".", &mut diags);
+    let mut root = workdir.read_root(".", &mut diags);
     // Where Terraform has modules to install, it meets the mistakes there, and says nothing to head them.
     let installs = args.enabled("get") && !root.module.calls.is_empty() && !has_syntax_error(&diags);
-    let stop = |failure| if installs { failure } else { introduce(failure) };
-    let mut suite = root.suite(args, &mut diags);
-    cx.attempt(|found| {
-        found.extend(diags);
-        Some(())
-    })
-    .map_err(stop)?;
+    let stop = |diags| if installs { diags } else { introduce(diags) };
+    let mut suite = test_suite::read(&root, args, &mut diags);
+    workdir
+        .attempt(|found| {
+            found.extend(diags);
+            Some(())
+        })
+        .map_err(stop)?;
     if root.module.files.is_empty() && suite.files.is_empty() {
         return Ok(None);
     }
-    backend::check_type(&root.module).map_err(|problem| introduce(problem.into()))?;
-    let inputs = cx.inputs(args)?;
-    cx.warn_of_undeclared(&inputs, &root.module);
+    workdir::check_backend_type(&root.module).map_err(|problem| introduce(problem.into()))?;
+    let inputs = workdir.inputs()?;
+    cx.note(inputs.undeclared_in_files(&root.module));
     if !args.enabled("get") {
         let load = |diags: &mut _| {
-            root.installed_tree(cx, &inputs, diags).zip(root.installed_suite(cx, suite, &inputs, diags))
+            workdir
+                .installed_tree(&mut root, &inputs, diags)
+                .zip(test_suite::with_modules(workdir, &mut root, suite, &inputs, diags))
         };
-        return cx.attempt(load).map(Some).map_err(introduce);
+        return Ok(Some(workdir.attempt(load).map_err(introduce)?));
     }
     match args.switch("upgrade") {
         _ if root.module.calls.is_empty() && !suite.names_modules() => {}
         true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
         false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
     }
-    let config = install_modules(cx, &inputs, network, (&mut root, &mut suite), args.switch("upgrade"))?;
+    let config = install_modules(cx, workdir, &inputs, &mut root, &mut suite, args.switch("upgrade"))?;
     Ok(Some((config.into(), suite)))
 }
 
@@ -187,24 +202,23 @@ fn has_syntax_error(diags: &Diagnostics) -> bool {
 }
 
 /// Heads the mistakes in a configuration with Terraform's line about them.
-fn introduce(mut failure: Failure) -> Failure {
-    if let Failure::Diagnostics(diags) = &mut failure
-        && diags.iter().any(|problem| problem.is_error() && problem.summary != "Unsupported Terraform Core version")
-    {
+fn introduce(mut diags: Diagnostics) -> Diagnostics {
+    if diags.iter().any(|problem| problem.is_error() && problem.topic != Some(Topic::UnmetVersion)) {
         let summary =
             "Terraform encountered problems during initialisation, including problems\nwith the configuration.";
         diags.insert(0, Diagnostic::error(summary).detail("Init cannot tell what to install until they are mended."));
     }
-    failure
+    diags
 }
 
 /// Leaves out the providers that run from somewhere else.
 fn install_providers(
     cx: &Context,
+    workdir: &Workdir<'_>,
     installer: &mut ProviderInstaller,
     mut required: Requirements,
 ) -> Result<(), Failure> {
-    let (overridden, reattached) = (&cli_config::load(cx).dev_overrides, plugins::reattached()?);
+    let (overridden, reattached) = (&cli_config::load(cx).dev_overrides, workdir.reattached()?);
     let elsewhere =
         required.extract_if(.., |provider, _| overridden.contains_key(provider) || reattached.contains_key(provider));
     elsewhere.for_each(|(provider, _)| installer.keep(&provider));
@@ -214,16 +228,27 @@ fn install_providers(
 }
 
 /// Returns the providers that the state needs, which may have left the configuration; `None` without a state.
-fn set_up_backend(cx: &Context, args: &Args, root: &Module) -> Result<Option<Requirements>, Failure> {
+fn set_up_backend(
+    cx: &Context,
+    workdir: &Workdir<'_>,
+    args: &Args,
+    root: &Module,
+) -> Result<Option<Requirements>, Failure> {
     let backend = if args.enabled("backend") && args.enabled("cloud") {
         cx.announce("initializing_backend_message", Some(Paint::Bold), "\nInitializing the backend...");
-        backend::initialize(cx, args, root)?
+        let request = BackendRequest {
+            additions: args.all("backend-config").collect(),
+            reconfigure: args.switch("reconfigure"),
+            migrate: args.switch("migrate-state"),
+            force_copy: args.switch("force-copy"),
+        };
+        workdir.initialize_backend(root, &request)?
     } else {
-        backend::open(cx, None)?
+        workdir.recorded_backend(None)?
     };
-    let file = backend::read(cx, &backend, &cx.workspace()?)?;
+    let file = workdir.read(&backend, &workdir.workspace()?)?;
     Ok(file.map(|file| {
-        plugins::providers_in(&file.state).into_iter().map(|provider| (provider, Constraints::default())).collect()
+        workdir::providers_in(&file.state).into_iter().map(|provider| (provider, Constraints::default())).collect()
     }))
 }
 

@@ -8,7 +8,7 @@ use views::Paint;
 
 use crate::cli_config;
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
-use crate::context::{Context, setting};
+use crate::context::Context;
 use crate::flags::{self, Args};
 
 pub(super) static COMMAND: Command = Command {
@@ -80,7 +80,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 fn open(cx: &Context, page: &str) {
     cx.out.line(format_args!("If no browser opens, go to:\n    {page}\n"));
     let browser =
-        setting("BROWSER").unwrap_or_else(|| if cfg!(target_os = "macos") { "open" } else { "xdg-open" }.into());
+        sys::env::text("BROWSER").unwrap_or_else(|| if cfg!(target_os = "macos") { "open" } else { "xdg-open" }.into());
     let started =
         Process::new(&browser).arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     if let Err(error) = started {

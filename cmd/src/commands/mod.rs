@@ -1,7 +1,6 @@
 //! The commands, one to a file, and the table of them.
 
 mod apply;
-mod apply_saved;
 pub(crate) mod concourse;
 mod console;
 mod fmt;
@@ -89,6 +88,11 @@ static COMMANDS: &[&Command] = &[
 
 pub(crate) fn find(name: &str) -> Option<&'static Command> {
     COMMANDS.iter().copied().find(|command| command.name == name)
+}
+
+/// Whether any command has this option.
+pub(crate) fn takes(option: &str) -> bool {
+    COMMANDS.iter().any(|command| command.all_flags().any(|flag| flag.name == option))
 }
 
 /// The command that the most leading words name.

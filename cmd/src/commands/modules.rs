@@ -26,7 +26,7 @@ struct Entry {
 }
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let (config, _) = cx.load_config(args)?;
+    let (config, _) = cx.workdir(args).load_config()?;
     if cx.json {
         let modules: Vec<_> = config.walk().skip(1).map(entry).collect();
         cx.out.line(serde_json::json!({ "format_version": "1.0", "modules": modules }));

@@ -33,7 +33,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     } else if raw && name.is_none() {
         return Err(Diagnostic::error("Output name required").detail("-raw prints one output; name it.").into());
     }
-    let outputs = cx.read_state(args, &*cx.load_settings()?)?.map(|file| file.state.outputs).unwrap_or_default();
+    let workdir = cx.workdir(args);
+    let outputs = workdir.read_state(&*workdir.load_settings()?)?.map(|file| file.state.outputs).unwrap_or_default();
     match name {
         // As in Terraform, this is no failure even when a name is given.
         _ if outputs.is_empty() && !cx.json => {

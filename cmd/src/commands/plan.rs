@@ -1,5 +1,6 @@
 //! `terraform plan`.
 
+use backend::Purpose;
 use diag::Diagnostics;
 use engine::PlanOptions;
 
@@ -7,7 +8,7 @@ use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::operation::plan_file::Destination;
-use crate::operation::{self, GeneratedConfig, Operation, request};
+use crate::operation::{GeneratedConfig, Run, request};
 
 /// The status of `-detailed-exitcode` when there is something to apply.
 const CHANGES: u8 = 2;
@@ -53,27 +54,24 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let mut destination = args.text("out").map(Destination::new).transpose()?;
     let generated = args.text("generate-config-out").map(GeneratedConfig::new).transpose()?;
     let options = PlanOptions { generate_config: generated.is_some(), ..request::parse(cx, args)? };
-    request::check(&options)?;
-    let (operation, variables) =
-        Operation::from_folder(cx, args, operation::load_root(cx, options.mode)?, "OperationTypePlan")?;
+    let workdir = cx.workdir(args);
+    let run = Run::begin(cx, &workdir, workdir.load_root_to_plan(options.mode)?, Purpose::Plan)?;
 
     let mut diags = Diagnostics::new();
-    let plan = operation.plan(PlanOptions { variables, unsaved: destination.is_none(), ..options }, &mut diags);
+    let plan = run.plan(PlanOptions { unsaved: destination.is_none(), ..options }, &mut diags);
     let failed = diags.has_errors();
     cx.note(diags);
     let plan = plan.ok_or(Failure::Reported)?;
     let has_generated = generated.map(|file| file.write(&plan)).transpose()?.unwrap_or(false);
-    operation.show_plan(&plan)?;
+    run.show_plan(&plan)?;
     let applyable = plan.applyable();
 
     if let Some(destination) = &mut destination {
-        let saved = operation.package(plan)?;
-        // Whoever reads a pipe may want the lock as soon as the plan has arrived.
-        operation.finish()?;
+        let saved = run.operation.save_plan(plan)?;
         destination.write(&saved)?;
         std::mem::forget(saved);
     } else {
-        operation.finish()?;
+        run.operation.finish()?;
         std::mem::forget(plan);
     }
     if failed {

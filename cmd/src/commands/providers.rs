@@ -3,11 +3,12 @@
 use config::Config;
 use diag::Diagnostic;
 use tftest::TestFile;
+use workdir::providers_in;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args};
-use crate::plugins::providers_in;
+use crate::test_suite;
 use crate::tree::{self, Tree};
 
 pub(super) static COMMAND: Command = Command {
@@ -22,12 +23,13 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let (config, suite, inputs) = cx.load_with_tests(args)?;
-    cx.warn_of_undeclared(&inputs, &config.module);
+    let workdir = cx.workdir(args);
+    let (config, suite, inputs) = test_suite::load(&workdir, args)?;
+    cx.note(inputs.undeclared_in_files(&config.module));
     if config.module.files.is_empty() && suite.files.is_empty() {
         return Err(Diagnostic::error("No configuration files").detail("This folder has no .tf files.").into());
     }
-    let file = cx.read_state_plainly(args, &config.module)?;
+    let file = super::state::read_plainly(&workdir, &config.module)?;
     let mut all = branches(&config);
     all.extend(suite.files.iter().map(test_branch));
     cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(all)));

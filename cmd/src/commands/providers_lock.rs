@@ -46,7 +46,7 @@ pub(super) fn platforms(args: &Args) -> Result<Vec<Platform>, Diagnostic> {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let (origin, platforms) = (origin(args)?, platforms(args)?);
-    let (config, suite, _) = cx.load_with_tests(args)?;
+    let (config, suite, _) = crate::test_suite::load(&cx.workdir(args), args)?;
     let required = chosen(args, crate::test_suite::requirements(&config, &suite))?;
     let mut diags = Diagnostics::new();
     let previous = LockFile::read(&mut diags);

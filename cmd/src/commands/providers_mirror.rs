@@ -31,7 +31,7 @@ pub(super) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let (mirror, platforms) = (Path::new(args.operand(0)), platforms(args)?);
-    let required = cx.load_config(args)?.0.requirements();
+    let required = cx.workdir(args).load_config()?.0.requirements();
     let mut diags = Diagnostics::new();
     let lock = if args.enabled("lock-file") { LockFile::read(&mut diags) } else { LockFile::default() };
     cx.check(diags)?;

@@ -1,11 +1,11 @@
 //! `terraform providers schema`.
 
 use diag::Diagnostic;
+use workdir::needed_providers;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::plugins::needed_providers;
 
 pub(super) static COMMAND: Command = Command {
     name: "providers schema",
@@ -23,9 +23,10 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             .detail("JSON is the only form of this output.")
             .into());
     }
-    let (config, _) = cx.load_config(args)?;
-    let state = cx.read_state(args, &config.module)?.map(|file| file.state).unwrap_or_default();
-    let plugins = cx.plugins()?;
+    let workdir = cx.workdir(args);
+    let (config, _) = workdir.load_config()?;
+    let state = workdir.read_state(&config.module)?.map(|file| file.state).unwrap_or_default();
+    let plugins = workdir.plugins()?;
     plugins.check_lock(&config)?;
     plugins.check_available(&config, &state)?;
     let schemas = plugins.schemas(&needed_providers(&config, &state))?;

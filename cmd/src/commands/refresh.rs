@@ -1,14 +1,11 @@
 //! `terraform refresh`.
 
-use addrs::ResourceMode;
-use diag::Diagnostic;
-use engine::PlanOptions;
+use backend::Purpose;
 
-use crate::backend;
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args};
-use crate::operation::{self, Operation, request};
+use crate::operation::{self, Run, request};
 
 pub(super) static COMMAND: Command = Command {
     name: "refresh",
@@ -32,18 +29,9 @@ pub(super) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let targets = request::parse(cx, args)?.targets;
-    let (mut operation, variables) = Operation::from_folder(cx, args, cx.load_root(".")?, "OperationTypeRefresh")?;
-    if !operation.store.state().resources.keys().any(|address| address.resource.mode == ResourceMode::Managed) {
-        let detail = "The state has no managed objects, so there are none to read.";
-        cx.note([Diagnostic::warning("Empty or non-existent state").detail(detail)]);
-    }
-    // As in Terraform, this is what an ordinary plan starts from, so outputs follow the configuration where they can.
-    let options = PlanOptions { targets, variables, ..PlanOptions::default() };
-    let mut state = cx.attempt(|diags| operation.plan(options, diags))?.prior_state;
-    // As in Terraform, only an apply records the results of checks, and the old ones may no longer hold.
-    state.checks.clear();
-    backend::save(cx, &mut operation.store, &state)?;
-    operation.finish()?;
+    let workdir = cx.workdir(args);
+    let run = Run::begin(cx, &workdir, workdir.load_root(".")?, Purpose::Refresh)?;
+    let state = run.end_with(|operation| operation.refresh(targets))?;
     cx.show(&[]);
     operation::show_outputs(cx, &state);
     Ok(SUCCESS)

@@ -13,14 +13,12 @@ use diag::{Diagnostic, Diagnostics};
 use install::LockFile;
 use plan::SavedPlan;
 use provider::{Launcher, PluginLauncher, PluginOptions, ProviderSchema};
+use workdir::{Workdir, saved_plan};
 
-use super::apply_saved;
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
-use crate::configuration::with_constants;
-use crate::context::{Context, path_setting};
+use crate::context::Context;
 use crate::flags::{self, Args, Flag};
 use crate::operation::plan_file;
-use crate::plugins::Plugins;
 use crate::{overwrite, streams};
 
 pub(super) static COMMAND: Command = Command {
@@ -58,13 +56,14 @@ struct Source {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let plan = Some(args.operand(0)).filter(|path| !path.is_empty());
     check_options(args, plan.is_some())?;
-    let source = match (plan.map(apply_saved::read).transpose()?, args.text("unpack")) {
-        (Some(saved), Some(directory)) => return unpack(cx, &saved, directory),
-        (Some(saved), None) => from_plan(cx, saved)?,
-        (None, _) => from_folder(cx, args)?,
+    let workdir = &cx.workdir(args);
+    let source = match (plan.map(plan_file::read).transpose()?, args.text("unpack")) {
+        (Some(saved), Some(directory)) => return unpack(cx, workdir, &saved, directory),
+        (Some(saved), None) => from_plan(workdir, saved)?,
+        (None, _) => from_folder(workdir)?,
     };
     let config = source.config.clone();
-    let text = render(cx, args, source)?;
+    let text = render(workdir, args, source)?;
     match args.text("out").filter(|path| !streams::names_stdout(path)) {
         None => cx.out.bytes(text),
         Some(path) => write(path, &text, &config)?,
@@ -103,42 +102,43 @@ fn check_options(args: &Args, has_plan: bool) -> Result<(), Diagnostic> {
 }
 
 /// Local modules are read from where they are, whether or not `init` has recorded them.
-fn from_folder(cx: &Context, args: &Args) -> Result<Source, Failure> {
-    let mut root = cx.load_root(".")?;
+fn from_folder(workdir: &Workdir<'_>) -> workdir::Result<Source> {
+    let mut root = workdir.load_root(".")?;
     if root.module.files.is_empty() {
         let detail = "This folder has no .tf file to render. Change to the folder with the configuration.";
         return Err(Diagnostic::error("No configuration files").detail(detail).into());
     }
-    let (inputs, workspace) = (cx.inputs(args)?, cx.workspace()?);
-    cx.attempt(|diags| {
+    let (inputs, workspace) = (workdir.inputs()?, workdir.workspace()?);
+    workdir.attempt(|diags| {
         let given = inputs.values(&root.module, diags);
         let variables = given.into_iter().map(|(name, given)| (name, given.value)).collect();
-        let manifest = diags.report(Manifest::read(&cx.data_dir)).filter(|_| !diags.has_errors())?;
+        let manifest = diags.report(Manifest::read(&workdir.data_dir())).filter(|_| !diags.has_errors())?;
         let mut resolve =
             |request: &ModuleRequest, diags: &mut _| request.local().or_else(|| manifest.resolve(request, diags));
-        let config = with_constants(&variables, |constants| root.loader.load(".", constants, &mut resolve, diags));
+        let config =
+            workdir.with_constants(&variables, |constants| root.loader.load(".", constants, &mut resolve, diags));
         Some(Source { config: Arc::new(config), variables, workspace, is_at_hand: true })
     })
 }
 
-fn from_plan(cx: &Context, saved: SavedPlan) -> Result<Source, Failure> {
-    let config = plan_file::configuration(cx, &saved)?;
-    let is_at_hand = plan_file::sources(&saved).all(|(path, bytes)| {
+fn from_plan(workdir: &Workdir<'_>, saved: SavedPlan) -> Result<Source, Failure> {
+    let config = workdir.planned_config(&saved)?;
+    let is_at_hand = saved_plan::sources(&saved).all(|(path, bytes)| {
         let has_size = fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64);
         has_size && fs::read(path).is_ok_and(|found| found == bytes)
     });
     Ok(Source { config, variables: saved.plan.variables, workspace: saved.origin.workspace, is_at_hand })
 }
 
-fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure> {
-    let installed = LazyCell::new(|| installed_schemas(cx, &source.config));
+fn render(workdir: &Workdir<'_>, args: &Args, source: Source) -> workdir::Result<Vec<u8>> {
+    let installed = LazyCell::new(|| installed_schemas(workdir, &source.config));
     let built_in = PluginLauncher::new(BTreeMap::new(), PluginOptions::default()).schema(&Provider::built_in()).ok();
     let schemas = |provider: &Provider, resource: Option<&addrs::Resource>| {
         let schema = if provider.is_built_in() { built_in.as_ref() } else { installed.get(provider) }?;
         let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));
         Some(found?.block.clone())
     };
-    let home = path_setting("HOME");
+    let home = sys::env::path("HOME");
     let options = render::Options {
         variables: source.variables,
         workspace: &source.workspace,
@@ -149,25 +149,25 @@ fn render(cx: &Context, args: &Args, source: Source) -> Result<Vec<u8>, Failure>
         moved: args.switch("moved"),
         sources: args.switch("sources"),
     };
-    cx.attempt(|diags| render::render(&source.config, &options, diags))
+    workdir.attempt(|diags| render::render(&source.config, &options, diags))
 }
 
 /// Providers are only a help here, so one that is missing or broken is no reason to fail.
-fn installed_schemas(cx: &Context, config: &Config) -> BTreeMap<Provider, Arc<ProviderSchema>> {
-    let plugins = Plugins::find(cx, install::NotInstalled::for_operation, &mut Diagnostics::new());
+fn installed_schemas(workdir: &Workdir<'_>, config: &Config) -> BTreeMap<Provider, Arc<ProviderSchema>> {
+    let plugins = workdir.find_plugins(install::NotInstalled::for_operation, &mut Diagnostics::new());
     let schema = |provider| Some((Provider::clone(&provider), plugins.as_ref()?.launcher.schema(&provider).ok()?));
     config.requirements().into_keys().filter_map(schema).collect()
 }
 
-fn unpack(cx: &Context, saved: &SavedPlan, directory: &str) -> Outcome {
-    let mut files: Vec<_> = plan_file::sources(saved).collect();
+fn unpack(cx: &Context, workdir: &Workdir<'_>, saved: &SavedPlan, directory: &str) -> Outcome {
+    let mut files: Vec<_> = saved_plan::sources(saved).collect();
     let lock = &saved.attachments.lock_file;
     if lock.contains("provider ") {
         files.push((LockFile::NAME, lock.as_bytes()));
     }
     let manifest_path = format!(".terraform/{}", Manifest::PATH);
-    if plan_file::configuration(cx, saved).is_ok_and(|config| !config.children.is_empty()) {
-        files.push((&manifest_path, plan_file::manifest(saved)));
+    if workdir.planned_config(saved).is_ok_and(|config| !config.children.is_empty()) {
+        files.push((&manifest_path, saved_plan::manifest(saved)));
     }
     let root = render::unpack(&files, Path::new(directory))?;
     cx.out.line(format_args!("The plan's root module is in {}.", root.display()));

@@ -4,13 +4,12 @@ use std::io::{Cursor, Read};
 
 use diag::Diagnostic;
 use plan::{FileError, SavedPlan};
-use state::{State, StateFile};
-use views::Schemas;
+use state::StateFile;
+use workdir::{Workdir, saved_plan};
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::operation::plan_file;
 use crate::{TERRAFORM_VERSION, streams};
 
 pub(super) static COMMAND: Command = Command {
@@ -34,16 +33,17 @@ enum Document {
 }
 
 fn run(cx: &Context, args: &Args) -> Outcome {
+    let workdir = cx.workdir(args);
     let document = match args.operands.first() {
         Some(path) => read(path).map_err(|cause| {
             Diagnostic::error("Failed to read the given file as a state or plan file")
                 .detail(format!("{path}: {cause}"))
         })?,
-        None => Document::State(cx.read_state(args, &*cx.load_settings()?)?),
+        None => Document::State(workdir.read_state(&*workdir.load_settings()?)?),
     };
     match document {
-        Document::Plan(saved) => show_plan(cx, Box::leak(saved))?,
-        Document::State(Some(file)) => show_state(cx, &file)?,
+        Document::Plan(saved) => show_plan(cx, &workdir, Box::leak(saved))?,
+        Document::State(Some(file)) => show_state(cx, &workdir, &file)?,
         Document::State(None) => cx.out.line(if cx.json { r#"{"format_version":"1.0"}"# } else { "No state." }),
     }
     Ok(SUCCESS)
@@ -63,25 +63,21 @@ fn read(path: &str) -> Result<Document, String> {
     StateFile::parse(&bytes).map(|file| Document::State(Some(file))).map_err(|error| error.detail.clone())
 }
 
-fn show_plan(cx: &Context, saved: &mut SavedPlan) -> Result<(), Failure> {
-    let schemas = plan_file::schemas(saved)?;
+fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Result<(), Failure> {
+    let schemas = saved_plan::schemas(saved)?;
     if cx.json {
-        let config = plan_file::configuration(cx, saved)?;
+        let config = workdir.planned_config(saved)?;
         Ok(cx.print(|out| views::print_plan_json(out, &saved.plan, &config, &schemas, TERRAFORM_VERSION))?)
     } else {
         Ok(cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.style()))?)
     }
 }
 
-fn show_state(cx: &Context, file: &StateFile) -> Result<(), Failure> {
-    let schemas = state_schemas(cx, &file.state)?;
+fn show_state(cx: &Context, workdir: &Workdir<'_>, file: &StateFile) -> Result<(), Failure> {
+    let schemas = workdir.plugins()?.schemas(&workdir::providers_in(&file.state))?;
     if cx.json {
         Ok(cx.print(|out| views::print_state_json(out, &file.state, &schemas, &file.terraform_version))?)
     } else {
         Ok(cx.print(|out| views::print_state(out, &file.state, &schemas, cx.style()))?)
     }
-}
-
-fn state_schemas(cx: &Context, state: &State) -> Result<Schemas, Failure> {
-    Ok(cx.plugins()?.schemas(state.resources.values().map(|resource| &resource.provider.provider))?)
 }

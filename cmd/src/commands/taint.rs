@@ -1,13 +1,14 @@
 //! `terraform taint` and `terraform untaint`.
 
 use addrs::{AbsResourceInstance, ResourceMode};
+use backend::Purpose;
 use config::Module;
 use diag::{Diagnostic, Severity};
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::{address, backend, signals};
+use crate::{address, signals};
 
 const ALLOW_MISSING: &[Flag] = &[Flag::switch("allow-missing", "Succeed even if the state has no such instance.")];
 
@@ -38,22 +39,24 @@ fn taint(cx: &Context, args: &Args) -> Outcome {
     if address.resource.mode != ResourceMode::Managed {
         return Err(Failure::Plain(format!("{address} cannot be tainted, because it is not a managed resource.")));
     }
-    set_tainted(cx, args, &cx.load_config_alone(args)?.module, &address, true)
+    set_tainted(cx, args, &cx.workdir(args).load_config_alone()?.module, &address, true)
 }
 
 fn untaint(cx: &Context, args: &Args) -> Outcome {
-    set_tainted(cx, args, &*cx.load_settings()?, &address::parse("", args.operand(0))?, false)
+    set_tainted(cx, args, &*cx.workdir(args).load_settings()?, &address::parse("", args.operand(0))?, false)
 }
 
 fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceInstance, tainted: bool) -> Outcome {
-    let backend = cx.backend(args, root)?;
+    let workdir = cx.workdir(args);
+    let backend = workdir.backend(root)?;
     let _watch = signals::watch();
-    let store = backend::lock(cx, args, &backend, &cx.workspace()?, if tainted { "taint" } else { "untaint" })?;
+    let store =
+        workdir.lock(&backend, &workdir.workspace()?, Purpose::Other(if tainted { "taint" } else { "untaint" }))?;
     let mut state = store.state().clone();
     let Some(object) = state.current_mut(address) else {
         let severity = if args.switch("allow-missing") { Severity::Warning } else { Severity::Error };
         let detail = format!("The state has no object at {address}. To see what it has, run:\n  terraform state list");
-        cx.unlock(store)?;
+        workdir.unlock(store)?;
         return cx
             .check(Diagnostic::new(severity, "No such resource instance").detail(detail).into())
             .map(|()| SUCCESS);
@@ -63,7 +66,7 @@ fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceIn
         return Err(Diagnostic::error("Resource instance is not tainted").detail(detail).into());
     }
     object.tainted = tainted;
-    cx.commit(store, &state)?;
+    workdir.commit(store, &state)?;
     let result = if tainted { "marked as tainted" } else { "successfully untainted" };
     cx.out.line(format_args!("Resource instance {address} has been {result}."));
     Ok(SUCCESS)

@@ -10,13 +10,12 @@ use engine::{NoEvents, VariableValue};
 use state::State;
 use tftest::{Event, Globals, Records, Runner, Shown, Status, TestFile};
 use views::Schemas;
+use workdir::{Inputs, Plugins, Workdir, needed_providers};
 
 use crate::command::{Command, FAILURE, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::plugins::{Plugins, needed_providers};
-use crate::test_suite::test_directory;
-use crate::variables::Inputs;
+use crate::test_suite::{self, test_directory};
 
 pub(super) static COMMAND: Command = Command {
     name: "test",
@@ -45,17 +44,18 @@ pub(super) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     check_options(args)?;
-    let (config, mut suite, inputs) = cx.load_with_tests(args)?;
-    let globals = cx.attempt(|diags| Some(TestInputs::new(inputs, test_directory(args), diags)))?;
+    let workdir = cx.workdir(args);
+    let (config, mut suite, inputs) = test_suite::load(&workdir, args)?;
+    let globals = workdir.attempt(|diags| Some(TestInputs::new(&workdir, inputs, test_directory(args), diags)))?;
     let filters: Vec<_> = args.all("filter").map(clean_path).collect();
     suite.files.retain(|file| filters.is_empty() || filters.contains(&file.path));
-    let mut plugins = cx.attempt(|diags| Plugins::find(cx, install::NotInstalled::by_cause, diags))?;
+    let mut plugins = workdir.attempt(|diags| workdir.find_plugins(install::NotInstalled::by_cause, diags))?;
     cx.show(plugins.override_warning.take().as_slice());
     suite.configs().chain([&config]).try_for_each(|config| plugins.check_available(config, &State::default()))?;
 
     let report = |event: Event| show(cx, event, args.switch("verbose").then_some(&plugins));
-    let host = cx.host(args, Arc::new(NoEvents))?;
-    let records = Records::new(&cx.data_dir);
+    let host = workdir.host(Arc::new(NoEvents))?;
+    let records = Records::new(&workdir.data_dir());
     name_abandoned(cx, &records);
     let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());
     let results =
@@ -97,19 +97,19 @@ fn check_options(args: &Args) -> Result<(), Diagnostic> {
 fn show(cx: &Context, event: Event, verbose: Option<&Plugins>) {
     let mut diags = Diagnostics::new();
     let schemas = verbose.and_then(|plugins| diags.report(schemas(event, plugins)));
-    if let Some(events) = cx.events() {
-        diags.report(events.test(event, schemas.as_ref()));
-    } else {
+    cx.emit(|events| _ = diags.report(events.test(event, schemas.as_ref())));
+    if !cx.json {
         diags.report(cx.print(|out| views::print_test_event(out, event, schemas.as_ref(), cx.style())));
-        diags.extend_from_slice(match event {
+    }
+    cx.show(&diags);
+    if !cx.json {
+        // The events have these already, with the file and the run that they belong to.
+        cx.show_as_text(match event {
             Event::RunFinished { result, .. } => &result.diags,
             Event::DestroyFinished { diags, .. } => diags,
             Event::FileFinished(file) => &file.diags,
             _ => &[],
         });
-    }
-    cx.show(&diags);
-    if !cx.json {
         cx.err.text(&views::test_leftovers_text(event));
     }
 }
@@ -134,10 +134,10 @@ struct TestInputs {
 }
 
 impl TestInputs {
-    fn new(general: Inputs, folder: &str, diags: &mut Diagnostics) -> Self {
+    fn new(workdir: &Workdir<'_>, general: Inputs, folder: &str, diags: &mut Diagnostics) -> Self {
         let (mut in_folder, folder) = (general.clone(), clean_path(folder));
         if folder != "." {
-            in_folder.add_automatic_files(Path::new(&folder), diags);
+            workdir.add_automatic_files(&mut in_folder, &folder, diags);
         }
         Self { general, in_folder, folder }
     }
@@ -149,7 +149,7 @@ impl TestInputs {
 
 impl Globals for TestInputs {
     fn contains(&self, file: &TestFile, name: &str) -> bool {
-        self.of(file).0.contains_key(name)
+        self.of(file).contains(name)
     }
 
     fn value(

@@ -9,13 +9,10 @@ use state::State;
 use tftest::Suite;
 use views::Paint;
 
-use crate::backend;
 use crate::command::{Arity, Command, FAILURE, Failure, Outcome, SUCCESS};
-use crate::configuration::Root;
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::plugins::Plugins;
-use crate::variables::Inputs;
+use crate::test_suite;
 
 pub(super) static COMMAND: Command = Command {
     name: "validate",
@@ -63,16 +60,17 @@ fn directory(args: &Args) -> &str {
 
 /// What is wrong with the configuration goes to `diags`.
 fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Failure> {
-    let host = cx.host(args, Arc::new(NoEvents))?;
-    let mut root = Root::read(Files::Disk(".".into()), directory(args), diags);
-    let suite = (!args.switch("no-tests")).then(|| root.suite(args, diags));
-    let inputs = Inputs::collect(args, diags);
-    let Some(config) = root.installed_tree(cx, &inputs, diags) else { return Ok(()) };
-    let suite = suite.and_then(|suite| root.installed_suite(cx, suite, &inputs, diags));
+    let workdir = cx.workdir(args);
+    let host = workdir.host(Arc::new(NoEvents))?;
+    let mut root = workdir.read_root(directory(args), diags);
+    let suite = (!args.switch("no-tests")).then(|| test_suite::read(&root, args, diags));
+    let inputs = workdir.read_inputs(diags);
+    let Some(config) = workdir.installed_tree(&mut root, &inputs, diags) else { return Ok(()) };
+    let suite = suite.and_then(|suite| test_suite::with_modules(&workdir, &mut root, suite, &inputs, diags));
     inputs.check(&config.module, diags);
-    inputs.warn_of_undeclared(&config.module, diags);
-    diags.report(backend::check_type(&config.module));
-    let Some(mut plugins) = Plugins::find(cx, install::NotInstalled::by_cause, diags) else { return Ok(()) };
+    diags.extend(inputs.undeclared_in_files(&config.module));
+    diags.report(workdir::check_backend_type(&config.module));
+    let Some(mut plugins) = workdir.find_plugins(install::NotInstalled::by_cause, diags) else { return Ok(()) };
     diags.extend(plugins.override_warning.take());
     let mut configs: Vec<_> = suite.iter().flat_map(Suite::configs).chain([&config]).collect();
     configs.sort_by_key(|config| &config.directory);

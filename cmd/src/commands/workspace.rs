@@ -1,16 +1,17 @@
 //! `terraform workspace` and its subcommands.
 
-use ::backend::{Backend, DEFAULT_WORKSPACE};
 use addrs::ResourceMode;
+use backend::{Backend, DEFAULT_WORKSPACE, Purpose};
 use diag::Diagnostic;
 use state::State;
 use views::Paint;
+use workdir::{Workdir, is_workspace_name};
 
 use super::state::push::read_file;
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
-use crate::context::{Context, is_workspace_name, setting};
+use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::{backend, signals};
+use crate::signals;
 
 pub(super) static COMMAND: Command = Command {
     name: "workspace",
@@ -77,14 +78,15 @@ pub(super) static SHOW: Command = Command {
     ..Command::DEFAULT
 };
 
-fn show(cx: &Context, _: &Args) -> Outcome {
-    cx.out.line(cx.workspace().map_err(|failure| failure.plain("Error selecting workspace"))?);
+fn show(cx: &Context, args: &Args) -> Outcome {
+    cx.out.line(cx.workdir(args).workspace().map_err(|diags| Failure::plain("Error selecting workspace", &diags))?);
     Ok(SUCCESS)
 }
 
-fn list(cx: &Context, _: &Args) -> Outcome {
-    let (_, names) = open(cx)?;
-    let current = cx.workspace()?;
+fn list(cx: &Context, args: &Args) -> Outcome {
+    let workdir = cx.workdir(args);
+    let (_, names) = open(&workdir)?;
+    let current = workdir.workspace()?;
     let lines = names.iter().map(|name| format!("{} {name}\n", if *name == current { '*' } else { ' ' }));
     cx.out.line(lines.collect::<String>());
     Ok(SUCCESS)
@@ -92,10 +94,11 @@ fn list(cx: &Context, _: &Args) -> Outcome {
 
 fn new(cx: &Context, args: &Args) -> Outcome {
     let name = valid_name(args)?;
-    if setting("TF_WORKSPACE").is_some_and(|chosen| chosen != name) {
+    if sys::env::text("TF_WORKSPACE").is_some_and(|chosen| chosen != name) {
         return Err(overridden());
     }
-    let (backend, names) = open(cx)?;
+    let workdir = cx.workdir(args);
+    let (backend, names) = open(&workdir)?;
     if names.iter().any(|existing| existing == name) {
         return Err(Failure::Plain(format!("Workspace {name:?} already exists")));
     }
@@ -104,15 +107,16 @@ fn new(cx: &Context, args: &Args) -> Outcome {
 
 fn select(cx: &Context, args: &Args) -> Outcome {
     let name = valid_name(args)?;
-    if setting("TF_WORKSPACE").is_some() {
+    if sys::env::text("TF_WORKSPACE").is_some() {
         return Err(overridden());
     }
-    let (backend, names) = open(cx)?;
+    let workdir = cx.workdir(args);
+    let (backend, names) = open(&workdir)?;
     if !names.iter().any(|existing| existing == name) {
         return if args.switch("or-create") { create(cx, args, &backend, name) } else { Err(absent(name, &names)) };
     }
-    if cx.workspace().ok().is_none_or(|current| current != name) {
-        cx.select_workspace(name)?;
+    if workdir.workspace().ok().is_none_or(|current| current != name) {
+        workdir.select_workspace(name)?;
         cx.out.line(cx.paint(Paint::Green, format!("Switched to workspace {name:?}.")));
     }
     Ok(SUCCESS)
@@ -121,32 +125,31 @@ fn select(cx: &Context, args: &Args) -> Outcome {
 fn create(cx: &Context, args: &Args, backend: &Backend, name: &str) -> Outcome {
     let copied = args.text("state").map(read_file).transpose()?;
     let _watch = signals::watch();
-    cx.attempt(|diags| {
-        backend::with_options(cx, args, "workspace-new", |options| backend.create_workspace(name, options, diags));
-        Some(())
-    })?;
+    let (workdir, purpose) = (cx.workdir(args), Purpose::Other("workspace-new"));
+    workdir.create_workspace(backend, name, purpose)?;
     if let Some(file) = copied {
-        cx.commit(backend::lock(cx, args, backend, name, "workspace-new")?, &file.state)?;
+        workdir.commit(workdir.lock(backend, name, purpose)?, &file.state)?;
     }
-    cx.select_workspace(name)?;
+    workdir.select_workspace(name)?;
     cx.out.line(cx.paint(Paint::BoldGreen, format!("Created and switched to workspace {name:?}!")));
     Ok(SUCCESS)
 }
 
 fn delete(cx: &Context, args: &Args) -> Outcome {
     let name = args.operand(0);
-    let (backend, names) = open(cx)?;
+    let workdir = cx.workdir(args);
+    let (backend, names) = open(&workdir)?;
     if !names.iter().any(|existing| existing == name) {
         return Err(absent(name, &names));
-    } else if name == cx.workspace()? {
+    } else if name == workdir.workspace()? {
         return Err(Failure::Plain(format!("Workspace {name:?} is your active workspace. Select another one first.")));
     } else if name == DEFAULT_WORKSPACE {
         return Err(Failure::Plain("Cannot delete the default workspace".into()));
     }
     let _watch = signals::watch();
-    let store = backend::lock(cx, args, &backend, name, "workspace-delete")?;
+    let store = workdir.lock(&backend, name, Purpose::Other("workspace-delete"))?;
     let objects = managed_objects(store.state());
-    cx.unlock(store)?;
+    workdir.unlock(store)?;
     if !objects.is_empty() && !args.switch("force") {
         return Err(Diagnostic::error("Workspace is not empty")
             .detail(format!("{name:?} still manages:\n{objects}\nDestroy these first, or use -force to forget them."))
@@ -166,8 +169,8 @@ fn managed_objects(state: &State) -> String {
     managed.map(|(address, ..)| format!("  - {address}\n")).collect()
 }
 
-fn open(cx: &Context) -> Result<(Backend, Vec<String>), Failure> {
-    let backend = backend::open(cx, Some(&*cx.load_settings()?))?;
+fn open(workdir: &Workdir<'_>) -> Result<(Backend, Vec<String>), Failure> {
+    let backend = workdir.recorded_backend(Some(&*workdir.load_settings()?))?;
     let names = backend.workspaces()?;
     let unsupported = || Failure::Plain(format!("workspaces not supported by the {} backend", backend.kind()));
     let names = names.ok_or_else(unsupported)?;

@@ -77,18 +77,3 @@ fn mode(args: &Args) -> Result<Mode, Diagnostic> {
         _ => Ok(Mode::Normal),
     }
 }
-
-/// What can be checked only once the mode is settled.
-pub(crate) fn check(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
-    if options.mode == Mode::Normal {
-        Ok(())
-    } else if !options.replace.is_empty() {
-        Err(Diagnostic::error("Unsupported plan mode")
-            .detail("-replace cannot be used when destroying or only refreshing."))
-    } else if options.generate_config {
-        Err(Diagnostic::error("Invalid generate-config-out flag")
-            .detail("Nothing is imported when destroying or only refreshing, so there is nothing to generate."))
-    } else {
-        Ok(())
-    }
-}

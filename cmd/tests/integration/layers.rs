@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// A crate may use those of its own layer and of the later ones.
 const LAYERS: &[&[&str]] = &[
     &["cmd", "library", "concourse", "testprovider"],
-    &["tftest", "render", "views"],
+    &["workdir", "tftest", "render", "views"],
     &["engine", "evalctx"],
     &["provider", "provision", "backend", "install"],
     &["state", "plan"],

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use addrs::{AbsResourceInstance, ResourceMode};
 use backend::DEFAULT_WORKSPACE;
@@ -111,6 +112,17 @@ impl<'a> Environment<'a> {
         Invocation { arguments, environment: variables.environment.clone(), ..Invocation::default() }
     }
 
+    /// As [`Self::command`], for one that changes objects and so has to tell which.
+    fn changing(&self, start: &[&str], variables: &Variables) -> Invocation<'static> {
+        let mut command = self.command(start, variables);
+        command.arguments.extend(["-json-into".into(), self.events_file().into()]);
+        command
+    }
+
+    fn events_file(&self) -> PathBuf {
+        self.put.private.join("events.jsonl")
+    }
+
     fn state(&self) -> Result<StateFile> {
         let empty = || StateFile { lineage: String::new(), serial: 0, ..StateFile::new(State::default()) };
         Ok(self.workspaces.read(self.workspace)?.unwrap_or_else(empty))
@@ -159,18 +171,18 @@ impl<'a> Environment<'a> {
         read_plan(&self.put.terraform.run(&Invocation { capture: true, ..command })?)
     }
 
-    fn apply_plan(&self, mut plan: SavedPlan, activity: &mut Activity) -> Result<()> {
+    fn apply_plan(&self, mut plan: SavedPlan) -> Result<()> {
         plan.origin.backend = self.workspaces.backend.kind().into();
         plan.origin.backend_config = self.workspaces.backend.config_json();
         let variables =
             self.put.variables.only(&plan.plan.apply_time_variables, &self.put.request.vars, self.put.private)?;
-        let mut command = self.command(&["apply"], &variables);
+        let mut command = self.changing(&["apply"], &variables);
         command.arguments.push("-".into());
-        self.put.terraform.watch(&Invocation { input: &plan_bytes(&plan)?, ..command }, activity).map(drop)
+        self.put.terraform.run(&Invocation { input: &plan_bytes(&plan)?, ..command }).map(drop)
     }
 
-    fn apply_directly(&self, verb: &str, activity: &mut Activity) -> Result<()> {
-        self.put.terraform.watch(&self.command(&[verb, "-auto-approve"], &self.put.variables), activity).map(drop)
+    fn apply_directly(&self, verb: &str) -> Result<()> {
+        self.put.terraform.run(&self.changing(&[verb, "-auto-approve"], &self.put.variables)).map(drop)
     }
 
     fn import(&self) -> Result<()> {
@@ -188,16 +200,16 @@ impl<'a> Environment<'a> {
             self.import()?;
         }
         let before = if request.delete_on_failure { self.state()?.state } else { State::default() };
-        let mut activity = Activity::default();
         let outcome = match plan {
-            Some(plan) => self.apply_plan(plan, &mut activity),
-            None => self.apply_directly(if request.destroy { "destroy" } else { "apply" }, &mut activity),
+            Some(plan) => self.apply_plan(plan),
+            None => self.apply_directly(if request.destroy { "destroy" } else { "apply" }),
         };
         match outcome {
             Ok(()) if request.destroy => self.check_destroyed().map(|()| None).map_err(Failure::from),
             Ok(()) => Ok(Some(self.state()?)),
             Err(mut diags) => {
                 diags.report(self.store_journal());
+                let activity = Activity::read(&self.events_file());
                 let cleans_up = request.delete_on_failure && !request.destroy && !self.put.terraform.is_aborted();
                 if cleans_up && !activity.began {
                     self.put.log.line("The apply changed nothing, so delete_on_failure destroys nothing.");
@@ -238,7 +250,7 @@ impl<'a> Environment<'a> {
         let (made, older): (Vec<_>, Vec<_>) = managed(&self.state()?.state).partition(is_new);
         if older.is_empty() && managed(before).next().is_none() {
             self.put.log.line("The apply failed, so delete_on_failure destroys the environment that it made.");
-            self.apply_directly("destroy", &mut Activity::default())?;
+            self.apply_directly("destroy")?;
             return self.check_destroyed().map(|()| true);
         }
         self.put.log.line(format_args!(
@@ -259,7 +271,7 @@ impl<'a> Environment<'a> {
             );
             return Err(error("The new objects cannot be destroyed alone", detail));
         }
-        self.apply_plan(plan, &mut Activity::default()).map(|()| false)
+        self.apply_plan(plan).map(|()| false)
     }
 }
 

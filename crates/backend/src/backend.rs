@@ -23,44 +23,45 @@ pub struct Backend {
     config: Value,
     driver: Box<dyn Driver>,
     data_dir: Option<PathBuf>,
-    /// Empty for the current folder.
-    rescue_dir: PathBuf,
+    /// What relative paths start from, and where a state is rescued. Empty for the current folder.
+    directory: PathBuf,
     /// The file that is written in place of the workspace's.
     named_file: Option<PathBuf>,
 }
 
 impl Backend {
     /// `config` fits the kind's [`crate::schema`], and is wholly known.
-    pub fn new(kind: &str, config: Value) -> Result<Self, Diagnostic> {
+    pub fn new(kind: &str, config: Value, directory: &Path) -> Result<Self, Diagnostic> {
         let kind = kinds::find(kind)?;
-        let driver =
-            (kind.configure)(Settings(&config)).map_err(|error| error.diagnostic("Invalid backend configuration"))?;
-        Ok(Self { kind: kind.name, config, driver, data_dir: None, rescue_dir: PathBuf::new(), named_file: None })
+        let driver = (kind.configure)(Settings::new(&config, directory))
+            .map_err(|error| error.diagnostic("Invalid backend configuration"))?;
+        Ok(Self { kind: kind.name, config, driver, data_dir: None, directory: directory.into(), named_file: None })
     }
 
-    /// The backend of a configuration that names none: `terraform.tfstate` in the current folder.
-    pub fn local() -> Self {
-        Self::default_local(false)
+    /// The backend of a configuration that names none: `terraform.tfstate` in the folder.
+    pub fn local(directory: &Path) -> Self {
+        Self::default_local(directory, false)
     }
 
     /// As [`Backend::local`], but an empty file is no state even beside a backup: Terraform's migration leaves that.
-    pub fn local_after_migration() -> Self {
-        Self::default_local(true)
+    pub fn local_after_migration(directory: &Path) -> Self {
+        Self::default_local(directory, true)
     }
 
-    fn default_local(trusts_empty: bool) -> Self {
+    fn default_local(directory: &Path, trusts_empty: bool) -> Self {
         let config = (local::KIND.schema)().empty_value();
-        let mut driver = Box::new(Local::new(Settings(&config), StateFiles::default()));
+        let mut driver = Box::new(Local::new(Settings::new(&config, directory), StateFiles::default()));
         driver.trusts_empty = trusts_empty;
-        Self { kind: local::KIND.name, config, driver, data_dir: None, rescue_dir: PathBuf::new(), named_file: None }
+        Self { kind: local::KIND.name, config, driver, data_dir: None, directory: directory.into(), named_file: None }
     }
 
     /// Overrides the files of a local backend, for every workspace. Other backends have no files, and are unchanged.
     #[must_use]
     pub fn with_files(mut self, files: StateFiles) -> Self {
         if self.is_local() {
+            let files = files.under(&self.directory);
             self.named_file = files.write.clone().or_else(|| files.read.clone());
-            self.driver = Box::new(Local::new(Settings(&self.config), files));
+            self.driver = Box::new(Local::new(Settings::new(&self.config, &self.directory), files));
         }
         self
     }
@@ -69,12 +70,6 @@ impl Backend {
     #[must_use]
     pub fn with_data_dir(self, data_dir: &Path) -> Self {
         Self { data_dir: Some(data_dir.into()), ..self }
-    }
-
-    /// Gives the folder for a state that cannot be stored, instead of the current one.
-    #[must_use]
-    pub fn with_rescue_dir(self, rescue_dir: &Path) -> Self {
-        Self { rescue_dir: rescue_dir.into(), ..self }
     }
 
     pub fn kind(&self) -> &'static str {
@@ -110,7 +105,7 @@ impl Backend {
     /// Does nothing to a workspace that exists.
     pub fn create_workspace(&self, name: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) {
         // A local workspace is its folder, which the lock makes. Elsewhere it is its state.
-        let options = OpenOptions { lock: options.lock || self.is_local(), ..*options };
+        let options = OpenOptions { lock: options.lock || self.is_local(), ..options.clone() };
         let Some(mut store) = self.open(name, &options, diags) else { return };
         if store.file().is_none() && !self.is_local() {
             diags.report(store.push(StateFile::new(State::default())));
@@ -133,7 +128,7 @@ impl Backend {
     pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
         let slot = diags.report(self.slot(workspace))?;
         let location = slot.location();
-        let rescues = Rescues::new(&self.rescue_dir, workspace, self.kind, &location, self.named_file.as_deref());
+        let rescues = Rescues::new(&self.directory, workspace, self.kind, &location, self.named_file.as_deref());
         let store = Store::open(slot, |slot| self.journals(slot), rescues, options, diags);
         let store = diags.report(store)?;
         let before = diags.len();
@@ -174,7 +169,7 @@ impl Backend {
 
     fn journals(&self, slot: &dyn Slot) -> Journals {
         let data_dir = self.data_dir.as_deref().filter(|_| self.keeps_state());
-        Journals::of(slot, self.kind, data_dir, &self.rescue_dir)
+        Journals::of(slot, self.kind, data_dir, &self.directory)
     }
 
     /// Whether a workspace's stored state has this lineage.

@@ -31,6 +31,6 @@ pub use backend::{Backend, DEFAULT_WORKSPACE};
 pub use coerce::{coerce, convert_setting};
 pub use kinds::{is_not_built, schema};
 pub use local::StateFiles;
-pub use options::OpenOptions;
+pub use options::{OpenOptions, Purpose};
 pub use rescue::RESCUE_FILE;
 pub use store::{Store, Unsaved};

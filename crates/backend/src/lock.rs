@@ -82,9 +82,11 @@ pub(crate) fn acquire(slot: &dyn Slot, options: &OpenOptions<'_>) -> Result<Opti
     let pause = Duration::from_millis(if slot.file().is_some() { 15 } else { 300 });
     let start = Instant::now();
     loop {
-        match slot.lock(LockInfo::new(options.operation)) {
+        match slot.lock(LockInfo::new(options.purpose.name())) {
             Ok(id) => return Ok(id),
-            Err(Error::Held { .. }) if start.elapsed() < options.lock_timeout && (options.keep_waiting)() => {}
+            Err(Error::Held { .. }) if start.elapsed() < options.lock_timeout && !(options.is_interrupted)() => {
+                (options.on_wait)()
+            }
             Err(error) => return Err(refused(slot, error)),
         }
         // Runs that started together must not all try together.

@@ -1,40 +1,58 @@
 //! How a state is opened: what the command asks for, and what the environment does.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use diag::Diagnostic;
 
 use crate::settings::variable;
 
-#[derive(Clone, Copy)]
-pub struct OpenOptions<'a> {
-    /// What the lock tells others: `OperationTypeApply`, `OperationTypePlan`, `state-mv`.
-    pub operation: &'a str,
-    pub lock: bool,
-    pub lock_timeout: Duration,
-    /// Asked often while someone else has the lock. False gives up.
-    pub keep_waiting: &'a dyn Fn() -> bool,
-    /// Asked while an apply waits for a backend that is down. True gives up.
-    pub is_interrupted: fn() -> bool,
+/// What a state is opened for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Plan,
+    Apply,
+    Refresh,
+    Import,
+    /// Work on the state alone, under a name such as `state-mv`.
+    Other(&'static str),
 }
 
-impl<'a> OpenOptions<'a> {
+impl Purpose {
+    /// What the lock tells others, in Terraform's words.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Plan => "OperationTypePlan",
+            Self::Apply => "OperationTypeApply",
+            Self::Refresh => "OperationTypeRefresh",
+            Self::Import => "OperationTypeInvalid",
+            Self::Other(name) => name,
+        }
+    }
+}
+
+/// Asked during a wait for a lock, or for a backend that is down. True gives up.
+pub(crate) type IsInterrupted = Arc<dyn Fn() -> bool + Send + Sync>;
+
+#[derive(Clone)]
+pub struct OpenOptions<'a> {
+    pub purpose: Purpose,
+    pub lock: bool,
+    pub lock_timeout: Duration,
+    /// Called often while someone else has the lock.
+    pub on_wait: &'a dyn Fn(),
+    pub is_interrupted: IsInterrupted,
+}
+
+impl OpenOptions<'_> {
     /// Locks, and does not wait.
-    pub fn new(operation: &'a str) -> Self {
-        Self { operation, lock: true, lock_timeout: Duration::ZERO, keep_waiting: &|| true, is_interrupted: || false }
-    }
-
-    pub(crate) fn is_plan(&self) -> bool {
-        self.operation == "OperationTypePlan"
-    }
-
-    pub(crate) fn is_apply(&self) -> bool {
-        self.operation == "OperationTypeApply"
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, lock: true, lock_timeout: Duration::ZERO, on_wait: &|| (), is_interrupted: Arc::new(|| false) }
     }
 
     /// A plan without the lock is what people run beside someone else's apply, or with no right to write.
     pub(crate) fn may_write(&self) -> bool {
-        self.lock || !self.is_plan()
+        self.lock || self.purpose != Purpose::Plan
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a backend's settings from its configuration and the environment.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cty::{Type, Value};
 use diag::Diagnostic;
@@ -11,11 +11,19 @@ use crate::driver::{Error, Result};
 
 /// An object that fits the backend's schema. An empty string counts as unset, as it does in Terraform.
 #[derive(Clone, Copy)]
-pub(crate) struct Settings<'a>(pub &'a Value);
+pub(crate) struct Settings<'a> {
+    pub object: &'a Value,
+    /// What relative paths start from.
+    pub directory: &'a Path,
+}
 
 impl<'a> Settings<'a> {
+    pub(crate) fn new(object: &'a Value, directory: &'a Path) -> Self {
+        Self { object, directory }
+    }
+
     pub(crate) fn value(self, name: &str) -> Option<&'a Value> {
-        self.0.get_attr(name).filter(|value| !value.is_null())
+        self.object.get_attr(name).filter(|value| !value.is_null())
     }
 
     pub(crate) fn text(self, name: &str) -> Option<String> {
@@ -64,7 +72,7 @@ impl<'a> Settings<'a> {
     }
 
     pub(crate) fn nested(self, name: &str) -> Option<Settings<'a>> {
-        self.value(name).map(Settings)
+        self.value(name).map(|object| Self { object, ..self })
     }
 }
 

@@ -9,7 +9,7 @@ use state::{Document, Fingerprint, Recorder, RecorderOptions, Sink, State, State
 
 use crate::driver::{Error, Slot};
 use crate::journals::Journals;
-use crate::options::{OpenOptions, persist_interval, wants_journal};
+use crate::options::{IsInterrupted, OpenOptions, Purpose, persist_interval, wants_journal};
 use crate::rescue::{Failed, Rescues};
 use crate::writer::Writer;
 use crate::{lock, recovery};
@@ -38,7 +38,7 @@ pub struct Store {
     rescues: Rescues,
     read_time: Duration,
     snapshot_interval: Duration,
-    is_interrupted: fn() -> bool,
+    is_interrupted: IsInterrupted,
     /// These two are only for an apply.
     writer: OnceLock<Arc<Writer>>,
     recorder: OnceLock<Recorder>,
@@ -63,7 +63,7 @@ impl Store {
             journal: None,
             rescues,
             read_time: Duration::ZERO,
-            is_interrupted: options.is_interrupted,
+            is_interrupted: options.is_interrupted.clone(),
             writer: OnceLock::new(),
             recorder: OnceLock::new(),
         };
@@ -83,10 +83,10 @@ impl Store {
     pub(crate) fn review_rescues(&self, options: &OpenOptions<'_>, is_taken: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
         let mut pending = self.rescues.pending(&self.stored, options.may_write());
         pending.retain(|pending| {
-            (options.is_plan() || options.is_apply())
+            matches!(options.purpose, Purpose::Plan | Purpose::Apply)
                 && (self.stored.is_some() || !pending.unplaced_lineage().is_some_and(&is_taken))
         });
-        pending.iter().map(|pending| self.rescues.diagnostic(pending, options.is_apply())).collect()
+        pending.iter().map(|pending| self.rescues.diagnostic(pending, options.purpose == Purpose::Apply)).collect()
     }
 
     /// `None` if the workspace has no state yet.
@@ -131,7 +131,8 @@ impl Store {
     /// Where an apply reports its changes. Follow the apply with [`Store::write`], whether or not it succeeded.
     pub fn sink(&self) -> &dyn Sink {
         self.recorder.get_or_init(|| {
-            let writer = || Arc::new(Writer::new(Arc::clone(&self.slot), self.fingerprint(), self.is_interrupted));
+            let writer =
+                || Arc::new(Writer::new(Arc::clone(&self.slot), self.fingerprint(), self.is_interrupted.clone()));
             let writer = Arc::clone(self.writer.get_or_init(writer));
             Recorder::new(RecorderOptions {
                 stored: self.file_or_blank().clone(),

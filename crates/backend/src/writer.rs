@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use state::{Document, Fingerprint, Refusal, Snapshot};
 
 use crate::driver::{Error, Result, Slot};
+use crate::options::IsInterrupted;
 
 /// How long changes may go on starting while the backend takes no snapshot.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
@@ -18,7 +19,7 @@ const PAUSE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Writer {
     slot: Arc<dyn Slot>,
-    is_interrupted: fn() -> bool,
+    is_interrupted: IsInterrupted,
     down_since: Mutex<Option<Instant>>,
     /// One outage is waited for once.
     has_waited: AtomicBool,
@@ -26,7 +27,7 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn new(slot: Arc<dyn Slot>, stored: Option<Fingerprint>, is_interrupted: fn() -> bool) -> Self {
+    pub(crate) fn new(slot: Arc<dyn Slot>, stored: Option<Fingerprint>, is_interrupted: IsInterrupted) -> Self {
         let last_stored = Mutex::new(vec![stored]);
         Self { slot, is_interrupted, down_since: Mutex::default(), has_waited: AtomicBool::new(false), last_stored }
     }

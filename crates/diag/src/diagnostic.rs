@@ -20,6 +20,19 @@ pub struct ValueNote {
     pub statement: String,
 }
 
+/// The few kinds of problem that other code treats apart. It never goes by a summary, which is for people and clients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// A `required_version` that this release does not meet.
+    UnmetVersion,
+    /// A `required_version` that no release could meet.
+    InvalidVersion,
+    /// A reference that stops short, or has an index where a name belongs.
+    IncompleteReference,
+    /// An assertion of a `check` block, or its data source.
+    CheckBlock,
+}
+
 /// Boxed, so that a `Result` that may hold one stays small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic(Box<DiagnosticData>);
@@ -29,6 +42,7 @@ pub struct DiagnosticData {
     pub severity: Severity,
     /// Terraform's fixed headline for this kind of problem.
     pub summary: String,
+    pub topic: Option<Topic>,
     /// The cause and the remedy.
     pub detail: String,
     /// Whose words the summary and the detail are.
@@ -52,6 +66,7 @@ impl Diagnostic {
         Self(Box::new(DiagnosticData {
             severity,
             summary: summary.into(),
+            topic: None,
             detail: String::new(),
             voice: Voice::Own,
             subject: None,
@@ -75,6 +90,12 @@ impl Diagnostic {
     #[must_use]
     pub fn detail(mut self, detail: impl Into<String>) -> Self {
         self.0.detail = detail.into();
+        self
+    }
+
+    #[must_use]
+    pub fn topic(mut self, topic: Topic) -> Self {
+        self.0.topic = Some(topic);
         self
     }
 

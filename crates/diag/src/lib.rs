@@ -10,7 +10,7 @@ mod shell;
 mod source;
 mod suggest;
 
-pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, ValueNote};
+pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, Topic, ValueNote};
 pub use printable::{printable, printable_line};
 pub use shell::shell_word;
 pub use source::{Position, SourceFile, Span};

@@ -20,10 +20,10 @@ pub(crate) fn functions() -> Vec<Function> {
         on_path("dirname")
             .about("Gives a path without its last part.")
             .body(|call| Ok(clean(call.text(0).trim_end_matches(|character| character != '/')).into())),
-        on_path("abspath").about("Makes a path absolute.").purity(Purity::ReadsFiles).body(absolute),
+        on_path("abspath").about("Makes a path absolute.").purity(Purity::ReadsFolders).body(absolute),
         on_path("pathexpand")
             .about("Replaces a leading ~ with the home directory.")
-            .purity(Purity::ReadsFiles)
+            .purity(Purity::ReadsFolders)
             .body(|call| Ok(call.context.expand_home(call.text(0))?.into())),
         on_path("file")
             .about("Reads a UTF-8 text file.")

@@ -17,10 +17,18 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purity {
     Pure,
-    /// Files, or the working or home directory.
     ReadsFiles,
+    /// The working or the home directory: `abspath`, `pathexpand`.
+    ReadsFolders,
     /// The clock or chance: `timestamp`, `plantimestamp`, `uuid`, `bcrypt`.
     Impure,
+}
+
+impl Purity {
+    /// Whether the result is particular to the machine, and to the moment at which its disk is looked at.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::ReadsFiles | Self::ReadsFolders)
+    }
 }
 
 /// The surroundings of a call.

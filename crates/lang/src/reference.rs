@@ -189,7 +189,7 @@ impl Reader<'_> {
 
     fn invalid(&self, detail: String) -> Diagnostic {
         let span = self.traversal.steps.get(self.taken).map_or_else(|| self.traversal.span(), |step| step.span.clone());
-        Diagnostic::error("Invalid reference").detail(detail).at(&span)
+        Diagnostic::error("Invalid reference").topic(diag::Topic::IncompleteReference).detail(detail).at(&span)
     }
 
     fn one_of(&mut self, choices: &[(&str, Subject)]) -> Result<Subject, Diagnostic> {

@@ -14,6 +14,9 @@ use crate::plugin::{self, Address, Connection, Executable, Plugin, Target, start
 use crate::schema::cache::Cache;
 use crate::{Provider, ProviderSchema};
 
+/// The schema of every provider that a plan or state uses.
+pub type Schemas = BTreeMap<addrs::Provider, Arc<ProviderSchema>>;
+
 pub trait Launcher: Send + Sync {
     /// Cheap after the first call.
     fn schema(&self, provider: &addrs::Provider) -> Result<Arc<ProviderSchema>, Diagnostic>;

@@ -17,7 +17,7 @@ pub use call::{
     Planned, RawState,
 };
 pub use diagnostic::{ProviderDiagnostic, ProviderDiagnostics};
-pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource};
+pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};
 pub use provider::Provider;
 pub use schema::{
     Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema, SchemaBuilder,

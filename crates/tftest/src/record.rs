@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
-use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, StateFiles, Store};
+use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Purpose, StateFiles, Store};
 use diag::{Diagnostic, Diagnostics};
 use state::{Action, Attributes, Instance, Object, Sequence, Sink, SinkError, State};
 
@@ -115,9 +115,9 @@ impl Record {
 }
 
 fn open(path: &Path, diags: &mut Diagnostics) -> Option<Store> {
-    let files = StateFiles { read: Some(path.into()), write: None, backup: Some("-".into()) };
-    let backend = Backend::local().with_files(files).with_rescue_dir(path.parent()?);
-    backend.open(DEFAULT_WORKSPACE, &OpenOptions::new("test"), diags)
+    let files = StateFiles { read: Some(path.file_name()?.into()), write: None, backup: Some("-".into()) };
+    let backend = Backend::local(path.parent()?).with_files(files);
+    backend.open(DEFAULT_WORKSPACE, &OpenOptions::new(Purpose::Other("test")), diags)
 }
 
 /// Removes a folder if its states are all empty. One that has no state may be about to be locked.

@@ -23,7 +23,7 @@ pub use graph::{print_object_graph, print_resource_graph};
 pub use json::{Json, print_functions_json, print_outputs_json, print_plan_json, print_schemas_json, print_state_json};
 pub use printer::Printer;
 pub use progress::Progress;
-pub use schemas::Schemas;
+pub use provider::Schemas;
 pub use stream::EventStream;
 pub use style::{Paint, Style, whole_words};
 pub use test::{junit_report, print_test_event, test_abandoned_text, test_leftovers_text};

@@ -1,16 +1,10 @@
 //! Finding the schemas that give shape to plans and state, and decoding state with them.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use addrs::{AbsResourceInstance, DeposedKey, Provider, Resource};
 use cty::{Marks, Value};
 use diag::Diagnostic;
-use provider::{ProviderSchema, Schema};
+use provider::{Schema, Schemas};
 use state::{Attributes, Object, State};
-
-/// The schema of every provider that a plan or state uses.
-pub type Schemas = BTreeMap<Provider, Arc<ProviderSchema>>;
 
 pub(crate) fn resource_schema<'a>(
     schemas: &'a Schemas,

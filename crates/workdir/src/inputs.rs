@@ -1,7 +1,6 @@
 //! Values for the root module's variables: from the environment, files, flags and prompts.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::Path;
 
 use addrs::Name;
@@ -11,11 +10,27 @@ use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use engine::{VariableSource, VariableValue, Variables};
 use lang::{Body, BodySchema, Expr};
 
-use crate::context::Context;
-use crate::flags::Args;
+use crate::{Question, User, Workdir};
 
 /// How many undeclared names get a warning each, before the rest are counted in one.
 const NAMED_WARNINGS: usize = 2;
+
+/// One source of values that a caller names.
+#[derive(Clone)]
+pub enum Given {
+    /// `TF_VAR_*`, which every other source overrides.
+    Environment {
+        name: Name,
+        text: String,
+    },
+    /// `NAME=VALUE`.
+    Flag(String),
+    File(String),
+    Value {
+        name: Name,
+        value: Value,
+    },
+}
 
 /// What was given for one name. It is read only once the declaration is known, and only if nothing overrides it.
 #[derive(Clone)]
@@ -23,37 +38,50 @@ pub(crate) enum Input {
     Environment(String),
     Flag(String),
     Prompt(String),
+    Value(Value),
     File { expr: Expr, span: Span, automatic: bool },
 }
 
 /// The winning input for each name.
 #[derive(Clone, Default)]
-pub(crate) struct Inputs(pub BTreeMap<Name, Input>);
+pub struct Inputs(pub(crate) BTreeMap<Name, Input>);
 
-impl Inputs {
-    /// Later sources win: `TF_VAR_*`, the automatically loaded files, then `-var` and `-var-file` in the order given.
-    pub(crate) fn collect(args: &Args, diags: &mut Diagnostics) -> Self {
-        let mut inputs = Self::default();
-        for (name, text) in env::vars_os() {
-            if let Some(name) = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_")) {
-                inputs.0.insert(name.into(), Input::Environment(text.to_string_lossy().into_owned()));
+impl Workdir<'_> {
+    pub fn inputs(&self) -> crate::Result<Inputs> {
+        self.attempt(|diags| Some(self.read_inputs(diags)))
+    }
+
+    /// Later sources win: the environment, the automatically loaded files, then the rest in the order given.
+    pub fn read_inputs(&self, diags: &mut Diagnostics) -> Inputs {
+        let mut inputs = Inputs::default();
+        for given in &self.options.variables {
+            if let Given::Environment { name, text } = given {
+                inputs.0.insert(name.clone(), Input::Environment(text.clone()));
             }
         }
-        inputs.add_automatic_files(Path::new(""), diags);
-        for (option, value) in args.options() {
-            match option {
-                "var" => inputs.add_flag(value, diags),
-                "var-file" => inputs.add_file(value, false, diags),
-                _ => {}
+        self.add_automatic_files(&mut inputs, "", diags);
+        for given in &self.options.variables {
+            match given {
+                Given::Environment { .. } => {}
+                Given::Flag(flag) => inputs.add_flag(flag, diags),
+                Given::File(path) => inputs.add_file(&self.files(), path, false, diags),
+                Given::Value { name, value } => _ = inputs.0.insert(name.clone(), Input::Value(value.clone())),
             }
         }
         inputs
     }
 
-    pub(crate) fn add_automatic_files(&mut self, directory: &Path, diags: &mut Diagnostics) {
-        for path in config::automatic_variable_files(directory) {
-            self.add_file(&path.to_string_lossy(), true, diags);
+    /// Adds the files in a subfolder that load without being named.
+    pub fn add_automatic_files(&self, inputs: &mut Inputs, folder: &str, diags: &mut Diagnostics) {
+        for name in config::automatic_variable_files(&self.base().join(folder)) {
+            inputs.add_file(&self.files(), &Path::new(folder).join(name).to_string_lossy(), true, diags);
         }
+    }
+}
+
+impl Inputs {
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
     }
 
     fn add_flag(&mut self, flag: &str, diags: &mut Diagnostics) {
@@ -67,8 +95,8 @@ impl Inputs {
         diags.push(Diagnostic::error("Invalid -var option").detail(detail));
     }
 
-    fn add_file(&mut self, path: &str, automatic: bool, diags: &mut Diagnostics) {
-        let bytes = Files::Disk(".".into()).read(path);
+    fn add_file(&mut self, files: &Files, path: &str, automatic: bool, diags: &mut Diagnostics) {
+        let bytes = files.read(path);
         let bytes = bytes.map_err(|error| Diagnostic::error("Failed to read variables file").detail(&error.detail));
         let Some(bytes) = diags.report(bytes) else { return };
         let before = diags.len();
@@ -82,23 +110,23 @@ impl Inputs {
     }
 
     /// The values of the `const` variables, which module sources may need before anything else is evaluated.
-    pub(crate) fn constants(&self, module: &Module, diags: &mut Diagnostics) -> BTreeMap<Name, Value> {
+    pub fn constants(&self, module: &Module, diags: &mut Diagnostics) -> BTreeMap<Name, Value> {
         let constants = module.variables.values().filter(|variable| variable.constant);
         let value = |variable: &Variable| Some((variable.name.clone(), self.value(variable, diags)?.value));
         constants.filter_map(value).collect()
     }
 
     /// The values given for declared variables. The other names are reported.
-    pub(crate) fn values(&self, module: &Module, diags: &mut Diagnostics) -> Variables {
+    pub fn values(&self, module: &Module, diags: &mut Diagnostics) -> Variables {
         self.report_undeclared(|name| module.variables.contains_key(name), module, diags);
         let value = |variable: &Variable| Some((variable.name.clone(), self.value(variable, diags)?));
         module.variables.values().filter_map(value).collect()
     }
 
     /// As [`Inputs::values`], for an operation that needs every variable: it asks for those that are missing.
-    pub(crate) fn complete_values(mut self, cx: &Context, module: &Module, diags: &mut Diagnostics) -> Variables {
+    pub(crate) fn complete_values(mut self, user: &dyn User, module: &Module, diags: &mut Diagnostics) -> Variables {
         let required = || module.variables.values().filter(|variable| variable.default.is_none());
-        self.ask_for(cx, required());
+        self.ask_for(user, required());
         let values = self.values(module, diags);
         let missing = required().filter(|variable| !values.contains_key(&variable.name));
         diags.extend(missing.map(|variable| no_value(&variable.name, "it has no default").at(&variable.span)));
@@ -106,20 +134,21 @@ impl Inputs {
     }
 
     /// Asks for each of these variables that has no input, where questions are allowed and for as long as answers come.
-    pub(crate) fn ask_for<'a>(&mut self, cx: &Context, variables: impl Iterator<Item = &'a Variable>) {
-        for variable in variables.filter(|_| cx.can_prompt()) {
+    pub(crate) fn ask_for<'a>(&mut self, user: &dyn User, variables: impl Iterator<Item = &'a Variable>) {
+        for variable in variables.filter(|_| user.can_answer()) {
             if !self.0.contains_key(&variable.name) {
-                let Ok(answer) = ask(cx, variable) else { break };
+                let Ok(answer) = ask(user, variable) else { break };
                 self.0.insert(variable.name.clone(), Input::Prompt(answer));
             }
         }
     }
 
-    pub(crate) fn value(&self, variable: &Variable, diags: &mut Diagnostics) -> Option<VariableValue> {
+    pub fn value(&self, variable: &Variable, diags: &mut Diagnostics) -> Option<VariableValue> {
         let (text, source) = match self.0.get(&variable.name)? {
             Input::Environment(text) => (text, VariableSource::Environment),
             Input::Flag(text) => (text, VariableSource::Flag),
             Input::Prompt(text) => (text, VariableSource::Prompt),
+            Input::Value(value) => return Some(remembered(value.clone(), variable).into()),
             Input::File { expr, span, .. } => {
                 if variable.marks().is_empty() {
                     span.disclose();
@@ -133,22 +162,25 @@ impl Inputs {
     }
 
     /// Reports the errors, but no warnings, for a command that has no use for the values.
-    pub(crate) fn check(&self, module: &Module, diags: &mut Diagnostics) {
+    pub fn check(&self, module: &Module, diags: &mut Diagnostics) {
         module.variables.values().for_each(|variable| drop(self.value(variable, diags)));
         let is_flag = |name: &Name| matches!(self.0.get(name), Some(Input::Flag(_)));
         self.report_undeclared(|name| module.variables.contains_key(name) || !is_flag(name), module, diags);
     }
 
-    /// Warns of the values in files that no variable takes.
-    pub(crate) fn warn_of_undeclared(&self, module: &Module, diags: &mut Diagnostics) {
+    /// A warning for each value in a file that no variable takes.
+    pub fn undeclared_in_files(&self, module: &Module) -> Diagnostics {
+        let mut warnings = Diagnostics::new();
         let is_flag = |name: &Name| matches!(self.0.get(name), Some(Input::Flag(_)));
-        self.report_undeclared(|name| module.variables.contains_key(name) || is_flag(name), module, diags);
+        self.report_undeclared(|name| module.variables.contains_key(name) || is_flag(name), module, &mut warnings);
+        warnings
     }
 
     /// With no declaration to go by, text is an expression if it can be read as a constant one.
-    pub(crate) fn undeclared_value(&self, name: &Name, diags: &mut Diagnostics) -> Option<VariableValue> {
+    pub fn undeclared_value(&self, name: &Name, diags: &mut Diagnostics) -> Option<VariableValue> {
         let value = match self.0.get(name)? {
             Input::File { expr, .. } => diags.report(expr.constant())?,
+            Input::Value(value) => value.clone(),
             Input::Environment(text) | Input::Flag(text) | Input::Prompt(text) => {
                 parse_expression(text, name).unwrap_or_else(|_| Value::string(text.as_str()))
             }
@@ -170,6 +202,9 @@ impl Inputs {
             };
             match input {
                 Input::Flag(_) => diags.push(Diagnostic::error("Value for undeclared variable").detail(detail("-var"))),
+                Input::Value(_) => {
+                    diags.push(Diagnostic::error("Value for undeclared variable").detail(detail("The caller")))
+                }
                 Input::File { expr, .. } if expr.constant().is_ok() => {
                     in_files += 1;
                     if in_files <= NAMED_WARNINGS {
@@ -206,9 +241,12 @@ fn declares_variables(body: &Body, diags: &mut Diagnostics) -> bool {
     !content.blocks.is_empty()
 }
 
-fn ask(cx: &Context, variable: &Variable) -> std::io::Result<String> {
-    let ask = if variable.sensitive || variable.ephemeral { Context::ask_secret } else { Context::ask };
-    ask(cx, &format!("var.{}", variable.name), variable.description.as_deref().unwrap_or_default())
+fn ask(user: &dyn User, variable: &Variable) -> std::io::Result<String> {
+    user.answer(&Question {
+        text: &format!("var.{}", variable.name),
+        description: variable.description.as_deref().unwrap_or_default(),
+        is_secret: variable.sensitive || variable.ephemeral,
+    })
 }
 
 fn parse(text: &str, variable: &Variable) -> Result<Value, Diagnostics> {

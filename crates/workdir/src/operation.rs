@@ -1,172 +1,119 @@
-//! What `plan`, `apply`, `destroy`, `refresh` and `import` share: the way from a folder to a running engine and back.
+//! A configuration with its locked state and its providers: what plans, applies, refreshes and imports.
 
-mod generated;
-pub(crate) mod plan_file;
-pub(crate) mod request;
-
-use std::mem;
 use std::sync::Arc;
 
+use addrs::{AbsResourceInstance, ResourceMode, Target};
+use backend::{Backend, Purpose, Store};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
-use engine::{ApplyOptions, Engine, PlanOptions, Variables};
-use plan::{Mode, Plan};
+use engine::{ApplyOptions, Engine, EventSink, PlanOptions, Variables};
+use plan::Plan;
 use state::State;
-use views::{Counts, Paint, Progress};
 
-pub(crate) use self::generated::GeneratedConfig;
-use crate::backend::{self, Backend, StateOptions, Store};
-use crate::command::Failure;
-use crate::configuration::Root;
-use crate::context::Context;
-use crate::flags::Args;
-use crate::plugins::Plugins;
+use crate::{Plugins, Result, Root, Workdir};
 
-/// A configuration, its locked state and its providers. Dropping it releases the lock and then ends the providers.
-pub(crate) struct Operation<'a> {
-    cx: &'a Context,
-    pub backend: Backend,
-    pub workspace: String,
-    state_options: StateOptions,
-    pub store: Store,
-    pub config: Arc<Config>,
-    pub engine: Engine,
-    pub progress: Arc<Progress>,
-    pub plugins: Plugins,
+/// Dropping it releases the lock and then ends the providers.
+pub struct Operation<'u> {
+    pub(crate) workdir: Workdir<'u>,
+    pub(crate) backend: Backend,
+    pub(crate) store: Store,
+    pub(crate) variables: Variables,
+    workspace: String,
+    config: Arc<Config>,
+    engine: Engine,
+    plugins: Plugins,
 }
 
-impl<'a> Operation<'a> {
-    /// Starts from the files in the working folder, and also returns a value for every variable that needs one.
-    /// `purpose` is what the lock tells others.
-    pub(crate) fn from_folder(
-        cx: &'a Context,
-        args: &Args,
-        mut root: Root,
-        purpose: &str,
-    ) -> Result<(Self, Variables), Failure> {
-        let backend = cx.backend(args, &root.module)?;
-        let plugins = cx.plugins()?;
-        let inputs = cx.inputs(args)?;
-        let config = cx.load_tree(&mut root, &inputs)?;
+impl<'u> Workdir<'u> {
+    /// Starts from the files in the folder, and asks for each variable that needs a value and has none.
+    pub fn begin(&self, mut root: Root, purpose: Purpose, events: Arc<dyn EventSink>) -> Result<Operation<'u>> {
+        let backend = self.backend(&root.module)?;
+        let plugins = self.plugins()?;
+        let inputs = self.inputs()?;
+        let config = self.load_tree(&mut root, &inputs)?;
         plugins.check_lock(&config)?;
-        let variables = cx.attempt(|diags| Some(inputs.complete_values(cx, &config.module, diags)))?;
-        Ok((Self::start(cx, args, backend, plugins, config, purpose)?, variables))
+        let variables = self.attempt(|diags| Some(inputs.complete_values(&*self.user, &config.module, diags)))?;
+        Ok(Operation { variables, ..self.start(backend, plugins, config, purpose, events)? })
     }
 
     pub(crate) fn start(
-        cx: &'a Context,
-        args: &Args,
+        &self,
         backend: Backend,
         mut plugins: Plugins,
         config: Arc<Config>,
-        purpose: &str,
-    ) -> Result<Self, Failure> {
-        cx.note(plugins.override_warning.take());
-        let progress = Arc::new(cx.progress());
-        let host = cx.host(args, progress.clone())?;
+        purpose: Purpose,
+        events: Arc<dyn EventSink>,
+    ) -> Result<Operation<'u>> {
+        self.user.note(plugins.override_warning.take().into_iter().collect());
+        let host = self.host(events)?;
         let workspace = host.workspace.clone();
         let engine = plugins.engine(config.clone(), host);
         // Providers take longer to start than anything else here, so they do that while the state is fetched.
         engine.prestart();
 
-        let store = backend::lock(cx, args, &backend, &workspace, purpose)?;
+        let store = self.lock(&backend, &workspace, purpose)?;
         plugins.check_available(&config, store.state())?;
-        Ok(Self {
-            cx,
-            backend,
-            workspace,
-            state_options: backend::state_options(args),
-            store,
-            config,
-            engine,
-            progress,
-            plugins,
+        let (workdir, variables) = (self.clone(), Variables::new());
+        Ok(Operation { workdir, backend, store, variables, workspace, config, engine, plugins })
+    }
+}
+
+impl Operation<'_> {
+    pub fn config(&self) -> &Arc<Config> {
+        &self.config
+    }
+
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    pub fn plugins(&self) -> &Plugins {
+        &self.plugins
+    }
+
+    /// Plans with the operation's own variables. A plan that failed is still returned where there is one.
+    pub fn plan(&self, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
+        self.engine.plan(self.store.state(), PlanOptions { variables: self.variables.clone(), ..options }, diags)
+    }
+
+    /// Makes the changes, and stores the state whatever happens.
+    pub fn apply(mut self, plan: Plan) -> Result<State> {
+        self.store.check_current()?;
+        let mut variables = std::mem::take(&mut self.variables);
+        variables.retain(|name, _| self.config.module.variables.get(name).is_some_and(|variable| variable.ephemeral));
+        let mut diags = Diagnostics::new();
+        let state = self.engine.apply(plan, ApplyOptions { variables, inspector: None }, self.store.sink(), &mut diags);
+        let workdir = self.workdir.clone();
+        workdir.attempt(|found| {
+            found.extend(diags);
+            found.report(self.commit(state?))
         })
     }
 
-    /// A plan that failed is still returned where there is one, beside the errors.
-    pub(crate) fn plan(&self, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
-        let plan = self.engine.plan(self.store.state(), options, diags);
-        self.progress.finish();
-        plan
+    /// Stores what the providers now say of each object.
+    pub fn refresh(self, targets: Vec<Target>) -> Result<State> {
+        if !self.store.state().resources.keys().any(|address| address.resource.mode == ResourceMode::Managed) {
+            let detail = "The state has no managed objects, so there are none to read.";
+            self.workdir.user.note(Diagnostic::warning("Empty or non-existent state").detail(detail).into());
+        }
+        let (state, variables) = (self.store.state(), self.variables.clone());
+        let state = self.workdir.attempt(|diags| self.engine.refresh(state, variables, targets, diags))?;
+        self.commit(state)
     }
 
-    pub(crate) fn show_plan(&self, plan: &Plan) -> Result<(), Diagnostic> {
-        if let Some(events) = self.cx.events() {
-            events.plan(plan);
-            self.cx.send_events();
-            return Ok(());
-        }
-        let schemas =
-            self.plugins.schemas(plan.changes.iter().chain(&plan.drift).map(|change| &change.provider.provider))?;
-        self.cx.print(|out| views::print_plan(out, plan, &schemas, self.cx.style()))
-    }
-
-    /// Applies the plan, saves the state whatever happens, and reports. `is_destroy` chooses the closing line.
-    pub(crate) fn apply(mut self, plan: Plan, variables: Variables, is_destroy: bool) -> Result<(), Failure> {
-        let cx = self.cx;
-        self.store.check_current()?;
-        let mut diags = Diagnostics::new();
-        let state = self.engine.apply(plan, ApplyOptions { variables, inspector: None }, self.store.sink(), &mut diags);
-        let counts = self.progress.finish();
-        let failed = diags.has_errors();
-        cx.note(diags);
-        let state = state.ok_or(Failure::Reported)?;
-        backend::save(cx, &mut self.store, &state)?;
-        self.finish()?;
-        if failed {
-            return Err(Failure::Reported);
-        }
-        cx.show(&[]);
-        show_counts(cx, counts, is_destroy);
-        if !is_destroy {
-            show_outputs(cx, &state);
-        }
-        mem::forget(state);
-        Ok(())
+    /// Stores one more object.
+    pub fn import(self, address: &AbsResourceInstance, id: &str) -> Result<State> {
+        let (state, variables) = (self.store.state(), &self.variables);
+        let state = self.workdir.attempt(|diags| self.engine.import(state, variables, address, id, diags))?;
+        self.commit(state)
     }
 
     /// Releases the lock and ends the providers.
-    pub(crate) fn finish(self) -> Result<(), Failure> {
-        // The process is about to end, and freeing a large configuration piece by piece would only delay that.
-        mem::forget((self.engine, self.config));
-        self.cx.unlock(self.store)
+    pub fn finish(self) -> Result<()> {
+        self.workdir.unlock(self.store)
     }
-}
 
-/// Reads the root module. Without any configuration, only destroying makes sense.
-pub(crate) fn load_root(cx: &Context, mode: Mode) -> Result<Root, Failure> {
-    let root = cx.load_root(".")?;
-    if root.module.files.is_empty() && mode != Mode::Destroy {
-        let detail = "This folder has no .tf file, so the plan would be to destroy everything. Change to the folder \
-                      with the configuration, or ask for that with -destroy.";
-        return Err(Diagnostic::error("No configuration files").detail(detail).into());
-    }
-    Ok(root)
-}
-
-fn show_counts(cx: &Context, counts: Counts, is_destroy: bool) {
-    match cx.events() {
-        Some(events) => events.applied(counts, is_destroy),
-        None => cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldGreen, counts.closing_line(is_destroy)))),
-    }
-}
-
-pub(crate) fn show_outputs(cx: &Context, state: &State) {
-    if let Some(events) = cx.events() {
-        events.outputs(&state.outputs);
-    } else if !state.outputs.is_empty() {
-        let heading = cx.paint(Paint::BoldGreen, "Outputs:");
-        cx.out.bytes(format!("\n{heading}\n\n{}", views::outputs_text(&state.outputs)));
-    }
-}
-
-impl Context {
-    /// Shows the engine's events, as text or in the stream of `-json`.
-    pub(crate) fn progress(&self) -> Progress {
-        match self.events() {
-            Some(events) => Progress::json(events.clone()),
-            None => Progress::text(self.out.printer(), self.style()),
-        }
+    fn commit(self, state: State) -> Result<State> {
+        self.workdir.commit(self.store, &state).map(|()| state)
     }
 }

@@ -6,21 +6,16 @@ use std::sync::Arc;
 use addrs::Provider;
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
-use engine::{Engine, EventSink, Host};
+use engine::{Engine, Host};
 use install::{LockFile, NotInstalled};
-use provider::{Launcher, PluginLauncher, PluginOptions, PluginSource};
+use provider::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};
 use state::State;
-use views::Schemas;
 
 use crate::backend::RemoteStates;
-use crate::cli_config;
-use crate::command::Failure;
-use crate::context::{Context, path_setting, setting};
-use crate::flags::Args;
-use crate::signals::{self, Watch};
+use crate::{Shield, Workdir};
 
-/// Dropping it ends every provider process. Until then, a signal only requests a stop.
-pub(crate) struct Plugins {
+/// Dropping it ends every provider process.
+pub struct Plugins {
     pub lock: LockFile,
     pub launcher: Arc<PluginLauncher>,
     /// To be shown by the commands that plan or apply.
@@ -28,18 +23,22 @@ pub(crate) struct Plugins {
     available: BTreeSet<Provider>,
     /// Those that need no entry in the lock file.
     unlocked: BTreeSet<Provider>,
-    _watch: Watch,
+    _shield: Shield,
 }
 
-impl Plugins {
+impl Workdir<'_> {
+    pub fn plugins(&self) -> crate::Result<Plugins> {
+        self.attempt(|diags| self.find_plugins(NotInstalled::for_operation, diags))
+    }
+
     /// Checks the installed packages against the lock file, and starts nothing yet. `None` comes with errors.
-    pub(crate) fn find(cx: &Context, refusal: fn(NotInstalled) -> Diagnostic, diags: &mut Diagnostics) -> Option<Self> {
+    pub fn find_plugins(&self, refusal: fn(NotInstalled) -> Diagnostic, diags: &mut Diagnostics) -> Option<Plugins> {
         let before = diags.len();
-        let settings = cli_config::load(cx);
-        let lock = LockFile::read(diags);
-        let mut sources = diags.report(reattached()).filter(|_| !diags.has_errors_since(before))?;
+        let settings = self.user.cli_config();
+        let lock = LockFile::read_in(&self.directory, diags);
+        let mut sources = diags.report(self.reattached()).filter(|_| !diags.has_errors_since(before))?;
         let mut unlocked: BTreeSet<Provider> = sources.keys().cloned().collect();
-        let installed = install::verified_providers(&cx.data_dir, &lock, settings, &unlocked);
+        let installed = install::verified_providers(&self.data_dir(), &lock, settings, &unlocked);
         for (provider, found) in diags.report(installed.map_err(refusal))? {
             sources.insert(provider, PluginSource::Executable { path: found.path, digest: found.digest });
         }
@@ -47,26 +46,39 @@ impl Plugins {
         let options = PluginOptions {
             cache_directory: install::cache_directory(),
             logs: tracing::enabled!(target: "provider", tracing::Level::ERROR),
-            remote_state: Some(Arc::new(RemoteStates)),
-            ..PluginOptions::default()
+            remote_state: Some(Arc::new(RemoteStates(self.directory.clone()))),
+            working_directory: Some(self.directory.clone()).filter(|directory| !directory.as_os_str().is_empty()),
         };
-        Some(Self {
+        Some(Plugins {
             lock,
             override_warning: settings.dev_override_warning(),
             available: sources.keys().cloned().collect(),
             unlocked,
             launcher: Arc::new(PluginLauncher::new(sources, options)),
-            _watch: signals::watch(),
+            _shield: self.user.shield(),
         })
     }
 
+    /// The providers that someone else runs.
+    pub fn reattached(&self) -> Result<BTreeMap<Provider, PluginSource>, Diagnostic> {
+        let Some(json) = &self.options.reattach else { return Ok(BTreeMap::new()) };
+        let entries = PluginSource::parse_reattach(json)?.into_iter().map(|(name, source)| match name.parse() {
+            Ok(provider) => Ok((provider, source)),
+            Err(error) => Err(Diagnostic::error("Invalid TF_REATTACH_PROVIDERS")
+                .detail(format!("{name:?} is not a provider's source address: {error}"))),
+        });
+        entries.collect()
+    }
+}
+
+impl Plugins {
     /// Fails if the lock file does not satisfy the configuration.
-    pub(crate) fn check_lock(&self, config: &Config) -> Result<(), Diagnostic> {
+    pub fn check_lock(&self, config: &Config) -> Result<(), Diagnostic> {
         self.lock.check_requirements(&config.requirements(), |provider| self.unlocked.contains(provider))
     }
 
     /// Fails for each provider that the configuration or the state needs and that is not there.
-    pub(crate) fn check_available(&self, config: &Config, state: &State) -> Result<(), Diagnostics> {
+    pub fn check_available(&self, config: &Config, state: &State) -> Result<(), Diagnostics> {
         let mut missing = needed_providers(config, state);
         missing.retain(|provider| !self.available.contains(provider) && *provider != Provider::built_in());
         let error = |provider: &Provider| {
@@ -80,7 +92,7 @@ impl Plugins {
     }
 
     /// The schemas of these providers, which may repeat.
-    pub(crate) fn schemas<'a>(&self, providers: impl IntoIterator<Item = &'a Provider>) -> Result<Schemas, Diagnostic> {
+    pub fn schemas<'a>(&self, providers: impl IntoIterator<Item = &'a Provider>) -> Result<Schemas, Diagnostic> {
         let mut schemas = Schemas::new();
         for provider in providers {
             if !schemas.contains_key(provider) {
@@ -94,7 +106,7 @@ impl Plugins {
         Ok(schemas)
     }
 
-    pub(crate) fn engine(&self, config: Arc<Config>, host: Host) -> Engine {
+    pub fn engine(&self, config: Arc<Config>, host: Host) -> Engine {
         Engine::new(config, self.launcher.clone(), host)
     }
 }
@@ -105,51 +117,10 @@ impl Drop for Plugins {
     }
 }
 
-pub(crate) fn needed_providers(config: &Config, state: &State) -> BTreeSet<Provider> {
+pub fn needed_providers(config: &Config, state: &State) -> BTreeSet<Provider> {
     config.requirements().into_keys().chain(providers_in(state)).collect()
 }
 
-pub(crate) fn providers_in(state: &State) -> BTreeSet<Provider> {
+pub fn providers_in(state: &State) -> BTreeSet<Provider> {
     state.resources.values().map(|resource| resource.provider.provider.clone()).collect()
-}
-
-/// The providers in `TF_REATTACH_PROVIDERS`.
-pub(crate) fn reattached() -> Result<BTreeMap<Provider, PluginSource>, Diagnostic> {
-    let Some(json) = setting("TF_REATTACH_PROVIDERS") else { return Ok(BTreeMap::new()) };
-    let entries = PluginSource::parse_reattach(&json)?.into_iter().map(|(name, source)| match name.parse() {
-        Ok(provider) => Ok((provider, source)),
-        Err(error) => Err(Diagnostic::error("Invalid TF_REATTACH_PROVIDERS")
-            .detail(format!("{name:?} is not a provider's source address: {error}"))),
-    });
-    entries.collect()
-}
-
-impl Context {
-    pub(crate) fn plugins(&self) -> Result<Plugins, Failure> {
-        self.attempt(|diags| Plugins::find(self, NotInstalled::for_operation, diags))
-    }
-
-    /// The engine's surroundings. It honours `-parallelism`, and is stopped by signals.
-    pub(crate) fn host(&self, args: &Args, events: Arc<dyn EventSink>) -> Result<Host, Failure> {
-        let working_directory = std::env::current_dir()
-            .map_err(|error| Failure::Plain(format!("The current folder cannot be used: {error}")))?;
-        let temp_directory =
-            path_setting("TF_TEMP_DIR").or_else(|| path_setting("TMPDIR")).unwrap_or_else(|| "/tmp".into());
-        let usual = Host::new(working_directory, self.original_dir.join(temp_directory));
-        let parallelism = match args.integer("parallelism").filter(|&given| given != 0) {
-            None => usual.parallelism,
-            Some(given) => usize::try_from(given).map_err(|_| {
-                Diagnostic::error("Invalid parallelism value").detail(format!("It must be positive, and is {given}."))
-            })?,
-        };
-        Ok(Host {
-            original_directory: self.original_dir.clone(),
-            home: path_setting("HOME"),
-            workspace: self.workspace()?,
-            parallelism: sys::process::room_for_jobs(parallelism),
-            events,
-            stop: signals::stop(),
-            ..usual
-        })
-    }
 }

@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use addrs::{ResourceMode, Targets};
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Change, Mode, Plan};
-use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
 
@@ -19,17 +18,17 @@ use self::applier::Applier;
 use self::ledger::Ledger;
 use crate::blueprint::{Blueprint, ROOT};
 use crate::schedule::Schedule;
-use crate::walk::{Processes, Settings, Walk, WalkKind, Witness, set_output};
-use crate::{ApplyOptions, Event, Host, Variables};
+use crate::walk::{Ground, Settings, Walk, WalkKind, Witness, set_output};
+use crate::{ApplyOptions, Event, Variables};
 
 pub(crate) fn apply(
-    blueprint: &Blueprint<'_>,
-    (host, launcher): (&Host, &dyn Launcher),
+    ground: Ground<'_>,
     plan: &Plan,
     options: ApplyOptions<'_>,
     sink: &dyn Sink,
     diags: &mut Diagnostics,
 ) -> Option<State> {
+    let Ground { blueprint, host, processes } = ground;
     if plan.errored {
         let detail = "Planning failed, so this plan does not have all the changes. Mend the errors and plan again.";
         diags.push(Diagnostic::error("Cannot apply incomplete plan").detail(detail));
@@ -49,18 +48,17 @@ pub(crate) fn apply(
         }
     }
 
-    let processes = Processes::new(launcher, &host.stop, false);
     let settings = Settings {
         timestamp: Some(plan.timestamp),
         planned: (plan.mode == Mode::Normal).then_some(plan),
         ..Settings::new(if plan.mode == Mode::Normal { WalkKind::Apply } else { WalkKind::ApplyToState }, &variables)
     };
-    let mut walk = Walk::new(blueprint, host, &processes, settings);
+    let mut walk = Walk::new(ground, settings);
     walk.reclaim_temp_in_state(&plan.prior_state);
     walk.checks.expect_planned(blueprint, &plan.checks);
     walk.witness = Witness::recall(&plan.function_results);
     let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
-    applier.providers().for_each(|provider| launcher.prestart(provider));
+    applier.providers().for_each(|provider| processes.prestart(provider));
     let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);
     let unstarted = if succeeded { Vec::new() } else { unstarted(&applier, plan) };
     drop(applier);

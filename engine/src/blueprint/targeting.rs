@@ -1,6 +1,6 @@
 //! `-target`: which nodes and instances take part.
 
-use addrs::{AbsResourceInstance, Target, Targets};
+use addrs::{AbsResourceInstance, DeposedKey, Target, Targets};
 use graph::NodeId;
 
 use super::{Blueprint, Resource};
@@ -30,10 +30,11 @@ impl Selection {
         self.is_everything() || self.targets.contains(address)
     }
 
-    /// Tells which instances of an included resource take part. One that is only depended on has all of its own.
-    pub(crate) fn of(&self, resource: &Resource<'_>) -> impl Fn(&AbsResourceInstance) -> bool {
+    /// Tells which objects of an included resource take part. One that is only depended on has all of its current ones:
+    /// nothing depends on a deposed object.
+    pub(crate) fn of(&self, resource: &Resource<'_>) -> impl Fn(&AbsResourceInstance, Option<&DeposedKey>) -> bool {
         let is_named = !self.is_everything() && self.targets.touches(&resource.address);
-        move |address| !is_named || self.names(address)
+        move |address, deposed| (!is_named && deposed.is_none()) || self.names(address)
     }
 }
 

@@ -3,7 +3,7 @@
 use addrs::ModuleInstance;
 use diag::Diagnostics;
 use lang::Reference;
-use plan::{Action, Change, Mode, Reason};
+use plan::{Action, Change, Reason};
 use provider::Object;
 
 use super::planner::Planner;
@@ -66,14 +66,14 @@ impl Planner<'_> {
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
         let read_later = |reason, after| {
-            if self.plan_settings.mode != Mode::RefreshOnly {
+            if self.plan_settings.goal.proposes_changes() {
                 let change = self.new_change(instance, Action::Read, instance.null(), after);
                 self.add(instance, Change { reason: Some(reason), ..change });
             }
         };
         if must_wait || !config.is_wholly_known() {
             let value = instance.unread(&config);
-            if self.plan_settings.mode == Mode::Normal {
+            if self.plan_settings.goal.keeps_changes() {
                 volatile::explain_arguments(instance, &config, diags);
             }
             instance.publish(&volatile::trace(&config, &value, true));

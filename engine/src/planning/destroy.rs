@@ -11,22 +11,17 @@ use plan::{Action, Change, OutputChange, Plan};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::planner::sort;
+use crate::Variables;
 use crate::blueprint::{Blueprint, Resource, ResourceId, needed};
 use crate::instance::Instance;
-use crate::walk::{Checks, Job, Phase, Processes, Settings, StoredResources, Walk, WalkKind};
-use crate::{Host, Variables};
+use crate::walk::{Checks, Ground, Job, Phase, Settings, StoredResources, Walk, WalkKind};
 
-pub(super) fn plan_deletes(
-    blueprint: &Blueprint<'_>,
-    (host, processes): (&Host, &Processes<'_>),
-    variables: &Variables,
-    plan: &mut Plan,
-    diags: &mut Diagnostics,
-) {
+pub(crate) fn plan_deletes(ground: Ground<'_>, variables: &Variables, plan: &mut Plan, diags: &mut Diagnostics) {
+    let blueprint = ground.blueprint;
     let doomed = doomed(blueprint, plan);
     let providers = doomed.keys().map(|&id| blueprint.providers[blueprint.resources[id].provider].node);
     let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(WalkKind::PlanDeletes, variables) };
-    let walk = Walk::new(blueprint, host, processes, settings);
+    let walk = Walk::new(ground, settings);
     let phase = Destroy {
         walk: &walk,
         plan,

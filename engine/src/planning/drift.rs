@@ -1,9 +1,10 @@
 //! Loads a stored object for a plan, and notes what has happened to it since.
 
 use diag::Diagnostics;
-use plan::{Action, Mode};
+use plan::Action;
 use provider::Object;
 
+use super::goal::Goal;
 use super::planner::Planner;
 use crate::instance::Instance;
 use crate::walk::Record;
@@ -25,7 +26,7 @@ impl Planner<'_> {
             value if value.eq_ignoring_marks(&previous.object.value) => Action::NoOp,
             _ => Action::Update,
         };
-        let shows_move = self.plan_settings.mode == Mode::RefreshOnly && self.moved.origin(&instance.address).is_some();
+        let shows_move = self.plan_settings.goal == Goal::Refresh && self.moved.origin(&instance.address).is_some();
         if instance.deposed.is_none() && (action != Action::NoOp || shows_move) {
             let drift = self.new_change(instance, action, previous.object.value.clone(), object.value.clone());
             self.drift.lock().push(drift);

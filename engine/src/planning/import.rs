@@ -2,15 +2,15 @@
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Importing, Mode};
+use plan::Importing;
 use state::State;
 
+use super::goal::Goal;
 use super::planner::{PlanSettings, Planner};
-use crate::blueprint::Blueprint;
 use crate::instance::Instance;
 use crate::moves::Moved;
-use crate::walk::{Processes, Settings, Walk, WalkKind, no_target};
-use crate::{Host, Variables};
+use crate::walk::{Ground, Settings, Walk, WalkKind, no_target};
+use crate::{PlanOptions, Variables};
 
 impl Planner<'_> {
     /// Writes a block for an imported object, and plans against it as if the user had written it.
@@ -52,12 +52,14 @@ impl Planner<'_> {
 
 /// Returns the state with one more object in it.
 pub(crate) fn import_one(
-    blueprint: &Blueprint<'_>,
-    (host, processes): (&Host, &Processes<'_>),
-    (state, variables): (&State, &Variables),
-    (address, id): (&AbsResourceInstance, &str),
+    ground: Ground<'_>,
+    state: &State,
+    variables: &Variables,
+    address: &AbsResourceInstance,
+    id: &str,
     diags: &mut Diagnostics,
 ) -> Option<State> {
+    let blueprint = ground.blueprint;
     if blueprint.resource_at(&address.config()).is_none_or(|resource| resource.config.is_none()) {
         diags.push(no_target(address, "Add a resource block for it first."));
         return None;
@@ -69,17 +71,18 @@ pub(crate) fn import_one(
         diags.push(Diagnostic::error("Resource already managed by Terraform").detail(detail));
         return None;
     }
-    let plan_settings = PlanSettings {
-        mode: Mode::RefreshOnly,
-        skip_refresh: true,
-        import: Some((address, id)),
-        ..PlanSettings::default()
-    };
-    let walk = Walk::new(blueprint, host, processes, Settings::new(WalkKind::Import, variables));
+    let options = PlanOptions::default();
+    let plan_settings = PlanSettings { goal: Goal::Import { address, id }, ..PlanSettings::new(&options) };
+    let walk = Walk::new(ground, Settings::new(WalkKind::Import, variables));
     let moved = Moved::unmoved(state.clone());
     let planner = Planner::new(&walk, &plan_settings, &moved);
     walk.run(&blueprint.graph, &planner, None, diags).then_some(())?;
-    let mut plan = crate::PlanOptions::default().empty_plan(blueprint);
+    let mut plan = options.empty_plan(blueprint);
     planner.finish(&mut plan, diags);
-    Some(plan.prior_state)
+    // As in Terraform, the results of checks and the new object's dependencies wait for the next apply.
+    let mut state = State { checks: Vec::new(), ..plan.prior_state };
+    if let Some(object) = state.current_mut(address) {
+        object.dependencies = Default::default();
+    }
+    Some(state)
 }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Importing, Mode};
+use plan::Importing;
 
+use super::goal::Goal;
 use super::planner::Planner;
 use crate::blueprint::Resource;
 use crate::instance::Instance;
@@ -18,12 +19,12 @@ pub(super) struct Imports(BTreeMap<AbsResourceInstance, Box<Importing>>);
 impl Imports {
     pub(super) fn evaluate(planner: &Planner<'_>, resource: &Resource<'_>, diags: &mut Diagnostics) -> Self {
         let mut imports = Self::default();
-        if let Some((address, id)) =
-            planner.plan_settings.import.filter(|(address, _)| address.config() == resource.address)
+        if let Goal::Import { address, id } = planner.plan_settings.goal
+            && address.config() == resource.address
         {
             imports.0.insert(address.clone(), Box::new(Importing::Id(id.to_owned())));
         }
-        for import in resource.imports.iter().filter(|_| planner.plan_settings.mode == Mode::Normal) {
+        for import in resource.imports.iter().filter(|_| planner.plan_settings.goal.keeps_changes()) {
             if resource.config.is_none() && import.for_each.is_none() && !planner.plan_settings.generate_config {
                 let remedy = "Add a resource block, or have one written with -generate-config-out=FILE.";
                 diags.push(no_target(&resource.address, remedy).at(&import.to.span));
@@ -37,7 +38,7 @@ impl Imports {
             }
         }
         let is_undeclared = resource.config.is_none() && !resource.imports.is_empty();
-        if is_undeclared && planner.plan_settings.mode == Mode::Normal && imports.0.is_empty() && !diags.has_errors() {
+        if is_undeclared && planner.plan_settings.goal.keeps_changes() && imports.0.is_empty() && !diags.has_errors() {
             let detail = format!("An import with an empty for_each names {}. {ADD_BLOCK}", resource.address);
             diags.push(Diagnostic::error("Resource has no configuration").detail(detail));
         }

@@ -6,7 +6,7 @@ use addrs::{ConfigResource, ModuleInstance};
 use cty::Marks;
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Expansion;
-use plan::{Action, Change, Importing, Mode, Reason};
+use plan::{Action, Change, Importing, Reason};
 
 use super::planner::Planner;
 use super::volatile;
@@ -25,7 +25,7 @@ impl Planner<'_> {
         let import = import.filter(|_| self.moved.state.object(&instance.address, None).is_none());
         let record = match import {
             Some(import) => instance.import(import, diags)?,
-            None if self.plan_settings.import.is_some() => {
+            None if !self.plan_settings.goal.visits_stored_objects() => {
                 let stored = self.moved.state.object(&instance.address, None);
                 match stored.and_then(|stored| crate::walk::decode(instance.resource, stored)) {
                     Some(value) => instance.publish(&value),
@@ -46,10 +46,8 @@ impl Planner<'_> {
         import: Option<&Importing>,
         diags: &mut Diagnostics,
     ) -> Option<()> {
-        let change = match self.plan_settings.mode {
-            Mode::RefreshOnly => None,
-            _ => self.plan_change(instance, &record, diags),
-        };
+        let change =
+            self.plan_settings.goal.proposes_changes().then(|| self.plan_change(instance, &record, diags)).flatten();
         // Until a change is made, the object may still depend on what it used to.
         let dependencies = || self.dependencies(instance.resource);
         record.dependencies = match &change {
@@ -60,7 +58,7 @@ impl Planner<'_> {
         };
         record.create_before_destroy = instance.resource.create_before_destroy;
         self.store(instance, Some(&record), diags)?;
-        if self.plan_settings.mode == Mode::RefreshOnly {
+        if !self.plan_settings.goal.proposes_changes() {
             let value = &record.object.value;
             let value = if value.is_null() {
                 instance.publish_absence();
@@ -75,7 +73,7 @@ impl Planner<'_> {
         let change = Change { importing: import.cloned().map(Box::new), ..change? };
         let (after, action) = (change.after.clone(), change.action);
         self.add(instance, change);
-        if action.is_replace() && self.plan_settings.mode == Mode::Normal {
+        if action.is_replace() && self.plan_settings.goal.keeps_changes() {
             diags.report(instance.check_may_destroy())?;
         }
         instance.check_postconditions(&after, diags)
@@ -90,7 +88,7 @@ impl Planner<'_> {
         let config = instance.evaluate(diags)?;
         let proposal =
             instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
-        if self.plan_settings.mode == Mode::Normal {
+        if self.plan_settings.goal.keeps_changes() {
             volatile::explain_arguments(instance, &proposal.config, diags);
         }
         if proposal.config.contains_mark(&Marks::LEFT_OUT) {

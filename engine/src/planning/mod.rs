@@ -3,6 +3,7 @@
 mod data;
 mod destroy;
 mod drift;
+mod goal;
 mod import;
 mod import_blocks;
 mod managed;
@@ -17,33 +18,33 @@ mod volatile;
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Mode, Plan};
-use provider::Launcher;
 
+pub(crate) use destroy::plan_deletes;
 pub(crate) use import::import_one;
 pub(crate) use targeting::{check_moves, targeting_warning};
 
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
-use crate::walk::{Processes, Settings, Walk, WalkKind};
-use crate::{Host, PlanOptions, moves};
+use crate::walk::{Ground, Settings, Walk, WalkKind};
+use crate::{PlanOptions, moves};
 
-/// Plans from a state whose moves are made. `processes` has served validation, and goes on to serve the first walk.
+/// Plans from a state whose moves are made. For a destroy this only refreshes, and [`plan_deletes`] follows.
 pub(crate) fn plan(
-    blueprint: &Blueprint<'_>,
-    (host, launcher, processes): (&Host, &dyn Launcher, Processes<'_>),
-    (statements, moved): (&moves::Statements<'_>, &moves::Moved),
-    mut options: PlanOptions<'_>,
+    ground: Ground<'_>,
+    statements: &moves::Statements<'_>,
+    moved: &moves::Moved,
+    options: &mut PlanOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Option<Plan> {
-    let (mode, before) = (options.mode, diags.len());
+    let (blueprint, mode) = (ground.blueprint, options.mode);
     let mut plan = options.empty_plan(blueprint);
     let inspector = options.inspector.take();
-    let plan_settings = PlanSettings::new(&options);
+    let plan_settings = PlanSettings::new(options);
     // A destroy starts with an ordinary plan, for the sake of its refresh.
     if mode != Mode::Destroy || !(options.skip_refresh || moved.state.resources.is_empty()) {
         let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
         let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };
-        let walk = Walk::new(blueprint, host, &processes, settings);
+        let walk = Walk::new(ground, settings);
         walk.reclaim_temp_in_state(&moved.state);
         let planner = Planner::new(&walk, &plan_settings, moved);
         let mut found = Diagnostics::new();
@@ -64,15 +65,15 @@ pub(crate) fn plan(
     } else {
         plan.prior_state = moved.state.clone();
     }
-    drop(processes);
     if mode == Mode::Destroy {
         (plan.changes, plan.drift, plan.outputs) = Default::default();
-        if !diags.has_errors_since(before) {
-            let processes = Processes::new(launcher, &host.stop, options.apply_follows);
-            destroy::plan_deletes(blueprint, (host, &processes), &options.variables, &mut plan, diags);
-        }
     }
-    diags.extend(forgetting(&plan));
+    Some(plan)
+}
+
+/// What has to be said of a finished plan as a whole.
+pub(crate) fn warnings(blueprint: &Blueprint<'_>, plan: &Plan) -> Diagnostics {
+    let mut diags = Diagnostics::from_iter(forgetting(plan));
     // Terraform does not warn of blocks that their provider wrote.
     let generated = plan.changes.iter().filter(|change| change.generated_config.is_some());
     let mut generated = generated.filter_map(|change| blueprint.resource_at(&change.address.config()));
@@ -80,8 +81,7 @@ pub(crate) fn plan(
         let detail = "The generated blocks are a starting point. Read and edit them before you apply.";
         diags.push(Diagnostic::warning("Config generation is experimental").detail(detail));
     }
-    plan.errored = diags.has_errors_since(before);
-    Some(plan)
+    diags
 }
 
 pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
@@ -90,6 +90,9 @@ pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic>
     } else if options.mode != Mode::Normal && !options.replace.is_empty() {
         Err(Diagnostic::error("Unsupported plan mode")
             .detail("-replace cannot be combined with -destroy or -refresh-only."))
+    } else if options.mode != Mode::Normal && options.generate_config {
+        Err(Diagnostic::error("Invalid generate-config-out flag")
+            .detail("Nothing is imported when destroying or only refreshing, so there is nothing to generate."))
     } else {
         Ok(())
     }

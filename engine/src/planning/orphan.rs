@@ -3,7 +3,7 @@
 use addrs::InstanceKey;
 use config::Repetition;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Change, Mode, Reason};
+use plan::{Action, Change, Reason};
 use provider::{Object, PlanRequest};
 
 use super::planner::Planner;
@@ -17,13 +17,13 @@ impl Planner<'_> {
         }
         let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
             // What is only to be forgotten need not be reachable any more.
-            Some(stored) if instance.resource.forget && self.plan_settings.mode != Mode::RefreshOnly => {
+            Some(stored) if instance.resource.forget && self.plan_settings.goal.proposes_changes() => {
                 (instance.upgrade(stored, diags)?, true)
             }
             _ => (self.load(instance, diags)?, false),
         };
         self.store(instance, Some(&object), diags)?;
-        if self.plan_settings.mode != Mode::Normal || object.object.value.is_null() {
+        if !self.plan_settings.goal.keeps_changes() || object.object.value.is_null() {
             return Some(());
         }
         let object = object.object;

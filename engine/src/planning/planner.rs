@@ -11,6 +11,7 @@ use plan::{Action, Change, Mode, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
+use super::goal::Goal;
 use super::import_blocks::Imports;
 use crate::PlanOptions;
 use crate::blueprint::{Resource, ResourceKind, Selection};
@@ -19,29 +20,25 @@ use crate::moves::Moved;
 use crate::walk::{Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
 
 /// What kind of plan is wanted.
-#[derive(Default)]
 pub(super) struct PlanSettings<'a> {
-    pub mode: Mode,
+    pub goal: Goal<'a>,
     pub targets: &'a [Target],
     pub replace: FxHashSet<&'a AbsResourceInstance>,
     pub skip_refresh: bool,
     pub generate_config: bool,
     pub unsaved: bool,
-    /// The object that the `import` command asks for.
-    pub import: Option<(&'a AbsResourceInstance, &'a str)>,
 }
 
 impl<'a> PlanSettings<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
         let PlanOptions { mode, targets, replace, skip_refresh, generate_config, unsaved, .. } = options;
         Self {
-            mode: *mode,
+            goal: Goal::of(*mode),
             targets,
             replace: replace.iter().collect(),
             skip_refresh: *skip_refresh,
             generate_config: *generate_config,
             unsaved: *unsaved,
-            import: None,
         }
     }
 }
@@ -119,7 +116,7 @@ impl<'w> Planner<'w> {
                 let instance = Instance::declared(walk, resource, (context, values), position);
                 let import = imports.take(&instance.address);
                 walk.checks.expect(resource, &instance.address);
-                if !selected(&instance.address) {
+                if !selected(&instance.address, None) {
                     values.set(position, self.stored.value(resource, context, &instance.address.key));
                     continue;
                 }
@@ -139,10 +136,8 @@ impl<'w> Planner<'w> {
                 let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
                 for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
                     let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
-                    // Nothing depends on a deposed object, so only a target that names it takes it along.
-                    if selected(&instance.address)
-                        && (deposed.is_none() || self.selection.names(&instance.address))
-                        && self.plan_settings.import.is_none()
+                    if selected(&instance.address, deposed)
+                        && self.plan_settings.goal.visits_stored_objects()
                         && !generated.contains(&instance.address)
                     {
                         jobs.push(Box::new(move |diags| self.plan_orphan(&instance, diags)));
@@ -224,7 +219,7 @@ impl<'w> Planner<'w> {
             diags.extend(self.foreseen.into_inner());
         }
         plan.checks = walk.checks.results(walk.blueprint);
-        if plan.mode != Mode::RefreshOnly && self.plan_settings.import.is_none() {
+        if self.plan_settings.goal.proposes_changes() {
             plan.prior_state.checks.clone_from(&plan.checks);
         }
         super::outputs::plan_outputs(walk, &self.selection, plan, diags);
@@ -275,7 +270,7 @@ impl Phase for Planner<'_> {
 
     /// A refresh removes nothing, so references go on seeing the instances that are no longer declared.
     fn close(&self, node: NodeId) {
-        let is_refresh = self.plan_settings.mode == Mode::RefreshOnly;
+        let is_refresh = !self.plan_settings.goal.proposes_changes();
         let resource = self.walk.blueprint.resource_of(node);
         let Some(resource) = resource.filter(|it| is_refresh && it.kind == ResourceKind::Managed) else { return };
         let prior = self.prior.lock();

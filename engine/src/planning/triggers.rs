@@ -4,8 +4,9 @@ use addrs::InstanceKey;
 use config::{ReplaceTrigger, TriggerStep};
 use cty::Step;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Mode};
+use plan::Action;
 
+use super::goal::Goal;
 use super::planner::{Pending, Planner};
 use crate::blueprint::ResourceKind;
 use crate::instance::Instance;
@@ -44,7 +45,7 @@ impl Planner<'_> {
         };
         let Some(key) = key.clone().filter(|key| exists(key) || from(key).is_some()) else {
             // The refresh before a destroy plans no deletes, so an instance that is to go has no change yet.
-            if self.plan_settings.mode == Mode::Destroy {
+            if self.plan_settings.goal == Goal::BeforeDestroy {
                 return Some(false);
             }
             let place = if module.is_root() { "the root module".to_owned() } else { module.to_string() };

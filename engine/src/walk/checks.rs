@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use addrs::{AbsResourceInstance, ModuleInstance};
 use config::Condition;
-use diag::{Diagnostics, Severity};
+use diag::{Diagnostics, Severity, Topic};
 use graph::NodeId;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -73,6 +73,7 @@ impl Checks {
         let Some(check) = resource.config.and_then(|config| config.check.as_ref()) else { return outcome };
         for error in diags.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
             error.severity = Severity::Warning;
+            error.topic = Some(Topic::CheckBlock);
             error.failed_check = Some(qualified(module, "check", check));
             // The state keeps this.
             let cause = || {

@@ -2,7 +2,7 @@
 
 use config::{Check, Condition};
 use cty::{Marks, Type, Value};
-use diag::{Diagnostic, Diagnostics, Severity, Span};
+use diag::{Diagnostic, Diagnostics, Severity, Span, Topic};
 use graph::NodeId;
 use state::CheckStatus;
 
@@ -61,10 +61,12 @@ impl Walk<'_> {
             if status == CheckStatus::Fail && (is_validation || !self.settings.kind.validates()) {
                 let mut failure = self.failure(rule, condition, message.as_deref(), scope);
                 failure.failed_check = Some(address.clone());
+                failure.topic = matches!(rule, Rule::Assertion).then_some(Topic::CheckBlock);
                 diags.push(failure);
             }
             if status == CheckStatus::Unknown && matches!(rule, Rule::Assertion) && self.settings.kind.plans() {
                 let mut warning = Diagnostic::warning("Check block assertion known after apply")
+                    .topic(Topic::CheckBlock)
                     .detail(
                         "This condition depends on values that are not known yet, so it is checked after the apply.",
                     )

@@ -62,6 +62,14 @@ pub(crate) trait Phase: Sync {
     fn close(&self, _node: NodeId) {}
 }
 
+/// What a walk is given, whichever phase it serves.
+#[derive(Clone, Copy)]
+pub(crate) struct Ground<'a> {
+    pub blueprint: &'a Blueprint<'a>,
+    pub host: &'a Host,
+    pub processes: &'a Processes<'a>,
+}
+
 /// How one walk differs from another, apart from its phase.
 pub(crate) struct Settings<'a> {
     pub kind: WalkKind,
@@ -106,12 +114,8 @@ pub(crate) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub(crate) fn new(
-        blueprint: &'a Blueprint<'a>,
-        host: &'a Host,
-        processes: &'a Processes<'a>,
-        settings: Settings<'a>,
-    ) -> Self {
+    pub(crate) fn new(ground: Ground<'a>, settings: Settings<'a>) -> Self {
+        let Ground { blueprint, host, processes } = ground;
         let members: Vec<_> = blueprint.modules.iter().map(|_| OnceLock::new()).collect();
         let context = Arc::new(EvalContext::new(ModuleInstance::root(), blueprint.modules[ROOT].shape));
         _ = members[ROOT].set(vec![ExpandedModule { context, caller: None }]);

@@ -61,6 +61,10 @@ impl<'a> Processes<'a> {
         Ok(process)
     }
 
+    pub(crate) fn prestart(&self, provider: &addrs::Provider) {
+        self.launcher.prestart(provider);
+    }
+
     /// Ends them all, and waits until they are gone.
     pub(super) fn shut_down(&self) {
         self.first.lock().clear();

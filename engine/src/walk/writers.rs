@@ -7,11 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use addrs::{AbsResourceInstance, ModuleInstance, ModuleStep};
 use functions::Error;
-use graph::NodeId;
+use graph::{NodeId, reach};
 use lang::{Reading, Source};
 use parking_lot::Mutex;
 use plan::{Action, Plan};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Walk;
 use crate::blueprint::{Blueprint, ModuleId, Node, Resource, ResourceId, TempFlow, Writing};
@@ -116,7 +116,7 @@ fn idle_instances(blueprint: &Blueprint<'_>, plan: &Plan) -> Idle {
 fn find(blueprint: &Blueprint<'_>, flow: &TempFlow, node: NodeId, module: ModuleId) -> Found {
     let graph = &blueprint.graph;
     let writers_before = |nodes: Vec<NodeId>| {
-        let resources = reach(nodes, |node| graph.dependencies(node).collect()).into_iter();
+        let resources = reach(nodes, |node| graph.dependencies(node)).into_iter();
         let resources = resources.filter_map(|node| blueprint.resource_of(node));
         let mut writers: Vec<_> =
             resources.filter_map(|it| Some((it.id, flow.writing(blueprint, it, module)?))).collect();
@@ -128,18 +128,9 @@ fn find(blueprint: &Blueprint<'_>, flow: &TempFlow, node: NodeId, module: Module
     if !awaited.is_empty() || !is_value(node) {
         return Found { awaited, overtaken: None };
     }
-    let users = reach(vec![node], |node| graph.dependents(node).filter(|_| is_value(node)).collect());
+    let users = reach(vec![node], |node| graph.dependents(node).filter(move |_| is_value(node)));
     let users = users.into_iter().filter(|&user| !matches!(graph[user], Node::ModuleEnd(_))).collect();
-    let later = reach(vec![node], |node| graph.dependents(node).collect());
+    let later = reach(vec![node], |node| graph.dependents(node));
     let mut writers = writers_before(users).into_iter().map(|(id, _)| id);
     Found { awaited, overtaken: writers.find(|&id| !later.contains(&blueprint.resources[id].node)) }
-}
-
-/// The nodes that one or more steps lead to.
-fn reach(mut pending: Vec<NodeId>, step: impl Fn(NodeId) -> Vec<NodeId>) -> FxHashSet<NodeId> {
-    let mut reached = FxHashSet::default();
-    while let Some(node) = pending.pop() {
-        pending.extend(step(node).into_iter().filter(|&next| reached.insert(next)));
-    }
-    reached
 }

@@ -40,15 +40,16 @@ const HELP: &str = "Type an expression, such as upper(var.name), to see its valu
                     An open bracket goes on until it is closed. To leave, type \"exit\" or press Control-D.";
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let (config, inputs) = cx.load_config(args)?;
-    let backend = cx.backend(args, &config.module)?;
-    let plugins = cx.plugins()?;
+    let workdir = cx.workdir(args);
+    let (config, inputs) = workdir.load_config()?;
+    let backend = workdir.backend(&config.module)?;
+    let plugins = workdir.plugins()?;
     plugins.check_lock(&config)?;
     // Nothing is written, so a session that stays open need not keep others out with a lock.
-    let state = crate::backend::read(cx, &backend, &cx.workspace()?)?.map(|file| file.state).unwrap_or_default();
+    let state = workdir.read(&backend, &workdir.workspace()?)?.map(|file| file.state).unwrap_or_default();
     plugins.check_available(&config, &state)?;
-    let variables = cx.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
-    let engine = plugins.engine(config, cx.host(args, Arc::new(NoEvents))?);
+    let variables = workdir.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
+    let engine = plugins.engine(config, workdir.host(Arc::new(NoEvents))?);
 
     let mut outcome = Err(Failure::Reported);
     let mut session = |scope: &dyn Scope| {

@@ -13,11 +13,12 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use ::backend::{Backend, StateFiles, Store};
 use ::state::{State, StateFile};
 use addrs::{AbsResource, AbsResourceInstance, InstanceKey, Target};
+use backend::{Backend, Purpose, StateFiles, Store};
+use config::Module;
+use workdir::Workdir;
 
-use crate::backend;
 use crate::command::{Command, Failure};
 use crate::context::Context;
 use crate::flags::{Args, Flag};
@@ -49,27 +50,39 @@ fn no_state() -> Failure {
 }
 
 fn read(cx: &Context, args: &Args) -> Result<StateFile, Failure> {
-    cx.read_state_plainly(args, &*cx.load_settings()?)?.ok_or_else(no_state)
+    let workdir = cx.workdir(args);
+    read_plainly(&workdir, &*workdir.load_settings()?)?.ok_or_else(no_state)
+}
+
+/// For the commands in which Terraform gives an unreadable state no headline.
+pub(super) fn read_plainly(workdir: &Workdir<'_>, root: &Module) -> Result<Option<StateFile>, Failure> {
+    let file = workdir.read(&workdir.backend_to_read(root)?, &workdir.workspace()?);
+    file.map_err(|diags| Failure::plain("Failed to load state", &diags))
 }
 
 /// The backend whose state a command edits. `-state` names a local file whatever backend is configured.
-fn edited_backend(cx: &Context, args: &Args) -> Result<Backend, Failure> {
-    let config = cx.load_config_alone(args)?;
+fn edited_backend(workdir: &Workdir<'_>, args: &Args) -> Result<Backend, Failure> {
+    let config = workdir.load_config_alone()?;
     let backend = match args.text("state") {
-        Some(_) => Backend::local().with_data_dir(&cx.data_dir),
-        None => backend::open(cx, Some(&config.module))?,
+        Some(_) => workdir.local_backend(),
+        None => workdir.recorded_backend(Some(&config.module))?,
     };
-    with_backup(cx, backend, args.text("state"), args.text("backup"))
+    with_backup(workdir, backend, args.text("state"), args.text("backup"))
 }
 
 /// A run of edits must not overwrite the one backup from before them all, so each has its own.
-fn with_backup(cx: &Context, backend: Backend, file: Option<&str>, backup: Option<&str>) -> Result<Backend, Failure> {
+fn with_backup(
+    workdir: &Workdir<'_>,
+    backend: Backend,
+    file: Option<&str>,
+    backup: Option<&str>,
+) -> Result<Backend, Failure> {
     let backup = backup.filter(|backup| *backup != "-");
     if !backend.is_local() {
-        return if backup.is_some() { Err(backend::not_local(&backend, "backup").into()) } else { Ok(backend) };
+        return if backup.is_some() { Err(workdir::not_local(&backend, "backup").into()) } else { Ok(backend) };
     }
     let path =
-        file.map_or_else(|| backend.location(&cx.workspace()?).map_err(Failure::from), |file| Ok(file.into()))?;
+        file.map_or_else(|| backend.location(&workdir.workspace()?).map_err(Failure::from), |file| Ok(file.into()))?;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     let unused = || (now..).map(|time| PathBuf::from(format!("{path}.{time}.backup"))).find(|path| !path.exists());
     let backup = backup.map(PathBuf::from).or_else(unused);
@@ -77,8 +90,8 @@ fn with_backup(cx: &Context, backend: Backend, file: Option<&str>, backup: Optio
 }
 
 /// Locks a state that must exist.
-fn lock(cx: &Context, args: &Args, backend: &Backend, operation: &str) -> Result<Store, Failure> {
-    let store = backend::lock(cx, args, backend, &cx.workspace()?, operation)?;
+fn lock(workdir: &Workdir<'_>, backend: &Backend, operation: &'static str) -> Result<Store, Failure> {
+    let store = workdir.lock(backend, &workdir.workspace()?, Purpose::Other(operation))?;
     if store.file().is_some() { Ok(store) } else { Err(no_state()) }
 }
 

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use ::backend::Backend;
 use addrs::{AbsResource, AbsResourceInstance, ModuleInstance, Resource, Target};
+use backend::{Backend, Purpose};
 use diag::Diagnostic;
 use state::State;
+use workdir::Workdir;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::{address, backend, signals};
+use crate::{address, signals};
 
 pub(in crate::commands) static COMMAND: Command = Command {
     name: "state mv",
@@ -40,11 +41,12 @@ type Moves = Vec<(Target, Target)>;
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let (from, to): (Target, Target) = (address::parse("", args.operand(0))?, address::parse("", args.operand(1))?);
-    let source_backend = super::edited_backend(cx, args)?;
-    let destination_backend = destination_backend(cx, args, &source_backend)?;
+    let workdir = cx.workdir(args);
+    let source_backend = super::edited_backend(&workdir, args)?;
+    let destination_backend = destination_backend(&workdir, args, &source_backend)?;
     let _watch = signals::watch();
-    let source_store = super::lock(cx, args, &source_backend, "state-mv")?;
-    let lock = |backend| backend::lock(cx, args, &backend, &cx.workspace()?, "state-mv");
+    let source_store = super::lock(&workdir, &source_backend, "state-mv")?;
+    let lock = |backend| workdir.lock(&backend, &workdir.workspace()?, Purpose::Other("state-mv"));
     let destination_store = destination_backend.map(lock).transpose()?;
 
     let mut source = source_store.state().clone();
@@ -67,8 +69,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let dry_run = args.switch("dry-run");
     if !dry_run {
         // The destination comes first, so that a failure leaves the objects in both states and not in neither.
-        destination_store.zip(destination).map(|(store, state)| cx.commit(store, &state)).transpose()?;
-        cx.commit(source_store, &source)?;
+        destination_store.zip(destination).map(|(store, state)| workdir.commit(store, &state)).transpose()?;
+        workdir.commit(source_store, &source)?;
     }
     let quoted = |address: &Target| cty::text::quote(&address.to_string());
     let verb = if dry_run { "Would move" } else { "Move" };
@@ -80,16 +82,18 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 }
 
 /// The backend of `-state-out`, unless that is the state that is being edited anyway.
-fn destination_backend(cx: &Context, args: &Args, source: &Backend) -> Result<Option<Backend>, Failure> {
+fn destination_backend(workdir: &Workdir<'_>, args: &Args, source: &Backend) -> Result<Option<Backend>, Failure> {
     let Some(file) = args.text("state-out") else {
         let detail = "It names the backup of -state-out. Give that option too, or leave this one out.";
         let refusal = Diagnostic::error("Invalid command line options: -backup-out").detail(detail);
         return args.text("backup-out").map_or(Ok(None), |_| Err(refusal.into()));
     };
-    if source.is_local() && sys::disk::is_same_file(Path::new(file), Path::new(&source.location(&cx.workspace()?)?)) {
+    if source.is_local()
+        && sys::disk::is_same_file(Path::new(file), Path::new(&source.location(&workdir.workspace()?)?))
+    {
         return Ok(None);
     }
-    super::with_backup(cx, Backend::local().with_data_dir(&cx.data_dir), Some(file), args.text("backup-out")).map(Some)
+    super::with_backup(workdir, workdir.local_backend(), Some(file), args.text("backup-out")).map(Some)
 }
 
 fn plan_moves(source: &State, destination: &State, from: &Target, to: &Target) -> Result<Moves, Failure> {

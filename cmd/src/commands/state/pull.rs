@@ -15,7 +15,8 @@ pub(in crate::commands) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    if let Some(file) = cx.read_state_plainly(args, &cx.load_config_alone(args)?.module)? {
+    let workdir = cx.workdir(args);
+    if let Some(file) = super::read_plainly(&workdir, &workdir.load_config_alone()?.module)? {
         cx.out.bytes(file.to_bytes());
     }
     Ok(SUCCESS)

@@ -2,14 +2,14 @@
 
 use std::io::{self, Read};
 
-use ::backend::Store;
+use backend::{Purpose, Store};
 use diag::Diagnostic;
 use state::StateFile;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::{backend, signals, streams};
+use crate::{signals, streams};
 
 pub(in crate::commands) static COMMAND: Command = Command {
     name: "state push",
@@ -30,12 +30,13 @@ pub(in crate::commands) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let file = read_file(args.operand(0))?;
-    let backend = backend::open(cx, Some(&cx.load_config_alone(args)?.module))?;
+    let workdir = cx.workdir(args);
+    let backend = workdir.recorded_backend(Some(&workdir.load_config_alone()?.module))?;
     let _watch = signals::watch();
-    let mut store = backend::lock(cx, args, &backend, &cx.workspace()?, "state-push")?;
+    let mut store = workdir.lock(&backend, &workdir.workspace()?, Purpose::Other("state-push"))?;
     push(&mut store, file, args.switch("force"))
         .map_err(|error| Failure::Plain(format!("Failed to write state: {}", error.detail)))?;
-    cx.unlock(store)?;
+    workdir.unlock(store)?;
     Ok(SUCCESS)
 }
 

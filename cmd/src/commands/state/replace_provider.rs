@@ -32,7 +32,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let (from, to) = (diags.report(parse("from", args.operand(0))), diags.report(parse("to", args.operand(1))));
     let (from, to) = from.zip(to).ok_or(diags)?;
     let _watch = signals::watch();
-    let store = super::lock(cx, args, &super::edited_backend(cx, args)?, "state-replace-provider")?;
+    let workdir = cx.workdir(args);
+    let store = super::lock(&workdir, &super::edited_backend(&workdir, args)?, "state-replace-provider")?;
     let mut state = store.state().clone();
     let mut changed = Vec::new();
     for (address, resource) in state.resources.iter_mut().filter(|(_, resource)| resource.provider.provider == from) {
@@ -41,7 +42,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     }
     if changed.is_empty() {
         cx.out.line("No matching resources found.");
-        return cx.unlock(store).map(|()| SUCCESS);
+        return Ok(workdir.unlock(store).map(|()| SUCCESS)?);
     }
     let (minus, plus) = (cx.paint(Paint::Red, "-"), cx.paint(Paint::Green, "+"));
     cx.out.line(format_args!(
@@ -53,9 +54,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let unanswered = |error| Failure::Plain(format!("Error asking for approval: {error}"));
     if !args.switch("auto-approve") && !approve().map_err(unanswered)? {
         cx.out.line("Cancelled replacing providers.");
-        return cx.unlock(store).map(|()| SUCCESS);
+        return Ok(workdir.unlock(store).map(|()| SUCCESS)?);
     }
-    cx.commit(store, &state)?;
+    workdir.commit(store, &state)?;
     cx.out.line(format_args!("Successfully replaced provider for {} resources.", changed.len()));
     Ok(SUCCESS)
 }

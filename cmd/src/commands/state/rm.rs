@@ -25,14 +25,15 @@ pub(in crate::commands) static COMMAND: Command = Command {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let targets: Vec<Target> = args.operands.iter().map(|text| address::parse("", text)).collect::<Result<_, _>>()?;
     let _watch = signals::watch();
-    let store = super::lock(cx, args, &super::edited_backend(cx, args)?, "state-rm")?;
+    let workdir = cx.workdir(args);
+    let store = super::lock(&workdir, &super::edited_backend(&workdir, args)?, "state-rm")?;
     let mut state = store.state().clone();
     let (finder, mut seen) = (super::Finder::new(store.state()), HashSet::new());
     let found = targets.iter().filter(|target| seen.insert(*target)).flat_map(|target| finder.matching(target));
     let removed: Vec<_> = found.filter(|address| state.remove_instance(address).is_some()).collect();
     let list = |verb| cx.print(|out| removed.iter().for_each(|address| out.print(&format!("{verb} {address}\n"))));
     if args.switch("dry-run") {
-        cx.unlock(store)?;
+        workdir.unlock(store)?;
         list("Would remove");
         if removed.is_empty() {
             cx.out.line("Would have removed nothing.");
@@ -41,7 +42,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         let detail = "Nothing in the state matches. To see what it has, run:\n  terraform state list";
         return Err(Diagnostic::error("Invalid target address").detail(detail).into());
     } else {
-        cx.commit(store, &state)?;
+        workdir.commit(store, &state)?;
         list("Removed");
         cx.out.line(format_args!("Successfully removed {} resource instance(s).", removed.len()));
     }

@@ -22,7 +22,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let address: AbsResourceInstance = text.parse().map_err(|error: ParseError| {
         Failure::Plain(format!("Error parsing instance address: {text}\n\n{}", error.detail))
     })?;
-    let state = cx.read_state(args, &*cx.load_settings()?)?.ok_or_else(super::no_state)?.state;
+    let workdir = cx.workdir(args);
+    let state = workdir.read_state(&*workdir.load_settings()?)?.ok_or_else(super::no_state)?.state;
     let (resource, object) =
         state.resources.get(&address.containing()).zip(state.object(&address, None)).ok_or_else(|| {
             Failure::Plain(
@@ -30,7 +31,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             )
         })?;
     let provider = &resource.provider.provider;
-    let schemas = cx.plugins()?.schemas([provider])?;
+    let schemas = workdir.plugins()?.schemas([provider])?;
     cx.print(|out| views::print_instance(out, &address, provider, object, &schemas, cx.style()))?;
     Ok(SUCCESS)
 }

@@ -41,6 +41,14 @@ pub struct StateFiles {
     pub backup: Option<PathBuf>,
 }
 
+impl StateFiles {
+    pub(crate) fn under(self, directory: &Path) -> Self {
+        let join = |path: PathBuf| directory.join(path);
+        let backup = self.backup.map(|path| if path == Path::new("-") { path } else { join(path) });
+        Self { read: self.read.map(join), write: self.write.map(join), backup }
+    }
+}
+
 pub(crate) struct Local {
     path: PathBuf,
     workspace_dir: PathBuf,
@@ -64,8 +72,10 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 impl Local {
     pub(crate) fn new(settings: Settings<'_>, files: StateFiles) -> Self {
         Self {
-            path: settings.text("path").as_deref().unwrap_or(FILE_NAME).into(),
-            workspace_dir: settings.text("workspace_dir").as_deref().unwrap_or("terraform.tfstate.d").into(),
+            path: settings.directory.join(settings.text("path").as_deref().unwrap_or(FILE_NAME)),
+            workspace_dir: settings
+                .directory
+                .join(settings.text("workspace_dir").as_deref().unwrap_or("terraform.tfstate.d")),
             files,
             trusts_empty: false,
         }

@@ -15,6 +15,7 @@ const PASSING: &[&str] = &["Throttling", "ProvisionedThroughputExceeded", "Reque
 
 pub(super) struct Setup {
     settings: Value,
+    directory: std::path::PathBuf,
     pub profiles: Profiles,
     /// The client that all the services share.
     pub web: Web,
@@ -37,11 +38,11 @@ impl Setup {
             ignores_redirects: true,
             ..WebOptions::default()
         })?;
-        Ok(Self { settings: settings.0.clone(), profiles, web })
+        Ok(Self { settings: settings.object.clone(), directory: settings.directory.into(), profiles, web })
     }
 
     pub(super) fn settings(&self) -> Settings<'_> {
-        Settings(&self.settings)
+        Settings::new(&self.settings, &self.directory)
     }
 
     pub(super) fn region(&self) -> Result<String> {

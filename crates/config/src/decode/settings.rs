@@ -123,14 +123,14 @@ pub(super) fn unmet_versions(module: &Module) -> Vec<Diagnostic> {
     let unmet = module.required_versions.iter().filter_map(|(constraints, span)| {
         if constraints.names_prerelease() {
             let detail = "This constraint cannot name a prerelease. Leave out the part after the dash.";
-            return Some(error("Invalid required_version constraint", detail, span));
+            return Some(error("Invalid required_version constraint", detail, span).topic(diag::Topic::InvalidVersion));
         }
         (!constraints.allows(&current)).then(|| {
             let detail = format!(
                 "Tuff implements Terraform {current}, and this module asks for {constraints}. If the module works \
                  with {current}, widen its constraint."
             );
-            error("Unsupported Terraform Core version", detail, span)
+            error("Unsupported Terraform Core version", detail, span).topic(diag::Topic::UnmetVersion)
         })
     });
     unmet.collect()

@@ -74,13 +74,13 @@ impl Files {
     }
 }
 
-/// The variables files that load without being named, weakest first: `terraform.tfvars`, its JSON twin, and then
+/// The names of the variables files that load without being named, weakest first: `terraform.tfvars`, its JSON twin, and then
 /// each `*.auto.tfvars` and its twin by name.
-pub fn automatic_variable_files(directory: &std::path::Path) -> Vec<PathBuf> {
-    let entries = PathBuf::from(".").join(directory).read_dir().into_iter().flatten().flatten();
+pub fn automatic_variable_files(directory: &std::path::Path) -> Vec<String> {
+    let entries = directory.read_dir().into_iter().flatten().flatten();
     let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.retain(|name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"));
     names.sort();
-    let defaults = ["terraform.tfvars", "terraform.tfvars.json"].map(|name| directory.join(name));
-    defaults.into_iter().filter(|path| path.exists()).chain(names.iter().map(|name| directory.join(name))).collect()
+    let defaults = ["terraform.tfvars", "terraform.tfvars.json"].map(String::from);
+    defaults.into_iter().filter(|name| directory.join(name).exists()).chain(names).collect()
 }

@@ -64,13 +64,13 @@ impl Evaluator<'_> {
         let arguments = self.arguments(site, signature);
         self.files_unread = files_unread;
         let Some(arguments) = arguments else { return self.residual_call(site.call) };
-        if self.surroundings.place == Place::TemplateString && function.name.starts_with("file") {
+        if self.surroundings.place == Place::TemplateString && function.purity == Purity::ReadsFiles {
             let error = Error::new("a template from a string cannot read files, so pass their content as a variable");
             return self.fail_call(site, signature, &error);
         }
         let context = site.scope.functions();
         let Some(residuals) = self.residuals else {
-            let result = match function.purity == Purity::ReadsFiles && function.name.starts_with("file") {
+            let result = match function.purity == Purity::ReadsFiles {
                 true => {
                     let source = if signature.return_type == Type::String { Source::File } else { Source::Listing };
                     self.witnessed(site, signature, source, &arguments.clone(), function.call(arguments, &context))
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
             }
             return result.unwrap_or_else(|error| self.fail_call(site, signature, &error));
         };
-        if files_unread && function.purity == Purity::ReadsFiles {
+        if files_unread && function.purity.is_local() {
             return residuals.add(signature.return_type.clone(), Term::call(function.name, arguments));
         }
         let result = match function.call(arguments.clone(), &context) {
@@ -268,7 +268,7 @@ fn is_settled(function: &Function, arguments: &[Value], result: &Value) -> bool 
         return false;
     }
     // What a secret file holds must not be written out.
-    let reads_secret = function.purity == Purity::ReadsFiles && result.contains_mark(&Marks::SECRET);
+    let reads_secret = function.purity.is_local() && result.contains_mark(&Marks::SECRET);
     // A residual may stand for a secret without bearing the mark.
     let reads_marks = matches!(function.name, "issensitive" | "ephemeralasnull" | "nonsensitive");
     if reads_secret || (reads_marks && !arguments.iter().all(Value::is_wholly_known)) {

@@ -89,7 +89,7 @@ impl Marker<'_> {
             Kind::Call(call) => match &call.callee {
                 Callee::BuiltIn(function) => Facts {
                     impure: function.purity == Purity::Impure,
-                    per_instance: function.purity == Purity::ReadsFiles,
+                    per_instance: function.purity.is_local(),
                     ..costly
                 },
                 // A template can call anything.

@@ -104,7 +104,7 @@ impl Expr {
         let names: Vec<_> = iterators.iter().map(|(name, _)| name.clone()).collect();
         let is_wrong = |reference: &Result<Reference, Diagnostic>| match reference {
             Ok(reference) => names_no_object(reference, scope),
-            Err(malformed) => malformed.summary == "Invalid reference",
+            Err(malformed) => malformed.topic == Some(diag::Topic::IncompleteReference),
         };
         if !self.references_outside(&names).any(is_wrong) {
             return Vec::new();

@@ -104,7 +104,7 @@ impl Tree<'_> {
                     symbol => traits.has_content = matches!(symbol, Symbol::Plain(_)),
                 },
                 Term::Call { name, .. } => match functions::lookup(name).map(|function| function.purity) {
-                    Some(Purity::ReadsFiles) => traits.veils_file = true,
+                    Some(Purity::ReadsFiles | Purity::ReadsFolders) => traits.veils_file = true,
                     Some(Purity::Impure) => {
                         traits.last_impure = Some(survey.residuals.len() as u32);
                         // A plan shows neither the result nor the password.

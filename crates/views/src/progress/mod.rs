@@ -39,7 +39,7 @@ enum Form {
 }
 
 struct Shared {
-    form: Form,
+    forms: Vec<Form>,
     ledger: Mutex<Ledger>,
     finished: Condvar,
     recent_events: AtomicUsize,
@@ -60,18 +60,12 @@ struct Running {
 }
 
 impl Progress {
-    pub fn text(printer: Printer, style: Style) -> Self {
-        Self::new(Form::Text(printer, style))
-    }
-
-    pub fn json(stream: EventStream) -> Self {
-        Self::new(Form::Json(stream))
-    }
-
-    fn new(form: Form) -> Self {
+    /// Shows them as text, as a stream for programs, or both.
+    pub fn new(text: Option<(Printer, Style)>, events: Option<EventStream>) -> Self {
+        let forms = text.map(|(printer, style)| Form::Text(printer, style)).into_iter().chain(events.map(Form::Json));
         Self {
             shared: Arc::new(Shared {
-                form,
+                forms: forms.collect(),
                 ledger: Mutex::default(),
                 finished: Condvar::new(),
                 recent_events: 0.into(),
@@ -82,7 +76,7 @@ impl Progress {
 
     /// Sends the last lines of an operation, and returns the changes that have been completed so far.
     pub fn finish(&self) -> Counts {
-        self.shared.form.printer().send();
+        self.shared.send();
         self.shared.ledger.lock().counts
     }
 }
@@ -95,7 +89,7 @@ impl Drop for Progress {
             // The timer only prints, and a panic in it has been reported already.
             let _ = timer.join();
         }
-        self.shared.form.printer().send();
+        self.shared.send();
     }
 }
 
@@ -111,7 +105,7 @@ impl EventSink for Progress {
             thread::Builder::new().name("progress".into()).spawn(move || shared.keep_time()).ok()
         });
         if timer.is_none() || self.shared.recent_events.fetch_add(1, Ordering::Relaxed) < PROMPT_EVENTS {
-            self.shared.form.printer().send();
+            self.shared.send();
         }
     }
 }
@@ -120,7 +114,7 @@ impl Shared {
     fn handle(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>) {
         let key = || (address.clone(), deposed.cloned());
         let start = |step, label: Option<Label>| {
-            self.form.step(address, deposed, step, Moment::Start, label.as_ref());
+            self.step(address, deposed, step, Moment::Start, label.as_ref());
             self.ledger
                 .lock()
                 .running
@@ -129,7 +123,7 @@ impl Shared {
         let end = |step, moment: fn(Duration) -> Moment, label: Option<Label>| {
             let running = self.ledger.lock().running.remove(&key());
             let elapsed = running.map(|running| running.started.elapsed()).unwrap_or_default();
-            self.form.step(address, deposed, step, moment(elapsed), label.as_ref());
+            self.step(address, deposed, step, moment(elapsed), label.as_ref());
         };
         match event {
             Event::ApplyStart { action, value } => start(Step::Apply(action), Label::of(value)),
@@ -147,9 +141,11 @@ impl Shared {
                 if matches!(event, Event::Imported { .. }) {
                     self.ledger.lock().counts.imported += 1;
                 }
-                match &self.form {
-                    Form::Text(printer, style) => printer.print(&text::event(address, deposed, event, *style)),
-                    Form::Json(stream) => json::event(stream, address, event),
+                for form in &self.forms {
+                    match form {
+                        Form::Text(printer, style) => printer.print(&text::event(address, deposed, event, *style)),
+                        Form::Json(stream) => json::event(stream, address, event),
+                    }
                 }
             }
         }
@@ -167,27 +163,19 @@ impl Shared {
                 let elapsed = running.started.elapsed();
                 if elapsed >= running.next_reminder {
                     running.next_reminder = Duration::from_secs(elapsed.as_secs()) + REMIND_EVERY;
-                    self.form.step(
-                        address,
-                        deposed.as_ref(),
-                        running.step,
-                        Moment::Still(elapsed),
-                        running.label.as_ref(),
-                    );
+                    self.step(address, deposed.as_ref(), running.step, Moment::Still(elapsed), running.label.as_ref());
                 }
             }
             drop(ledger);
             self.recent_events.store(0, Ordering::Relaxed);
-            self.form.printer().send();
+            self.send();
         }
     }
-}
 
-impl Form {
-    fn printer(&self) -> &Printer {
-        match self {
-            Self::Text(printer, _) => printer,
-            Self::Json(stream) => &stream.printer,
+    fn send(&self) {
+        for form in &self.forms {
+            let (Form::Text(printer, _) | Form::Json(EventStream { printer })) = form;
+            printer.send();
         }
     }
 
@@ -199,9 +187,11 @@ impl Form {
         moment: Moment,
         label: Option<&Label>,
     ) {
-        match self {
-            Self::Text(printer, style) => printer.print(&text::step(address, deposed, step, moment, label, *style)),
-            Self::Json(stream) => json::step(stream, address, step, moment, label),
+        for form in &self.forms {
+            match form {
+                Form::Text(printer, style) => printer.print(&text::step(address, deposed, step, moment, label, *style)),
+                Form::Json(stream) => json::step(stream, address, step, moment, label),
+            }
         }
     }
 }

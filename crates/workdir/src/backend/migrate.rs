@@ -1,31 +1,28 @@
 //! Copies state from one backend to another, with the user's approval.
 
-use ::backend::DEFAULT_WORKSPACE;
+use backend::{Backend, DEFAULT_WORKSPACE, Purpose};
 use diag::Diagnostic;
 use state::StateFile;
 
-use super::{Backend, lock, read};
-use crate::command::Failure;
-use crate::context::Context;
-use crate::flags::Args;
-use crate::signals;
+use super::BackendRequest;
+use crate::{Result, Workdir};
 
 const UNASKED: &str = "Nothing was copied. Run init where it can ask, or add -force-copy to approve beforehand.";
 
 pub(super) struct Migration<'a> {
-    pub cx: &'a Context,
-    pub args: &'a Args,
+    pub workdir: &'a Workdir<'a>,
+    pub request: &'a BackendRequest<'a>,
     pub from: &'a Backend,
     pub to: &'a Backend,
 }
 
 impl Migration<'_> {
     /// With `retires`, each local state that has been dealt with becomes its own backup, so that it is not used again.
-    pub(super) fn run(&self, retires: bool) -> Result<(), Failure> {
+    pub(super) fn run(&self, retires: bool) -> Result<()> {
         let names = self.from.workspaces()?.unwrap_or_else(|| vec![DEFAULT_WORKSPACE.into()]);
         let mut filled = Vec::new();
         for name in &names {
-            if read(self.cx, self.from, name)?.is_some_and(|file| !file.state.is_empty()) {
+            if self.workdir.read(self.from, name)?.is_some_and(|file| !file.state.is_empty()) {
                 filled.push(name.as_str());
             }
         }
@@ -43,7 +40,7 @@ impl Migration<'_> {
             )?;
             return filled.iter().try_for_each(|name| self.copy(name, name, true, retires));
         }
-        let current = self.cx.workspace()?;
+        let current = self.workdir.workspace()?;
         self.insist(
             "Destination state doesn't support workspaces. Do you want to copy only your current workspace?",
             &format!(
@@ -51,39 +48,41 @@ impl Migration<'_> {
             ),
         )?;
         self.copy(&current, DEFAULT_WORKSPACE, false, retires)?;
-        Ok(self.cx.select_workspace(DEFAULT_WORKSPACE)?)
+        self.workdir.select_workspace(DEFAULT_WORKSPACE)
     }
 
-    fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<(), Failure> {
+    fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<()> {
         // Only files can be told apart by their location: a server may keep a state for each user at one address.
         if self.from.is_local() && self.to.is_local() && self.from.location(source)? == self.to.location(destination)? {
             return Ok(());
         }
         // The question comes before the locks: other settings may still lead to the same state, and to the same lock.
-        let Some(seen) = read(self.cx, self.from, source)?.filter(|file| !file.state.is_empty()) else { return Ok(()) };
-        let existing = read(self.cx, self.to, destination)?;
+        let Some(seen) = self.workdir.read(self.from, source)?.filter(|file| !file.state.is_empty()) else {
+            return Ok(());
+        };
+        let existing = self.workdir.read(self.to, destination)?;
         let is_there =
             existing.as_ref().is_some_and(|file| file.lineage == seen.lineage && file.state.is_same(&seen.state));
         let is_wanted = !is_there && (is_approved || self.approve_copy(&seen, existing.as_ref())?);
         if !is_wanted && !retires {
             return Ok(());
         }
-        let _watch = signals::watch();
-        let old = lock(self.cx, self.args, self.from, source, "migration source state")?;
+        let _shield = self.workdir.user.shield();
+        let old = self.workdir.lock(self.from, source, Purpose::Other("migration source state"))?;
         if is_wanted && let Some(file) = old.file() {
-            let mut new = lock(self.cx, self.args, self.to, destination, "migration destination state")?;
+            let mut new = self.workdir.lock(self.to, destination, Purpose::Other("migration destination state"))?;
             if !is_unchanged(new.file(), existing.as_ref()) {
                 return Err(Diagnostic::error("Error copying state")
                     .detail("Someone has just written to the new backend, so nothing was copied. Run init again.")
                     .into());
             }
             new.push(file.clone())?;
-            self.cx.unlock(new)?;
+            self.workdir.unlock(new)?;
         }
-        if retires { Ok(old.remove()?) } else { self.cx.unlock(old) }
+        if retires { Ok(old.remove()?) } else { self.workdir.unlock(old) }
     }
 
-    fn approve_copy(&self, source: &StateFile, existing: Option<&StateFile>) -> Result<bool, Failure> {
+    fn approve_copy(&self, source: &StateFile, existing: Option<&StateFile>) -> Result<bool> {
         let size = |file: &StateFile| format!("{} resource(s), at serial {}", file.state.resources.len(), file.serial);
         let there = match existing.filter(|file| !file.state.is_empty()) {
             Some(file) => format!("has another state, with {},\nwhich the copy would overwrite.", size(file)),
@@ -101,8 +100,8 @@ impl Migration<'_> {
         )
     }
 
-    fn insist(&self, question: &str, description: &str) -> Result<(), Failure> {
-        if !self.args.switch("force-copy") && !self.cx.can_prompt() {
+    fn insist(&self, question: &str, description: &str) -> Result<()> {
+        if !self.request.force_copy && !self.workdir.user.can_answer() {
             return Err(Diagnostic::error("Error asking for state migration action: input is disabled")
                 .detail(UNASKED)
                 .into());
@@ -113,11 +112,11 @@ impl Migration<'_> {
         approved.then_some(()).ok_or_else(refusal)
     }
 
-    fn approve(&self, question: &str, description: &str) -> Result<bool, Failure> {
-        if self.args.switch("force-copy") {
+    fn approve(&self, question: &str, description: &str) -> Result<bool> {
+        if self.request.force_copy {
             return Ok(true);
         }
-        if !self.cx.can_prompt() {
+        if !self.workdir.user.can_answer() {
             let summary = "Can't ask approval for state migration when interactive input is disabled.";
             return Err(Diagnostic::error(summary).detail(UNASKED).into());
         }
@@ -125,7 +124,7 @@ impl Migration<'_> {
             |cause: &str| Diagnostic::error(format!("Error asking for confirmation: {cause}")).detail(UNASKED);
         for _ in 0..2 {
             match self
-                .cx
+                .workdir
                 .ask(question, description)
                 .map_err(|error| unanswered(&error.to_string()))?
                 .to_lowercase()
@@ -142,11 +141,4 @@ impl Migration<'_> {
 
 fn is_unchanged(now: Option<&StateFile>, before: Option<&StateFile>) -> bool {
     now.map(|file| (&file.lineage, file.serial)) == before.map(|file| (&file.lineage, file.serial))
-}
-
-/// Reports progress, except where the output is a stream of JSON.
-pub(super) fn say(cx: &Context, text: &str) {
-    if !cx.json {
-        cx.out.line(format_args!("\n{}", cx.paint(views::Paint::Green, text)));
-    }
 }

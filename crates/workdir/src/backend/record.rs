@@ -3,13 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
+use backend::Backend;
 use cty::Value;
 use diag::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Backend, settings};
-use crate::context::Context;
+use super::settings;
+use crate::Workdir;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
@@ -36,15 +37,15 @@ struct Document {
 const FORMAT: u64 = 3;
 
 impl Record {
-    pub(super) fn read(cx: &Context) -> Result<Option<Self>, Diagnostic> {
+    pub(super) fn read(workdir: &Workdir<'_>) -> Result<Option<Self>, Diagnostic> {
         let unusable = |problem: String| {
             Diagnostic::error("Failed to load the backend state file").detail(format!(
                 "{} cannot be used: {problem}. It only notes which backend this folder uses, so remove it and run \
                  \"terraform init\".",
-                path(cx).display(),
+                path(workdir).display(),
             ))
         };
-        let text = match sys::disk::read_text(path(cx)) {
+        let text = match sys::disk::read_text(path(workdir)) {
             Ok(text) if !text.is_empty() => text,
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(unusable(error.to_string())),
             _ => return Ok(None),
@@ -57,7 +58,7 @@ impl Record {
     }
 
     /// Notes a backend with the settings that its block gives, or that there is none.
-    pub(super) fn write(cx: &Context, backend: Option<(&Backend, &Value)>) -> Result<(), Diagnostic> {
+    pub(super) fn write(workdir: &Workdir<'_>, backend: Option<(&Backend, &Value)>) -> Result<(), Diagnostic> {
         let write = || -> io::Result<()> {
             let record = |(backend, written): (&Backend, &Value)| {
                 let hash = settings::hash(backend.kind(), written);
@@ -71,11 +72,11 @@ impl Record {
             let terraform_version = addrs::TERRAFORM_VERSION.into();
             let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
             // The settings may hold credentials.
-            sys::disk::replace_with_folders(&path(cx), &serde_json::to_vec_pretty(&document)?, sys::disk::PRIVATE)
+            sys::disk::replace_with_folders(&path(workdir), &serde_json::to_vec_pretty(&document)?, sys::disk::PRIVATE)
         };
         write().map_err(|error| {
             Diagnostic::error("Error saving the backend configuration")
-                .detail(format!("{} could not be written: {error}.", path(cx).display()))
+                .detail(format!("{} could not be written: {error}.", path(workdir).display()))
         })
     }
 
@@ -89,6 +90,6 @@ impl Record {
     }
 }
 
-fn path(cx: &Context) -> PathBuf {
-    cx.data_dir.join("terraform.tfstate")
+fn path(workdir: &Workdir<'_>) -> PathBuf {
+    workdir.data_dir().join("terraform.tfstate")
 }

@@ -1,13 +1,15 @@
 //! Reads other configurations' outputs for `terraform_remote_state`.
 
+use std::path::PathBuf;
+
+use backend::Backend;
 use cty::{Marks, Path, Value};
 use diag::Diagnostic;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
 
-use super::Backend;
-
-pub(crate) struct RemoteStates;
+/// With the folder that relative paths start from.
+pub(crate) struct RemoteStates(pub PathBuf);
 
 impl RemoteStateReader for RemoteStates {
     fn validate(&self, backend: &str, config: Option<&Value>, diags: &mut ProviderDiagnostics) {
@@ -22,7 +24,7 @@ impl RemoteStateReader for RemoteStates {
         diags: &mut ProviderDiagnostics,
     ) -> Option<Vec<(String, Value)>> {
         let config = diags.report(fit(kind, config))?;
-        let backend = diags.report(Backend::new(kind, config).map_err(|problem| about("config", problem)))?;
+        let backend = diags.report(Backend::new(kind, config, &self.0).map_err(|problem| about("config", problem)))?;
         let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
         let outputs = file.state.outputs.into_iter().map(|(name, output)| {
             (name, if output.sensitive { output.value.with_marks(&Marks::SENSITIVE) } else { output.value })
@@ -34,8 +36,8 @@ impl RemoteStateReader for RemoteStates {
 fn fit(kind: &str, config: &Value) -> Result<Value, ProviderDiagnostic> {
     let invalid =
         |attribute, detail| about(attribute, Diagnostic::error("Invalid backend configuration").detail(detail));
-    let schema = ::backend::schema(kind).map_err(|refusal| invalid("backend", refusal.detail.clone()))?;
-    ::backend::coerce(&schema, config)
+    let schema = backend::schema(kind).map_err(|refusal| invalid("backend", refusal.detail.clone()))?;
+    backend::coerce(&schema, config)
         .map_err(|problem| invalid("config", format!("The settings do not suit the {kind:?} backend: {problem}.")))
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
-use ::backend::{coerce, convert_setting};
+use backend::{coerce, convert_setting};
 use config::Module;
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, SourceFile};
@@ -14,39 +15,45 @@ use lang::{Body, BodySchema, Expr};
 /// The module's backend block. One that Tuff does not have is refused, and so is `cloud`.
 pub(crate) fn declared(module: &Module) -> Result<Option<&config::Backend>, Diagnostic> {
     let Some(block) = module.cloud.as_ref().or(module.backend.as_ref()) else { return Ok(None) };
-    ::backend::schema(&block.type_name).map_err(|refusal| refusal.at(&block.type_span))?;
+    backend::schema(&block.type_name).map_err(|refusal| refusal.at(&block.type_span))?;
     Ok(Some(block))
 }
 
 /// For work that touches no state, where any backend that Terraform has will do.
-pub(crate) fn check_type(module: &Module) -> Result<(), Diagnostic> {
+pub fn check_backend_type(module: &Module) -> Result<(), Diagnostic> {
     match module.cloud.as_ref().or(module.backend.as_ref()) {
-        Some(block) if ::backend::is_not_built(&block.type_name) => Ok(()),
+        Some(block) if backend::is_not_built(&block.type_name) => Ok(()),
         _ => declared(module).map(drop),
     }
 }
 
 /// The settings in a backend block. Required ones may be null, since `-backend-config` can supply them.
 pub(super) fn evaluate(kind: &str, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
-    let schema = diags.report(::backend::schema(kind))?;
+    let schema = diags.report(backend::schema(kind))?;
     overlay(schema.empty_value(), &schema, body, diags)
 }
 
 /// Applies each `-backend-config` in turn: `NAME=VALUE`, or a file of settings.
-pub(super) fn complete(kind: &str, mut config: Value, additions: &[&str], diags: &mut Diagnostics) -> Option<Value> {
-    let schema = diags.report(::backend::schema(kind))?;
+pub(super) fn complete(
+    directory: &Path,
+    kind: &str,
+    mut config: Value,
+    additions: &[&str],
+    diags: &mut Diagnostics,
+) -> Option<Value> {
+    let schema = diags.report(backend::schema(kind))?;
     for addition in additions.iter().filter(|addition| !addition.is_empty()) {
         config = match addition.split_once('=') {
             Some((name, text)) => config.with_attr(name, pair(&schema, name, text, diags)?),
-            None => overlay(config, &schema, &file(addition, diags)?, diags)?,
+            None => overlay(config, &schema, &file(directory, addition, diags)?, diags)?,
         };
     }
     Some(config)
 }
 
-/// Reads what [`::backend::Backend::config_json`] or Terraform wrote.
+/// Reads what [`backend::Backend::config_json`] or Terraform wrote.
 pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
-    let schema = ::backend::schema(kind)?;
+    let schema = backend::schema(kind)?;
     let unreadable = |problem: String| {
         Diagnostic::error("Failed to decode current backend config").detail(format!(
             "The recorded settings of the {kind:?} backend cannot be used: {problem}. Run \"terraform init \
@@ -98,8 +105,8 @@ fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Opti
     if diags.has_errors_since(before) { None } else { constant(name, attribute, &expr, diags) }
 }
 
-fn file(path: &str, diags: &mut Diagnostics) -> Option<Body> {
-    let bytes = diags.report(fs::read(path).map_err(|error| {
+fn file(directory: &Path, path: &str, diags: &mut Diagnostics) -> Option<Body> {
+    let bytes = diags.report(fs::read(directory.join(path)).map_err(|error| {
         Diagnostic::error("Failed to read file").detail(format!(
             "-backend-config takes NAME=VALUE or a file of settings, and {path:?} cannot be read: {error}."
         ))

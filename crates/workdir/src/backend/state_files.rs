@@ -3,20 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ::backend::{Backend, StateFiles};
+use backend::{Backend, StateFiles};
 use diag::Diagnostic;
 
 use super::record::Record;
-use super::settings;
-use crate::context::Context;
-use crate::flags::{self, Args};
+use crate::Workdir;
 
 /// Each of these options that was given, with its file. A saved plan carries them to its apply.
-pub(crate) type StateOptions = BTreeMap<String, String>;
-
-pub(crate) fn state_options(args: &Args) -> StateOptions {
-    flags::STATE_FILES.iter().filter_map(|flag| Some((flag.name.into(), args.text(flag.name)?.into()))).collect()
-}
+pub type StateOptions = BTreeMap<String, String>;
 
 pub(crate) fn with_state_options(backend: Backend, options: &StateOptions) -> Result<Backend, Diagnostic> {
     // Where there are no files, asking for no backup is obeyed too.
@@ -28,7 +22,7 @@ pub(crate) fn with_state_options(backend: Backend, options: &StateOptions) -> Re
     Ok(backend.with_files(StateFiles { read: path("state"), write: path("state-out"), backup: path("backup") }))
 }
 
-pub(crate) fn not_local(backend: &Backend, option: &str) -> Diagnostic {
+pub fn not_local(backend: &Backend, option: &str) -> Diagnostic {
     Diagnostic::error(format!("Invalid command line options: -{option}")).detail(format!(
         "-{option} names a file of the local backend, and this state is in the {:?} backend. Leave the option out to \
          work on that state. To work on a file, use a folder whose configuration has no backend block.",
@@ -36,11 +30,13 @@ pub(crate) fn not_local(backend: &Backend, option: &str) -> Diagnostic {
     ))
 }
 
-/// The file that holds each workspace's state. Under another backend, these are what a migration may have left.
-pub(crate) fn local_state_files(cx: &Context) -> Vec<(String, PathBuf)> {
-    let record = Record::read(cx).ok().flatten().filter(|record| record.kind == Backend::local().kind());
-    let recorded = record.and_then(|it| Backend::new(&it.kind, settings::decode(&it.kind, it.config.get()).ok()?).ok());
-    let backend = recorded.unwrap_or_else(Backend::local);
-    let workspaces = backend.workspaces().ok().flatten().into_iter().flatten();
-    workspaces.filter_map(|name| backend.location(&name).ok().map(|file| (name, file.into()))).collect()
+impl Workdir<'_> {
+    /// The file that holds each workspace's state. Under another backend, these are what a migration may have left.
+    pub fn local_state_files(&self) -> Vec<(String, PathBuf)> {
+        let local = self.local_backend();
+        let record = Record::read(self).ok().flatten().filter(|record| record.kind == local.kind());
+        let backend = record.and_then(|it| self.saved_backend(&it.kind, it.config.get()).ok()).unwrap_or(local);
+        let workspaces = backend.workspaces().ok().flatten().into_iter().flatten();
+        workspaces.filter_map(|name| backend.location(&name).ok().map(|file| (name, file.into()))).collect()
+    }
 }

@@ -1,48 +1,81 @@
-//! The usual steps around a workspace's state.
+//! Locking, reading and saving a workspace's state.
 
-use std::path::Path;
+use std::cell::Cell;
+use std::sync::Arc;
 
-use ::backend::{Backend, Store};
+use backend::{Backend, OpenOptions, Purpose, Store};
 use config::Module;
+use diag::{Diagnostic, Diagnostics};
 use state::{State, StateFile};
 
-use crate::backend;
-use crate::command::Failure;
-use crate::context::Context;
-use crate::flags::Args;
+use crate::{Notice, Result, Workdir};
 
-impl Context {
-    /// The initialised backend, with `-state`, `-state-out` and `-backup` applied.
-    pub(crate) fn backend(&self, args: &Args, root: &Module) -> Result<Backend, Failure> {
-        Ok(backend::with_state_options(backend::open(self, Some(root))?, &backend::state_options(args))?)
+impl Workdir<'_> {
+    /// Locks and reads a workspace's state.
+    pub fn lock(&self, backend: &Backend, workspace: &str, purpose: Purpose) -> Result<Store> {
+        let mut diags = Diagnostics::new();
+        let store = self.with_open_options(purpose, |options| backend.open(workspace, options, &mut diags));
+        let Some(store) = store else { return Err(diags) };
+        if !diags.is_empty() {
+            self.user.notify(Notice::Leftovers(diags));
+        }
+        Ok(store)
     }
 
-    /// For a command that only reads, `-state` may name an existing file whatever backend is configured.
-    fn backend_to_read(&self, args: &Args, root: &Module) -> Result<Backend, Failure> {
-        match args.text("state").filter(|file| Path::new(file).exists()) {
-            Some(_) => Ok(backend::with_state_options(Backend::local(), &backend::state_options(args))?),
-            None => self.backend(args, root),
-        }
+    /// Does nothing to a workspace that exists.
+    pub fn create_workspace(&self, backend: &Backend, name: &str, purpose: Purpose) -> Result<()> {
+        self.attempt(|diags| {
+            self.with_open_options(purpose, |options| backend.create_workspace(name, options, diags));
+            Some(())
+        })
+    }
+
+    fn with_open_options<T>(&self, purpose: Purpose, work: impl FnOnce(&OpenOptions<'_>) -> T) -> T {
+        let (announced, stop) = (Cell::new(false), self.options.stop.clone());
+        let on_wait = || {
+            if !announced.replace(true) {
+                self.user.notify(Notice::WaitingForLock);
+            }
+        };
+        work(&OpenOptions {
+            purpose,
+            lock: self.options.lock,
+            lock_timeout: self.options.lock_timeout,
+            on_wait: &on_wait,
+            is_interrupted: Arc::new(move || stop.is_requested()),
+        })
+    }
+
+    /// Reads a workspace's state without locking it.
+    pub fn read(&self, backend: &Backend, workspace: &str) -> Result<Option<StateFile>> {
+        self.attempt(|diags| {
+            let file = backend.read(workspace, diags);
+            diags.report(file)
+        })
     }
 
     /// The current workspace's state, read without a lock.
-    pub(crate) fn read_state(&self, args: &Args, root: &Module) -> Result<Option<StateFile>, Failure> {
-        backend::read(self, &self.backend_to_read(args, root)?, &self.workspace()?)
-    }
-
-    /// As [`Context::read_state`], for the commands in which Terraform gives an unreadable state no headline.
-    pub(crate) fn read_state_plainly(&self, args: &Args, root: &Module) -> Result<Option<StateFile>, Failure> {
-        backend::read(self, &self.backend_to_read(args, root)?, &self.workspace()?)
-            .map_err(|it| it.plain("Failed to load state"))
+    pub fn read_state(&self, root: &Module) -> Result<Option<StateFile>> {
+        self.read(&self.backend_to_read(root)?, &self.workspace()?)
     }
 
     /// Saves the state and releases its lock.
-    pub(crate) fn commit(&self, mut store: Store, state: &State) -> Result<(), Failure> {
-        backend::save(self, &mut store, state)?;
+    pub fn commit(&self, mut store: Store, state: &State) -> Result<()> {
+        store.write(state).map_err(|unsaved| {
+            unsaved.document.into_iter().for_each(|document| self.user.keep(document));
+            unsaved.diagnostic
+        })?;
+        for (name, output) in &state.outputs {
+            cty::json::encode(&output.value, output.value.ty()).map_err(|error| {
+                Diagnostic::error("Failed to serialize output value in state").detail(format!(
+                    "The output {name:?} cannot be written as JSON: {error}. The state has been saved with null in its place."
+                ))
+            })?;
+        }
         self.unlock(store)
     }
 
-    pub(crate) fn unlock(&self, store: Store) -> Result<(), Failure> {
+    pub fn unlock(&self, store: Store) -> Result<()> {
         self.attempt(|diags| {
             store.close(diags);
             Some(())

@@ -1,72 +1,56 @@
-//! `terraform apply PLAN`: the checks that a saved plan still fits this folder, this state and these variables.
+//! The checks that a saved plan still fits this folder, this state and these variables.
+
+use std::sync::Arc;
 
 use addrs::Name;
+use backend::Purpose;
 use config::Module;
 use diag::{Diagnostic, Diagnostics};
-use engine::{VariableSource, VariableValue, Variables};
-use install::LockFile;
-use plan::{FileError, Origin, Plan, SavedPlan};
+use engine::{EventSink, VariableSource, VariableValue, Variables};
+use install::{LockFile, NotInstalled};
+use plan::{Origin, Plan, SavedPlan};
 use state::StateFile;
 
-use crate::command::{Failure, Outcome, SUCCESS};
-use crate::context::Context;
-use crate::flags::Args;
-use crate::operation::{Operation, plan_file};
-use crate::plugins::Plugins;
-use crate::variables::{Input, Inputs, no_value};
-use crate::{backend, streams};
+use crate::backend::with_state_options;
+use crate::inputs::{Input, Inputs, no_value};
+use crate::{Operation, User, Workdir};
 
-pub(super) fn run(cx: &Context, args: &Args, path: &str) -> Outcome {
-    let saved = read(path)?;
-    if saved.plan.errored {
-        let detail = "Planning failed, so this plan can only be shown. Mend the errors and plan again.";
-        return Err(Diagnostic::error("Cannot apply incomplete plan").detail(detail).into());
+impl<'u> Workdir<'u> {
+    /// Begins the operation that can apply a saved plan.
+    pub fn load_plan(&self, saved: SavedPlan, events: Arc<dyn EventSink>) -> crate::Result<(Operation<'u>, Plan)> {
+        if saved.plan.errored {
+            let detail = "Planning failed, so this plan can only be shown. Mend the errors and plan again.";
+            return Err(Diagnostic::error("Cannot apply incomplete plan").detail(detail).into());
+        }
+        check_workspace(&saved.origin.workspace, &self.workspace()?)?;
+        let backend = self.saved_backend(&saved.origin.backend, &saved.origin.backend_config)?;
+        let plugins = self.attempt(|diags| self.find_plugins(NotInstalled::by_cause, diags))?;
+        let config = self.attempt(|diags| self.read_planned_config(&saved, diags))?;
+        plugins.check_lock(&config)?;
+        if plugins.lock != self.attempt(|diags| Some(LockFile::parse(saved.attachments.lock_file.as_bytes(), diags)))? {
+            let detail = "The plan was made with other providers than the lock file now selects. Make a new plan.";
+            return Err(Diagnostic::error("Inconsistent dependency lock file").detail(detail).into());
+        }
+        let inputs = self.inputs()?;
+        let files = saved.origin.state_options.clone().into_iter().chain(self.options.state_files.clone()).collect();
+        let mut operation =
+            self.start(with_state_options(backend, &files)?, plugins, config, Purpose::Apply, events)?;
+        check_fresh(&saved.origin, operation.store.file())?;
+        let module = &operation.config().module;
+        operation.variables = self.attempt(|diags| Some(variables(&*self.user, inputs, &saved.plan, module, diags)))?;
+        Ok((operation, saved.plan))
     }
-    check_workspace(cx, &saved.origin)?;
-    let backend = backend::open_saved(cx, &saved.origin.backend, &saved.origin.backend_config)?;
-    let plugins = cx.attempt(|diags| Plugins::find(cx, install::NotInstalled::by_cause, diags))?;
-    let config = cx.attempt(|diags| plan_file::load_configuration(&saved, diags))?;
-    plugins.check_lock(&config)?;
-    if plugins.lock != cx.attempt(|diags| Some(LockFile::parse(saved.attachments.lock_file.as_bytes(), diags)))? {
-        let detail = "The plan was made with other providers than the lock file now selects. Make a new plan.";
-        return Err(Diagnostic::error("Inconsistent dependency lock file").detail(detail).into());
-    }
-    let inputs = cx.inputs(args)?;
-    let state_options = saved.origin.state_options.clone().into_iter().chain(backend::state_options(args)).collect();
-    let backend = backend::with_state_options(backend, &state_options)?;
-    let operation = Operation::start(cx, args, backend, plugins, config, "OperationTypeApply")?;
-    check_fresh(&saved.origin, operation.store.file())?;
-    let ephemeral = cx.attempt(|diags| Some(variables(cx, inputs, &saved.plan, &operation.config.module, diags)))?;
-    if let Some(events) = cx.events() {
-        events.planned_changes(&saved.plan);
-    }
-    operation.apply(saved.plan, ephemeral, args.switch("destroy"))?;
-    Ok(SUCCESS)
 }
 
-pub(super) fn read(path: &str) -> Result<SavedPlan, Diagnostic> {
-    let failure = |detail: String| Diagnostic::error(format!("Failed to load {path:?} as a plan file")).detail(detail);
-    let input = streams::open_input(path).map_err(|error| failure(FileError::from(error).to_string()))?;
-    if input.metadata().is_ok_and(|metadata| metadata.is_dir()) {
-        return Err(failure("It is a folder. To apply the configuration there, use -chdir before the command.".into()));
-    }
-    if std::io::IsTerminal::is_terminal(&input) {
-        return Err(failure("It is a terminal. Pipe the plan in, or name its file.".into()));
-    }
-    SavedPlan::read(input).map_err(|error| failure(error.to_string()))
-}
-
-fn check_workspace(cx: &Context, origin: &Origin) -> Result<(), Failure> {
-    let (planned, current) = (&origin.workspace, cx.workspace()?);
-    if *planned == current {
+fn check_workspace(planned: &str, current: &str) -> Result<(), Diagnostic> {
+    if planned == current {
         return Ok(());
     }
     let summary = format!(
         "The plan file describes changes to the {planned:?} workspace, but the {current:?} workspace is currently in use."
     );
     Err(Diagnostic::error(summary)
-        .detail(format!("To apply it, first run:\n  terraform workspace select {}", diag::shell_word(planned)))
-        .into())
+        .detail(format!("To apply it, first run:\n  terraform workspace select {}", diag::shell_word(planned))))
 }
 
 fn check_fresh(origin: &Origin, stored: Option<&StateFile>) -> Result<(), Diagnostic> {
@@ -85,9 +69,9 @@ fn check_fresh(origin: &Origin, stored: Option<&StateFile>) -> Result<(), Diagno
 }
 
 /// The values of the ephemeral variables, which the plan could not keep. Any other variable may only be repeated.
-fn variables(cx: &Context, mut inputs: Inputs, plan: &Plan, module: &Module, diags: &mut Diagnostics) -> Variables {
+fn variables(user: &dyn User, mut inputs: Inputs, plan: &Plan, module: &Module, diags: &mut Diagnostics) -> Variables {
     let is_ephemeral = |name: &Name| module.variables.get(name).is_some_and(|variable| variable.ephemeral);
-    inputs.ask_for(cx, plan.apply_time_variables.iter().filter_map(|name| module.variables.get(name)));
+    inputs.ask_for(user, plan.apply_time_variables.iter().filter_map(|name| module.variables.get(name)));
     inputs.report_undeclared(|name| is_ephemeral(name) || plan.variables.contains_key(name), module, diags);
     let mut ephemeral = Variables::new();
     for (name, variable) in &module.variables {

@@ -1,0 +1,108 @@
+//! What `plan`, `apply`, `destroy`, `refresh` and `import` share: running an operation, and showing what it does.
+
+mod generated;
+pub(crate) mod plan_file;
+pub(crate) mod request;
+
+use std::mem;
+use std::sync::Arc;
+
+use backend::Purpose;
+use diag::{Diagnostic, Diagnostics};
+use engine::PlanOptions;
+use plan::{Plan, SavedPlan};
+use state::State;
+use views::{Counts, Paint, Progress};
+use workdir::{Operation, Root, Workdir};
+
+pub(crate) use self::generated::GeneratedConfig;
+use crate::command::Failure;
+use crate::context::Context;
+
+/// An operation whose progress is shown.
+pub(crate) struct Run<'a> {
+    cx: &'a Context,
+    pub operation: Operation<'a>,
+    progress: Arc<Progress>,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn begin(cx: &'a Context, workdir: &Workdir<'a>, root: Root, purpose: Purpose) -> Result<Self, Failure> {
+        let progress = cx.progress();
+        Ok(Self::new(cx, workdir.begin(root, purpose, progress.clone())?, progress))
+    }
+
+    pub(crate) fn load_plan(cx: &'a Context, workdir: &Workdir<'a>, saved: SavedPlan) -> Result<(Self, Plan), Failure> {
+        let progress = cx.progress();
+        let (operation, plan) = workdir.load_plan(saved, progress.clone())?;
+        Ok((Self::new(cx, operation, progress), plan))
+    }
+
+    fn new(cx: &'a Context, operation: Operation<'a>, progress: Arc<Progress>) -> Self {
+        // The process ends with the operation, and freeing a large configuration piece by piece would only delay that.
+        mem::forget(operation.config().clone());
+        Self { cx, operation, progress }
+    }
+
+    /// A plan that failed is still returned where there is one, beside the errors.
+    pub(crate) fn plan(&self, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
+        let plan = self.operation.plan(options, diags);
+        self.progress.finish();
+        plan
+    }
+
+    pub(crate) fn show_plan(&self, plan: &Plan) -> Result<(), Diagnostic> {
+        let cx = self.cx;
+        cx.emit(|events| events.plan(plan));
+        if cx.json {
+            return Ok(());
+        }
+        let providers = plan.changes.iter().chain(&plan.drift).map(|change| &change.provider.provider);
+        let schemas = self.operation.plugins().schemas(providers)?;
+        cx.print(|out| views::print_plan(out, plan, &schemas, cx.style()))
+    }
+
+    /// Applies the plan and reports. `is_destroy` chooses the closing line.
+    pub(crate) fn apply(self, plan: Plan, is_destroy: bool) -> Result<(), Failure> {
+        let Self { cx, operation, progress } = self;
+        let state = operation.apply(plan);
+        let counts = progress.finish();
+        let state = state?;
+        cx.show(&[]);
+        show_counts(cx, counts, is_destroy);
+        if !is_destroy {
+            show_outputs(cx, &state);
+        }
+        mem::forget(state);
+        Ok(())
+    }
+
+    /// Ends with work whose progress is sent before anything else is shown.
+    pub(crate) fn end_with<T>(self, work: impl FnOnce(Operation<'a>) -> T) -> T {
+        let result = work(self.operation);
+        self.progress.finish();
+        result
+    }
+}
+
+fn show_counts(cx: &Context, counts: Counts, is_destroy: bool) {
+    cx.emit(|events| events.applied(counts, is_destroy));
+    if !cx.json {
+        cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldGreen, counts.closing_line(is_destroy))));
+    }
+}
+
+pub(crate) fn show_outputs(cx: &Context, state: &State) {
+    cx.emit(|events| events.outputs(&state.outputs));
+    if !cx.json && !state.outputs.is_empty() {
+        let heading = cx.paint(Paint::BoldGreen, "Outputs:");
+        cx.out.bytes(format!("\n{heading}\n\n{}", views::outputs_text(&state.outputs)));
+    }
+}
+
+impl Context {
+    fn progress(&self) -> Arc<Progress> {
+        let text = (!self.json).then(|| (self.out.printer(), self.style()));
+        Arc::new(Progress::new(text, self.events().cloned()))
+    }
+}

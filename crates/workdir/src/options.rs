@@ -1,0 +1,54 @@
+//! What a caller can choose about the work in a folder.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use engine::Stop;
+
+use crate::{Given, StateOptions};
+
+#[derive(Clone)]
+pub struct Options {
+    /// Where `init` keeps its records and what it installs.
+    pub data_dir: PathBuf,
+    /// Used in place of the selected workspace.
+    pub workspace: Option<String>,
+    /// `path.cwd`, if that is not the folder itself.
+    pub original_directory: Option<PathBuf>,
+    /// What `~` means in a path.
+    pub home: Option<PathBuf>,
+    /// Where `path.temp` goes.
+    pub temp_directory: PathBuf,
+    /// Values for the root module's variables, the strongest last.
+    pub variables: Vec<Given>,
+    /// Local modules are read from where they are, whether or not `init` has recorded them.
+    pub finds_local_modules: bool,
+    /// The providers that someone else runs, in the form of `TF_REATTACH_PROVIDERS`.
+    pub reattach: Option<String>,
+    /// Zero leaves it to the engine.
+    pub parallelism: i64,
+    pub lock: bool,
+    pub lock_timeout: Duration,
+    pub state_files: StateOptions,
+    pub stop: Stop,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            data_dir: ".terraform".into(),
+            workspace: None,
+            original_directory: None,
+            home: None,
+            temp_directory: std::env::temp_dir(),
+            variables: Vec::new(),
+            finds_local_modules: false,
+            reattach: None,
+            parallelism: 0,
+            lock: true,
+            lock_timeout: Duration::ZERO,
+            state_files: StateOptions::new(),
+            stop: Stop::default(),
+        }
+    }
+}

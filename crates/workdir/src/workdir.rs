@@ -1,0 +1,75 @@
+//! A folder with a root module, and the surroundings that its work has.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use diag::{Diagnostic, Diagnostics};
+use engine::{EventSink, Host};
+
+use crate::{Options, Question, Result, User};
+
+#[derive(Clone)]
+pub struct Workdir<'u> {
+    pub(crate) directory: PathBuf,
+    pub(crate) options: Options,
+    pub(crate) user: Arc<dyn User + 'u>,
+}
+
+impl<'u> Workdir<'u> {
+    /// Reads nothing yet. An empty `directory` is the current one, whose files then have their bare names in messages.
+    pub fn open(directory: impl Into<PathBuf>, options: Options, user: Arc<dyn User + 'u>) -> Self {
+        Self { directory: directory.into(), options, user }
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.directory.join(&self.options.data_dir)
+    }
+
+    /// The engine's surroundings.
+    pub fn host(&self, events: Arc<dyn EventSink>) -> Result<Host> {
+        let Options { original_directory, home, temp_directory, parallelism, stop, .. } = self.options.clone();
+        let working_directory = std::path::absolute(self.base()).map_err(|error| {
+            Diagnostic::error("Failed to read module directory").detail(format!("{}: {error}.", self.base().display()))
+        })?;
+        let usual = Host::new(working_directory, temp_directory);
+        let parallelism = match usize::try_from(parallelism) {
+            Ok(0) => usual.parallelism,
+            Ok(given) => given,
+            Err(_) => {
+                let detail = format!("It must be positive, and is {parallelism}.");
+                return Err(Diagnostic::error("Invalid parallelism value").detail(detail).into());
+            }
+        };
+        Ok(Host {
+            original_directory: original_directory.unwrap_or_else(|| usual.working_directory.clone()),
+            home,
+            workspace: self.workspace()?,
+            parallelism: sys::process::room_for_jobs(parallelism),
+            events,
+            stop,
+            ..usual
+        })
+    }
+
+    /// Runs a step that reports diagnostics. Errors make it a failure, and warnings are noted.
+    pub fn attempt<T>(&self, step: impl FnOnce(&mut Diagnostics) -> Option<T>) -> Result<T> {
+        let mut diags = Diagnostics::new();
+        match step(&mut diags) {
+            Some(result) if !diags.has_errors() => {
+                self.user.note(diags);
+                Ok(result)
+            }
+            _ => Err(diags),
+        }
+    }
+
+    /// The folder, as a path that can be opened.
+    pub(crate) fn base(&self) -> &Path {
+        if self.directory.as_os_str().is_empty() { Path::new(".") } else { &self.directory }
+    }
+
+    pub(crate) fn ask(&self, text: &str, description: &str) -> io::Result<String> {
+        self.user.answer(&Question { text, description, is_secret: false })
+    }
+}
