@@ -2,16 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
-
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::log::Log;
 use crate::{Result, error};
@@ -41,11 +37,7 @@ pub(crate) struct Invocation<'a> {
 impl<'a> Terraform<'a> {
     /// From here on, a signal does not end this process: it stops the command that runs, and refuses later ones.
     pub(crate) fn new(executable: PathBuf, log: &'a Log) -> Result<Self> {
-        let aborted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, aborted.clone())
-                .map_err(|cause| error("Failed to handle signals", cause.to_string()))?;
-        }
+        let aborted = sys::interrupt::flag().map_err(|cause| error("Failed to handle signals", cause.to_string()))?;
         let environment = ["TF_IN_AUTOMATION", "CHECKPOINT_DISABLE"].map(|name| (name.to_owned(), "1".into())).into();
         Ok(Self { executable, log, aborted, environment })
     }
@@ -69,8 +61,7 @@ impl<'a> Terraform<'a> {
 
     fn execute(&self, invocation: &Invocation) -> io::Result<(ExitStatus, Vec<u8>)> {
         let (log_reader, log_writer) = io::pipe()?;
-        let mut child = Command::new(&self.executable)
-            .arg0("terraform")
+        let mut child = sys::process::command_named(&self.executable, "terraform")
             .args(&invocation.arguments)
             .env_remove("TF_DATA_DIR")
             .env_remove("TF_WORKSPACE")
@@ -107,7 +98,7 @@ impl<'a> Terraform<'a> {
                 return Ok(status);
             }
             if self.is_aborted() && interrupts < 2 && Instant::now() >= next_interrupt {
-                kill_process(Pid::from_child(child), Signal::INT)?;
+                sys::interrupt::send(child)?;
                 (interrupts, next_interrupt) = (interrupts + 1, Instant::now() + PATIENCE);
             }
             thread::sleep(Duration::from_millis(10));

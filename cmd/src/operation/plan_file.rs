@@ -1,13 +1,11 @@
 //! The files and pipes that saved plans are read from and written to.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use diag::Diagnostic;
 use plan::{FileError, SavedPlan};
-use rustix::fs::OFlags;
 use sys::stdio::Output;
 
 use crate::{overwrite, streams};
@@ -75,17 +73,17 @@ impl<'a> Destination<'a> {
 /// A reader that is waiting at a FIFO gets an empty stream, and not an endless wait, when there is no plan to send.
 impl Drop for Destination<'_> {
     fn drop(&mut self) {
-        if !self.written && fs::metadata(self.path).is_ok_and(|metadata| metadata.file_type().is_fifo()) {
-            drop(rustix::fs::open(self.path, OFlags::WRONLY | OFlags::NONBLOCK, rustix::fs::Mode::empty()));
+        if !self.written {
+            sys::channel::release_reader(Path::new(self.path));
         }
     }
 }
 
 fn write_in_place(path: &str, bytes: &[u8]) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(sys::disk::PRIVATE).open(path)?;
+    let mut file = sys::disk::private_file().create(true).truncate(true).open(path)?;
     if file.metadata()?.is_file() {
         // Only its owner may do this, and whoever else lent us the file has chosen its mode.
-        let _ = file.set_permissions(fs::Permissions::from_mode(sys::disk::PRIVATE));
+        let _ = sys::disk::set_mode(&file, sys::disk::PRIVATE);
     }
     file.write_all(bytes)
 }

@@ -44,7 +44,7 @@ impl Variables {
         for name in BUILD_VARIABLES {
             variables
                 .environment
-                .push((format!("TF_VAR_{}", name.to_lowercase()), std::env::var(name).unwrap_or_default()));
+                .push((format!("TF_VAR_{}", name.to_lowercase()), sys::env::text(name).unwrap_or_default()));
         }
         Ok(variables)
     }

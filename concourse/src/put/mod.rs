@@ -7,7 +7,6 @@ mod names;
 mod operations;
 mod source;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use plan::SavedPlan;
@@ -42,7 +41,7 @@ pub(crate) fn run(request: &Request, directory: &Path, host: &Host, log: &Log) -
     check_fields(request)?;
     let directory = &std::path::absolute(directory).map_err(|cause| files::failure("read", directory, cause))?;
     let mut terraform = Terraform::new(host.executable.clone(), log)?;
-    let folder = tempfile::Builder::new().prefix("tuff-put-").permissions(PermissionsExt::from_mode(0o700)).tempdir();
+    let folder = sys::disk::private_temp_folder("tuff-put-");
     let folder = folder.map_err(|cause| files::failure("write", &std::env::temp_dir(), cause))?;
     let private = folder.path();
     let variables = Variables::read(request, directory, private)?;

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, AtFlags, CWD, accessat};
-use rustix::io::Errno;
 use sha2::{Digest, Sha256};
+use sys::disk::{folder_of, is_read_only};
 
 use crate::driver::Slot;
 use crate::local;
@@ -29,7 +28,7 @@ impl Journals {
                 let stem = format!("{kind}-{}", hex::encode(&digest[..8]));
                 let name = format!("{stem}.tfstate.journal");
                 let places = [data_dir.join(&name), working_dir.join(&name)];
-                let own = places.iter().find(|path| !is_read_only(sys::disk::folder_of(path))).cloned();
+                let own = places.iter().find(|path| !is_read_only(folder_of(path))).cloned();
                 // Version 0.1.0 left out the part of the name that `.gitignore` knows.
                 (own, places.into_iter().chain([data_dir.join(stem + ".journal")]).collect())
             }
@@ -39,8 +38,4 @@ impl Journals {
         known.retain(|path| path.exists());
         Self { own, existing: known }
     }
-}
-
-fn is_read_only(folder: &Path) -> bool {
-    matches!(accessat(CWD, folder, Access::WRITE_OK, AtFlags::EACCESS), Err(Errno::ACCESS | Errno::ROFS))
 }

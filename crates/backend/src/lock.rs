@@ -1,7 +1,7 @@
 //! The record that says who holds a lock, and waiting for a lock.
 
 use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::{fmt, thread};
 
 use diag::Diagnostic;
 use serde::{Deserialize, Serialize};
@@ -24,12 +24,10 @@ pub(crate) struct LockInfo {
 
 impl LockInfo {
     pub(crate) fn new(operation: &str) -> Self {
-        let user = whoami::username().or_else(|_| env::var("USER")).or_else(|_| env::var("LOGNAME"));
-        let user = user.unwrap_or_else(|_| rustix::process::getuid().as_raw().to_string());
         Self {
             id: uuid::Uuid::new_v4().to_string(),
             operation: operation.into(),
-            who: format!("{user}@{}", rustix::system::uname().nodename().to_string_lossy()),
+            who: sys::host::user_at_host(),
             version: addrs::TERRAFORM_VERSION.into(),
             created: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Nanos, true),
             ..Self::default()

@@ -9,8 +9,8 @@ use diag::Diagnostic;
 use flate2::CrcReader;
 use parking_lot::Mutex;
 use state::{Document, StateFile};
+use sys::disk::FileLock;
 
-use super::file_lock::FileLock;
 use super::names::{journals, sibling};
 use super::replace::{self, is_placeholder};
 use super::{StateFiles, Turn, failure, in_place, outputs, unless_missing};

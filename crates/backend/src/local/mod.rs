@@ -1,7 +1,5 @@
 //! State in files: one for the default workspace, and a folder for each of the others.
 
-mod eager;
-mod file_lock;
 mod files;
 mod in_place;
 mod names;

@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use state::Document;
-use sys::disk::{PRIVATE, draft_for, folder_of, inherit_access, private_file, sync_folder_of, target, write_at};
+use sys::disk::{
+    EagerWriter, FileLock, PRIVATE, draft_for, folder_of, inherit_access, private_file, sync_folder_of, target,
+    write_at,
+};
 use tempfile::TempPath;
 
-use super::eager::EagerWriter;
-use super::file_lock::FileLock;
 use super::{in_place, names, unless_missing};
 
 /// A lock needs a file. Until there is a state, the file holds this and a lineage, and so is a whole document.

@@ -6,14 +6,14 @@ use std::io::{self, Write};
 const STRETCH: u64 = 4 << 20;
 
 /// Writes from the start of an empty file.
-pub(super) struct EagerWriter<'a> {
+pub struct EagerWriter<'a> {
     file: &'a File,
     written: u64,
     sent: u64,
 }
 
 impl<'a> EagerWriter<'a> {
-    pub(super) fn new(file: &'a File) -> Self {
+    pub fn new(file: &'a File) -> Self {
         Self { file, written: 0, sent: 0 }
     }
 }

@@ -11,24 +11,27 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
-use sys::disk::identity;
+use super::identity;
 
-pub(super) struct FileLock(File);
+pub struct FileLock(File);
 
 impl FileLock {
     /// Locks `file`, which is open for reading and writing. `None` if it is locked, or `path` no longer leads to it.
-    pub(super) fn take(file: &File, path: &Path) -> io::Result<Option<Self>> {
+    pub fn take(file: &File, path: &Path) -> io::Result<Option<Self>> {
         if !set_lock(file, libc::F_WRLCK)? || !set_lock(file, libc::F_RDLCK)? {
             return Ok(None);
         }
-        let Some(reader) = super::unless_missing(File::open(path))? else { return Ok(None) };
+        let reader = match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
         let is_held = identity(&reader.metadata()?) == identity(&file.metadata()?) && set_lock(&reader, libc::F_RDLCK)?;
         Ok(is_held.then_some(Self(reader)))
     }
 
     /// Whether another process has the file open for writing, if the system can tell.
     #[cfg(target_os = "linux")]
-    pub(super) fn is_awaited(&self) -> Option<bool> {
+    pub fn is_awaited(&self) -> Option<bool> {
         const F_SETSIG: libc::c_int = 10;
         // SAFETY: these commands take an integer and touch no memory, and the descriptor is open.
         let control = |command, value: libc::c_int| unsafe { libc::fcntl(self.0.as_raw_fd(), command, value) == 0 };
@@ -41,7 +44,7 @@ impl FileLock {
     }
 
     #[cfg(not(target_os = "linux"))]
-    pub(super) fn is_awaited(&self) -> Option<bool> {
+    pub fn is_awaited(&self) -> Option<bool> {
         None
     }
 }

@@ -5,7 +5,9 @@
 
 mod access;
 mod cache;
+mod eager;
 mod identity;
+mod lock;
 mod space;
 mod stamp;
 mod text;
@@ -23,7 +25,9 @@ pub use access::{
     private_file, private_temp_folder, set_mode,
 };
 pub use cache::prune;
+pub use eager::EagerWriter;
 pub use identity::{Identity, identity, is_same_file, open_input, was_opened};
+pub use lock::FileLock;
 pub use space::{read_at, reserve, write_at};
 pub use stamp::{is_settled, stamp};
 pub use text::{decode_text, read_text};
