@@ -10,6 +10,7 @@ use plan::{Mode, Plan};
 use provider::Launcher;
 use rustc_hash::FxHashSet;
 use state::{Sink, State};
+use tracing::debug_span;
 
 use crate::blueprint::{Blueprint, Extent};
 use crate::walk::{Ground, Processes};
@@ -28,6 +29,7 @@ impl Engine {
     }
 
     pub fn validate(&self, diags: &mut Diagnostics) {
+        let _span = debug_span!("validate").entered();
         self.prestart();
         self.operate(Extent::default(), diags, |blueprint, diags| {
             crate::validate::validate(self.ground(blueprint, &self.processes(false)), diags);
@@ -37,6 +39,7 @@ impl Engine {
 
     /// Validates first. A plan that comes with errors is `errored`: it can be shown but not applied.
     pub fn plan(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
+        let _span = debug_span!("plan").entered();
         diags.report(planning::check_options(&options))?;
         self.prestart();
         let targets = options.targets.clone();
@@ -107,6 +110,7 @@ impl Engine {
         sink: &dyn Sink,
         diags: &mut Diagnostics,
     ) -> Option<State> {
+        let _span = debug_span!("apply").entered();
         let started = Instant::now();
         let state = self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
             crate::applying::apply(self.ground(blueprint, &self.processes(false)), &plan, options, sink, diags)
@@ -117,6 +121,7 @@ impl Engine {
 
     /// Evaluates the configuration with resources as the state has them. Variables without a value are unknown.
     pub fn inspect(&self, state: &State, variables: Variables, inspector: Inspector<'_>, diags: &mut Diagnostics) {
+        let _span = debug_span!("inspect").entered();
         self.operate(Extent::default(), diags, |blueprint, diags| {
             crate::inspect::inspect(
                 self.ground(blueprint, &self.processes(false)),
@@ -138,6 +143,7 @@ impl Engine {
         id: &str,
         diags: &mut Diagnostics,
     ) -> Option<State> {
+        let _span = debug_span!("import").entered();
         self.operate(Extent::default(), diags, |blueprint, diags| {
             planning::import_one(self.ground(blueprint, &self.processes(false)), state, variables, address, id, diags)
         })

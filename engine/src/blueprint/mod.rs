@@ -151,6 +151,7 @@ impl<'c> Blueprint<'c> {
         launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) -> Option<Self> {
+        let _span = tracing::debug_span!("blueprint").entered();
         let before = diags.len();
         let mut blueprint = Self::default();
         blueprint.declare(config, extent, launcher, diags);

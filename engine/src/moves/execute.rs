@@ -33,6 +33,7 @@ impl Statements<'_> {
         processes: &Processes<'_>,
         diags: &mut Diagnostics,
     ) -> Option<Moved> {
+        let _span = tracing::debug_span!("moves").entered();
         let moved = Moved::unmoved(state.clone());
         let mut mover = Mover { blueprint, processes, moved, modules: Tree::default(), blocked: BTreeSet::new() };
         if !self.0.is_empty() {

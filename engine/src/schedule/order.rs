@@ -57,6 +57,7 @@ pub(super) fn deletes(action: Action) -> bool {
 
 impl Schedule {
     pub(crate) fn new(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
+        let _span = tracing::debug_span!("order").entered();
         let mut changes = vec![Vec::new(); blueprint.resources.len()];
         let mut number = 0;
         for run in plan
