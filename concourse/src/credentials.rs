@@ -28,7 +28,7 @@ fn collect(name: &str, value: &Value, found: &mut Vec<String>) {
         Value::Object(settings) => settings.iter().for_each(|(name, value)| collect(name, value, found)),
         Value::String(text) => {
             found.extend(is_credential(name).then(|| text.clone()));
-            found.extend(reqwest::Url::parse(text).ok().and_then(|url| url.password().map(String::from)));
+            found.extend(net::Url::parse(text).ok().and_then(|url| url.password().map(String::from)));
         }
         _ => {}
     }

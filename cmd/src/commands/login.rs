@@ -1,7 +1,5 @@
 //! `terraform login`.
 
-use std::process::{Command as Process, Stdio};
-
 use diag::Diagnostic;
 use install::{Hostname, Login, Network, TokenStore};
 use views::Paint;
@@ -79,11 +77,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
 fn open(cx: &Context, page: &str) {
     cx.out.line(format_args!("If no browser opens, go to:\n    {page}\n"));
-    let browser =
-        sys::env::text("BROWSER").unwrap_or_else(|| if cfg!(target_os = "macos") { "open" } else { "xdg-open" }.into());
-    let started =
-        Process::new(&browser).arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    // `webbrowser` would not do: on a desktop that it does not know, it never tries `xdg-open`, as Terraform does.
+    let started = match sys::env::text("BROWSER") {
+        Some(browser) => open::with_detached(page, browser),
+        None => open::that_detached(page),
+    };
     if let Err(error) = started {
-        tracing::debug!("cannot start {browser}: {error}");
+        tracing::debug!("cannot start a browser: {error}");
     }
 }

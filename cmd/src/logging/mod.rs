@@ -23,7 +23,7 @@ pub(crate) use held::flush;
 const PROVIDER_TARGET: &str = "provider";
 
 /// Libraries that would log requests, credentials included, or every frame of a connection.
-const MUTED: &[&str] = &["aws_", "h2", "hyper", "reqwest", "russh", "rustls", "tokio", "tonic", "tower"];
+const MUTED: &[&str] = &["aws_", "h2", "hyper", "russh", "rustls", "tokio", "tonic", "tower"];
 
 /// The crates whose spans are logged. A library's might hold a value.
 const TIMED: &[&str] = &["engine::", "provider::"];

@@ -9,6 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["workdir", "tftest", "render", "views"],
     &["engine", "evalctx"],
     &["provider", "provision", "backend", "install"],
+    &["clouds"],
     &["state", "plan"],
     &["cty", "syntax", "addrs", "functions", "lang", "config"],
     &["diag", "graph", "net", "sys"],

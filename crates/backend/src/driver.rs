@@ -105,6 +105,25 @@ impl From<Diagnostic> for Error {
     }
 }
 
+impl From<net::Error> for Error {
+    fn from(error: net::Error) -> Self {
+        match error.fault {
+            net::Fault::Refused => Self::Refused(error.to_string()),
+            net::Fault::Passing(_) | net::Fault::Lasting => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl From<clouds::Error> for Error {
+    fn from(error: clouds::Error) -> Self {
+        match error {
+            clouds::Error::Request(error) => error.into(),
+            clouds::Error::Failed(cause) => Self::Failed(cause),
+            clouds::Error::Diagnosed(diagnostic) => Self::Diagnosed(diagnostic),
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

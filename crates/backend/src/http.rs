@@ -8,9 +8,9 @@ use cty::Type;
 use diag::Diagnostic;
 use lang::schema::Block;
 use md5::{Digest, Md5};
+use net::tls::{self, Authorities, Verification};
+use net::{Client, Method, Reply, Request, Retries, StatusCode};
 use parking_lot::Mutex;
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -19,8 +19,7 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::seen::Seen;
-use crate::settings::{Settings, invalid, optional};
-use crate::web::{Reply, Retries, Web, WebOptions, parse_url};
+use crate::settings::{Settings, invalid, optional, parse_url};
 
 pub(crate) const KIND: Kind = Kind { name: "http", schema, configure };
 
@@ -36,8 +35,8 @@ fn schema() -> Block {
 }
 
 struct Server {
-    web: Web,
-    credentials: Option<(String, Option<String>)>,
+    client: Client,
+    credentials: Option<(String, String)>,
     update: Endpoint,
     lock: Option<Endpoint>,
     unlock: Option<Endpoint>,
@@ -65,20 +64,22 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         (None, None) => None,
         _ => return Err(invalid("client_certificate_pem", "and client_private_key_pem must be set together")),
     };
-    let web = Web::new(WebOptions {
-        accepts_any_certificate: settings.is_on("skip_cert_verification"),
-        authorities: text("client_ca_certificate_pem"),
-        identity,
+    let client = Client::new(net::Options {
+        tls: tls::Options {
+            verification: Verification::unless(settings.is_on("skip_cert_verification")),
+            authorities: text("client_ca_certificate_pem").map_or(Authorities::System, Authorities::Also),
+            identity,
+        },
         retries: Retries {
             count: count("retry_max", 2)?,
             first_wait: Duration::from_secs(count("retry_wait_min", 1)?.into()),
             longest_wait: Duration::from_secs(count("retry_wait_max", 30)?.into()),
         },
-        ..WebOptions::default()
+        ..net::Options::default()
     })?;
     Ok(Box::new(Arc::new(Server {
-        web,
-        credentials: text("username").map(|name| (name, text("password"))),
+        client,
+        credentials: text("username").map(|name| (name, text("password").unwrap_or_default())),
         update,
         lock: endpoint("lock_address", "lock_method", "LOCK")?,
         unlock: endpoint("unlock_address", "unlock_method", "UNLOCK")?,
@@ -86,26 +87,21 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 }
 
 impl Server {
-    fn request(&self, Endpoint(method, url): &Endpoint, body: &[u8]) -> RequestBuilder {
-        let mut url = url.clone();
-        if self.credentials.is_some() {
-            // The settings beat a user in the address. An HTTP address always allows the change.
-            let _ = url.set_username("").and(url.set_password(None));
-        }
-        let mut request = self.web.request(method.clone(), url);
+    fn request(&self, Endpoint(method, url): &Endpoint, body: &[u8]) -> Request {
+        let mut request = Request::new(method.clone(), url.clone());
         if let Some((name, password)) = &self.credentials {
-            request = request.basic_auth(name, password.as_ref());
+            request = request.basic_auth(name, password);
         }
         if !body.is_empty() {
             let checksum = BASE64_STANDARD.encode(Md5::digest(body));
             request =
-                request.header(CONTENT_TYPE, "application/json").header("Content-MD5", checksum).body(body.to_vec());
+                request.header("Content-Type", "application/json").header("Content-MD5", checksum).body(body.to_vec());
         }
         request
     }
 
     fn call(&self, endpoint: &Endpoint, body: &[u8]) -> Result<Reply> {
-        endpoint.admitted(self.web.send(self.request(endpoint, body))?)
+        endpoint.admitted(self.client.send(&self.request(endpoint, body))?)
     }
 }
 
@@ -199,12 +195,14 @@ impl Slot for Document {
         let request = server.request(&endpoint, &document);
         self.seen.add(&document);
         *self.offered.lock() = document;
-        let reply = endpoint.admitted(server.web.send_unless(request, || Ok(self.compare().err()))??)?;
-        reply.success("writing the state").map(drop)
+        let reply = endpoint.admitted(server.client.send_unless(&request, || self.compare().err())??)?;
+        reply.success("writing the state")?;
+        Ok(())
     }
 
     fn delete(&self) -> Result<()> {
-        self.server.call(&self.address(Method::DELETE), &[])?.success("deleting the state").map(drop)
+        self.server.call(&self.address(Method::DELETE), &[])?.success("deleting the state")?;
+        Ok(())
     }
 
     fn lock(&self, info: LockInfo) -> Result<Option<String>> {
@@ -227,9 +225,10 @@ impl Slot for Document {
         let info = held.unwrap_or_else(|| LockInfo { id: id.into(), ..LockInfo::new("force-unlock") });
         let reply = self.server.call(endpoint, info.to_json().as_bytes())?;
         // Servers refuse in many ways to release a lock that has gone.
-        if was_held && reply.is_repeat && reply.status.is_client_error() && !net::is_passing(reply.status.as_u16()) {
+        if was_held && reply.is_repeat && reply.status.is_client_error() {
             return Ok(());
         }
-        reply.success("releasing the lock").map(drop)
+        reply.success("releasing the lock")?;
+        Ok(())
     }
 }

@@ -18,13 +18,11 @@ mod lock;
 mod options;
 mod pg;
 mod recovery;
-mod renewed;
 mod rescue;
 mod s3;
 mod seen;
 mod settings;
 mod store;
-mod web;
 mod writer;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE};

@@ -1,11 +1,12 @@
 //! Reads a backend's settings from its configuration and the environment.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
+pub(crate) use sys::env::{expand_home, first as variable};
+use url::Url;
 
 use crate::driver::{Error, Result};
 
@@ -76,18 +77,10 @@ impl<'a> Settings<'a> {
     }
 }
 
-/// The first of these environment variables that is set to something.
-pub(crate) fn variable(names: &[&str]) -> Option<String> {
-    names.iter().find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()))
-}
-
 pub(crate) fn flag_variable(names: &[&str]) -> Result<Option<bool>> {
-    match variable(names).map(|text| text.to_lowercase()).as_deref() {
-        None => Ok(None),
-        Some("1" | "t" | "true") => Ok(Some(true)),
-        Some("0" | "f" | "false") => Ok(Some(false)),
-        Some(_) => Err(invalid(&names.join(" or "), "must be true or false")),
-    }
+    let flag =
+        |value: String| sys::env::as_flag(&value).ok_or_else(|| invalid(&names.join(" or "), "must be true or false"));
+    variable(names).map(flag).transpose()
 }
 
 /// The value is left out of the message, since it may be a secret.
@@ -95,8 +88,9 @@ pub(crate) fn invalid(name: &str, problem: &str) -> Error {
     Diagnostic::error("Invalid Value").detail(format!("The backend's setting {name} {problem}.")).into()
 }
 
-pub(crate) fn expand_home(path: &str) -> PathBuf {
-    path.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest))).unwrap_or_else(|| path.into())
+/// Reads a setting that must be an HTTP or HTTPS address.
+pub(crate) fn parse_url(name: &str, text: &str) -> Result<Url> {
+    net::web_address(text).ok_or_else(|| invalid(name, "must be an address that starts with http:// or https://"))
 }
 
 /// The contents of the file that a setting names.

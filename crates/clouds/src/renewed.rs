@@ -4,12 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use crate::driver::Result;
-
 /// Longer than one request takes with all its tries.
 const MARGIN: Duration = Duration::from_secs(180);
 
-pub(crate) struct Renewed<T>(Mutex<Option<(T, Option<SystemTime>)>>);
+pub struct Renewed<T>(Mutex<Option<(T, Option<SystemTime>)>>);
 
 impl<T> Default for Renewed<T> {
     fn default() -> Self {
@@ -19,7 +17,7 @@ impl<T> Default for Renewed<T> {
 
 impl<T: Clone> Renewed<T> {
     /// `issue` gives new credentials, and their end if they have one. If it fails, the old serve while they last.
-    pub(crate) fn get(&self, issue: impl FnOnce() -> Result<(T, Option<SystemTime>)>) -> Result<T> {
+    pub fn get<E>(&self, issue: impl FnOnce() -> Result<(T, Option<SystemTime>), E>) -> Result<T, E> {
         let mut last = self.0.lock();
         let lasting = |last: &Option<(T, Option<SystemTime>)>, time| {
             let (credentials, end) = last.as_ref()?;

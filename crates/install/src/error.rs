@@ -7,6 +7,12 @@ use std::fmt::Display;
 #[error("{0}")]
 pub struct Error(pub(crate) String);
 
+impl From<net::Error> for Error {
+    fn from(error: net::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Returns an [`Error`] with a formatted message.

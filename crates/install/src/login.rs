@@ -1,4 +1,6 @@
 //! Obtains a token from a host: by OAuth with PKCE through the user's browser, or from the host's page of tokens.
+//!
+//! The `oauth2` crate would refuse answers that Terraform takes, such as one without a `token_type`.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -118,9 +120,8 @@ impl OAuth {
             ("code_verifier", &self.verifier),
             ("redirect_uri", &self.redirect),
         ];
-        let request = network.http.client()?.post(self.endpoint.clone()).form(&form);
-        let grant = request.send().and_then(|response| response.error_for_status()?.json::<Grant>());
-        grant.map(|grant| grant.access_token).map_err(|error| Error(http::causes(&error.without_url())))
+        let answer = network.http.send(net::Request::post(self.endpoint.clone()).form(&form))?;
+        Ok(answer.successful()?.json::<Grant>()?.access_token)
     }
 
     /// `None` for a request that is not the answer to ours, such as one for an icon.

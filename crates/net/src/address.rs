@@ -1,6 +1,12 @@
 //! Building addresses, and showing them without credentials.
 
+use percent_encoding::percent_decode_str;
 use url::Url;
+
+/// The text as an address, if it starts with `http://` or `https://`.
+pub fn web_address(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
 
 /// The address of something under a base, each segment staying one segment whatever it holds.
 pub fn under<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
@@ -19,6 +25,13 @@ pub fn shown(url: &Url) -> String {
 /// The port is left out if it is the scheme's usual one.
 pub fn host_and_port(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]
+}
+
+/// The user and the password in an address.
+pub(crate) fn login(url: &Url) -> Option<(String, String)> {
+    let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let is_given = !url.username().is_empty() || url.password().is_some();
+    is_given.then(|| (decoded(url.username()), decoded(url.password().unwrap_or_default())))
 }
 
 #[test]

@@ -5,6 +5,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::{Host, Url};
 
+use crate::Tunnel;
+
 /// The default is to use none.
 #[derive(Clone, Debug, Default)]
 pub struct Proxies {
@@ -37,7 +39,7 @@ impl Proxies {
 
     /// A variable that is known in both upper and lower case, such as `http_proxy`.
     pub fn variable(name: &str) -> Option<String> {
-        [&name.to_uppercase(), name].iter().find_map(|name| std::env::var(name).ok().filter(|text| !text.is_empty()))
+        sys::env::first(&[&name.to_uppercase(), name])
     }
 
     /// Takes what `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` would hold.
@@ -59,11 +61,13 @@ impl Proxies {
     }
 }
 
-/// A client that is given this no longer reads the environment by its own rules.
-impl From<Proxies> for reqwest::Proxy {
-    fn from(proxies: Proxies) -> Self {
-        Self::custom(move |url| proxies.choose(url).cloned())
-    }
+/// Whether the proxy is handed the request itself, and not asked for a tunnel.
+pub(crate) fn forwards(proxy: &Url, server: &Url) -> bool {
+    server.scheme() == "http" && !tunnel(proxy).is_socks
+}
+
+pub(crate) fn tunnel(proxy: &Url) -> Tunnel {
+    Tunnel { is_socks: matches!(proxy.scheme(), "socks5" | "socks5h"), login: crate::address::login(proxy) }
 }
 
 fn address(text: &str) -> Option<Url> {

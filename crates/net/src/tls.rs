@@ -33,6 +33,12 @@ pub enum Authorities {
     Only(String),
 }
 
+impl Verification {
+    pub fn unless(is_skipped: bool) -> Self {
+        if is_skipped { Self::Nothing } else { Self::AuthorityAndName }
+    }
+}
+
 #[derive(Default)]
 pub struct Options {
     pub verification: Verification,
@@ -42,7 +48,18 @@ pub struct Options {
 }
 
 /// The system's certificates are read at the first handshake, so plain HTTP costs nothing and needs none.
-pub fn client_config(options: Options) -> Result<ClientConfig, Error> {
+pub fn client_config(options: &Options) -> Result<ClientConfig, crate::Error> {
+    configure(options).map_err(|error| crate::Error::lasting(format!("setting up TLS: {error}")))
+}
+
+/// Signs a text with an RSA key in PEM, as a JSON Web Token's `RS256` asks.
+pub fn sign_rs256(key: &str, text: &str) -> Result<Vec<u8>, Error> {
+    let key = crypto::aws_lc_rs::sign::any_supported_type(&private_key("the key", key)?)?;
+    let signer = key.choose_scheme(&[SignatureScheme::RSA_PKCS1_SHA256]);
+    signer.ok_or_else(|| Error::General("the key is not an RSA key".into()))?.sign(text.as_bytes())
+}
+
+fn configure(options: &Options) -> Result<ClientConfig, Error> {
     let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let verifier = Verifier {
         verification: options.verification,
@@ -56,10 +73,13 @@ pub fn client_config(options: Options) -> Result<ClientConfig, Error> {
     };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let Some((certificate, key)) = options.identity else { return Ok(builder.with_no_client_auth()) };
-    let key =
-        PrivateKeyDer::from_pem_slice(tidy_pem(&key).as_bytes()).map_err(|_| not_pem("the client's private key"))?;
-    builder.with_client_auth_cert(certificates("the client's certificate", &certificate)?, key)
+    let Some((certificate, key)) = &options.identity else { return Ok(builder.with_no_client_auth()) };
+    let key = private_key("the client's private key", key)?;
+    builder.with_client_auth_cert(certificates("the client's certificate", certificate)?, key)
+}
+
+fn private_key(what: &str, pem: &str) -> Result<PrivateKeyDer<'static>, Error> {
+    PrivateKeyDer::from_pem_slice(tidy_pem(pem).as_bytes()).map_err(|_| not_pem(what))
 }
 
 fn certificates(what: &str, pem: &str) -> Result<Vec<CertificateDer<'static>>, Error> {
@@ -87,7 +107,7 @@ impl Verifier {
             if self.trusts_system {
                 all.extend(rustls_native_certs::load_native_certs().certs);
                 // The library passes over what follows a byte order mark.
-                let named = std::env::var_os("SSL_CERT_FILE").and_then(|path| sys::disk::read_text(path).ok());
+                let named = sys::env::path("SSL_CERT_FILE").and_then(|path| sys::disk::read_text(path).ok());
                 all.extend(named.and_then(|pem| certificates("SSL_CERT_FILE", &pem).ok()).unwrap_or_default());
             }
             let mut roots = RootCertStore::empty();
@@ -114,7 +134,8 @@ impl ServerCertVerifier for Verifier {
             // Go accepts a server whose own certificate is a trusted authority, and `openssl req -x509` makes those.
             // This objection comes only after the certificate's dates have been checked.
             Err(Error::InvalidCertificate(CertificateError::Other(objection)))
-                if objection.to_string().contains("CaUsedAsEndEntity") && trusted.contains(certificate) => {}
+                if objection.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity)
+                    && trusted.contains(certificate) => {}
             verdict => verdict?,
         }
         if self.verification == Verification::AuthorityAndName {

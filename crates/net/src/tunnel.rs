@@ -1,89 +1,65 @@
 //! Reaching a host through an HTTP or SOCKS5 proxy.
 
-use std::io::{Error, Result};
-use std::net::IpAddr;
+use std::error::Error;
+use std::io;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::header::{HOST, PROXY_AUTHORIZATION};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_socks::tcp::Socks5Stream;
 
-const MAX_HEADER_BYTES: usize = 16 << 10;
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 
-pub(crate) struct Proxy {
-    pub(crate) is_socks: bool,
-    pub(crate) host: String,
-    pub(crate) port: u16,
+impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for T {}
+
+type Opened = Result<Box<dyn Stream>, Box<dyn Error + Send + Sync>>;
+
+/// How to ask a proxy for a connection.
+pub struct Tunnel {
+    pub is_socks: bool,
     /// A user name and a password.
-    pub(crate) login: Option<(String, String)>,
+    pub login: Option<(String, String)>,
 }
 
-impl Proxy {
-    pub(super) async fn tunnel(&self, host: &str, port: u16) -> Result<TcpStream> {
-        let tunnel = async {
-            let mut stream = TcpStream::connect((self.host.as_str(), self.port)).await?;
-            if self.is_socks {
-                self.socks(&mut stream, host, port).await?;
-            } else {
-                self.http(&mut stream, host, port).await?;
-            }
-            Ok(stream)
-        };
-        tunnel.await.map_err(|error: Error| Error::other(format!("the proxy failed: {error}")))
+impl Tunnel {
+    /// The proxy looks the host's name up.
+    pub async fn open(&self, proxy: impl Stream, host: &str, port: u16) -> io::Result<Box<dyn Stream>> {
+        let opened =
+            if self.is_socks { self.socks(proxy, host, port).await } else { self.http(proxy, host, port).await };
+        opened.map_err(|error| io::Error::other(format!("the proxy failed: {}", crate::causes(&*error))))
     }
 
-    async fn http(&self, stream: &mut TcpStream, host: &str, port: u16) -> Result<()> {
-        if host.contains(|c: char| c.is_whitespace() || c.is_control()) {
-            return Err(Error::other("the host's name has a space or a control character in it"));
-        }
+    pub(crate) fn authorization(&self) -> Option<String> {
+        self.login.as_ref().map(|(user, password)| basic(user, password))
+    }
+
+    async fn http(&self, proxy: impl Stream, host: &str, port: u16) -> Opened {
         let authority = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
-        let login = self.login.as_ref().map(|(user, password)| BASE64_STANDARD.encode(format!("{user}:{password}")));
-        let login = login.map(|login| format!("Proxy-Authorization: Basic {login}\r\n")).unwrap_or_default();
-        stream
-            .write_all(format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{login}\r\n").as_bytes())
-            .await?;
-        // A byte at a time, since what follows the header belongs to SSH.
-        let mut header = Vec::new();
-        while !header.ends_with(b"\r\n\r\n") && header.len() < MAX_HEADER_BYTES {
-            header.push(stream.read_u8().await?);
+        let mut request = http::Request::connect(&authority).header(HOST, &authority);
+        if let Some(authorization) = self.authorization() {
+            request = request.header(PROXY_AUTHORIZATION, authorization);
         }
-        match String::from_utf8_lossy(&header).split_whitespace().nth(1).and_then(|status| status.parse().ok()) {
-            Some(200..300_u16) => Ok(()),
-            Some(status) => Err(Error::other(format!("it answered with status {status}"))),
-            None => Err(Error::other("it does not speak HTTP")),
+        let (mut sender, connection) =
+            hyper::client::conn::http1::Builder::new().title_case_headers(true).handshake(TokioIo::new(proxy)).await?;
+        tokio::spawn(connection.with_upgrades());
+        let response = sender.send_request(request.body(String::new())?).await?;
+        if !response.status().is_success() {
+            return Err(format!("it answered with status {}", response.status()).into());
         }
+        Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await?)))
     }
 
-    /// RFC 1928, with the login of RFC 1929.
-    async fn socks(&self, stream: &mut TcpStream, host: &str, port: u16) -> Result<()> {
-        stream.write_all(if self.login.is_some() { &[5, 2, 0, 2] } else { &[5, 1, 0] }).await?;
-        match (stream.read_u16().await?, &self.login) {
-            (0x0500, _) => {}
-            (0x0502, Some((user, password))) => {
-                stream.write_all(&[vec![1], counted(user)?, counted(password)?].concat()).await?;
-                if stream.read_u16().await? & 0xff != 0 {
-                    return Err(Error::other("it refused the user name and password"));
-                }
+    async fn socks(&self, proxy: impl Stream, host: &str, port: u16) -> Opened {
+        Ok(Box::new(match &self.login {
+            Some((user, password)) => {
+                Socks5Stream::connect_with_password_and_socket(proxy, (host, port), user, password).await?
             }
-            _ => return Err(Error::other("it accepts none of our ways to log in")),
-        }
-        let (kind, address) = match host.parse() {
-            Ok(IpAddr::V4(address)) => (1, address.octets().to_vec()),
-            Ok(IpAddr::V6(address)) => (4, address.octets().to_vec()),
-            Err(_) => (3, counted(host)?),
-        };
-        stream.write_all(&[&[5, 1, 0, kind], address.as_slice(), &port.to_be_bytes()].concat()).await?;
-        let address_bytes = match stream.read_u32().await?.to_be_bytes() {
-            [5, 0, _, 1] => 4,
-            [5, 0, _, 4] => 16,
-            [5, 0, _, 3] => usize::from(stream.read_u8().await?),
-            [_, code, ..] => return Err(Error::other(format!("it answered with SOCKS error {code}"))),
-        };
-        stream.read_exact(&mut vec![0; address_bytes + 2]).await.map(drop)
+            None => Socks5Stream::connect_with_socket(proxy, (host, port)).await?,
+        }))
     }
 }
 
-fn counted(text: &str) -> Result<Vec<u8>> {
-    let length = u8::try_from(text.len()).map_err(|_| Error::other("SOCKS allows names of at most 255 bytes"))?;
-    Ok([&[length], text.as_bytes()].concat())
+pub(crate) fn basic(user: &str, password: &str) -> String {
+    format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 use cty::{Marks, Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Attribute, Block};
+use net::Tunnel;
 
-use crate::ssh::{Credentials, HostKeys, Proxy};
+use crate::ssh::{Credentials, HostKeys};
 use crate::{Failure, text};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5 * 60);
@@ -62,6 +63,12 @@ pub(crate) struct Host {
     pub(crate) keys: Option<HostKeys>,
     /// `user@name:port`, less whatever is secret.
     pub(crate) label: String,
+}
+
+pub(crate) struct Proxy {
+    pub(crate) host: String,
+    pub(crate) port: u16,
+    pub(crate) tunnel: Tunnel,
 }
 
 impl Connection {
@@ -174,10 +181,12 @@ fn proxy(block: &Value, host: &str) -> Result<Proxy, Failure> {
     }
     let password = text(block, "proxy_user_password").unwrap_or_default();
     Ok(Proxy {
-        is_socks: choice(block, "proxy_scheme", &["http", "socks5"])? == "socks5",
         host: host.trim_matches(['[', ']']).to_owned(),
         port: port(block, "proxy_port")?.ok_or_else(|| invalid("proxy_port", "set together with proxy_host"))?,
-        login: text(block, "proxy_user_name").map(|user| (user.to_owned(), password.to_owned())),
+        tunnel: Tunnel {
+            is_socks: choice(block, "proxy_scheme", &["http", "socks5"])? == "socks5",
+            login: text(block, "proxy_user_name").map(|user| (user.to_owned(), password.to_owned())),
+        },
     })
 }
 

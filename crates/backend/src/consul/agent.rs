@@ -1,16 +1,16 @@
 //! Requests to a Consul agent, which is found and signed in to as Consul's own client does.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::Method;
+use net::tls::{self, Authorities, Verification};
+use net::{Client, Method, Reply, Request};
 use serde::Deserialize;
 use url::Url;
 
 use crate::driver::{Error, Result};
-use crate::settings::{Settings, flag_variable, invalid, read_file, variable};
-use crate::web::{Reply, Web, WebOptions, parse_url};
+use crate::settings::{Settings, flag_variable, invalid, parse_url, read_file, variable};
 
 pub(super) struct Agent {
-    web: Web,
+    client: Client,
     /// Its query chooses whose keys are meant.
     pub api: Url,
     token: Option<String>,
@@ -46,26 +46,27 @@ impl Agent {
             (token, _) => token,
         };
         let token = token.filter(|token| !token.is_empty()).or_else(|| variable(&["CONSUL_HTTP_TOKEN"]));
-        let web = Web::new(WebOptions {
-            accepts_any_certificate: flag_variable(&["CONSUL_HTTP_SSL_VERIFY"])? == Some(false),
-            authorities: file("ca_file", "CONSUL_CACERT")?,
+        let tls = tls::Options {
+            verification: Verification::unless(flag_variable(&["CONSUL_HTTP_SSL_VERIFY"])? == Some(false)),
+            authorities: file("ca_file", "CONSUL_CACERT")?.map_or(Authorities::System, Authorities::Also),
             identity,
-            ..WebOptions::default()
-        })?;
+        };
+        let client = Client::new(net::Options { tls, ..net::Options::default() })?;
         let basic = settings.text_or("http_auth", &["CONSUL_HTTP_AUTH"]);
-        Ok(Self { web, api: api(settings)?, token, basic })
+        Ok(Self { client, api: api(settings)?, token, basic })
     }
 
     pub(super) fn call(&self, method: Method, path: &str, query: &[(&str, &str)], body: &[u8]) -> Result<Reply> {
-        let mut request = self.web.request(method, net::under(&self.api, path.split('/'))).query(query);
+        let request = Request::new(method, net::under(&self.api, path.split('/')));
+        let mut request = query.iter().fold(request, |request, (name, value)| request.query(name, *value));
         if let Some(token) = &self.token {
-            request = request.header("X-Consul-Token", token);
+            request = request.secret_header("X-Consul-Token", token);
         }
         if let Some(basic) = &self.basic {
             let (name, password) = basic.split_once(':').unwrap_or((basic, ""));
-            request = request.basic_auth(name, Some(password));
+            request = request.basic_auth(name, password);
         }
-        self.web.send(request.body(body.to_vec()))
+        Ok(self.client.send(&request.body(body.to_vec()))?)
     }
 
     pub(super) fn get(&self, key: &str) -> Result<Option<Pair>> {
@@ -75,11 +76,12 @@ impl Agent {
 
     /// Whether Consul took the value, which a condition in the query can prevent.
     pub(super) fn put(&self, key: &str, query: &[(&str, &str)], value: &[u8]) -> Result<bool> {
-        self.call(Method::PUT, &format!("kv/{key}"), query, value)?.json(&format!("writing {key}"))
+        Ok(self.call(Method::PUT, &format!("kv/{key}"), query, value)?.json(&format!("writing {key}"))?)
     }
 
     pub(super) fn delete(&self, key: &str, query: &[(&str, &str)]) -> Result<()> {
-        self.call(Method::DELETE, &format!("kv/{key}"), query, &[])?.success(&format!("deleting {key}")).map(drop)
+        self.call(Method::DELETE, &format!("kv/{key}"), query, &[])?.success(&format!("deleting {key}"))?;
+        Ok(())
     }
 }
 

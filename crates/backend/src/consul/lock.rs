@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use net::Method;
 use parking_lot::Mutex;
-use reqwest::Method;
 
 use super::agent::Agent;
 use crate::driver::{Error, Result};
@@ -35,10 +35,8 @@ impl Lock {
     }
 
     fn end_session(&self, id: &str) -> Result<()> {
-        self.agent
-            .call(Method::PUT, &format!("session/destroy/{id}"), &[], &[])?
-            .success("ending the session")
-            .map(drop)
+        self.agent.call(Method::PUT, &format!("session/destroy/{id}"), &[], &[])?.success("ending the session")?;
+        Ok(())
     }
 
     /// Gives the lock's id.
@@ -67,7 +65,7 @@ impl Lock {
             return Ok(());
         };
         let reply = self.agent.call(Method::PUT, &path, &[], &[])?;
-        if reply.is_missing() { self.keep() } else { reply.success("renewing the session").map(drop) }
+        if reply.is_missing() { self.keep() } else { Ok(reply.success("renewing the session").map(drop)?) }
     }
 
     /// Takes this run's lock again if it has lapsed. Fails if someone else has it.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use cty::Type;
 use lang::schema::Block;
 use md5::{Digest, Md5};
+use net::Method;
 use parking_lot::Mutex;
-use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use state::Document;
 

@@ -1,28 +1,23 @@
 //! State in Google Cloud Storage, through its JSON API. A lock is an object, and its id is that object's generation.
 
-mod token;
-
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use clouds::google::{self, Object};
 use cty::Type;
 use lang::schema::Block;
 use md5::Md5;
-use reqwest::header::{CONTENT_TYPE, HeaderName};
-use reqwest::{Method, RequestBuilder, StatusCode};
-use serde::Deserialize;
+use net::{Method, Reply, Request, StatusCode};
 use sha2::{Digest, Sha256};
 use state::Document;
 use url::Url;
 
-use self::token::Tokens;
 use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
-use crate::settings::{Settings, expand_home, invalid, optional, read_file, required, variable};
-use crate::web::{Reply, Web, WebOptions, parse_url};
+use crate::settings::{Settings, expand_home, invalid, optional, parse_url, read_file, required};
 
 pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure };
 
@@ -34,15 +29,12 @@ fn schema() -> Block {
 }
 
 struct Storage {
-    web: Web,
-    /// An emulator is given none.
-    tokens: Option<Tokens>,
+    service: google::Storage,
     bucket: String,
     /// Empty, or ending in a slash.
     prefix: String,
     /// The prefix with its `..` parts as they were written, if that is another.
     unresolved: Option<String>,
-    objects: Url,
     uploads: Url,
     customer_key: Option<Vec<u8>>,
     kms_key: Option<String>,
@@ -53,22 +45,18 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let prefix = settings.text("prefix").unwrap_or_default();
     let parts = prefix.split('/').filter(|part| !matches!(*part, "" | "."));
     let (prefix, written) = (resolved(parts.clone()), parts.flat_map(|part| [part, "/"]).collect::<String>());
-    let emulator = variable(&["STORAGE_EMULATOR_HOST"]);
-    let api = api(settings, emulator.as_deref())?;
-    let mut uploads = api.clone();
-    uploads.set_path("/upload/storage/v1");
     let kms_key = settings.text_or("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
     let customer_key = settings.text_or("encryption_key", &["GOOGLE_ENCRYPTION_KEY"]).map(customer_key).transpose()?;
     if kms_key.is_some() && customer_key.is_some() {
         return Err(invalid("encryption_key", "cannot be used together with kms_encryption_key"));
     }
-    let web = Web::new(WebOptions::default())?;
+    let service = google::Storage::new(options(settings)?)?;
+    let mut uploads = service.api.clone();
+    uploads.set_path("/upload/storage/v1");
     Ok(Box::new(Arc::new(Storage {
-        tokens: emulator.is_none().then(|| Tokens::new(settings, web.clone())).transpose()?,
-        web,
+        service,
         unresolved: (written != prefix).then_some(written),
         prefix,
-        objects: net::under(&api, ["b", &bucket, "o"]),
         uploads: net::under(&uploads, ["b", &bucket, "o"]),
         bucket,
         customer_key,
@@ -76,24 +64,19 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     })))
 }
 
-fn api(settings: Settings<'_>, emulator: Option<&str>) -> Result<Url> {
-    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
-    if let Some(endpoint) = settings.text_or("storage_custom_endpoint", &variables) {
-        return parse_url("storage_custom_endpoint", &endpoint);
-    }
-    let mut api = match emulator {
-        Some(address) if address.contains("://") => parse_url("STORAGE_EMULATOR_HOST", address)?,
-        Some(host) => parse_url("STORAGE_EMULATOR_HOST", &format!("http://{host}"))?,
-        None => google("storage")?,
+fn options(settings: Settings<'_>) -> Result<google::Options> {
+    let given = |name: &str| {
+        let upper = name.to_uppercase();
+        settings.text_or(name, &[&format!("GOOGLE_BACKEND_{upper}"), &format!("GOOGLE_{upper}")])
     };
-    api.set_path("/storage/v1");
-    Ok(api)
-}
-
-/// The address of one of Google's services, in the public cloud or a sovereign one.
-fn google(service: &str) -> Result<Url> {
-    const UNIVERSE: &str = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
-    parse_url(UNIVERSE, &format!("https://{service}.{}", variable(&[UNIVERSE]).as_deref().unwrap_or("googleapis.com")))
+    let endpoint = given("storage_custom_endpoint").map(|address| parse_url("storage_custom_endpoint", &address));
+    Ok(google::Options {
+        access_token: settings.text("access_token"),
+        credentials: given("credentials"),
+        impersonated: given("impersonate_service_account"),
+        delegates: settings.texts("impersonate_service_account_delegates"),
+        storage_endpoint: endpoint.transpose()?,
+    })
 }
 
 /// Each `..` takes away the part before it, and stays if there is none.
@@ -113,68 +96,40 @@ fn customer_key(setting: String) -> Result<Vec<u8>> {
     key.ok_or_else(|| invalid("encryption_key", "must be 32 bytes in base64, or a file that holds them"))
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listing {
-    #[serde(default)]
-    items: Vec<Metadata>,
-    next_page_token: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    name: String,
-    #[serde(default)]
-    generation: String,
-}
-
 impl Storage {
-    fn send(&self, request: RequestBuilder) -> Result<Reply> {
-        match &self.tokens {
-            Some(tokens) => self.web.send(request.bearer_auth(tokens.get()?)),
-            None => self.web.send(request),
-        }
+    fn send(&self, request: Request) -> Result<Reply> {
+        Ok(self.service.send(request)?)
     }
 
-    fn object(&self, method: Method, name: &str) -> RequestBuilder {
-        self.web.request(method, net::under(&self.objects, [name]))
+    fn object(&self, method: Method, name: &str) -> Request {
+        Request::new(method, self.service.object(&self.bucket, name))
     }
 
     /// The service checks the body against the checksum in the first part.
-    fn upload(&self, name: &str, body: &[u8]) -> RequestBuilder {
+    fn upload(&self, name: &str, body: &[u8]) -> Request {
         let checksum = BASE64_STANDARD.encode(Md5::digest(body));
         let metadata = serde_json::json!({ "name": name, "contentType": "application/json", "md5Hash": checksum });
         let boundary = uuid::Uuid::new_v4().simple();
         let part = format!("--{boundary}\r\nContent-Type: application/json\r\n\r\n");
         let (opening, closing) = (format!("{part}{metadata}\r\n{part}"), format!("\r\n--{boundary}--\r\n"));
-        (self.web.request(Method::POST, self.uploads.clone()).query(&[("uploadType", "multipart"), ("name", name)]))
-            .header(CONTENT_TYPE, format!("multipart/related; boundary={boundary}"))
+        (Request::post(self.uploads.clone()).query("uploadType", "multipart").query("name", name))
+            .header("Content-Type", format!("multipart/related; boundary={boundary}"))
             .body([opening.as_bytes(), body, closing.as_bytes()].concat())
     }
 
-    fn with_key(&self, request: RequestBuilder) -> RequestBuilder {
+    fn with_key(&self, request: Request) -> Request {
         let Some(key) = &self.customer_key else { return request };
         (request.header("x-goog-encryption-algorithm", "AES256"))
-            .header("x-goog-encryption-key", BASE64_STANDARD.encode(key))
+            .secret_header("x-goog-encryption-key", BASE64_STANDARD.encode(key))
             .header("x-goog-encryption-key-sha256", BASE64_STANDARD.encode(Sha256::digest(key)))
     }
 }
 
 impl Driver for Arc<Storage> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
-        let (mut names, mut page) = (Vec::new(), None);
-        loop {
-            let query = [("prefix", Some(&*self.prefix)), ("delimiter", Some("/")), ("pageToken", page.as_deref())];
-            let request = self.web.request(Method::GET, self.objects.clone()).query(&query);
-            let listing: Listing = self.send(request)?.json(&format!("listing the bucket {}", self.bucket))?;
-            let found =
-                listing.items.iter().filter_map(|item| item.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
-            names.extend(found.filter(|name| !name.contains('/')).map(String::from));
-            page = listing.next_page_token.filter(|token| !token.is_empty());
-            if page.is_none() {
-                return Ok(Some(names));
-            }
-        }
+        let objects = self.service.list(&self.bucket, &self.prefix, Some("/"))?;
+        let names = objects.iter().filter_map(|item| item.name.strip_prefix(&self.prefix)?.strip_suffix(".tfstate"));
+        Ok(Some(names.filter(|name| !name.contains('/')).map(String::from).collect()))
     }
 
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
@@ -206,8 +161,8 @@ impl Objects {
         if reply.is_missing() {
             return Ok(None);
         }
-        let Metadata { generation, .. } = reply.json("reading the lock")?;
-        let record = storage.send(storage.object(Method::GET, &self.lock).query(&[("alt", "media")]))?;
+        let Object { generation, .. } = reply.json("reading the lock")?;
+        let record = storage.send(storage.object(Method::GET, &self.lock).query("alt", "media"))?;
         let record = if record.is_missing() { return Ok(None) } else { record.success("reading the lock")? };
         Ok(Some((LockInfo::parse(&record.body).unwrap_or_default(), generation)))
     }
@@ -219,12 +174,12 @@ impl Versioned for Objects {
 
     fn read(&self) -> Result<(Vec<u8>, Option<String>)> {
         let storage = &self.storage;
-        let reply =
-            storage.send(storage.with_key(storage.object(Method::GET, &self.state).query(&[("alt", "media")])))?;
-        if reply.is_missing() && !reply.mentions("bucket does not exist") {
+        let reply = storage.send(storage.with_key(storage.object(Method::GET, &self.state).query("alt", "media")))?;
+        // The service has one code for a missing object and a missing bucket.
+        if reply.is_missing() && !String::from_utf8_lossy(&reply.body).contains("bucket does not exist") {
             return Ok((Vec::new(), Some("0".into())));
         }
-        let generation = reply.header(&HeaderName::from_static("x-goog-generation")).map(String::from);
+        let generation = reply.header("x-goog-generation").map(String::from);
         Ok((reply.success(&format!("reading {}", self.state))?.body.into(), generation))
     }
 
@@ -234,20 +189,19 @@ impl Versioned for Objects {
 
     fn write(&self, value: &[u8], over: &Option<String>) -> Result<Written<Option<String>>> {
         let storage = &self.storage;
-        let request =
-            storage.upload(&self.state, value).query(&[("kmsKeyName", &storage.kms_key), ("ifGenerationMatch", over)]);
-        let reply = storage.send(storage.with_key(request))?;
+        let request = storage.upload(&self.state, value).query("kmsKeyName", storage.kms_key.as_deref());
+        let reply = storage.send(storage.with_key(request.query("ifGenerationMatch", over.as_deref())))?;
         if reply.status == StatusCode::PRECONDITION_FAILED {
             return Ok(Written::Refused);
         }
-        let written: Metadata = reply.json(&format!("writing {}", self.state))?;
+        let written: Object = reply.json(&format!("writing {}", self.state))?;
         Ok(Written::Stored(Some(Some(written.generation))))
     }
 }
 
 impl Slot for Objects {
     fn location(&self) -> String {
-        format!("gs://{}/{} at {}", self.storage.bucket, self.state, net::host_and_port(&self.storage.objects))
+        format!("gs://{}/{} at {}", self.storage.bucket, self.state, net::host_and_port(&self.storage.service.api))
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
@@ -270,15 +224,15 @@ impl Slot for Objects {
 
     fn delete(&self) -> Result<()> {
         let reply = self.storage.send(self.storage.object(Method::DELETE, &self.state))?;
-        if reply.is_missing() { Ok(()) } else { reply.success(&format!("deleting {}", self.state)).map(drop) }
+        if reply.is_missing() { Ok(()) } else { Ok(reply.success(&format!("deleting {}", self.state)).map(drop)?) }
     }
 
     fn lock(&self, mut info: LockInfo) -> Result<Option<String>> {
         info.path = format!("gs://{}/{}", self.storage.bucket, self.lock);
-        let request = self.storage.upload(&self.lock, info.to_json().as_bytes()).query(&[("ifGenerationMatch", "0")]);
+        let request = self.storage.upload(&self.lock, info.to_json().as_bytes()).query("ifGenerationMatch", "0");
         let reply = self.storage.send(request)?;
         if reply.status != StatusCode::PRECONDITION_FAILED {
-            return Ok(Some(reply.json::<Metadata>(&format!("writing {}", info.path))?.generation));
+            return Ok(Some(reply.json::<Object>(&format!("writing {}", info.path))?.generation));
         }
         match self.holder()? {
             Some((holder, generation)) if holder.id == info.id => Ok(Some(generation)),
@@ -290,11 +244,10 @@ impl Slot for Objects {
 
     fn unlock(&self, id: &str) -> Result<()> {
         if id.parse::<u64>().is_ok_and(|generation| generation > 0) {
-            let reply = self
-                .storage
-                .send(self.storage.object(Method::DELETE, &self.lock).query(&[("ifGenerationMatch", id)]))?;
+            let reply =
+                self.storage.send(self.storage.object(Method::DELETE, &self.lock).query("ifGenerationMatch", id))?;
             if reply.status != StatusCode::PRECONDITION_FAILED && !reply.is_missing() {
-                return reply.success(&format!("deleting {}", self.lock)).map(drop);
+                return Ok(reply.success(&format!("deleting {}", self.lock)).map(drop)?);
             }
             if reply.is_repeat {
                 return Ok(());

@@ -12,7 +12,6 @@ use url::Url;
 
 use crate::driver::{Error, Result};
 use crate::settings::{expand_home, invalid, read_file, variable};
-use crate::web::block_on;
 
 const VARIABLES: &[(&str, &str)] = &[
     ("host", "PGHOST"),
@@ -80,7 +79,7 @@ impl Parameters {
         };
         let connector = self.connector(verification)?;
         let mut config = self.config()?;
-        block_on(async {
+        net::block_on(async {
             let connected = config.ssl_mode(mode).connect(connector).await;
             let (client, connection) =
                 connected.map_err(|error| Error::caused(format!("connecting to {server}"), &error))?;
@@ -94,8 +93,7 @@ impl Parameters {
             |key| self.0.remove(key).filter(|path| path != "system").map(|path| read_file(key, &path)).transpose();
         let authorities = file("sslrootcert")?.map_or(Authorities::System, Authorities::Only);
         let identity = file("sslcert")?.zip(file("sslkey")?);
-        let config = tls::client_config(tls::Options { verification, authorities, identity });
-        config.map(MakeRustlsConnect::new).map_err(|error| Error::caused("setting up TLS", &error))
+        Ok(MakeRustlsConnect::new(tls::client_config(&tls::Options { verification, authorities, identity })?))
     }
 
     fn config(self) -> Result<Config> {

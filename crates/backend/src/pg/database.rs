@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use backon::BlockingRetryable;
+use net::{Retries, block_on};
 use parking_lot::Mutex;
 use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{FromSqlOwned, ToSql, Type};
@@ -10,7 +12,6 @@ use tokio_postgres::{Client, Row};
 
 use super::connect::Parameters;
 use crate::driver::{Error, Result};
-use crate::web::{Retries, block_on};
 
 pub(super) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
@@ -34,20 +35,15 @@ impl Database {
 
     /// Does the work again on a new connection if it fails for the loss of one.
     pub(super) fn run<T>(&self, work: impl Fn(&Arc<Session>) -> Result<T>) -> Result<T> {
-        let (retries, mut tries) = (Retries::default(), 0);
-        loop {
-            let error = match self.session().map(|session| (work(&session), session)) {
-                Ok((Err(error), session)) if session.is_lost() => error,
-                Ok((outcome, _)) => return outcome,
-                Err(error) => error,
-            };
-            if tries == retries.count {
-                return Err(error);
+        let attempt = || {
+            let session = self.session()?;
+            match work(&session) {
+                Err(error) if session.is_lost() => Err(error),
+                outcome => Ok(outcome),
             }
-            tracing::debug!("connecting to PostgreSQL again: {error}");
-            retries.wait(tries, None);
-            tries += 1;
-        }
+        };
+        let again = |error: &Error, _| tracing::debug!("connecting to PostgreSQL again: {error}");
+        attempt.retry(Retries::default()).notify(again).call()?
     }
 
     fn session(&self) -> Result<Arc<Session>> {

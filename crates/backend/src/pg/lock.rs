@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use tokio_postgres::types::Type;
 
 use super::database::Session;
@@ -22,13 +23,10 @@ impl Lock {
     pub(super) fn take(session: &Arc<Session>, table: &str, workspace: &str) -> Result<Self> {
         let try_lock = |key: i64| session.ask("SELECT pg_try_advisory_lock($1)", (&key, Type::INT8));
         // Others take the creation lock for a moment on the way to their own, so one refusal means little.
-        let mut tries = (0..10).map(|attempt| {
-            std::thread::sleep(Duration::from_millis(5 * attempt));
-            try_lock(CREATION_LOCK)
-        });
-        if !tries.find(|outcome| !matches!(outcome, Ok(false))).unwrap_or(Ok(false))? {
-            return Err(Error::held("Another connection is creating a workspace's first state", None));
-        }
+        let waits = ConstantBuilder::new().with_delay(Duration::from_millis(15)).with_jitter().with_max_times(9);
+        let busy = || Error::held("Another connection is creating a workspace's first state", None);
+        let attempt = || try_lock(CREATION_LOCK)?.then_some(()).ok_or_else(busy);
+        attempt.retry(waits).when(|error| matches!(error, Error::Held { .. })).call()?;
         let sql = format!("SELECT id::bigint FROM {table} WHERE name = $1");
         let key = session.value(&sql, &[(&workspace, Type::TEXT)])?.unwrap_or(CREATION_LOCK);
         if key != CREATION_LOCK {

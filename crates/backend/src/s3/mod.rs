@@ -1,28 +1,21 @@
 //! State in S3, locked by an object beside it, by an item in DynamoDB, or by both.
 
 mod bucket;
-mod identity;
 mod object;
-mod profiles;
+mod options;
 mod schema;
-mod sdk;
-mod service;
-mod setup;
-mod sts;
 mod table;
 
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
+use clouds::aws::Service;
 use md5::{Digest, Md5};
 use state::Document;
 
 use self::bucket::Objects;
-use self::identity::Identity;
 use self::object::StateObject;
-use self::service::Service;
-use self::setup::Setup;
 use self::table::Table;
 use crate::DEFAULT_WORKSPACE;
 use crate::driver::{Driver, Error, Result, Slot};
@@ -51,10 +44,9 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
             return Err(invalid(name, "must not start or end with a slash, or have an empty, \".\" or \"..\" part"));
         }
     }
-    let setup = Arc::new(Setup::new(settings)?);
-    let (service, identity) = (Service::new("s3", &setup)?, Arc::new(Identity::new(Arc::clone(&setup))?));
-    let objects = Arc::new(Objects::new(settings, service, Arc::clone(&identity))?);
-    let table = |name| Service::new("dynamodb", &setup).map(|service| Table { name, service, identity });
+    let session = options::session(settings)?;
+    let objects = Arc::new(Objects::new(settings, Service::new("s3", &session)?)?);
+    let table = |name| Service::new("dynamodb", &session).map(|service| Table { name, service });
     let table = settings.text("dynamodb_table").map(table).transpose()?;
     Ok(Box::new(Arc::new(S3 {
         objects,
@@ -75,7 +67,7 @@ impl Driver for Arc<S3> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
         let folder = self.folder();
         // Policies for teams that use no workspaces often allow only the state's own key.
-        let keys = self.objects.list(&folder, self.prefix == USUAL_PREFIX)?;
+        let keys = self.objects.bucket.list(&folder, self.prefix == USUAL_PREFIX)?;
         let places = keys.iter().filter_map(|key| key.strip_prefix(&folder)?.split_once('/'));
         Ok(Some(places.filter(|(_, key)| *key == self.key).map(|(name, _)| name.into()).collect()))
     }
@@ -85,7 +77,7 @@ impl Driver for Arc<S3> {
             DEFAULT_WORKSPACE => self.key.clone(),
             _ => format!("{}{workspace}/{}", self.folder(), self.key),
         };
-        let path = format!("{}/{key}", self.objects.name);
+        let path = format!("{}/{key}", self.objects.bucket.name);
         Ok(Box::new(Place {
             s3: Arc::clone(self),
             lock_key: format!("{key}.tflock"),
@@ -105,7 +97,23 @@ struct Place {
     digest_id: String,
 }
 
+/// Why a state cannot be matched with its digest.
+enum Doubt {
+    Unread(Error),
+    Differs { actual: String, expected: String },
+}
+
 impl Place {
+    fn read_checked(&self, table: &Table) -> Result<Vec<u8>, Doubt> {
+        let document = self.object.get().map_err(Doubt::Unread)?;
+        let actual = if document.is_empty() { "nothing".into() } else { hex::encode(Md5::digest(&document)) };
+        let expected = table.get(&self.digest_id, "Digest").map_err(Doubt::Unread)?;
+        match expected.filter(|expected| !expected.is_empty() && *expected != actual) {
+            Some(expected) => Err(Doubt::Differs { actual, expected }),
+            None => Ok(document),
+        }
+    }
+
     fn object_holder(&self) -> Result<Option<LockInfo>> {
         Ok(LockInfo::parse(&self.s3.objects.get(&self.lock_key)?.0))
     }
@@ -135,28 +143,23 @@ impl Place {
 
 impl Slot for Place {
     fn location(&self) -> String {
-        format!("s3://{} at {}", self.path, net::host_and_port(&self.s3.objects.service.url))
+        format!("s3://{} at {}", self.path, net::host_and_port(&self.s3.objects.bucket.service.url))
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
         let Some(table) = &self.s3.table else { return self.object.get().map(Some) };
-        let mut waits = [1, 2, 3].into_iter();
-        loop {
-            let document = self.object.get()?;
-            let actual = if document.is_empty() { "nothing".into() } else { hex::encode(Md5::digest(&document)) };
-            let expected = table.get(&self.digest_id, "Digest")?;
-            let Some(expected) = expected.filter(|expected| !expected.is_empty() && *expected != actual) else {
-                return Ok(Some(document));
-            };
-            let Some(seconds) = waits.next() else {
-                return Err(Error::Failed(format!(
-                    "The state data in S3 does not have the expected content.\n\n  Calculated checksum: {actual}\n  Stored \
-                     checksum:     {expected}\n\nThe object has been changed without its digest. If it is the right \
-                     state, correct or delete the item {:?} in the DynamoDB table {:?}.",
-                    self.digest_id, table.name,
-                )));
-            };
-            thread::sleep(Duration::from_secs(seconds));
+        // Another run may be between its upload and its digest.
+        let waits = ConstantBuilder::new().with_delay(Duration::from_secs(2)).with_max_times(3);
+        let read = || self.read_checked(table);
+        match read.retry(waits).when(|doubt| matches!(doubt, Doubt::Differs { .. })).call() {
+            Ok(document) => Ok(Some(document)),
+            Err(Doubt::Unread(error)) => Err(error),
+            Err(Doubt::Differs { actual, expected }) => Err(Error::Failed(format!(
+                "The state data in S3 does not have the expected content.\n\n  Calculated checksum: {actual}\n  Stored \
+                 checksum:     {expected}\n\nThe object has been changed without its digest. If it is the right \
+                 state, correct or delete the item {:?} in the DynamoDB table {:?}.",
+                self.digest_id, table.name,
+            ))),
         }
     }
 

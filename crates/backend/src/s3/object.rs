@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use net::StatusCode;
 use parking_lot::Mutex;
-use reqwest::StatusCode;
 
 use super::bucket::{Objects, Tag};
 use crate::driver::Result;
@@ -42,17 +42,23 @@ impl Versioned for StateObject {
 
     /// Some imitations ignore conditions without a word, and then a lock object excludes nobody either.
     fn enforces(&self, tag: &Tag) -> bool {
-        !self.objects.service.is_custom && *tag != Tag::Unknown && !self.takes_no_conditions.load(Ordering::Relaxed)
+        !self.objects.bucket.service.is_custom
+            && *tag != Tag::Unknown
+            && !self.takes_no_conditions.load(Ordering::Relaxed)
     }
 
     fn write(&self, value: &[u8], over: &Tag) -> Result<Written<Tag>> {
         let is_plain =
             self.takes_no_conditions.load(Ordering::Relaxed) || self.refused.lock().take().as_ref() == Some(over);
         let condition = if is_plain { &Tag::Unknown } else { over };
-        let is_overtaken = || Ok((!self.enforces(condition) && !self.seen.may_replace(&self.read()?.0)).then_some(()));
+        let is_overtaken = || match (!self.enforces(condition)).then(|| self.read())? {
+            Ok((stored, _)) => (!self.seen.may_replace(&stored)).then_some(Ok(Written::Refused)),
+            Err(error) => Some(Err(error)),
+        };
         let request = self.objects.upload(&self.key, value, condition)?;
-        let Ok(reply) = self.objects.service.web.send_unless(request, is_overtaken)? else {
-            return Ok(Written::Refused);
+        let reply = match self.objects.bucket.service.client().send_unless(&request, is_overtaken)? {
+            Ok(reply) => reply,
+            Err(outcome) => return outcome,
         };
         if *condition != Tag::Unknown {
             match reply.status {
@@ -65,7 +71,7 @@ impl Versioned for StateObject {
                 _ => {}
             }
         }
-        let tag = Tag::of(&self.objects.success(reply, "writing", &self.key)?);
+        let tag = Tag::of(&self.objects.bucket.success(reply, "writing", &self.key)?);
         self.takes_no_conditions.store(is_plain, Ordering::Relaxed);
         Ok(Written::Stored(Some(tag)))
     }

@@ -1,18 +1,15 @@
 //! The DynamoDB table that holds locks and the digests of states.
 
-use std::sync::Arc;
-
+use clouds::aws::{Refusal, Service};
+use net::Request;
 use serde_json::{Value, json};
 
-use super::identity::Identity;
-use super::service::Service;
 use crate::driver::Result;
 
 /// Its items have the key `LockID` and one more string.
 pub(super) struct Table {
     pub name: String,
     pub service: Service,
-    pub identity: Arc<Identity>,
 }
 
 impl Table {
@@ -51,11 +48,12 @@ impl Table {
         request["TableName"] = self.name.as_str().into();
         let target = format!("DynamoDB_20120810.{action}");
         let headers = [("content-type", "application/x-amz-json-1.0"), ("x-amz-target", &target)];
-        let reply = self.service.post(Some(self.identity.credentials()?), &headers, &request.to_string())?;
-        if !reply.status.is_success() && reply.mentions("ConditionalCheckFailedException") {
+        let request = Request::post(net::under(&self.service.url, [""])).headers(headers).body(request.to_string());
+        let reply = self.service.send(request)?;
+        if Refusal::of(&reply).code == "ConditionalCheckFailedException" {
             return Ok(None);
         }
-        reply.json(&format!("{action} on the DynamoDB table {:?}", self.name)).map(Some)
+        Ok(Some(reply.json(&format!("{action} on the DynamoDB table {:?}", self.name))?))
     }
 }
 

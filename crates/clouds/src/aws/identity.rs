@@ -1,94 +1,67 @@
-//! Whom the backend signs as. The choice is that of the providers' SDK, or one run would act as two identities.
+//! Whom requests are signed as. The choice is that of the providers' SDK, or one run would act as two identities.
 
 use std::sync::Arc;
 
 use aws_credential_types::Credentials;
 use diag::Diagnostic;
+use sys::env;
 
 use super::profiles::Section;
-use super::sdk;
-use super::service::Service;
 use super::setup::Setup;
-use super::sts::{self, Role, read_token};
-use crate::driver::{Error, Result};
-use crate::renewed::Renewed;
-use crate::settings::{Settings, invalid, variable};
+use super::{Options, Role, WebIdentity, sdk, sts};
+use crate::Renewed;
+use crate::error::{Error, Result, invalid, read_file};
 
 /// The settings of a profile that each say where its credentials come from.
 const SOURCES: [&str; 4] = ["source_profile", "credential_source", "credential_process", "web_identity_token_file"];
 
-pub(super) struct Identity {
-    setup: Arc<Setup>,
+pub struct Session {
+    pub(super) setup: Setup,
     credentials: Renewed<Credentials>,
 }
 
-impl Identity {
-    pub(super) fn new(setup: Arc<Setup>) -> Result<Self> {
-        let settings = setup.settings();
-        let (allowed, forbidden) = (settings.texts("allowed_account_ids"), settings.texts("forbidden_account_ids"));
-        let identity = Self { setup, credentials: Renewed::default() };
-        if !allowed.is_empty() || !forbidden.is_empty() {
-            let account = sts::account(&identity.sts()?, identity.credentials()?)?;
-            if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
-                return Err(Diagnostic::error("Invalid account ID")
-                    .detail(format!(
-                        "The credentials belong to the AWS account {account}, which the backend's settings rule out."
-                    ))
-                    .into());
-            }
-        }
-        Ok(identity)
+impl Session {
+    /// Credentials are not looked for until a request needs them.
+    pub fn new(options: Options) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { setup: Setup::new(options)?, credentials: Renewed::default() }))
     }
 
-    fn sts(&self) -> Result<Service> {
-        Service::new("sts", &self.setup)
+    /// The id of the account that the credentials belong to.
+    pub fn account(&self) -> Result<String> {
+        sts::account(&self.setup, self.credentials()?)
     }
 
-    pub(super) fn credentials(&self) -> Result<Credentials> {
+    pub fn credentials(&self) -> Result<Credentials> {
         self.credentials.get(|| {
-            let settings = self.setup.settings();
-            let mut credentials = match settings.nested("assume_role_with_web_identity") {
-                Some(given) => {
-                    let role = Role::from_settings(given, &["AWS_ROLE_ARN"], &["AWS_ROLE_SESSION_NAME"])?;
-                    role.assume_with_token(&self.sts()?, &sts::given_token(given)?)?
-                }
-                None => self.find(settings)?,
+            let options = &self.setup.options;
+            let mut credentials = match (&options.web_identity, &options.keys) {
+                (Some(given), _) => given.role.assume_with_token(&self.setup, &given_token(given)?)?,
+                (None, Some(keys)) => keys.clone(),
+                (None, None) => self.search().map_err(|cause| {
+                    Diagnostic::error("No valid credential sources found").detail(format!(
+                        "{cause}\n\nSet AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile."
+                    ))
+                })?,
             };
-            if let Some(given) = settings.nested("assume_role") {
-                credentials = Role::from_settings(given, &[], &[])?.assume(&self.sts()?, credentials)?;
+            if let Some(role) = &options.role {
+                credentials = role.assume(&self.setup, credentials)?;
             }
             let end = credentials.expiry();
             Ok((credentials, end))
         })
     }
 
-    fn find(&self, settings: Settings<'_>) -> Result<Credentials> {
-        match (settings.text("access_key"), settings.text("secret_key")) {
-            (Some(id), Some(secret)) => {
-                return Ok(Credentials::new(id, secret, settings.text("token"), None, "backend"));
-            }
-            (None, None) => {}
-            _ => return Err(invalid("access_key", "and secret_key must be set together")),
-        }
-        self.search(settings).map_err(|error| {
-            let cause =
-                if let Error::Diagnosed(diagnostic) = error { diagnostic.detail.clone() } else { error.to_string() };
-            let detail = format!("{cause}\n\nSet AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile.");
-            Diagnostic::error("No valid credential sources found").detail(detail).into()
-        })
-    }
-
     /// Only the first source that is set up is tried: one that fails is never replaced by another that is at hand.
-    fn search(&self, settings: Settings<'_>) -> Result<Credentials> {
-        if settings.text("profile").is_none() {
+    fn search(&self) -> Result<Credentials> {
+        if self.setup.options.profile.is_none() {
             if let Some(credentials) = environment_keys() {
                 return Ok(credentials);
             }
-            if let Some(path) = variable(&["AWS_WEB_IDENTITY_TOKEN_FILE"]) {
-                let arn = variable(&["AWS_ROLE_ARN"])
+            if let Some(path) = env::text("AWS_WEB_IDENTITY_TOKEN_FILE") {
+                let arn = env::text("AWS_ROLE_ARN")
                     .ok_or_else(|| Error::Failed("AWS_WEB_IDENTITY_TOKEN_FILE is set without AWS_ROLE_ARN.".into()))?;
-                let role = Role::new(&arn, variable(&["AWS_ROLE_SESSION_NAME"]).as_deref());
-                return role.assume_with_token(&self.sts()?, &read_token(&path)?);
+                let role = Role { arn, session_name: env::text("AWS_ROLE_SESSION_NAME"), ..Role::default() };
+                return role.assume_with_token(&self.setup, &read_token(&path)?);
             }
         }
         let profiles = &self.setup.profiles;
@@ -114,11 +87,11 @@ impl Identity {
         let sources = Vec::from_iter(SOURCES.iter().filter_map(|&key| Some((key, profile.get(key)?))));
         // A profile may be its own source once, for its other settings.
         let is_own_source = waiting.last() == Some(&name);
-        let role = profile.get("role_arn").filter(|_| !is_own_source).map(|arn| Role::from_profile(arn, profile));
+        let role = profile.get("role_arn").filter(|_| !is_own_source).map(|arn| profile_role(arn, profile));
         let credentials = match (&sources[..], keys, &role) {
             ([_, _, ..], ..) => return Err(unusable(&format!("may have only one of {}", SOURCES.join(", ")))),
             (_, _, Some(_)) if profile.get("mfa_serial").is_some() => {
-                return Err(unusable("has mfa_serial, and a backend cannot ask for a code"));
+                return Err(unusable("has mfa_serial, and Tuff cannot ask for a code"));
             }
             _ if waiting.contains(&name) && !is_own_source => return Err(unusable("is its own source_profile")),
             ([("source_profile", source)], _, Some(_)) => {
@@ -133,7 +106,7 @@ impl Identity {
                 _ => return Err(unusable("has an unknown credential_source")),
             },
             ([("web_identity_token_file", path)], _, Some(role)) => {
-                return role.assume_with_token(&self.sts()?, &read_token(path)?);
+                return role.assume_with_token(&self.setup, &read_token(path)?);
             }
             _ if sdk::SSO_KEYS.iter().any(|key| profile.get(key).is_some()) => sdk::sso(&self.setup, profile)?,
             ([("credential_process", command)], ..) => sdk::process(command)?,
@@ -141,18 +114,41 @@ impl Identity {
             _ if profile.get("login_session").is_some() => {
                 return Err(unusable("is from \"aws login\", which Tuff does not support"));
             }
-            _ if variable(sdk::CONTAINER_VARIABLES).is_some() => sdk::container(&self.setup)?,
+            _ if env::first(sdk::CONTAINER_VARIABLES).is_some() => sdk::container(&self.setup)?,
             _ => sdk::instance(&self.setup)?,
         };
         match role {
-            Some(role) => role.assume(&self.sts()?, credentials),
+            Some(role) => role.assume(&self.setup, credentials),
             None => Ok(credentials),
         }
     }
 }
 
+fn profile_role(arn: &str, profile: &Section) -> Role {
+    Role {
+        arn: arn.into(),
+        session_name: profile.get("role_session_name").map(String::from),
+        external_id: profile.get("external_id").map(String::from),
+        seconds: profile.get("duration_seconds").and_then(|seconds| seconds.parse().ok()),
+        ..Role::default()
+    }
+}
+
+fn given_token(given: &WebIdentity) -> Result<String> {
+    match (&given.token, given.token_file.clone().or_else(|| env::text("AWS_WEB_IDENTITY_TOKEN_FILE"))) {
+        (Some(token), _) => Ok(token.clone()),
+        (None, Some(path)) => read_token(&path),
+        (None, None) => env::text("AWS_WEB_IDENTITY_TOKEN")
+            .ok_or_else(|| invalid("web_identity_token", "or web_identity_token_file must be set")),
+    }
+}
+
+fn read_token(path: &str) -> Result<String> {
+    read_file("web_identity_token_file", path)
+}
+
 fn environment_keys() -> Option<Credentials> {
-    let id = variable(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
-    let secret = variable(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
-    Some(Credentials::new(id, secret, variable(&["AWS_SESSION_TOKEN"]), None, "environment"))
+    let id = env::first(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
+    let secret = env::first(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
+    Some(Credentials::new(id, secret, env::text("AWS_SESSION_TOKEN"), None, "environment"))
 }

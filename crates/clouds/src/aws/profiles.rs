@@ -1,12 +1,13 @@
-//! The shared config and credentials files, read as the providers' SDK reads them.
+//! The shared config and credentials files, read as the providers' SDK reads them. Rust's refuses more.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 
 use diag::Diagnostic;
+use sys::env;
 
-use crate::driver::{Error, Result};
-use crate::settings::{Settings, expand_home, variable};
+use super::Options;
+use crate::error::{Error, Result};
 
 /// A setting that is nested under another has both names: `s3.endpoint_url`.
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub(super) struct Section(BTreeMap<String, String>);
 pub(super) struct Profiles {
     /// By kind and name: `profile dev`, `sso-session work`, `services local`.
     sections: BTreeMap<String, Section>,
-    /// The profile that the settings or the environment ask for.
+    /// The profile that the options or the environment ask for.
     pub named: Option<String>,
 }
 
@@ -30,27 +31,25 @@ impl Section {
 }
 
 impl Profiles {
-    pub(super) fn read(settings: Settings<'_>) -> Result<Self> {
-        let paths = |list, other: Option<String>, usual: &str| {
-            let paths = settings.texts(list);
-            if paths.is_empty() { vec![other.unwrap_or_else(|| usual.into())] } else { paths }
+    pub(super) fn read(options: &Options) -> Result<Self> {
+        let paths = |given: &[String], variables, usual: &str| match given {
+            [] => vec![env::first(variables).unwrap_or_else(|| usual.into())],
+            _ => given.to_vec(),
         };
-        let config = variable(&["AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE"]);
-        let credentials = variable(&["AWS_SHARED_CREDENTIALS_FILE"]).or(settings.text("shared_credentials_file"));
         let mut sections = BTreeMap::<String, Section>::new();
         let mut merge = |name, section: Section| sections.entry(name).or_default().0.extend(section.0);
-        for path in paths("shared_config_files", config, "~/.aws/config") {
+        for path in paths(&options.config_files, &["AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE"], "~/.aws/config") {
             let mut file = parse(&text(&path)?);
             if let Some(default) = file.remove("default") {
                 file.entry("profile default".into()).or_insert(default);
             }
             file.into_iter().for_each(|(name, section)| merge(name, section));
         }
-        for path in paths("shared_credentials_files", credentials, "~/.aws/credentials") {
+        for path in paths(&options.credentials_files, &["AWS_SHARED_CREDENTIALS_FILE"], "~/.aws/credentials") {
             parse(&text(&path)?).into_iter().for_each(|(name, section)| merge(format!("profile {name}"), section));
         }
-        let named = settings.text_or("profile", &["AWS_PROFILE"]);
-        let profiles = Self { sections, named: named.clone().or_else(|| variable(&["AWS_DEFAULT_PROFILE"])) };
+        let named = options.profile.clone().or_else(|| env::text("AWS_PROFILE"));
+        let profiles = Self { sections, named: named.clone().or_else(|| env::text("AWS_DEFAULT_PROFILE")) };
         // Even where keys come from elsewhere, the profile may have been meant to say where the bucket is.
         named.map(|name| profiles.section("profile", &name)).transpose()?;
         Ok(profiles)
@@ -79,7 +78,7 @@ impl Profiles {
 
 /// A file that is not there is passed over, as is one that belongs to another user of the machine.
 fn text(path: &str) -> Result<String> {
-    let path = expand_home(&expand_variables(path));
+    let path = env::expand_home(&expand_variables(path));
     match sys::disk::read_text(&path) {
         Err(error) if error.kind() == ErrorKind::InvalidData => {
             Err(Error::caused(format!("reading {}", path.display()), &error))
@@ -95,7 +94,7 @@ fn expand_variables(path: &str) -> String {
         let bare = piece.split_at(piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len()));
         match piece.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(bare) {
             ("", rest) => format!("{path}${rest}"),
-            (name, rest) => format!("{path}{}{rest}", variable(&[name]).unwrap_or_default()),
+            (name, rest) => format!("{path}{}{rest}", env::text(name).unwrap_or_default()),
         }
     })
 }

@@ -1,11 +1,13 @@
-//! The sources of credentials that the AWS SDK speaks to. Its requests go through the backend's own client.
+//! The sources of credentials that the AWS SDK speaks to. Its requests go through our own client.
 
+use std::fmt;
 use std::time::Duration;
 
 use aws_config::credential_process::CredentialProcessProvider;
 use aws_config::ecs::EcsCredentialsProvider;
 use aws_config::imds::credentials::ImdsCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
+use aws_config::retry::RetryConfig;
 use aws_config::sso::SsoCredentialsProvider;
 use aws_config::{BehaviorVersion, Region, imds};
 use aws_credential_types::Credentials;
@@ -16,13 +18,13 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use net::{Client, Request, Retries};
+use sys::env;
 use url::Url;
 
 use super::profiles::Section;
 use super::setup::Setup;
-use crate::driver::{Error, Result};
-use crate::settings::{invalid, variable};
-use crate::web::{Web, block_on};
+use crate::error::{Error, Result, invalid, parse_url};
 
 pub(super) const SSO_KEYS: [&str; 3] = ["sso_session", "sso_start_url", "sso_account_id"];
 pub(super) const CONTAINER_VARIABLES: &[&str] =
@@ -43,7 +45,7 @@ pub(super) fn sso(setup: &Setup, profile: &Section) -> Result<Credentials> {
             .map(String::from)
             .ok_or_else(|| Error::Failed(format!("The profile's SSO settings lack {key}.")))
     };
-    let config = Connector { sso: setup.custom_endpoint("sso")?, ..Connector::new(&setup.web) }.config();
+    let config = Connector { sso: setup.custom_endpoint("sso")?, ..Connector::new(&setup.client) }.config();
     let mut builder = (SsoCredentialsProvider::builder().configure(&config))
         .start_url(needed(session, "sso_start_url")?)
         .region(Region::new(needed(session, "sso_region")?))
@@ -54,26 +56,34 @@ pub(super) fn sso(setup: &Setup, profile: &Section) -> Result<Credentials> {
 }
 
 pub(super) fn container(setup: &Setup) -> Result<Credentials> {
-    let is_remote = variable(CONTAINER_VARIABLES).is_some_and(|address| address.starts_with("https:"));
-    let web = if is_remote { setup.web.clone() } else { Web::direct()? };
-    let provider = EcsCredentialsProvider::builder().configure(&Connector::new(&web).config()).build();
+    let is_remote = env::first(CONTAINER_VARIABLES).is_some_and(|address| address.starts_with("https:"));
+    let client = if is_remote { setup.client.clone() } else { nearby()? };
+    let provider = EcsCredentialsProvider::builder().configure(&Connector::new(&client).config()).build();
     provide("asking for the container's role", provider)
 }
 
 pub(super) fn instance(setup: &Setup) -> Result<Credentials> {
-    let (settings, profile) = (setup.settings(), setup.profiles.current());
-    if settings.is_on("skip_metadata_api_check") {
+    let (options, profile) = (&setup.options, setup.profiles.current());
+    if options.skips_metadata {
         return Err(Error::Failed("No keys were found, and skip_metadata_api_check rules out the instance.".into()));
     }
-    let config = Connector::new(&Web::direct()?).config();
-    let given = |name, variables| settings.text_or(name, variables).or(profile.get(name).map(String::from));
+    let config = Connector::new(&nearby()?).config();
+    let given = |option: &Option<String>, name, variables| {
+        option.clone().or(env::first(variables)).or(profile.get(name).map(String::from))
+    };
     let mut client = imds::Client::builder().configure(&config);
-    if let Some(url) =
-        given("ec2_metadata_service_endpoint", &["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL"])
-    {
+    if let Some(url) = given(
+        &options.metadata_endpoint,
+        "ec2_metadata_service_endpoint",
+        &["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL"],
+    ) {
         client = client.endpoint(url).map_err(|_| invalid("ec2_metadata_service_endpoint", "is not an address"))?;
     }
-    if let Some(mode) = given("ec2_metadata_service_endpoint_mode", &["AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"]) {
+    if let Some(mode) = given(
+        &options.metadata_endpoint_mode,
+        "ec2_metadata_service_endpoint_mode",
+        &["AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"],
+    ) {
         let mode = mode.parse().map_err(|_| invalid("ec2_metadata_service_endpoint_mode", "must be IPv4 or IPv6"))?;
         client = client.endpoint_mode(mode);
     }
@@ -81,54 +91,65 @@ pub(super) fn instance(setup: &Setup) -> Result<Credentials> {
     provide("asking for the instance's role", provider)
 }
 
-fn provide(doing: &str, provider: impl ProvideCredentials) -> Result<Credentials> {
-    block_on(async { provider.provide_credentials().await.map_err(|error| Error::caused(doing, &error)) })
+/// For the metadata services, which the SDK tries again by itself.
+fn nearby() -> Result<Client> {
+    Ok(Client::direct(Retries::times(0), Duration::from_secs(2))?)
 }
 
-#[derive(Clone, Debug)]
-struct Connector {
-    client: reqwest::Client,
+fn provide(doing: &str, provider: impl ProvideCredentials) -> Result<Credentials> {
+    net::block_on(async { provider.provide_credentials().await.map_err(|error| Error::caused(doing, &error)) })
+}
+
+#[derive(Clone)]
+pub(super) struct Connector {
+    client: Client,
     /// The SDK takes this address only from the environment. Its request is not signed, so it can be readdressed.
     sso: Option<Url>,
-    timeout: Option<Duration>,
 }
 
 impl Connector {
-    fn new(web: &Web) -> Self {
-        Self { client: web.client.clone(), sso: None, timeout: None }
+    pub(super) fn new(client: &Client) -> Self {
+        Self { client: client.clone(), sso: None }
     }
 
     fn config(self) -> ProviderConfig {
-        ProviderConfig::without_region().with_behavior_version(Some(BehaviorVersion::latest())).with_http_client(self)
+        let config = ProviderConfig::without_region().with_behavior_version(Some(BehaviorVersion::latest()));
+        config.with_retry_config(RetryConfig::disabled()).with_http_client(self)
     }
 
-    async fn send(self, request: HttpRequest) -> Result<HttpResponse, Box<dyn std::error::Error + Send + Sync>> {
-        let request = request.try_into_http1x()?.map(|body| body.bytes().unwrap_or_default().to_vec());
-        let mut request = reqwest::Request::try_from(request)?;
-        if let Some(endpoint) = self.sso.filter(|_| request.url().path().ends_with(SSO_PATH)) {
+    fn send(self, asked: HttpRequest) -> Result<HttpResponse, Box<dyn std::error::Error + Send + Sync>> {
+        let mut request = Request::new(asked.method().parse()?, parse_url("endpoint", asked.uri())?)
+            .headers(asked.headers())
+            .body(asked.body().bytes().unwrap_or_default().to_vec());
+        if let Some(endpoint) = self.sso.filter(|_| request.url.path().ends_with(SSO_PATH)) {
             let mut url = net::under(&endpoint, SSO_PATH.split('/').skip(1));
-            url.set_query(request.url().query());
-            *request.url_mut() = url;
+            url.set_query(request.url.query());
+            request.url = url;
         }
-        *request.timeout_mut() = self.timeout;
-        let response = self.client.execute(request).await.map_err(reqwest::Error::without_url)?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        let mut answer = HttpResponse::new(status.into(), response.bytes().await?.into());
-        *answer.headers_mut() = headers.try_into()?;
+        let reply = self.client.send(&request)?;
+        let mut answer = HttpResponse::new(reply.status.into(), reply.body.into());
+        *answer.headers_mut() = reply.headers.try_into()?;
         Ok(answer)
     }
 }
 
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connector")
+    }
+}
+
 impl HttpClient for Connector {
-    fn http_connector(&self, settings: &HttpConnectorSettings, _: &RuntimeComponents) -> SharedHttpConnector {
-        let timeout = settings.connect_timeout().zip(settings.read_timeout()).map(|(connect, read)| connect + read);
-        SharedHttpConnector::new(Self { timeout, ..self.clone() })
+    fn http_connector(&self, _: &HttpConnectorSettings, _: &RuntimeComponents) -> SharedHttpConnector {
+        SharedHttpConnector::new(self.clone())
     }
 }
 
 impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let sent = self.clone().send(request);
-        HttpConnectorFuture::new(async { sent.await.map_err(ConnectorError::io) })
+        let connector = self.clone();
+        HttpConnectorFuture::new(async {
+            tokio::task::block_in_place(|| connector.send(request)).map_err(|error| ConnectorError::other(error, None))
+        })
     }
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use object_store::gcp::GoogleCloudStorageBuilder;
-use reqwest::Method;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use net::{Client, Request, Retries};
 use serde::Deserialize;
+use serde_json::json;
+use sys::env;
 use url::Url;
 
-use crate::driver::{Error, Result};
-use crate::renewed::Renewed;
-use crate::settings::{Settings, expand_home, invalid, read_file, variable};
-use crate::web::{Web, block_on, parse_url};
+use super::Options;
+use crate::Renewed;
+use crate::error::{Error, Result, invalid, parse_url, read_file};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
@@ -19,7 +20,7 @@ const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const USUAL_LIFETIME: u32 = 3600;
 
 pub(super) struct Tokens {
-    web: Web,
+    client: Client,
     source: Source,
     /// The address that issues the impersonated account's tokens, and the accounts on the way to it.
     impersonation: Option<(Url, Vec<String>)>,
@@ -28,17 +29,23 @@ pub(super) struct Tokens {
 
 enum Source {
     Given(String),
-    /// The credentials, and the JSON that they were read from.
-    File(Credentials, String),
+    File(Credentials),
     MetadataServer,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Credentials {
-    ServiceAccount,
+    ServiceAccount(Key),
     AuthorizedUser { client_id: String, client_secret: String, refresh_token: String, token_uri: Option<String> },
     ExternalAccount(Box<Federation>),
+}
+
+#[derive(Deserialize)]
+struct Key {
+    client_email: String,
+    private_key: String,
+    private_key_id: Option<String>,
 }
 
 /// Workload identity federation: another system's token is exchanged for Google's.
@@ -92,16 +99,14 @@ impl Issued {
 }
 
 impl Tokens {
-    pub(super) fn new(settings: Settings<'_>, web: Web) -> Result<Self> {
-        let variables = ["GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"];
-        let impersonate = |account: String| -> Result<_> {
-            let accounts = net::under(&super::google("iamcredentials")?, ["v1", "projects", "-", "serviceAccounts"]);
-            let delegates = settings.texts("impersonate_service_account_delegates").into_iter();
-            let delegates = delegates.map(|delegate| format!("projects/-/serviceAccounts/{delegate}")).collect();
+    pub(super) fn new(options: Options, client: Client) -> Result<Self> {
+        let impersonate = |account: &String| -> Result<_> {
+            let accounts = net::under(&super::service("iamcredentials")?, ["v1", "projects", "-", "serviceAccounts"]);
+            let delegates = options.delegates.iter().map(|name| format!("projects/-/serviceAccounts/{name}")).collect();
             Ok((net::under(&accounts, [&*format!("{account}:generateAccessToken")]), delegates))
         };
-        let impersonation = settings.text_or("impersonate_service_account", &variables).map(impersonate).transpose()?;
-        Ok(Self { web, source: source(settings)?, impersonation, token: Renewed::default() })
+        let impersonation = options.impersonated.as_ref().map(impersonate).transpose()?;
+        Ok(Self { client, source: source(options)?, impersonation, token: Renewed::default() })
     }
 
     pub(super) fn get(&self) -> Result<String> {
@@ -124,8 +129,8 @@ impl Tokens {
                      \"gcloud auth application-default login\". The metadata server was tried: {error}"
                 ))
             }),
-            Source::File(Credentials::ServiceAccount, json) => self_signed(json).map(Issued::new),
-            Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }, _) => self
+            Source::File(Credentials::ServiceAccount(key)) => self_signed(key).map(Issued::new),
+            Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }) => self
                 .exchange(
                     token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"),
                     &[
@@ -135,20 +140,20 @@ impl Tokens {
                         ("refresh_token", refresh_token),
                     ],
                 ),
-            Source::File(Credentials::ExternalAccount(federation), _) => self.federate(federation),
+            Source::File(Credentials::ExternalAccount(federation)) => self.federate(federation),
         }
     }
 
     fn exchange(&self, url: &str, form: &[(&str, &str)]) -> Result<Issued> {
-        let request = self.web.request(Method::POST, parse_url("credentials", url)?).form(form);
-        self.web.send(request)?.json("getting a Google access token")
+        let request = Request::post(parse_url("credentials", url)?).form(form);
+        Ok(self.client.send(&request)?.json("getting a Google access token")?)
     }
 
     fn impersonate(&self, own: &Issued, url: Url, delegates: &[String], seconds: Option<u32>) -> Result<Issued> {
         let lifetime = format!("{}s", seconds.unwrap_or(USUAL_LIFETIME));
-        let body = serde_json::json!({ "scope": [SCOPE], "delegates": delegates, "lifetime": lifetime });
-        let request = self.web.request(Method::POST, url).bearer_auth(&own.access_token).json(&body);
-        self.web.send(request)?.json("impersonating the service account")
+        let body = json!({ "scope": [SCOPE], "delegates": delegates, "lifetime": lifetime });
+        let request = Request::post(url).bearer_auth(&own.access_token).json(&body);
+        Ok(self.client.send(&request)?.json("impersonating the service account")?)
     }
 
     fn federate(&self, federation: &Federation) -> Result<Issued> {
@@ -174,10 +179,9 @@ impl Tokens {
         let text = match (&subject.environment_id, &subject.file, &subject.url) {
             (None, Some(path), _) => read_file("credential_source.file", path)?,
             (None, None, Some(url)) => {
-                let request = self.web.request(Method::GET, parse_url("credential_source.url", url)?);
-                let request =
-                    subject.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-                String::from_utf8_lossy(&self.web.send(request)?.success("getting the subject token")?.body).into()
+                let request = Request::get(parse_url("credential_source.url", url)?);
+                let reply = self.client.send(&request.headers(&subject.headers))?;
+                String::from_utf8_lossy(&reply.success("getting the subject token")?.body).into()
             }
             _ => {
                 return Err(invalid(
@@ -193,14 +197,14 @@ impl Tokens {
     }
 }
 
-fn source(settings: Settings<'_>) -> Result<Source> {
-    if let Some(token) = settings.text_or("access_token", &["GOOGLE_OAUTH_ACCESS_TOKEN"]) {
+fn source(options: Options) -> Result<Source> {
+    if let Some(token) = options.access_token.or_else(|| env::text("GOOGLE_OAUTH_ACCESS_TOKEN")) {
         return Ok(Source::Given(token));
     }
     let usual = "~/.config/gcloud/application_default_credentials.json";
-    let named = (settings.text_or("credentials", &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"]))
-        .or_else(|| variable(&["GOOGLE_APPLICATION_CREDENTIALS"]))
-        .or_else(|| expand_home(usual).is_file().then(|| usual.into()));
+    let named = (options.credentials)
+        .or_else(|| env::text("GOOGLE_APPLICATION_CREDENTIALS"))
+        .or_else(|| env::expand_home(usual).is_file().then(|| usual.into()));
     let Some(named) = named else { return Ok(Source::MetadataServer) };
     // A variable that was filled from a file still has that file's byte order mark.
     let named = named.trim_start_matches('\u{feff}');
@@ -208,24 +212,25 @@ fn source(settings: Settings<'_>) -> Result<Source> {
     let credentials = serde_json::from_str(&json).map_err(|_| {
         invalid("credentials", "must be JSON of the type service_account, authorized_user or external_account")
     })?;
-    Ok(Source::File(credentials, json))
+    Ok(Source::File(credentials))
 }
 
 fn from_metadata_server() -> Result<Issued> {
-    let host = variable(&["GCE_METADATA_HOST"]).unwrap_or_else(|| "169.254.169.254".into());
+    let host = env::text("GCE_METADATA_HOST").unwrap_or_else(|| "169.254.169.254".into());
     let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
-    let web = Web::direct()?;
-    let request = web.request(Method::GET, parse_url("GCE_METADATA_HOST", &url)?).header("Metadata-Flavor", "Google");
-    web.send(request.timeout(Duration::from_secs(5)))?.json("getting a Google access token")
+    let request = Request::get(parse_url("GCE_METADATA_HOST", &url)?).header("Metadata-Flavor", "Google");
+    let client = Client::direct(Retries::default(), Duration::from_secs(5))?;
+    Ok(client.send(&request)?.json("getting a Google access token")?)
 }
 
 /// Asks nobody: a service account's signature is its token.
-fn self_signed(key: &str) -> Result<String> {
-    let builder = GoogleCloudStorageBuilder::new().with_service_account_key(key);
-    let failed = |error: object_store::Error| Error::caused("getting a Google access token", &error);
-    block_on(async {
-        // Only the credentials are used, so any bucket will do.
-        let storage = builder.with_bucket_name("unused").build().map_err(failed)?;
-        Ok(storage.credentials().get_credential().await.map_err(failed)?.bearer.clone())
-    })
+fn self_signed(key: &Key) -> Result<String> {
+    let (account, now) = (&key.client_email, chrono::Utc::now().timestamp());
+    let head = json!({ "alg": "RS256", "typ": "JWT", "kid": key.private_key_id });
+    let end = now + i64::from(USUAL_LIFETIME);
+    let claims = json!({ "iss": account, "sub": account, "scope": SCOPE, "iat": now, "exp": end });
+    let text = [head, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    let signature = net::tls::sign_rs256(&key.private_key, &text)
+        .map_err(|error| Error::caused("signing with the service account's key", &error))?;
+    Ok(format!("{text}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
 }

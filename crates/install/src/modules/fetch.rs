@@ -5,6 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use config::ModuleSource;
+use glob::Pattern;
+use html5gum::{Token, Tokenizer};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -65,7 +67,7 @@ impl Fetcher<'_> {
         url.query_pairs_mut().append_pair("terraform-get", "1");
         let document = self.network.http.get(&url, None)?.successful()?;
         let header = document.header("X-Terraform-Get").map(str::to_owned);
-        let Some(location) = header.or_else(|| meta_location(&String::from_utf8_lossy(&document.body))) else {
+        let Some(location) = header.or_else(|| meta_location(&document.body)) else {
             fail!(
                 "the answer has no X-Terraform-Get header or meta tag; if it is an archive, add \"?archive=zip\" or its format"
             )
@@ -133,30 +135,23 @@ fn unpack(archive: &Path, format: Format, checksum: Option<String>, staging: &St
 }
 
 /// The content of `<meta name="terraform-get" content="...">`.
-fn meta_location(page: &str) -> Option<String> {
-    fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
-        let lower = tag.to_ascii_lowercase();
-        let value =
-            lower.match_indices(name).find_map(|(at, _)| tag[at + name.len()..].trim_start().strip_prefix('='))?;
-        let value = value.trim_start();
-        match value.chars().next()? {
-            quote @ ('"' | '\'') => value[1..].split(quote).next(),
-            _ => value.split_whitespace().next(),
-        }
-    }
-    let tags = page.split('<').filter_map(|tag| tag.split('>').next());
-    let mut tags = tags.filter(|tag| tag.get(..4).is_some_and(|name| name.eq_ignore_ascii_case("meta")));
-    let tag = tags.find(|tag| attribute(tag, "name") == Some("terraform-get"))?;
-    Some(attribute(tag, "content")?.replace("&amp;", "&"))
+fn meta_location(page: &[u8]) -> Option<String> {
+    Tokenizer::new(page).flatten().find_map(|token| {
+        let Token::StartTag(tag) = token else { return None };
+        let attribute =
+            |name: &str| tag.attributes.get(name.as_bytes()).map(|text| String::from_utf8_lossy(&text.value));
+        (tag.name == b"meta" && attribute("name")? == "terraform-get").then(|| attribute("content"))?.map(String::from)
+    })
 }
 
 /// A folder of a package. A `*` stands for part of a name, and must fit just one: archives often have a top folder.
 pub(super) fn find_subdirectory(package: &Path, pattern: &str) -> Result<PathBuf> {
     let mut found = vec![PathBuf::new()];
     for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        let part = Pattern::new(part).context(|| format!("{pattern:?} is not a valid pattern"))?;
         for parent in std::mem::take(&mut found) {
             let names = files::names(&package.join(&parent)).context(|| "cannot read the package".into())?;
-            let folders = names.into_iter().filter(|name| fits(part, name)).map(|name| parent.join(name));
+            let folders = names.into_iter().filter(|name| part.matches(name)).map(|name| parent.join(name));
             found.extend(folders.filter(|folder| package.join(folder).is_dir()));
         }
     }
@@ -165,11 +160,4 @@ pub(super) fn find_subdirectory(package: &Path, pattern: &str) -> Result<PathBuf
         Err(found) if found.is_empty() => fail!("the package has no folder {pattern:?}"),
         Err(_) => fail!("more than one folder of the package fits {pattern:?}"),
     }
-}
-
-fn fits(pattern: &str, name: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }

@@ -57,7 +57,7 @@ impl<'a> Network<'a> {
             return Ok(Discovery { base, services: Services::new() });
         }
         let document = document.successful()?;
-        Ok(Discovery { services: document.json()?, base: document.url })
+        Ok(Discovery { services: document.json()?, base: document.url.clone() })
     }
 
     /// The base address of a service.

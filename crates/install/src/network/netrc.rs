@@ -1,4 +1,6 @@
 //! Passwords for HTTP hosts, from `$NETRC` or `~/.netrc`.
+//!
+//! `rust-netrc` would change a password: it takes backslashes and quotes for escapes, which Terraform does not.
 
 use std::path::PathBuf;
 

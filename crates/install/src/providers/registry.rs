@@ -91,11 +91,11 @@ pub(super) fn package(network: &Network, provider: &Provider, version: &Version,
     }
     // Checksums and packages may be on any host, so these requests carry no token.
     let fetch = |reference| network.http.get(&document.resolve(reference)?, None)?.successful();
-    let (sums, signed) = (fetch(&download.shasums_url)?.body, fetch(&download.shasums_signature_url)?.body);
+    let (sums, signed) = (fetch(&download.shasums_url)?, fetch(&download.shasums_signature_url)?);
     let keys = download.signing_keys.iter().flat_map(|keys| keys.gpg_public_keys.iter().flatten());
-    let key_id = signature::verify(&sums, &signed, keys.map(|key| &*key.ascii_armor))?;
+    let key_id = signature::verify(&sums.body, &signed.body, keys.map(|key| &*key.ascii_armor))?;
 
-    let sums = String::from_utf8_lossy(&sums);
+    let sums = String::from_utf8_lossy(&sums.body);
     let sums: Vec<_> = sums.lines().filter_map(parse_sum).collect();
     let own = format!("zh:{}", download.shasum.to_lowercase());
     if !sums.iter().any(|(hash, name)| *hash == own && *name == download.filename) {

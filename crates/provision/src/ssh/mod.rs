@@ -2,7 +2,6 @@
 
 mod credentials;
 mod host_keys;
-mod proxy;
 mod scp;
 mod session;
 
@@ -12,7 +11,6 @@ use sys::process::Descriptors;
 
 pub(crate) use credentials::Credentials;
 pub(crate) use host_keys::HostKeys;
-pub(crate) use proxy::Proxy;
 pub(crate) use scp::{FILE_MODE, Upload};
 pub(crate) use session::Session;
 

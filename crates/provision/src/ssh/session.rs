@@ -1,15 +1,17 @@
 //! A logged-in connection to a host, made with patience, since the host is often still starting.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
+use net::Stream;
 use russh::client::{self, ChannelOpenHandle, Handle, Msg};
 use russh::keys::PublicKeyOrCertificate;
 use russh::{Channel, ChannelMsg, Disconnect, Pty};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::timeout;
 
 use super::HostKeys;
 use crate::Failure;
@@ -17,8 +19,7 @@ use crate::connection::{Connection, Host};
 use crate::lines::{Lines, TICK};
 
 const DIAL_TIME: Duration = Duration::from_secs(15);
-const FIRST_DELAY: Duration = Duration::from_secs(1);
-const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const WAITS: ExponentialBuilder = ExponentialBuilder::new().with_max_delay(Duration::from_secs(10)).without_max_times();
 /// A host that is silent for two minutes counts as gone.
 const KEEPALIVE: (Duration, usize) = (Duration::from_secs(5), 24);
 
@@ -61,21 +62,13 @@ impl client::Handler for Client {
 impl<'a> Session<'a> {
     /// Tries until the timeout, also after a refused login: a new host often accepts connections before it has its keys.
     pub(crate) async fn connect(connection: &'a Connection, output: &mut dyn FnMut(&str)) -> Result<Self, Failure> {
-        let deadline = Instant::now() + connection.timeout;
         let mut cause = "the host did not answer".to_owned();
-        let attempts = async {
-            let mut delay = FIRST_DELAY;
-            loop {
-                announce(connection, output);
-                match Self::attempt(connection).await {
-                    Ok(session) => return session,
-                    Err(error) => cause = error,
-                }
-                sleep(delay).await;
-                delay = LONGEST_DELAY.min(delay * 2);
-            }
+        let attempt = || {
+            announce(connection, output);
+            Self::attempt(connection)
         };
-        let session = timeout_at(deadline, attempts).await.map_err(|_| {
+        let attempts = attempt.retry(WAITS).notify(|error, _| cause.clone_from(error));
+        let session = timeout(connection.timeout, attempts).await.ok().and_then(Result::ok).ok_or_else(|| {
             let (label, limit) = (&connection.target.label, connection.timeout);
             Failure::new(format!("No connection to {label} was made within the timeout of {limit:?}: {cause}."))
         })?;
@@ -160,21 +153,26 @@ fn login_kinds(connection: &Connection, host: &Host) -> String {
     if kinds.is_empty() { "no key, password or agent".into() } else { kinds.join(", ") }
 }
 
-async fn dial(connection: &Connection, host: &Host) -> Result<TcpStream, String> {
+async fn dial(connection: &Connection, host: &Host) -> Result<Box<dyn Stream>, String> {
     let stream = async {
-        match &connection.proxy {
-            Some(proxy) => proxy.tunnel(&host.name, host.port).await,
-            None => TcpStream::connect((host.name.as_str(), host.port)).await,
-        }
+        let Some(proxy) = &connection.proxy else { return reach(&host.name, host.port).await };
+        let stream = reach(&proxy.host, proxy.port).await;
+        let stream = stream.map_err(|error| io::Error::other(format!("the proxy failed: {error}")))?;
+        proxy.tunnel.open(stream, &host.name, host.port).await
     };
-    let stream = timeout(DIAL_TIME, stream).await.map_err(|_| "the host did not answer")?;
-    stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)).map_err(|error| error.to_string())
+    timeout(DIAL_TIME, stream).await.map_err(|_| "the host did not answer")?.map_err(|error| error.to_string())
+}
+
+async fn reach(host: &str, port: u16) -> io::Result<Box<dyn Stream>> {
+    let stream = TcpStream::connect((host, port)).await?;
+    stream.set_nodelay(true)?;
+    Ok(Box::new(stream))
 }
 
 async fn log_in(
     connection: &Connection,
     host: &Host,
-    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    stream: impl Stream,
     forwarded_agent: Option<PathBuf>,
 ) -> Result<Handle<Client>, String> {
     let mut config =

@@ -1,0 +1,103 @@
+//! What the backend's settings say about reaching AWS and signing in.
+
+use std::sync::Arc;
+
+use clouds::aws::{Credentials, Options, Role, Session, WebIdentity};
+use cty::Value;
+use diag::Diagnostic;
+use net::Proxies;
+
+use crate::driver::Result;
+use crate::settings::{Settings, invalid};
+
+pub(super) fn session(settings: Settings<'_>) -> Result<Arc<Session>> {
+    let session = Session::new(options(settings)?)?;
+    let (allowed, forbidden) = (settings.texts("allowed_account_ids"), settings.texts("forbidden_account_ids"));
+    if !allowed.is_empty() || !forbidden.is_empty() {
+        let account = session.account()?;
+        if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
+            let detail =
+                format!("The credentials belong to the AWS account {account}, which the backend's settings rule out.");
+            return Err(Diagnostic::error("Invalid account ID").detail(detail).into());
+        }
+    }
+    Ok(session)
+}
+
+fn options(settings: Settings<'_>) -> Result<Options> {
+    if settings.text("retry_mode").is_some_and(|mode| mode != "standard" && mode != "adaptive") {
+        return Err(invalid("retry_mode", "must be standard or adaptive"));
+    }
+    let keys = match (settings.text("access_key"), settings.text("secret_key")) {
+        (Some(id), Some(secret)) => Some(Credentials::new(id, secret, settings.text("token"), None, "backend")),
+        (None, None) => None,
+        _ => return Err(invalid("access_key", "and secret_key must be set together")),
+    };
+    let mut credentials_files = settings.texts("shared_credentials_files");
+    if credentials_files.is_empty() && sys::env::text("AWS_SHARED_CREDENTIALS_FILE").is_none() {
+        credentials_files.extend(settings.text("shared_credentials_file"));
+    }
+    let endpoint = |service| {
+        let older = if service == "s3" { "endpoint".into() } else { format!("{service}_endpoint") };
+        let address = settings.nested("endpoints").and_then(|endpoints| endpoints.text(service));
+        Some((service, address.or_else(|| settings.text(&older))?))
+    };
+    Ok(Options {
+        keys,
+        profile: settings.text("profile"),
+        web_identity: settings.nested("assume_role_with_web_identity").map(web_identity).transpose()?,
+        role: settings.nested("assume_role").map(|given| role(given, &[], &[])).transpose()?,
+        config_files: settings.texts("shared_config_files"),
+        credentials_files,
+        skips_metadata: settings.is_on("skip_metadata_api_check"),
+        metadata_endpoint: settings.text("ec2_metadata_service_endpoint"),
+        metadata_endpoint_mode: settings.text("ec2_metadata_service_endpoint_mode"),
+        region: settings.text("region"),
+        sts_region: settings.text("sts_region"),
+        endpoints: ["s3", "dynamodb", "sts", "sso"].into_iter().filter_map(endpoint).collect(),
+        uses_fips: settings.is_on("use_fips_endpoint"),
+        uses_dual_stack: settings.is_on("use_dualstack_endpoint"),
+        ca_bundle: settings.text("custom_ca_bundle"),
+        is_insecure: settings.is_on("insecure"),
+        proxies: Some(proxies(settings)),
+        max_retries: settings.count("max_retries", &[])?,
+    })
+}
+
+fn web_identity(given: Settings<'_>) -> Result<WebIdentity> {
+    Ok(WebIdentity {
+        role: role(given, &["AWS_ROLE_ARN"], &["AWS_ROLE_SESSION_NAME"])?,
+        token: given.text("web_identity_token"),
+        token_file: given.text("web_identity_token_file"),
+    })
+}
+
+fn role(given: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) -> Result<Role> {
+    let seconds = |duration: String| {
+        let seconds = functions::parse_duration(&duration).and_then(|duration| duration.num_seconds().try_into().ok());
+        let seconds = seconds.filter(|seconds| (900..=43_200).contains(seconds));
+        seconds.ok_or_else(|| invalid("duration", "must be from 15m to 12h, such as 1h30m"))
+    };
+    let tags = given.value("tags").into_iter().flat_map(|tags| tags.entries());
+    Ok(Role {
+        arn: given.text_or("role_arn", arn_variables).map_or_else(|| given.required("role_arn"), Ok)?,
+        session_name: given.text_or("session_name", name_variables),
+        seconds: given.text("duration").map(seconds).transpose()?,
+        policy: given.text("policy"),
+        policy_arns: given.texts("policy_arns"),
+        external_id: given.text("external_id"),
+        source_identity: given.text("source_identity"),
+        tags: tags.map(|(key, value)| (key.to_string(), value.as_str().unwrap_or_default().into())).collect(),
+        transitive_tag_keys: given.texts("transitive_tag_keys"),
+    })
+}
+
+/// Here an empty setting is not unset: it overrules its variable.
+fn proxies(settings: Settings<'_>) -> Proxies {
+    let given = |name| settings.value(name).and_then(Value::as_str).map(String::from);
+    let [http, https, exceptions] =
+        ["http_proxy", "https_proxy", "no_proxy"].map(|name| given(name).or_else(|| Proxies::variable(name)));
+    // Terraform sends HTTPS through `http_proxy` too, unless there is a proxy for it.
+    let https = https.or_else(|| given("http_proxy"));
+    Proxies::new(&http.unwrap_or_default(), &https.unwrap_or_default(), &exceptions.unwrap_or_default())
+}

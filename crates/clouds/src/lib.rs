@@ -1,0 +1,9 @@
+//! Signs in to AWS and Google Cloud as their providers do, and reaches their storage. Every call blocks.
+
+pub mod aws;
+mod error;
+pub mod google;
+mod renewed;
+
+pub use error::Error;
+pub use renewed::Renewed;

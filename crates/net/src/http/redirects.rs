@@ -1,0 +1,35 @@
+//! Which redirects are followed, and where credentials may go.
+
+use http::Method;
+
+use super::{Body, Reply, Request};
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Redirects {
+    /// For requests that are signed for one address.
+    Ignored,
+    #[default]
+    KeepingTls,
+    /// Also from HTTPS to HTTP, as downloads may need.
+    Anywhere,
+}
+
+impl Redirects {
+    /// Never turns a write into a `GET`, whose success would be taken for the write's.
+    pub(super) fn next(self, request: Request, reply: &Reply<Body>) -> Result<Option<Request>> {
+        let follows = match reply.status.as_u16() {
+            _ if self == Self::Ignored => false,
+            301..=303 => matches!(request.method, Method::GET | Method::HEAD),
+            status => matches!(status, 307 | 308),
+        };
+        let Some(url) = reply.header("location").filter(|_| follows).and_then(|to| request.url.join(to).ok()) else {
+            return Ok(None);
+        };
+        if self == Self::KeepingTls && request.url.scheme() == "https" && url.scheme() != "https" {
+            return Err(Error::lasting(format!("redirected to {}, without TLS", crate::shown(&url))));
+        }
+        let is_trusted = url.origin() == request.url.origin();
+        Ok(Some(if is_trusted { request } else { request.without_secrets() }.sent_to(url)))
+    }
+}
