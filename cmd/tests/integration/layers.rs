@@ -56,3 +56,22 @@ fn only_the_engine_itself_names_a_phase() {
         }
     }
 }
+
+#[test]
+fn only_sys_makes_system_calls() {
+    let crates = entries(&root()).chain(entries(&root().join("crates")));
+    let products = crates.filter(|path| LAYERS.concat().contains(&name(path)) && path.is_dir());
+    let mut pending: Vec<_> =
+        products.filter(|path| !["sys", "testprovider"].contains(&name(path))).map(|path| path.join("src")).collect();
+    assert_eq!(pending.len(), LAYERS.concat().len() - 2);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(entries(&path));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(&path).unwrap();
+            for interface in ["rustix::", "libc::", "signal_hook::", "os::unix", "os::linux", "os::fd"] {
+                assert!(!text.contains(interface), "{} uses {interface}", path.display());
+            }
+        }
+    }
+}

@@ -12,11 +12,6 @@ use crate::error::{Context, Result};
 
 const STAGING_PREFIX: &str = ".tuff-partial-";
 
-/// An environment variable, where an empty one counts as unset.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 pub(crate) fn home() -> Option<PathBuf> {
     std::env::home_dir()
 }

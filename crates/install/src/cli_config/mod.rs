@@ -17,7 +17,7 @@ pub use self::credentials::{Credentials, TokenStore};
 pub use self::hostname::Hostname;
 pub(crate) use self::methods::Method;
 use self::parser::{Item, Value};
-use crate::files::{self, variable};
+use crate::files;
 use crate::network::Services;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl CliConfig {
     /// Reads whatever can be read. The paths that the environment and the files give start from `base`.
     pub fn load(base: &Path, diags: &mut Diagnostics) -> Self {
         let mut config = Self::default();
-        match variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG")) {
+        match sys::env::text("TF_CLI_CONFIG_FILE").or_else(|| sys::env::text("TERRAFORM_CONFIG")) {
             Some(path) if !base.join(&path).exists() => diags.push(
                 Diagnostic::warning("Unable to open CLI configuration file")
                     .detail(format!("TF_CLI_CONFIG_FILE names {path:?}, which does not exist.")),
@@ -48,11 +48,11 @@ impl CliConfig {
             Some(path) => config.read(&base.join(path), diags),
             None => default_files().iter().for_each(|path| config.read(path, diags)),
         }
-        if let Some(directory) = variable("TF_PLUGIN_CACHE_DIR") {
+        if let Some(directory) = sys::env::text("TF_PLUGIN_CACHE_DIR") {
             config.plugin_cache = Some(directory.into());
         }
         config.plugin_cache_may_break_lock_file |=
-            variable("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE").is_some_and(|value| value != "0");
+            sys::env::text("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE").is_some_and(|value| value != "0");
         if let Some(directory) = &config.plugin_cache
             && let Err(error) = base.join(directory).metadata()
         {
@@ -185,7 +185,7 @@ fn expand_variables(text: &str) -> String {
     for part in parts {
         let bare = || part.split_at(part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(part.len()));
         let (name, rest) = part.strip_prefix('{').and_then(|part| part.split_once('}')).unwrap_or_else(bare);
-        expanded += &if name.is_empty() { "$".into() } else { variable(name).unwrap_or_default() };
+        expanded += &if name.is_empty() { "$".into() } else { sys::env::text(name).unwrap_or_default() };
         expanded += rest;
     }
     expanded

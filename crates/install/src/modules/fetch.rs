@@ -1,7 +1,6 @@
 //! Fetches a module package by whichever method its address names.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use config::ModuleSource;
@@ -42,8 +41,9 @@ impl Fetcher<'_> {
                 let path = PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy());
                 match format(&mut address)? {
                     Some(format) => unpack(&path, format, address.take("checksum"), staging),
-                    None => (fs::read_dir(&path).and_then(|_| symlink(std::path::absolute(&path)?, staging.path())))
-                        .context(|| format!("cannot use {}", path.display())),
+                    None => (fs::read_dir(&path)
+                        .and_then(|_| sys::disk::link(std::path::absolute(&path)?, staging.path())))
+                    .context(|| format!("cannot use {}", path.display())),
                 }
             }
             "http" | "https" => {

@@ -10,7 +10,6 @@ use tempfile::NamedTempFile;
 
 use super::address::Address;
 use crate::error::{Context, Result, fail};
-use crate::files::variable;
 
 /// Set when we run inside a git hook, where they would aim our commands at the user's repository.
 const REPOSITORY_VARIABLES: [&str; 5] =
@@ -86,7 +85,7 @@ impl Git<'_> {
         }
         if let Some(key) = &self.key {
             // Git gives this to a shell, so the path goes in a variable and not in the text.
-            let ssh = variable("GIT_SSH_COMMAND").unwrap_or_else(|| "ssh".into());
+            let ssh = sys::env::text("GIT_SSH_COMMAND").unwrap_or_else(|| "ssh".into());
             command.env("GIT_SSH_COMMAND", format!("{ssh} -i \"$TUFF_SSH_KEY\"")).env("TUFF_SSH_KEY", key.path());
         }
         command

@@ -2,12 +2,10 @@
 //!
 //! `rust-netrc` would change a password: it takes backslashes and quotes for escapes, which Terraform does not.
 
-use std::path::PathBuf;
-
 use crate::files;
 
 pub(super) fn login(host: &str) -> Option<(String, String)> {
-    let path = files::variable("NETRC").map(PathBuf::from).or_else(|| Some(files::home()?.join(".netrc")))?;
+    let path = sys::env::path("NETRC").or_else(|| Some(files::home()?.join(".netrc")))?;
     find(&sys::disk::read_text(path).ok()?, host)
 }
 

@@ -8,7 +8,7 @@ use config::Version;
 
 use super::Platform;
 use crate::error::{Context, Result};
-use crate::files::{self, variable};
+use crate::files;
 
 pub(super) struct Entry {
     pub(super) version: Version,
@@ -75,8 +75,8 @@ pub(super) fn implied_mirrors() -> Vec<PathBuf> {
         folders.extend(in_home("Library/Application Support/io.terraform/plugins"));
         folders.push("/Library/Application Support/io.terraform/plugins".into());
     } else {
-        let own = variable("XDG_DATA_HOME").map(PathBuf::from).or_else(|| in_home(".local/share"));
-        let shared = variable("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
+        let own = sys::env::path("XDG_DATA_HOME").or_else(|| in_home(".local/share"));
+        let shared = sys::env::text("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
         let data = own.into_iter().chain(std::env::split_paths(&shared)).filter(|folder| folder.is_absolute());
         folders.extend(data.map(|folder| folder.join("terraform/plugins")));
     }
