@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const LONG: Duration = Duration::from_millis(10);
 
 /// `started` is when the work that built `remains` began.
-pub(crate) fn dispose(started: Instant, remains: impl Send + 'static) {
+pub fn dispose(started: Instant, remains: impl Send + 'static) {
     if started.elapsed() >= LONG {
         // Values are freed as deeply as they nest. If no thread starts, that happens here.
         _ = thread::Builder::new().stack_size(crate::STACK_SIZE).spawn(move || drop(remains));

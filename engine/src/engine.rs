@@ -6,6 +6,7 @@ use std::time::Instant;
 use addrs::{AbsResourceInstance, Target};
 use config::Config;
 use diag::Diagnostics;
+use evalctx::PlanRoot;
 use plan::{Mode, Plan};
 use provider::Launcher;
 use rustc_hash::FxHashSet;
@@ -13,19 +14,23 @@ use state::{Sink, State};
 use tracing::debug_span;
 
 use crate::blueprint::{Blueprint, Extent};
-use crate::walk::{Ground, Processes};
-use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables, moves, planning};
+use crate::walk::{Ground, Processes, Settings, Walk, WalkKind};
+use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables, destroy_files, moves, planning};
 
 /// One configuration, ready for any number of operations. Call them on a thread with a stack of [`crate::STACK_SIZE`].
 pub struct Engine {
     config: Arc<Config>,
     launcher: Arc<dyn Launcher>,
     host: Host,
+    /// It lasts from a plan to its apply.
+    plan_root: PlanRoot,
 }
 
 impl Engine {
     pub fn new(config: Arc<Config>, launcher: Arc<dyn Launcher>, host: Host) -> Self {
-        Self { config, launcher, host }
+        let plan_root =
+            PlanRoot::new(host.working_directory.clone(), host.plan_scope.as_ref().unwrap_or(&host.workspace));
+        Self { config, launcher, host, plan_root }
     }
 
     pub fn validate(&self, diags: &mut Diagnostics) {
@@ -76,17 +81,60 @@ impl Engine {
             &with_orphans
         };
         let before = diags.len();
+        self.claim_plan_root(blueprint, diags)?;
         let mut plan = planning::plan(self.ground(blueprint, &processes), &statements, &moved, &mut options, diags)?;
         drop(processes);
         if options.mode == Mode::Destroy && !diags.has_errors_since(before) {
             let processes = self.processes(options.apply_follows);
             planning::plan_deletes(self.ground(blueprint, &processes), &options.variables, &mut plan, diags);
         }
+        if !diags.has_errors_since(before) {
+            self.rehearse_destroy_files(blueprint, &plan, &options.variables, diags);
+            plan.files = diags.report(self.plan_root.files()).unwrap_or_default();
+        }
         diags.extend(planning::warnings(blueprint, &plan));
         // A cycle must never be first found after approval.
         plan.errored =
             diags.has_errors_since(before) || diags.report(crate::schedule::check_order(blueprint, &plan)).is_none();
         Some(plan)
+    }
+
+    /// A file that cannot be built must not be first missed after approval.
+    fn rehearse_destroy_files(
+        &self,
+        blueprint: &Blueprint<'_>,
+        plan: &Plan,
+        variables: &Variables,
+        diags: &mut Diagnostics,
+    ) {
+        let users = destroy_files::users(blueprint, plan);
+        if !users.is_empty() {
+            let processes = self.processes(false);
+            let settings =
+                Settings { timestamp: Some(plan.timestamp), ..Settings::new(WalkKind::PlanDestroyFiles, variables) };
+            let walk = Walk::new(self.ground(blueprint, &processes), settings);
+            destroy_files::build(&walk, plan, &users, diags);
+            walk.close_all(diags);
+            walk.clean_up(diags);
+        }
+    }
+
+    /// Starts from an empty root, if the configuration uses one.
+    fn claim_plan_root(&self, blueprint: &Blueprint<'_>, diags: &mut Diagnostics) -> Option<()> {
+        diags.extend(self.plan_root.remove());
+        let claim = || self.plan_root.claim(self.host.lock_timeout, || self.host.stop.is_requested());
+        if blueprint.uses_path_plan { diags.report(claim()) } else { Some(()) }
+    }
+
+    /// Removes what a plan has left under `path.plan`, after which it can be neither saved nor applied. An apply does
+    /// this itself, and so does dropping the engine.
+    pub fn remove_plan_files(&self) -> Diagnostics {
+        if !self.plan_root.is_held() {
+            return Diagnostics::new();
+        }
+        // A provider may still hold files there.
+        self.launcher.shut_down();
+        self.plan_root.remove()
     }
 
     /// Returns the state as an ordinary plan would start from it, so outputs follow the configuration where they can.
@@ -105,16 +153,22 @@ impl Engine {
     /// Returns the new state, also after errors. `None` means that nothing was done and the sink was never begun.
     pub fn apply(
         &self,
-        plan: Plan,
+        mut plan: Plan,
         options: ApplyOptions<'_>,
         sink: &dyn Sink,
         diags: &mut Diagnostics,
     ) -> Option<State> {
         let _span = debug_span!("apply").entered();
         let started = Instant::now();
+        let mut files = std::mem::take(&mut plan.files);
         let state = self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
+            if files.is_packed() || !self.plan_root.is_held() {
+                self.claim_plan_root(blueprint, diags)?;
+                diags.report(self.plan_root.restore(&mut files))?;
+            }
             crate::applying::apply(self.ground(blueprint, &self.processes(false)), &plan, options, sink, diags)
         });
+        diags.extend(self.remove_plan_files());
         crate::disposal::dispose(started, plan);
         state
     }
@@ -145,6 +199,7 @@ impl Engine {
     ) -> Option<State> {
         let _span = debug_span!("import").entered();
         self.operate(Extent::default(), diags, |blueprint, diags| {
+            self.claim_plan_root(blueprint, diags)?;
             planning::import_one(self.ground(blueprint, &self.processes(false)), state, variables, address, id, diags)
         })
     }
@@ -190,7 +245,7 @@ impl Engine {
     }
 
     fn ground<'a>(&'a self, blueprint: &'a Blueprint<'a>, processes: &'a Processes<'a>) -> Ground<'a> {
-        Ground { blueprint, host: &self.host, processes }
+        Ground { blueprint, host: &self.host, processes, plan_root: &self.plan_root }
     }
 
     /// Starts the configuration's providers side by side, without waiting. A caller with slow work to do before an

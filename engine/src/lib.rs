@@ -4,6 +4,7 @@
 
 mod applying;
 mod blueprint;
+mod destroy_files;
 mod disposal;
 mod engine;
 mod event;
@@ -20,6 +21,7 @@ mod validate;
 mod walk;
 
 pub use blueprint::{GraphNode, ObjectGraph};
+pub use disposal::dispose;
 pub use engine::Engine;
 pub use event::{EphemeralStep, Event, EventSink, NoEvents};
 pub use graph::STACK_SIZE;

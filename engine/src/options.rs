@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use addrs::{AbsResourceInstance, Name, Target};
 use cty::Value;
@@ -23,6 +24,10 @@ pub struct Host {
     /// Where `path.temp` and temporary files go.
     pub temp_directory: PathBuf,
     pub workspace: String,
+    /// What the paths of `path.plan` are particular to, if not the workspace. Each state of a test has its own.
+    pub plan_scope: Option<String>,
+    /// How long to wait while another run has those paths.
+    pub lock_timeout: Duration,
     /// How many resource operations may run at once.
     pub parallelism: usize,
     pub events: Arc<dyn EventSink>,
@@ -40,6 +45,8 @@ impl Host {
             home: None,
             temp_directory,
             workspace: "default".to_owned(),
+            plan_scope: None,
+            lock_timeout: Duration::ZERO,
             parallelism: 10,
             events: Arc::new(NoEvents),
             stop: Stop::default(),
@@ -126,6 +133,7 @@ impl PlanOptions<'_> {
             relevant_attributes: Vec::new(),
             checks: Vec::new(),
             function_results: Default::default(),
+            files: Default::default(),
             timestamp: std::time::SystemTime::now(),
             errored: false,
         }

@@ -7,7 +7,7 @@ use cty::Value;
 use diag::Diagnostic;
 use lang::Memo;
 
-use crate::{Expansion, ResourceValues, TempRoot};
+use crate::{Expansion, PlanRoot, ResourceValues, TempRoot};
 
 /// How many objects of each kind a module declares. An object's slot is its position among those of its kind.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +31,7 @@ pub struct EvalContext {
     pub calls: Slots<CallValues>,
     pub memo: Memo,
     temp: OnceLock<Value>,
+    plan: OnceLock<Value>,
 }
 
 /// The instances of one module call in one module instance.
@@ -55,15 +56,25 @@ impl EvalContext {
             calls: slots(shape.calls),
             memo: Memo::default(),
             temp: OnceLock::new(),
+            plan: OnceLock::new(),
         }
     }
 
     /// `path.temp` during apply. The first call makes the directory.
     pub fn temp(&self, root: &TempRoot) -> Result<Value, Diagnostic> {
-        if let Some(path) = self.temp.get() {
-            return Ok(path.clone());
-        }
-        let path = root.directory_of(&self.address)?;
-        Ok(self.temp.get_or_init(|| Value::string(path)).clone())
+        directory(&self.temp, || root.directory_of(&self.address))
     }
+
+    /// `path.plan` during a plan or an apply. The first call makes the directory.
+    pub fn plan(&self, root: &PlanRoot) -> Result<Value, Diagnostic> {
+        directory(&self.plan, || root.directory_of(&self.address))
+    }
+}
+
+fn directory(slot: &OnceLock<Value>, make: impl FnOnce() -> Result<String, Diagnostic>) -> Result<Value, Diagnostic> {
+    if let Some(path) = slot.get() {
+        return Ok(path.clone());
+    }
+    let path = make()?;
+    Ok(slot.get_or_init(|| Value::string(path)).clone())
 }

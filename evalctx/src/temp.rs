@@ -85,6 +85,11 @@ impl TempRoot {
         }
     }
 
+    /// Whether the text names one of this run's directories.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        self.root.lock().as_ref().and_then(|(root, _)| root.path().to_str()).is_some_and(|root| text.contains(root))
+    }
+
     pub fn is_in_use(&self) -> bool {
         self.root.lock().is_some() || !self.earlier.lock().is_empty()
     }
@@ -102,7 +107,7 @@ impl TempRoot {
     }
 }
 
-fn warnings(remains: Remains) -> Diagnostics {
+pub(crate) fn warnings(remains: Remains) -> Diagnostics {
     let warning = |(path, error): (PathBuf, io::Error)| {
         Diagnostic::warning("Failed to remove temporary directory").detail(format!(
             "{} is still on disk: {error}. It may hold secrets, so remove it yourself.",

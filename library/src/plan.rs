@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use diag::Diagnostic;
 use workdir::Operation;
 
 use crate::Error;
@@ -79,10 +78,7 @@ impl Plan {
     /// Releases the lock, and gives the plan as a file for [`Project::load_plan`](crate::Project::load_plan) or
     /// `terraform apply`. It holds the values of sensitive variables and the backend's settings.
     pub fn save(self) -> Result<Vec<u8>, Error> {
-        let unwritable =
-            |error: plan::FileError| Diagnostic::error("Failed to write plan file").detail(error.to_string());
-        let save = || Ok(self.operation.save_plan(self.plan)?.to_bytes().map_err(unwritable)?);
-        self.caller.attempt(save).map(|(bytes, _)| bytes)
+        self.caller.attempt(|| self.operation.save_plan(self.plan)).map(|(bytes, _)| bytes)
     }
 }
 

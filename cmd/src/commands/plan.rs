@@ -67,9 +67,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let applyable = plan.applyable();
 
     if let Some(destination) = &mut destination {
-        let saved = run.operation.save_plan(plan)?;
-        destination.write(&saved)?;
-        std::mem::forget(saved);
+        destination.write(&run.operation.save_plan(plan)?)?;
     } else {
         run.operation.finish()?;
         std::mem::forget(plan);

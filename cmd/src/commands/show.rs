@@ -69,7 +69,9 @@ fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Resu
         let config = workdir.planned_config(saved)?;
         Ok(cx.print(|out| views::print_plan_json(out, &saved.plan, &config, &schemas, TERRAFORM_VERSION))?)
     } else {
-        Ok(cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.style()))?)
+        cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.style()))?;
+        cx.print(|out| views::print_plan_files(out, &saved.plan.files, usize::MAX, cx.style()));
+        Ok(())
     }
 }
 

@@ -19,6 +19,9 @@ pub(crate) use self::generated::GeneratedConfig;
 use crate::command::Failure;
 use crate::context::Context;
 
+/// A tree of thousands of files would push the changes off the screen.
+const LISTED_FILES: usize = 10;
+
 /// An operation whose progress is shown.
 pub(crate) struct Run<'a> {
     cx: &'a Context,
@@ -59,7 +62,11 @@ impl<'a> Run<'a> {
         }
         let providers = plan.changes.iter().chain(&plan.drift).map(|change| &change.provider.provider);
         let schemas = self.operation.plugins().schemas(providers)?;
-        cx.print(|out| views::print_plan(out, plan, &schemas, cx.style()))
+        cx.print(|out| views::print_plan(out, plan, &schemas, cx.style()))?;
+        if plan.applyable() {
+            cx.print(|out| views::print_plan_files(out, &plan.files, LISTED_FILES, cx.style()));
+        }
+        Ok(())
     }
 
     /// Applies the plan and reports. `is_destroy` chooses the closing line.

@@ -48,23 +48,22 @@ impl<'a> Destination<'a> {
         self.path != "-" && !is_descriptor && fs::metadata(self.path).ok().is_none_or(|metadata| metadata.is_file())
     }
 
-    pub(crate) fn write(&mut self, saved: &SavedPlan) -> Result<(), Diagnostic> {
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<(), Diagnostic> {
         let failure = |cause: String| Diagnostic::error("Failed to write plan file").detail(cause);
         overwrite::check_unread("out", self.path)?;
-        let bytes = saved.to_bytes().map_err(|error| failure(error.to_string()))?;
         self.written = true;
         let result = if streams::names_stdout(self.path) {
-            Output::Stdout.write_all(&bytes)
+            Output::Stdout.write_all(bytes)
         } else if self.is_file() {
-            sys::disk::replace(Path::new(self.path), &bytes, sys::disk::PRIVATE).or_else(|error| match error.kind() {
+            sys::disk::replace(Path::new(self.path), bytes, sys::disk::PRIVATE).or_else(|error| match error.kind() {
                 // A mounted file, or one in a folder that is not ours, can only be written in place.
                 io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy | io::ErrorKind::ReadOnlyFilesystem => {
-                    write_in_place(self.path, &bytes)
+                    write_in_place(self.path, bytes)
                 }
                 _ => Err(error),
             })
         } else {
-            write_in_place(self.path, &bytes)
+            write_in_place(self.path, bytes)
         };
         result.map_err(|error| failure(format!("{} cannot be written: {error}.", self.path)))
     }

@@ -45,6 +45,7 @@ pub enum PathKind {
     Root,
     Cwd,
     Temp,
+    Plan,
 }
 
 impl Subject {
@@ -91,6 +92,7 @@ impl fmt::Display for Subject {
             Self::Path(PathKind::Root) => f.write_str("path.root"),
             Self::Path(PathKind::Cwd) => f.write_str("path.cwd"),
             Self::Path(PathKind::Temp) => f.write_str("path.temp"),
+            Self::Path(PathKind::Plan) => f.write_str("path.plan"),
             Self::Workspace => f.write_str("terraform.workspace"),
             Self::Applying => f.write_str("terraform.applying"),
         }
@@ -155,6 +157,7 @@ impl Reader<'_> {
                 ("root", Subject::Path(PathKind::Root)),
                 ("cwd", Subject::Path(PathKind::Cwd)),
                 ("temp", Subject::Path(PathKind::Temp)),
+                ("plan", Subject::Path(PathKind::Plan)),
             ]),
             "module" => self.module(),
             "data" => self.prefixed_resource(ResourceMode::Data, "data.TYPE.NAME"),

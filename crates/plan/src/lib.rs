@@ -2,10 +2,12 @@
 
 mod change;
 mod file;
+mod files;
 mod function_results;
 mod plan;
 
 pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
+pub use files::{Directory, Entry, PlanFiles, ScanError};
 pub use function_results::{Digest, FunctionResult, FunctionResults};
 pub use plan::{KnownOutputs, Mode, Plan, RelevantAttribute};

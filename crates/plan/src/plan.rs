@@ -7,7 +7,7 @@ use addrs::{AbsResourceInstance, ModuleInstance, Name, ResourceMode, Target};
 use cty::{Path, Value};
 use state::{CheckResult, State};
 
-use crate::{Action, Change, FunctionResults, OutputChange};
+use crate::{Action, Change, FunctionResults, OutputChange, PlanFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -48,6 +48,7 @@ pub struct Plan {
     pub relevant_attributes: Vec<RelevantAttribute>,
     pub checks: Vec<CheckResult>,
     pub function_results: FunctionResults,
+    pub files: PlanFiles,
     pub timestamp: SystemTime,
     /// Planning failed, so the changes are only those found until then.
     pub errored: bool,

@@ -81,6 +81,7 @@ fn sample() -> SavedPlan {
             objects: Vec::new(),
         }],
         function_results: FunctionResults::default(),
+        files: Default::default(),
         timestamp: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         errored: true,
     };
@@ -166,6 +167,16 @@ fn every_field_survives() {
     assert_same(&read, &sample());
     assert_results(&read.plan.function_results);
     assert_ne!(read.plan.function_results, fixture("plan-v2.tfplan").plan.function_results, "each has its own salt");
+}
+
+#[test]
+fn the_files_of_version_2_stay_readable_and_survive_another_saving() {
+    let saved = fixture("plan-v2-files.tfplan").to_bytes().unwrap();
+    let (mut files, root) = (SavedPlan::read(&*saved).unwrap().plan.files, tempfile::tempdir().unwrap());
+    files.restore(root.path()).unwrap();
+    let listed: Vec<_> = files.files().map(|(at, entry, size)| (&*at.module, &*entry.path, entry.mode, size)).collect();
+    assert_eq!(listed, [("", "bin/run", 0o755, 3), ("", "note", 0o600, 6)]);
+    assert_eq!(std::fs::read(root.path().join(&files.directories[0].name).join("note")).unwrap(), b"hello\n");
 }
 
 #[test]

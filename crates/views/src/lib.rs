@@ -27,4 +27,6 @@ pub use provider::Schemas;
 pub use stream::EventStream;
 pub use style::{Paint, Style, whole_words};
 pub use test::{junit_report, print_test_event, test_abandoned_text, test_leftovers_text};
-pub use text::{format_value, generated_config_text, outputs_text, print_instance, print_plan, print_state};
+pub use text::{
+    format_value, generated_config_text, outputs_text, print_instance, print_plan, print_plan_files, print_state,
+};

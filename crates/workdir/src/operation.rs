@@ -14,13 +14,14 @@ use crate::{Plugins, Result, Root, Workdir};
 
 /// Dropping it releases the lock and then ends the providers.
 pub struct Operation<'u> {
+    /// First, so that the run which gets the state next does not find `path.plan` still taken.
+    engine: Engine,
     pub(crate) workdir: Workdir<'u>,
     pub(crate) backend: Backend,
     pub(crate) store: Store,
     pub(crate) variables: Variables,
     workspace: String,
     config: Arc<Config>,
-    engine: Engine,
     plugins: Plugins,
 }
 
@@ -110,10 +111,12 @@ impl Operation<'_> {
 
     /// Releases the lock and ends the providers.
     pub fn finish(self) -> Result<()> {
+        self.workdir.user.note(self.engine.remove_plan_files());
         self.workdir.unlock(self.store)
     }
 
     fn commit(self, state: State) -> Result<State> {
+        self.workdir.user.note(self.engine.remove_plan_files());
         self.workdir.commit(self.store, &state).map(|()| state)
     }
 }

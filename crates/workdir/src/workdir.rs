@@ -28,7 +28,8 @@ impl<'u> Workdir<'u> {
 
     /// The engine's surroundings.
     pub fn host(&self, events: Arc<dyn EventSink>) -> Result<Host> {
-        let Options { original_directory, home, temp_directory, parallelism, stop, .. } = self.options.clone();
+        let Options { original_directory, home, temp_directory, parallelism, lock_timeout, stop, .. } =
+            self.options.clone();
         let working_directory = std::path::absolute(self.base()).map_err(|error| {
             Diagnostic::error("Failed to read module directory").detail(format!("{}: {error}.", self.base().display()))
         })?;
@@ -46,6 +47,7 @@ impl<'u> Workdir<'u> {
             home,
             workspace: self.workspace()?,
             parallelism: sys::process::room_for_jobs(parallelism),
+            lock_timeout,
             events,
             stop,
             ..usual

@@ -18,6 +18,8 @@ use crate::walk::{Job, Phase, StoredResources, Walk, rules_of};
 
 pub(super) struct Applier<'w> {
     pub walk: &'w Walk<'w>,
+    /// Where destroy provisioners find their temporary files.
+    pub destroy_files: &'w Walk<'w>,
     pub plan: &'w Plan,
     pub ledger: &'w Ledger<'w>,
     /// By change: where a `create_before_destroy` replacement has put the old object.
@@ -44,6 +46,7 @@ pub(super) struct Work<'w> {
 impl<'w> Applier<'w> {
     pub(super) fn new(
         walk: &'w Walk<'w>,
+        destroy_files: &'w Walk<'w>,
         plan: &'w Plan,
         schedule: &'w Schedule,
         ledger: &'w Ledger<'w>,
@@ -57,6 +60,7 @@ impl<'w> Applier<'w> {
         let deposing = plan.changes.iter().enumerate().filter(|(_, change)| change.action == Action::CreateThenDelete);
         Self {
             walk,
+            destroy_files,
             plan,
             ledger,
             deposed: deposing.map(|(number, _)| (number, OnceLock::new())).collect(),
@@ -139,7 +143,6 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
         }
         if actions().any(|action| action == Action::Delete || action.is_replace()) {
             roots.push(blueprint.providers[resource.provider].node);
-            roots.extend(blueprint.destroy_time_files(resource).map(|(_, file)| file));
         }
     }
     if plan.mode != Mode::Normal {

@@ -8,8 +8,9 @@ use plan::Action;
 use provider::{ApplyRequest, Object};
 
 use super::applier::{Applier, Work};
-use crate::Event;
+use crate::instance::Instance;
 use crate::walk::{Record, encode, mark_sensitive};
+use crate::{Event, destroy_files};
 
 impl Applier<'_> {
     pub(super) fn delete(&self, work: &Work<'_>, diags: &mut Diagnostics) -> Option<()> {
@@ -36,11 +37,13 @@ impl Applier<'_> {
         if stored.tainted || instance.deposed.is_some() {
             return Some(());
         }
-        // A delete does not wait for its module, which may be gone, unless it needs one of its temporary files.
-        let detached = EvalContext::new(instance.address.module.clone(), Shape::default());
-        let needs_files = self.walk.blueprint.destroy_time_files(instance.resource).next().is_some();
-        let context = self.walk.context_of(&instance.address.module).filter(|_| needs_files).unwrap_or(&detached);
-        instance.provision(When::Destroy, &instance.scope_in(context), &work.change.before, diags)
+        // A delete does not wait for its module, which may be gone.
+        let (walk, resource, address) = (self.destroy_files, instance.resource, &instance.address);
+        let detached = EvalContext::new(address.module.clone(), Shape::default());
+        let needs_files = walk.blueprint.destroy_time_files(resource).next().is_some();
+        let context = destroy_files::context(walk, resource, &address.module).filter(|_| needs_files);
+        let instance = Instance::stored(walk, resource, address.clone(), None);
+        instance.provision(When::Destroy, &instance.scope_in(context.unwrap_or(&detached)), &work.change.before, diags)
     }
 
     fn delete_object(&self, work: &Work<'_>, stored: &state::Object, diags: &mut Diagnostics) -> Option<()> {

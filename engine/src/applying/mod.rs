@@ -19,7 +19,7 @@ use self::ledger::Ledger;
 use crate::blueprint::{Blueprint, ROOT};
 use crate::schedule::Schedule;
 use crate::walk::{Ground, Settings, Walk, WalkKind, Witness, set_output};
-use crate::{ApplyOptions, Event, Variables};
+use crate::{ApplyOptions, Event, Variables, destroy_files};
 
 pub(crate) fn apply(
     ground: Ground<'_>,
@@ -28,7 +28,7 @@ pub(crate) fn apply(
     sink: &dyn Sink,
     diags: &mut Diagnostics,
 ) -> Option<State> {
-    let Ground { blueprint, host, processes } = ground;
+    let Ground { blueprint, host, processes, .. } = ground;
     if plan.errored {
         let detail = "Planning failed, so this plan does not have all the changes. Mend the errors and plan again.";
         diags.push(Diagnostic::error("Cannot apply incomplete plan").detail(detail));
@@ -57,9 +57,18 @@ pub(crate) fn apply(
     walk.reclaim_temp_in_state(&plan.prior_state);
     walk.checks.expect_planned(blueprint, &plan.checks);
     walk.witness = Witness::recall(&plan.function_results);
-    let applier = Applier::new(&walk, plan, &schedule, &ledger, options.inspector.is_some());
+    let settings =
+        Settings { timestamp: Some(plan.timestamp), ..Settings::new(WalkKind::ApplyDestroyFiles, &variables) };
+    let mut files = Walk::new(ground, settings);
+    files.temp = walk.temp.clone();
+    let applier = Applier::new(&walk, &files, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| processes.prestart(provider));
-    let succeeded = walk.run(&schedule.graph, &applier, options.inspector, diags);
+    let users = destroy_files::users(blueprint, plan);
+    let has_files = users.is_empty() || destroy_files::build(&files, plan, &users, diags);
+    let succeeded = has_files && walk.traverse(&schedule.graph, &applier, diags);
+    files.close_all(diags);
+    walk.show_to(options.inspector);
+    walk.clean_up(diags);
     let unstarted = if succeeded { Vec::new() } else { unstarted(&applier, plan) };
     drop(applier);
 

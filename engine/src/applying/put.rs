@@ -33,7 +33,7 @@ impl Applier<'_> {
             None => Object::new(instance.null()),
         };
         let proposal = instance.propose(
-            Prior { object: &prior, tainted: false, forced: None },
+            Prior { object: &prior, tainted: false, forced: None, planned: Some(&work.change.after) },
             &instance.evaluate(diags)?,
             diags,
         )?;

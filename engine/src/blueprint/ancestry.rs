@@ -1,16 +1,12 @@
 //! What each node depends on, directly or not.
 
-use std::cell::LazyCell;
 use std::sync::{Arc, OnceLock};
 
 use addrs::{ConfigResource, Target};
-use config::When;
-use diag::Diagnostic;
 use graph::NodeId;
-use lang::Reference;
 use rustc_hash::FxHashSet;
 
-use super::{Blueprint, Node, Resource, ResourceId, ResourceKind};
+use super::{Blueprint, Resource, ResourceId, ResourceKind};
 
 pub(super) type Ancestors = OnceLock<Arc<[ResourceId]>>;
 
@@ -84,43 +80,5 @@ impl<'c> Blueprint<'c> {
         for resource in self.resources.iter_mut().filter(|resource| resource.kind == ResourceKind::Managed) {
             resource.create_before_destroy |= upstream[resource.node.index()];
         }
-    }
-
-    /// The temporary files that a resource's destroy provisioners refer to.
-    pub(crate) fn destroy_time_files<'b>(
-        &'b self,
-        resource: &'b Resource<'c>,
-    ) -> impl Iterator<Item = (&'b Reference, NodeId)> {
-        let references = resource.provisioners_at(When::Destroy).flat_map(|provisioner| provisioner.references());
-        references.filter_map(|reference| Some((reference, self.referent(resource.module, &reference.subject)?)))
-    }
-
-    /// A delete comes before the creates and updates that it is related to, so it cannot wait for their results.
-    pub(super) fn refuse_late_temp_files(&mut self) {
-        let managed = self.resources.iter().filter(|resource| resource.kind == ResourceKind::Managed);
-        let follows_managed = LazyCell::new(|| self.graph.downstream(managed.map(|resource| resource.node)));
-        let mut problems = Vec::new();
-        for resource in &self.resources {
-            for (reference, file) in self.destroy_time_files(resource) {
-                let Some(chain) = self.chain_to_managed(file, &follows_managed) else { continue };
-                let chain: Vec<_> = chain.into_iter().map(|node| self.label(node)).collect();
-                let error = Diagnostic::error("Invalid reference from destroy provisioner").detail(format!(
-                    "A destroy provisioner can use a temporary file only if that depends on no managed resource, \
-                     but: {}. Build the file from variables, data sources or ephemeral resources instead.",
-                    chain.join(" -> "),
-                ));
-                problems.push((resource.node, error.at(&reference.span)));
-            }
-        }
-        drop(follows_managed);
-        problems.into_iter().for_each(|(node, error)| self.note(node, error));
-    }
-
-    fn chain_to_managed(&self, from: NodeId, follows_managed: &[bool]) -> Option<Vec<NodeId>> {
-        let is_managed = |id: &ResourceId| self.resources[*id].kind == ResourceKind::Managed;
-        let ends = |node: NodeId| matches!(self.graph[node], Node::Resource(id) if is_managed(&id));
-        let leads_on = |node: NodeId| follows_managed[node.index()];
-        let next = |&node: &NodeId| self.graph.dependencies(node).find(|&next| !ends(node) && leads_on(next));
-        leads_on(from).then(|| std::iter::successors(Some(from), next).collect())
     }
 }

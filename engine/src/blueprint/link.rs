@@ -4,17 +4,24 @@ use addrs::{InstanceKey, Name};
 use config::{Condition, Repetition, When};
 use diag::{Diagnostic, Diagnostics};
 use graph::NodeId;
-use lang::{Expr, Reference, Subject};
+use lang::{Expr, PathKind, Reference, Subject};
 
 use super::{Blueprint, ModuleId, Need, Node, ROOT, Resource, Wait};
 
 impl Blueprint<'_> {
     pub(super) fn link(&mut self) {
         for node in self.graph.ids() {
-            let mut links =
-                Links { blueprint: self, node, waits: Vec::new(), problems: Diagnostics::new(), names_itself: false };
+            let mut links = Links {
+                blueprint: self,
+                node,
+                waits: Vec::new(),
+                problems: Diagnostics::new(),
+                names_itself: false,
+                uses_path_plan: false,
+            };
             let module = links.collect();
-            let Links { mut waits, problems, names_itself, .. } = links;
+            let Links { mut waits, problems, names_itself, uses_path_plan, .. } = links;
+            self.uses_path_plan |= uses_path_plan;
             if let Node::Resource(id) = self.graph[node] {
                 self.resources[id].names_itself = names_itself;
             }
@@ -65,10 +72,15 @@ struct Links<'b, 'c> {
     waits: Vec<Wait>,
     problems: Diagnostics,
     names_itself: bool,
+    uses_path_plan: bool,
 }
 
 fn in_conditions(conditions: &[Condition]) -> impl Iterator<Item = &Reference> {
     conditions.iter().flat_map(|rule| rule.condition.references().chain(rule.error_message.references()))
+}
+
+fn is_path_plan(reference: &Reference) -> bool {
+    reference.subject == Subject::Path(PathKind::Plan)
 }
 
 fn in_repetition(repetition: &Repetition) -> impl Iterator<Item = &Reference> {
@@ -131,6 +143,7 @@ impl<'b> Links<'b, '_> {
 
     fn resource(&mut self, resource: &'b Resource<'_>) -> Option<ModuleId> {
         let module = resource.module;
+        self.uses_path_plan |= resource.provisioners.iter().flat_map(|it| it.references()).any(is_path_plan);
         self.wait(self.blueprint.providers[resource.provider].node, Need::ForInstances);
         for import in &resource.imports {
             let exprs = || import.to.keys().chain(&import.for_each).chain([import.identifier.expr()]);
@@ -163,7 +176,7 @@ impl<'b> Links<'b, '_> {
             config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()),
             Need::Never,
         );
-        // With a destroy provisioner it can refer only to temporary files, for which just the delete waits.
+        // With a destroy provisioner it can refer only to temporary files, which have a walk of their own.
         if resource.provisioners_at(When::Destroy).next().is_none() {
             self.refer(module, resource.connection.iter().flat_map(|body| body.references()), Need::Never);
         }
@@ -181,6 +194,7 @@ impl<'b> Links<'b, '_> {
 
     fn refer<'r>(&mut self, module: ModuleId, references: impl IntoIterator<Item = &'r Reference>, need: Need) {
         for reference in references {
+            self.uses_path_plan |= is_path_plan(reference);
             let Some(node) = self.blueprint.referent(module, &reference.subject) else { continue };
             if let Some(check) = self.check_of(node).filter(|&check| Some(check) != self.check_of(self.node)) {
                 let detail =

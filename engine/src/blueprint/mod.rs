@@ -5,6 +5,7 @@
 mod ancestry;
 mod declare;
 mod export;
+mod file_sources;
 mod link;
 mod needed;
 mod providers;
@@ -137,6 +138,7 @@ pub(crate) struct Blueprint<'c> {
     pub problems: FxHashMap<NodeId, Diagnostics>,
     /// An error for each `removed` block whose object is still declared, which only a plan refuses.
     pub not_removed: Diagnostics,
+    pub uses_path_plan: bool,
     resource_ids: FxHashMap<ConfigResource, ResourceId>,
     provider_ids: FxHashMap<AbsProviderConfig, ProviderId>,
     /// Each node after those that it waits for, without the `Close` nodes.
@@ -159,9 +161,9 @@ impl<'c> Blueprint<'c> {
             return None;
         }
         blueprint.link();
+        blueprint.link_file_sources();
         let order = blueprint.graph.sorted().map_err(|cycles| cycle_errors(&cycles, |node| blueprint.label(node)));
         blueprint.order = diags.report(order)?;
-        blueprint.refuse_late_temp_files();
         blueprint.add_closers();
         blueprint.spread_create_before_destroy(extent.targets);
         Some(blueprint)

@@ -48,6 +48,8 @@ pub(crate) struct Resource<'c> {
     pub create_before_destroy: bool,
     /// A `removed` block says to leave its objects in place.
     pub forget: bool,
+    /// The managed resources that the files of its destroy provisioners are built from.
+    pub file_sources: Vec<ConfigResource>,
     /// A postcondition or a provisioner refers to the resource by its name.
     pub names_itself: bool,
 }
@@ -103,6 +105,7 @@ impl<'c> Resource<'c> {
             imports: Vec::new(),
             create_before_destroy: config.is_some_and(|config| config.lifecycle.create_before_destroy),
             forget: false,
+            file_sources: Vec::new(),
             names_itself: false,
         }
     }

@@ -7,6 +7,7 @@ use plan::{Action, Reason};
 use provider::{Object, PlanRequest, Planned, contract};
 
 use super::Instance;
+use super::fresh_paths::with_parts;
 use super::ignore::ignore_changes;
 use crate::walk::mark_sensitive;
 
@@ -18,6 +19,8 @@ pub(crate) struct Prior<'a> {
     pub tainted: bool,
     /// Why it is to be replaced even if it could be updated.
     pub forced: Option<Reason>,
+    /// What the plan gave, if this is its apply.
+    pub planned: Option<&'a Value>,
 }
 
 pub(crate) struct Proposal {
@@ -36,7 +39,7 @@ impl Instance<'_> {
             if self.resource.create_before_destroy { Action::CreateThenDelete } else { Action::DeleteThenCreate };
         let before = &prior.object.value;
         if before.is_null() || prior.tainted {
-            let planned = self.ask_for_plan(&Object::new(self.null()), config, diags)?.object;
+            let planned = self.ask_for_plan(&Object::new(self.null()), config, &[], diags)?.object;
             let (action, reason) = match before.is_null() {
                 true => (Action::Create, None),
                 false => (replace, Some(Reason::ReplaceBecauseTainted)),
@@ -47,26 +50,33 @@ impl Instance<'_> {
         let lifecycle = self.lifecycle();
         let kept =
             lifecycle.map_or_else(|| config.clone(), |it| ignore_changes(it, Some(self.block()), before, config));
-        let Planned { object: planned, requires_replace, .. } = self.ask_for_plan(prior.object, &kept, diags)?;
+        let Planned { object: planned, requires_replace, .. } = self.ask_for_plan(prior.object, &kept, &[], diags)?;
         let replace_paths = self.changed_paths(requires_replace, before, &planned.value, diags)?;
         let reason = prior.forced.or((!replace_paths.is_empty()).then_some(Reason::ReplaceBecauseCannotUpdate));
         if reason.is_some() {
             // The new object owes nothing to the old one, so not even the ignored arguments.
             let absent = Object { value: self.null(), ..planned };
-            let planned = self.ask_for_plan(&absent, config, diags)?.object;
+            let planned = self.ask_for_plan(&absent, config, &[], diags)?.object;
             return Some(Proposal { action: replace, reason, planned, replace_paths, config: config.clone() });
         }
-        let is_same = planned.value.known_equals(before) == Some(true) && have_same_secrets(&planned.value, before);
-        let action = if is_same { Action::NoOp } else { Action::Update };
-        Some(Proposal { action, reason: None, planned, replace_paths, config: kept })
+        let is_same = planned.value.known_equals(before) == Some(true);
+        let action = if is_same && have_same_secrets(&planned.value, before) { Action::NoOp } else { Action::Update };
+        let proposal = Proposal { action, reason: None, planned, replace_paths, config: kept };
+        Some(if is_same { proposal } else { self.with_fresh_paths(proposal, prior.object, config, prior.planned) })
     }
 
     fn lifecycle(&self) -> Option<&Lifecycle> {
         self.resource.config.map(|config| &config.lifecycle)
     }
 
-    /// The planned value is marked as the arguments and the schema say.
-    fn ask_for_plan(&self, prior: &Object, marked: &Value, diags: &mut Diagnostics) -> Option<Planned> {
+    /// The planned value is marked as the arguments and the schema say. What is at the `fresh` paths is not ignored.
+    pub(super) fn ask_for_plan(
+        &self,
+        prior: &Object,
+        marked: &Value,
+        fresh: &[Path],
+        diags: &mut Diagnostics,
+    ) -> Option<Planned> {
         let (block, config, before) = (self.block(), &marked.unmarked_deep(), &prior.value.unmarked_deep());
         let proposed = &contract::proposed_new_state(block, before, config);
         let provider_meta = self.resource.provider_meta.as_ref();
@@ -86,7 +96,7 @@ impl Instance<'_> {
             });
             // That SDK may normalise what was to be ignored.
             if let Some(lifecycle) = self.lifecycle() {
-                *value = ignore_changes(lifecycle, None, before, value);
+                *value = with_parts(&ignore_changes(lifecycle, None, before, value), value, fresh);
             }
         } else {
             self.refuse("Provider produced invalid plan", violations, diags)?;
@@ -96,7 +106,7 @@ impl Instance<'_> {
     }
 
     /// Those of the paths at which the value really changes. Providers name more.
-    fn changed_paths(
+    pub(super) fn changed_paths(
         &self,
         paths: Vec<Path>,
         before: &Value,

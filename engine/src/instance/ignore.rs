@@ -54,7 +54,7 @@ fn restore(path: &[Step], prior: &Value, config: &Value) -> Option<Value> {
 }
 
 /// `None` where the new part does not have the type of the other elements of its collection.
-fn replace(whole: &Value, path: &[Step], part: Value) -> Option<Value> {
+pub(super) fn replace(whole: &Value, path: &[Step], part: Value) -> Option<Value> {
     let Some((step, rest)) = path.split_first() else { return Some(part) };
     let position = match step {
         Step::Attr(name) | Step::Key(name) => whole.keys().binary_search(name).ok()?,

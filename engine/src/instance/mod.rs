@@ -1,6 +1,7 @@
 //! One resource instance that is being worked on, and the steps that every phase takes with one.
 
 mod change;
+mod fresh_paths;
 mod ignore;
 mod import;
 mod provision;
@@ -19,7 +20,7 @@ use provider::contract::Violation;
 use provider::{Object, Provider, ProviderDiagnostics};
 
 pub(crate) use change::Prior;
-pub(crate) use ignore::{part_at, path_of};
+pub(crate) use ignore::{ignore_changes, part_at, path_of};
 
 use crate::Event;
 use crate::blueprint::{Resource, ResourceKind};

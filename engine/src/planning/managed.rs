@@ -86,10 +86,14 @@ impl Planner<'_> {
         };
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
-        let proposal =
-            instance.propose(Prior { object: &record.object, tainted: record.tainted, forced }, &config, diags)?;
+        let proposal = instance.propose(
+            Prior { object: &record.object, tainted: record.tainted, forced, planned: None },
+            &config,
+            diags,
+        )?;
+        let heeded = volatile::heeded(instance, &proposal.config);
         if self.plan_settings.goal.keeps_changes() {
-            volatile::explain_arguments(instance, &proposal.config, diags);
+            volatile::explain_arguments(instance, &heeded, diags);
         }
         if proposal.config.contains_mark(&Marks::LEFT_OUT) {
             self.foreseen.lock().extend(instance.unknown_arguments(&proposal.config, Some(&Marks::LEFT_OUT)));
@@ -100,7 +104,7 @@ impl Planner<'_> {
         }
         // An unchanged object is held once, not twice.
         let after = if proposal.action == Action::NoOp { record.object.value.clone() } else { proposal.planned.value };
-        instance.publish(&volatile::trace(&proposal.config, &after, proposal.action != Action::Create));
+        instance.publish(&volatile::trace(&heeded, &after, proposal.action != Action::Create));
         Some(Change {
             // Terraform gives this reason also where the instance is new or tainted.
             reason: forced.filter(|&reason| reason == Reason::ReplaceByTriggers).or(proposal.reason),

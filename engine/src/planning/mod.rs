@@ -40,8 +40,9 @@ pub(crate) fn plan(
     let mut plan = options.empty_plan(blueprint);
     let inspector = options.inspector.take();
     let plan_settings = PlanSettings::new(options);
-    // A destroy starts with an ordinary plan, for the sake of its refresh.
-    if mode != Mode::Destroy || !(options.skip_refresh || moved.state.resources.is_empty()) {
+    // A destroy starts with an ordinary plan, for the sake of its refresh and of what its data sources write in `path.plan`.
+    let is_useful = !options.skip_refresh || blueprint.uses_path_plan;
+    if mode != Mode::Destroy || (is_useful && !moved.state.resources.is_empty()) {
         let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
         let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };
         let walk = Walk::new(ground, settings);

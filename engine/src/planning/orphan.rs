@@ -2,7 +2,7 @@
 
 use addrs::InstanceKey;
 use config::Repetition;
-use diag::{Diagnostic, Diagnostics};
+use diag::Diagnostics;
 use plan::{Action, Change, Reason};
 use provider::{Object, PlanRequest};
 
@@ -31,7 +31,6 @@ impl Planner<'_> {
         let mut change = self.new_change(instance, action, object.value.clone(), instance.null());
         if action == Action::Delete {
             instance.plan_delete(&object, &mut change, diags)?;
-            diags.report(self.check_files_remain(instance))?;
             diags.report(instance.check_may_destroy());
         }
         if instance.deposed.is_none() {
@@ -54,21 +53,6 @@ impl Planner<'_> {
             (Repetition::ForEach(_), InstanceKey::Str(_)) => Reason::DeleteBecauseEachKey,
             _ => Reason::DeleteBecauseWrongRepetition,
         })
-    }
-
-    /// A module instance that is gone has no variables to build a temporary file from.
-    fn check_files_remain(&self, instance: &Instance<'_>) -> Result<(), Diagnostic> {
-        let module = &instance.address.module;
-        match self.walk.blueprint.destroy_time_files(instance.resource).next() {
-            Some((reference, _)) if instance.deposed.is_none() && self.walk.context_of(module).is_none() => Err(
-                Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
-                    "{module} has left the configuration, and this file with it. Put the module instance back, and \
-                     remove it again after you run:\n  terraform destroy -target={}",
-                    diag::shell_word(module)
-                )),
-            ),
-            _ => Ok(()),
-        }
     }
 }
 

@@ -4,12 +4,20 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 
 use crate::blueprint::ResourceKind;
-use crate::instance::{Instance, argument};
+use crate::instance::{Instance, argument, ignore_changes};
 
 const SUMMARY: &str = "Value changes on every run because of path.temp";
 
 fn is_volatile(value: &Value) -> bool {
     value.contains_mark(&Marks::TEMP) && !value.is_wholly_known()
+}
+
+/// The arguments, less the unknowns that `ignore_changes` covers: those cause no change once the object exists.
+pub(super) fn heeded(instance: &Instance<'_>, config: &Value) -> Value {
+    match instance.resource.config.filter(|_| is_volatile(config)) {
+        Some(block) => ignore_changes(&block.lifecycle, Some(instance.block()), &config.unknown_as_null(), config),
+        None => config.clone(),
+    }
 }
 
 pub(super) fn explain_arguments(instance: &Instance<'_>, config: &Value, diags: &mut Diagnostics) {
@@ -19,10 +27,10 @@ pub(super) fn explain_arguments(instance: &Instance<'_>, config: &Value, diags: 
         let path = cty::Path::new().attr(name.clone());
         let remedy = match instance.resource.kind {
             ResourceKind::Managed => {
-                "Use the path in a provisioner or a write-only argument instead, or list this argument in ignore_changes."
+                "Build the file under path.plan, which is the same in every run, or list this argument in ignore_changes."
             }
             _ => {
-                "Declare the data source with an \"ephemeral\" block instead: it is then read only when something uses it."
+                "Use path.plan, which is known while planning, or declare the data source with an \"ephemeral\" block."
             }
         };
         let detail = format!(

@@ -73,7 +73,10 @@ impl<'a> Builder<'a> {
                     Some(stored) if change.action != Action::Read => &stored.dependencies,
                     _ => &*configured.get_or_insert_with(|| blueprint.dependencies(resource)),
                 };
-                builder.add_step(resource, &change.address.module, kind, dependencies, step)
+                // An object may be older than its destroy provisioner.
+                let mut later = resource.file_sources.iter().filter(|it| !dependencies.contains(it)).peekable();
+                let all = later.peek().is_some().then(|| later.chain(dependencies.iter()).cloned().collect());
+                builder.add_step(resource, &change.address.module, kind, all.as_ref().unwrap_or(dependencies), step)
             };
             let put = puts(change.action).then(|| add(self, Step::Put(resource.id, number), Kind::Put));
             if let Some(put) = put {
@@ -88,7 +91,6 @@ impl<'a> Builder<'a> {
                 let delete =
                     add(self, Step::Delete(resource.id, number), if is_late { Kind::Late } else { Kind::Early });
                 self.graph.order(blueprint.providers[resource.provider].node, delete);
-                blueprint.destroy_time_files(resource).for_each(|(_, file)| self.graph.order(file, delete));
                 // A deposed object's change follows that of its instance's current object.
                 let last_put =
                     added.last().filter(|_| plan.changes[number.saturating_sub(1)].address == change.address);

@@ -106,6 +106,12 @@ impl Walk<'_> {
         }
     }
 
+    /// Closes what is still open, in the order that a walk would.
+    pub(crate) fn close_all(&self, diags: &mut Diagnostics) {
+        let opened = self.blueprint.closers().into_iter().filter_map(|(node, _)| self.blueprint.resource_of(node));
+        diags.extend(opened.flat_map(|resource| self.close_ephemeral(resource)));
+    }
+
     pub(super) fn close_ephemeral(&self, resource: &Resource<'_>) -> Diagnostics {
         let held = self.leases.0.lock().remove(&resource.id).unwrap_or_default();
         let mut diags = Diagnostics::new();
@@ -127,7 +133,7 @@ impl Walk<'_> {
 }
 
 impl Instance<'_> {
-    fn open(&self, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
+    pub(crate) fn open(&self, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
         self.walk.checks.expect(self.resource, &self.address);
         self.check_preconditions(diags)?;
         let config = self.evaluate(diags)?;

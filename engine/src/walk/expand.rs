@@ -55,9 +55,26 @@ impl Walk<'_> {
     }
 
     pub(super) fn expand_module(&self, id: ModuleId, diags: &mut Diagnostics) {
+        let mut total = 0;
+        self.expand_module_as(
+            id,
+            |call, scope, _, diags| self.expand(&call.repetition, scope, &mut total, diags),
+            |_| true,
+            diags,
+        );
+    }
+
+    /// `expand` gives the call's instances in one caller. In those that are not wanted, nothing is ever evaluated.
+    pub(crate) fn expand_module_as(
+        &self,
+        id: ModuleId,
+        mut expand: impl FnMut(&config::ModuleCall, &Scope<'_>, &ModuleInstance, &mut Diagnostics) -> Option<Expansion>,
+        is_wanted: impl Fn(&ModuleInstance) -> bool,
+        diags: &mut Diagnostics,
+    ) {
         let module = &self.blueprint.modules[id];
         let Some(call) = &module.call else { return };
-        let (mut members, mut total) = (Vec::new(), 0);
+        let mut members = Vec::new();
         for ExpandedModule { context: caller, .. } in self.members(call.parent) {
             let scope = self.scope(call.parent, caller);
             let mut add = |key, repetition| {
@@ -71,6 +88,7 @@ impl Walk<'_> {
                                 .set(given.get_key(name).cloned().unwrap_or(Value::null(Type::Dynamic)));
                         }
                     }
+                    None if !is_wanted(&context.address) => {}
                     None => members
                         .push(ExpandedModule { context: context.clone(), caller: Some((caller.clone(), repetition)) }),
                 }
@@ -79,7 +97,7 @@ impl Walk<'_> {
             if self.settings.kind.validates() {
                 scope.check_depends_on(&call.config.depends_on, diags);
                 add(InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
-            } else if let Some(expansion) = self.expand(&call.config.repetition, &scope, &mut total, diags) {
+            } else if let Some(expansion) = expand(call.config, &scope, &caller.address, diags) {
                 let instances =
                     expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
                 _ = caller.calls[call.slot].set(CallValues { expansion, instances, whole: OnceLock::new() });

@@ -16,15 +16,22 @@ pub(crate) enum WalkKind {
     ApplyToState,
     /// `console`, where resources are as the state has them too.
     Inspect,
+    /// Finds out whether the files of destroy provisioners can be built, from resources as the state has them.
+    PlanDestroyFiles,
+    /// Builds them, before anything is changed.
+    ApplyDestroyFiles,
 }
 
-use WalkKind::{Apply, ApplyToState, Import, Inspect, Plan, PlanDeletes, Refresh, Validate};
+use WalkKind::{
+    Apply, ApplyDestroyFiles, ApplyToState, Import, Inspect, Plan, PlanDeletes, PlanDestroyFiles, Refresh, Validate,
+};
 
 impl WalkKind {
     pub(crate) fn validates(self) -> bool {
         match self {
             Validate => true,
-            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState | Inspect => false,
+            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState | Inspect | PlanDestroyFiles
+            | ApplyDestroyFiles => false,
         }
     }
 
@@ -32,15 +39,15 @@ impl WalkKind {
     pub(crate) fn plans(self) -> bool {
         match self {
             Plan | Refresh | PlanDeletes | Import => true,
-            Validate | Apply | ApplyToState | Inspect => false,
+            Validate | Apply | ApplyToState | Inspect | PlanDestroyFiles | ApplyDestroyFiles => false,
         }
     }
 
     /// Whether it changes objects, and so has `path.temp`.
     pub(crate) fn applies(self) -> bool {
         match self {
-            Apply | ApplyToState => true,
-            Validate | Plan | Refresh | PlanDeletes | Import | Inspect => false,
+            Apply | ApplyToState | ApplyDestroyFiles => true,
+            Validate | Plan | Refresh | PlanDeletes | Import | Inspect | PlanDestroyFiles => false,
         }
     }
 
@@ -48,14 +55,14 @@ impl WalkKind {
     /// neither resources' conditions nor outputs' sensitivity are checked.
     pub(crate) fn is_partial(self) -> bool {
         match self {
-            PlanDeletes | Import | ApplyToState | Inspect => true,
+            PlanDeletes | Import | ApplyToState | Inspect | PlanDestroyFiles | ApplyDestroyFiles => true,
             Validate | Plan | Refresh | Apply => false,
         }
     }
 
     pub(crate) fn allows_unknown_keys(self) -> bool {
         match self {
-            Validate | PlanDeletes | Import | ApplyToState | Inspect => true,
+            Validate | PlanDeletes | Import | ApplyToState | Inspect | PlanDestroyFiles | ApplyDestroyFiles => true,
             Plan | Refresh | Apply => false,
         }
     }
@@ -63,7 +70,8 @@ impl WalkKind {
     /// A plan cannot know them all, and a destroy may find their sources gone.
     pub(crate) fn allows_unknown_settings(self) -> bool {
         match self {
-            Validate | Plan | Refresh | PlanDeletes | Import | ApplyToState | Inspect => true,
+            Validate | Plan | Refresh | PlanDeletes | Import | ApplyToState | Inspect | PlanDestroyFiles
+            | ApplyDestroyFiles => true,
             Apply => false,
         }
     }
@@ -72,7 +80,8 @@ impl WalkKind {
     pub(crate) fn conditions_warn(self) -> bool {
         match self {
             Refresh => true,
-            Validate | Plan | PlanDeletes | Import | Apply | ApplyToState | Inspect => false,
+            Validate | Plan | PlanDeletes | Import | Apply | ApplyToState | Inspect | PlanDestroyFiles
+            | ApplyDestroyFiles => false,
         }
     }
 
@@ -80,14 +89,24 @@ impl WalkKind {
     pub(crate) fn checks_references(self) -> bool {
         match self {
             Validate | Inspect => true,
-            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState => false,
+            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState | PlanDestroyFiles | ApplyDestroyFiles => {
+                false
+            }
         }
     }
 
     pub(crate) fn warns_of_deprecation(self) -> bool {
         match self {
             Validate | Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState => true,
-            Inspect => false,
+            Inspect | PlanDestroyFiles | ApplyDestroyFiles => false,
+        }
+    }
+
+    /// Whether the directories of `path.plan` are made.
+    pub(crate) fn has_path_plan(self) -> bool {
+        match self {
+            Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState | PlanDestroyFiles | ApplyDestroyFiles => true,
+            Validate | Inspect => false,
         }
     }
 }

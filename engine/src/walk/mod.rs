@@ -25,7 +25,7 @@ use std::time::{Instant, SystemTime};
 
 use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
-use evalctx::{EvalContext, Repetition, TempRoot};
+use evalctx::{EvalContext, PlanRoot, Repetition, TempRoot};
 use graph::{Graph, NodeId, Outcome};
 use parking_lot::Mutex;
 use provider::Provider;
@@ -68,6 +68,7 @@ pub(crate) struct Ground<'a> {
     pub blueprint: &'a Blueprint<'a>,
     pub host: &'a Host,
     pub processes: &'a Processes<'a>,
+    pub plan_root: &'a PlanRoot,
 }
 
 /// How one walk differs from another, apart from its phase.
@@ -101,7 +102,8 @@ pub(crate) struct Walk<'a> {
     pub witness: witness::Witness,
     processes: &'a Processes<'a>,
     functions: functions::Context<'a>,
-    temp: TempRoot,
+    pub temp: Arc<TempRoot>,
+    pub plan_root: &'a PlanRoot,
     writers: writers::Writers,
     /// By module.
     members: Vec<OnceLock<Vec<ExpandedModule>>>,
@@ -115,7 +117,7 @@ pub(crate) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub(crate) fn new(ground: Ground<'a>, settings: Settings<'a>) -> Self {
-        let Ground { blueprint, host, processes } = ground;
+        let Ground { blueprint, host, processes, plan_root } = ground;
         let members: Vec<_> = blueprint.modules.iter().map(|_| OnceLock::new()).collect();
         let context = Arc::new(EvalContext::new(ModuleInstance::root(), blueprint.modules[ROOT].shape));
         _ = members[ROOT].set(vec![ExpandedModule { context, caller: None }]);
@@ -132,7 +134,8 @@ impl<'a> Walk<'a> {
             checks: Checks::default(),
             witness: witness::Witness::default(),
             processes,
-            temp: TempRoot::new(host.temp_directory.clone()),
+            temp: Arc::new(TempRoot::new(host.temp_directory.clone())),
+            plan_root,
             writers: writers::Writers::default(),
             members,
             configured: blueprint.providers.iter().map(|_| OnceLock::new()).collect(),
@@ -151,6 +154,14 @@ impl<'a> Walk<'a> {
         inspector: Option<Inspector<'_>>,
         diags: &mut Diagnostics,
     ) -> bool {
+        let succeeded = self.traverse(graph, phase, diags);
+        self.show_to(inspector);
+        self.clean_up(diags);
+        succeeded
+    }
+
+    /// The walk alone, which [`Walk::clean_up`] must follow.
+    pub(crate) fn traverse<N: Sync>(&self, graph: &Graph<N>, phase: &dyn Phase, diags: &mut Diagnostics) -> bool {
         let _span = debug_span!("walk", kind = ?self.settings.kind).entered();
         let before = diags.len();
         graph::walk(graph, self.host.parallelism, &Driver { walk: self, phase });
@@ -159,9 +170,17 @@ impl<'a> Walk<'a> {
             let detail = "The operation was asked to stop. What it had finished is kept, and the rest was not started.";
             diags.push(Diagnostic::error("Operation cancelled").detail(detail));
         }
+        !diags.has_errors_since(before)
+    }
+
+    pub(crate) fn show_to(&self, inspector: Option<Inspector<'_>>) {
         if let Some(inspector) = inspector {
             inspector(&self.scope(ROOT, self.root()));
         }
+    }
+
+    /// Removes the temporary directories.
+    pub(crate) fn clean_up(&self, diags: &mut Diagnostics) {
         // A provider may still hold files there.
         if self.temp.is_in_use() {
             self.processes.shut_down();
@@ -170,7 +189,6 @@ impl<'a> Walk<'a> {
             diags.extend(self.temp.sweep());
         }
         diags.extend(self.temp.remove());
-        !diags.has_errors_since(before)
     }
 
     /// Ends the walk without waiting for its values to be freed.

@@ -148,6 +148,9 @@ impl<'w> Scope<'w> {
             PathKind::Module => Value::string(self.module.config.directory.as_str()),
             PathKind::Root => Value::string(self.walk.blueprint.modules[ROOT].config.directory.as_str()),
             PathKind::Cwd => Value::string(&*self.walk.host.original_directory.to_string_lossy()),
+            PathKind::Plan if self.kind().validates() => Value::unknown_not_null(Type::String),
+            PathKind::Plan if self.kind().has_path_plan() => self.context.plan(self.walk.plan_root)?,
+            PathKind::Plan => Value::string(self.walk.plan_root.path_of(&self.context.address)),
             PathKind::Temp if self.kind().applies() => self.context.temp(&self.walk.temp)?,
             PathKind::Temp => Value::unknown_not_null(Type::String).with_marks(&Marks::TEMP),
         })

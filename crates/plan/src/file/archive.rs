@@ -1,15 +1,19 @@
 //! The zip archive around a plan, its checksum and its limits.
 
 use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::{FileError, HEADER};
+use super::{FILES, FileError, HEADER};
 
 const MAX_PACKED: u64 = 1 << 30;
 const MAX_UNPACKED: u64 = u32::MAX as u64;
+
+/// Past this, a buffer that grew by doubling would be held nearly twice while it was moved.
+const LARGE: u64 = 16 << 20;
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// Where the name of an archive's first entry stands.
@@ -31,8 +35,13 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    pub(super) fn new() -> Self {
-        Self { zip: ZipWriter::new(Cursor::default()), unpacked: 0 }
+    /// `files` is how many bytes of those are to come.
+    pub(super) fn new(files: u64) -> Self {
+        let mut bytes = Vec::new();
+        if files > LARGE {
+            make_room(&mut bytes);
+        }
+        Self { zip: ZipWriter::new(Cursor::new(bytes)), unpacked: 0 }
     }
 
     /// Compresses as `write` goes, so the entry is never held whole.
@@ -41,9 +50,10 @@ impl Packer {
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
-        // Setting up a compressor would take longer than all else about a small entry.
+        // Setting up a compressor would take longer than all else about a small entry. Files are mostly archives
+        // already, and are unpacked from where they lie.
         let options = match name {
-            HEADER => SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
+            HEADER | FILES => SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
             _ => SimpleFileOptions::default().compression_level(Some(1)),
         };
         self.zip.start_file(name, options.unix_permissions(0o600)).map_err(FileError::unwritable)?;
@@ -83,7 +93,11 @@ impl Unpacker {
         let mut stream = stream.take(OPENING);
         stream.read_to_end(&mut bytes)?;
         recognize(&bytes)?;
-        stream.set_limit(MAX_PACKED + 1 - OPENING);
+        stream.set_limit(LARGE - OPENING);
+        if stream.read_to_end(&mut bytes)? as u64 == LARGE - OPENING {
+            make_room(&mut bytes);
+        }
+        stream.set_limit(MAX_PACKED + 1 - LARGE);
         stream.read_to_end(&mut bytes)?;
         if bytes.len() as u64 > MAX_PACKED {
             return Err(FileError::TooLarge);
@@ -106,6 +120,23 @@ impl Unpacker {
         entry.take(size).read_to_end(&mut bytes).map_err(FileError::malformed)?;
         Ok(bytes)
     }
+
+    /// The whole archive, and the place in it of an entry that is not compressed.
+    pub(super) fn into_stored_entry(mut self, name: &str) -> Result<(Vec<u8>, Range<usize>), FileError> {
+        let entry = self.zip.by_name(name).map_err(|error| FileError::malformed(format_args!("{name}: {error}")))?;
+        let start = entry.data_start().filter(|_| entry.compression() == CompressionMethod::Stored);
+        let part =
+            start.and_then(|start| Some(start as usize..usize::try_from(start.checked_add(entry.size())?).ok()?));
+        drop(entry);
+        let bytes = self.zip.into_inner().into_inner();
+        let part = part.filter(|part| part.end <= bytes.len());
+        Ok((bytes, part.ok_or_else(|| FileError::malformed(format_args!("{name} is not stored whole")))?))
+    }
+}
+
+/// Only the pages that are written count as memory. Where so much address space is refused, the buffer grows as usual.
+fn make_room(bytes: &mut Vec<u8>) {
+    _ = bytes.try_reserve_exact(MAX_PACKED as usize);
 }
 
 fn recognize(opening: &[u8]) -> Result<(), FileError> {

@@ -9,6 +9,7 @@
 //! | `prior.tfstate` | The prior state, as a state file |
 //! | `attachments` | The [`Attachments`] |
 //! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
+//! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
 //!
 //! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
@@ -26,13 +27,15 @@ use state::{Document, StateFile};
 use self::archive::{Packer, Unpacker};
 use self::codec::{Decoder, Encoder};
 pub use self::error::FileError;
-use crate::{FunctionResults, Plan};
+use crate::{FunctionResults, Plan, PlanFiles};
 
 const VERSION: u64 = 2;
 const HEADER: &str = "tuff-plan.json";
 const PLAN: &str = "plan";
 const PRIOR_STATE: &str = "prior.tfstate";
 const ATTACHMENTS: &str = "attachments";
+const FILE_LIST: &str = "files.json";
+const FILES: &str = "files";
 const FUNCTION_RESULTS: &str = "function-results.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
@@ -80,7 +83,7 @@ impl SavedPlan {
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         let Self { plan, origin, attachments } = self;
         let header = Header { format_version: VERSION, written_by: env!("CARGO_PKG_VERSION").into(), origin };
-        let mut packer = Packer::new();
+        let mut packer = Packer::new(plan.files.size());
         packer.entry(HEADER, |out| serde_json::to_writer(out, &header).map_err(FileError::unwritable))?;
         let (cut, salted) = plan.function_results.stored();
         packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan, &cut))?;
@@ -92,6 +95,12 @@ impl SavedPlan {
             Document::new(&file).write(out).map_err(FileError::unwritable)
         })?;
         packer.entry(ATTACHMENTS, |out| records::write_attachments(&mut Encoder::new(out), attachments))?;
+        if !plan.files.directories.is_empty() {
+            packer.entry(FILE_LIST, |out| {
+                serde_json::to_writer(out, &plan.files.directories).map_err(FileError::unwritable)
+            })?;
+            packer.entry(FILES, |out| plan.files.write_contents(out).map_err(FileError::unwritable))?;
+        }
         packer.finish()
     }
 
@@ -111,6 +120,11 @@ impl SavedPlan {
             plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
         }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
+        if archive.has(FILE_LIST) {
+            let directories = serde_json::from_slice(&archive.entry(FILE_LIST)?).map_err(FileError::malformed)?;
+            let (bytes, part) = archive.into_stored_entry(FILES)?;
+            plan.files = PlanFiles::packed(directories, bytes.into(), part).map_err(FileError::Malformed)?;
+        }
         Ok(Self { plan, origin, attachments })
     }
 }

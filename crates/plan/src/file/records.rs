@@ -74,6 +74,7 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         function_results: FunctionResults::cut(
             input.list(|input| Ok((input.number::<i64>()?.cast_unsigned(), input.number()?)))?,
         ),
+        files: Default::default(),
         timestamp: UNIX_EPOCH.checked_add(Duration::from_micros(input.number()?)).ok_or_else(out_of_range)?,
         errored: input.flag()?,
         prior_state,

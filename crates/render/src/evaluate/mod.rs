@@ -102,8 +102,8 @@ pub(crate) enum Symbol {
     Variable { name: Name, sensitive: bool },
     /// One that was given a value, which must not be written here.
     Veiled(Name),
-    /// The `path.temp` of a module instance, and where it is used.
-    Temp(ModuleInstance, Span),
+    /// The `path.temp` or the `path.plan` of a module instance, and where it is used.
+    Directory(&'static str, ModuleInstance, Span),
     /// A position in [`Tree::hoisted`].
     Hoisted(usize),
     /// Something that is spelt as it was, like `self` or `count.index`.

@@ -103,8 +103,9 @@ impl Scope<'_, '_> {
             Subject::Path(PathKind::Module) => Value::string(module.config.directory.as_str()),
             Subject::Path(PathKind::Root) => Value::string(tree.root.config.directory.as_str()),
             Subject::Path(PathKind::Cwd) => tree.plain_symbol(Type::String, subject),
-            Subject::Path(PathKind::Temp) => {
-                tree.add_symbol(Type::String, Symbol::Temp(module.address.clone(), reference.span.clone()))
+            Subject::Path(kind @ (PathKind::Temp | PathKind::Plan)) => {
+                let name = if *kind == PathKind::Temp { "path.temp" } else { "path.plan" };
+                tree.add_symbol(Type::String, Symbol::Directory(name, module.address.clone(), reference.span.clone()))
             }
             Subject::Workspace => Value::string(tree.options.workspace),
             Subject::Applying => tree.plain_symbol(Type::Bool, subject),

@@ -128,7 +128,7 @@ impl<'a> Tree<'a> {
         let describe = |symbol| match symbol {
             Symbol::Resource(position) => self.resources.borrow()[position].original().to_string(),
             Symbol::Variable { name, .. } | Symbol::Veiled(name) => format!("var.{name}"),
-            Symbol::Temp(..) => "path.temp".into(),
+            Symbol::Directory(name, ..) => name.into(),
             Symbol::Hoisted(position) => self.hoisted.borrow()[position].original(),
             Symbol::Plain(text) => text,
         };

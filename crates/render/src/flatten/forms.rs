@@ -284,9 +284,9 @@ impl<'a> Speller<'_, '_, 'a> {
                 self.flattener.veiled.borrow_mut().insert(name.clone());
                 Form::Name(format!("var.{name}"))
             }
-            Symbol::Temp(module, span) => {
-                self.flattener.temp_users.borrow_mut().entry(module).or_insert(span);
-                Form::name("path.temp")
+            Symbol::Directory(name, module, span) => {
+                self.flattener.directory_users.borrow_mut().entry(name).or_default().entry(module).or_insert(span);
+                Form::name(name)
             }
             Symbol::Plain(text) => Form::Name(text),
         }

@@ -49,7 +49,7 @@ struct Flattener<'t, 'a> {
     /// The variables that have been named in place of their values.
     veiled: RefCell<FxHashSet<Name>>,
     /// The module instances whose `path.temp` has been written, each with one such use.
-    temp_users: RefCell<BTreeMap<ModuleInstance, Span>>,
+    directory_users: RefCell<BTreeMap<&'static str, BTreeMap<ModuleInstance, Span>>>,
     trigger_count: Cell<usize>,
     sharing: RefCell<Sharing>,
 }
@@ -71,7 +71,7 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
         joins: RefCell::default(),
         gates: RefCell::default(),
         veiled: RefCell::default(),
-        temp_users: RefCell::default(),
+        directory_users: RefCell::default(),
         trigger_count: Cell::new(0),
         sharing: RefCell::default(),
         modules,
@@ -98,7 +98,7 @@ impl Flattener<'_, '_> {
         if let Some(locals) = self.sharing.take().resolve(&mut blocks) {
             blocks.insert(place_for_locals, locals);
         }
-        self.check_temp_is_private();
+        self.check_directories_are_private();
         blocks
     }
 
@@ -110,15 +110,16 @@ impl Flattener<'_, '_> {
         }
     }
 
-    /// One module has one directory, and nothing in the language makes another that lasts for just one run.
-    fn check_temp_is_private(&self) {
-        let users = self.temp_users.borrow();
-        let Some(((first, _), (last, span))) = users.first_key_value().zip(users.iter().nth(1)) else { return };
-        let first = if first.is_root() { "The root module".to_owned() } else { first.to_string() };
-        self.tree.report(Diagnostic::error("Cannot render path.temp of several modules").at(span).detail(format!(
-            "{first} and {last} each have a path.temp of their own. In one flat module they would share it, and read or \
-             overwrite each other's files. Use terraform_temp_file, or pass the modules paths under one path.temp."
-        )));
+    /// One module has one directory of each kind, and nothing in the language makes another that lasts for just one run.
+    fn check_directories_are_private(&self) {
+        for (name, users) in &*self.directory_users.borrow() {
+            let Some(((first, _), (last, span))) = users.first_key_value().zip(users.iter().nth(1)) else { continue };
+            let first = if first.is_root() { "The root module".to_owned() } else { first.to_string() };
+            self.tree.report(Diagnostic::error(format!("Cannot render {name} of several modules")).at(span).detail(format!(
+                "{first} and {last} each have a {name} of their own. In one flat module they would share it, and read or \
+                 overwrite each other's files. Use terraform_temp_file, or pass the modules paths under one {name}."
+            )));
+        }
     }
 }
 

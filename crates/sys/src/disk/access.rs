@@ -39,6 +39,15 @@ pub fn private_temp_folder(prefix: &str) -> io::Result<TempDir> {
     tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(PRIVATE_FOLDER)).tempdir()
 }
 
+/// Opens a file or a folder for reading. It fails if that is a link, and does not wait if it is a pipe.
+pub fn open_unlinked(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+}
+
+pub fn mode(file: &Metadata) -> u32 {
+    file.mode()
+}
+
 /// Gives a file exactly this mode, whatever the umask.
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))

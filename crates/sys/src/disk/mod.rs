@@ -21,8 +21,8 @@ use tempfile::NamedTempFile;
 
 pub(crate) use access::is_ours;
 pub use access::{
-    PRIVATE, PUBLIC, create_private_folders, create_public, inherit_access, is_read_only, only_we_can_write,
-    private_file, private_temp_folder, set_mode,
+    PRIVATE, PUBLIC, create_private_folders, create_public, inherit_access, is_read_only, mode, only_we_can_write,
+    open_unlinked, private_file, private_temp_folder, set_mode,
 };
 pub use cache::prune;
 pub use eager::EagerWriter;

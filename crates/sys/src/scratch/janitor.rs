@@ -84,7 +84,10 @@ extern "C" fn serve_if_asked() {
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     let messages = io::stdin().lock().split(0).map_while(Result::ok);
     let paths = messages.map(|path| PathBuf::from(OsString::from_vec(path)));
-    let is_root = |path: &PathBuf| path.file_name().is_some_and(|it| super::name::is_root_name(it.as_encoded_bytes()));
+    let is_root = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        super::name::is_root_name(name) || super::claim::is_claim_name(name)
+    };
     let roots: Vec<_> = paths.filter(is_root).collect();
     for _ in 0..ROUNDS {
         roots.iter().for_each(|root| drop(super::remove_abandoned(root)));

@@ -3,6 +3,7 @@
 //! A root is locked for as long as it is in use, and the kernel releases the lock even after a kill: so an unlocked
 //! root is a leftover. Its owner removes it; failing that, the janitor; failing that, the next [`sweep`].
 
+mod claim;
 mod janitor;
 mod name;
 mod remove;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use crate::process::Descriptors;
 
+pub use self::claim::{claim_name, sweep_claims};
 use self::janitor::Janitor;
 pub use self::name::{NAME_BYTES, roots_named_in};
 use self::remove::{open_directory, remove_tree};

@@ -49,7 +49,9 @@ impl Runner<'_> {
         launcher: Arc<dyn Launcher>,
         stop: Stop,
     ) -> Engine {
-        let host = Host { stand_ins: Some(stand_ins), stop, ..self.host.clone() };
+        // No workspace has a space in its name.
+        let plan_scope = Some(format!("test {}", prepared.state_key));
+        let host = Host { stand_ins: Some(stand_ins), plan_scope, stop, ..self.host.clone() };
         Engine::new(prepared.config.clone(), launcher, host)
     }
 

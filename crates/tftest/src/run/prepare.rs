@@ -21,6 +21,7 @@ use crate::mock::{Overrides, RunProvider, RunStandIns, Values};
 pub(super) struct Prepared {
     /// With the test file's provider blocks in place of its own.
     pub(super) config: Arc<Config>,
+    pub(super) state_key: String,
     pub(super) variables: Variables,
     /// The run's variables that the module does not declare, which only its assertions see.
     pub(super) extra_variables: BTreeMap<Name, Value>,
@@ -57,7 +58,13 @@ impl Runner<'_> {
         let (seeds, spared) = Default::default();
         let stand_ins = Arc::new(RunStandIns { providers: providers?, overrides, seeds, spared });
         let config = Arc::new(Config { module: Arc::new(module), ..Config::clone(original) });
-        (!diags.has_errors()).then_some(Prepared { config, variables, extra_variables, stand_ins })
+        (!diags.has_errors()).then_some(Prepared {
+            config,
+            state_key: run.state_key.clone(),
+            variables,
+            extra_variables,
+            stand_ins,
+        })
     }
 
     /// Why the module cannot take a provider that a run passes to it.

@@ -47,6 +47,13 @@ pub fn print_plan_json(
                 });
             });
             write_checks(json, &plan.checks);
+            json.array_if_any("files", plan.files.files(), |json, (directory, entry, size)| {
+                json.object(|json| {
+                    json.text("module_address", &directory.module);
+                    json.key("path").string(&entry.path);
+                    json.key("size").literal(size);
+                });
+            });
             json.key("timestamp")
                 .string(&DateTime::<Utc>::from(plan.timestamp).to_rfc3339_opts(SecondsFormat::Secs, true));
             json.key("applyable").literal(plan.applyable());

@@ -19,9 +19,14 @@ const MANIFEST: &str = "";
 impl Operation<'_> {
     /// Packs the plan with all that its apply needs, and ends the operation: whoever is sent the plan may want the lock
     /// as soon as it arrives.
-    pub fn save_plan(self, plan: Plan) -> crate::Result<SavedPlan> {
+    pub fn save_plan(self, plan: Plan) -> crate::Result<Vec<u8>> {
+        let started = std::time::Instant::now();
         let saved = self.package(plan)?;
-        self.finish().map(|()| saved)
+        let bytes = saved
+            .to_bytes()
+            .map_err(|error| Diagnostic::error("Failed to write plan file").detail(error.to_string()))?;
+        engine::dispose(started, saved);
+        self.finish().map(|()| bytes)
     }
 
     fn package(&self, plan: Plan) -> Result<SavedPlan, Diagnostic> {
