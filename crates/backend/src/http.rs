@@ -67,8 +67,9 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let client = Client::new(net::Options {
         tls: tls::Options {
             verification: Verification::unless(settings.is_on("skip_cert_verification")),
-            authorities: text("client_ca_certificate_pem").map_or(Authorities::System, Authorities::Also),
+            authorities: text("client_ca_certificate_pem").map_or(Authorities::System, Authorities::Only),
             identity,
+            server_name: None,
         },
         retries: Retries {
             count: count("retry_max", 2)?,

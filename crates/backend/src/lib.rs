@@ -7,6 +7,7 @@ mod backend;
 mod coerce;
 mod consul;
 mod driver;
+mod folders;
 mod gcs;
 mod heartbeat;
 mod http;

@@ -1,8 +1,9 @@
 //! The record that says who holds a lock, and waiting for a lock.
 
+use std::fmt;
 use std::time::{Duration, Instant};
-use std::{fmt, thread};
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use diag::Diagnostic;
 use serde::{Deserialize, Serialize};
 
@@ -34,8 +35,11 @@ impl LockInfo {
         }
     }
 
+    /// Servers that keep the record in a form of their own give null for what was empty.
     pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok()
+        let mut fields: serde_json::Map<_, _> = serde_json::from_slice(bytes).ok()?;
+        fields.retain(|_, value| value.is_string());
+        Self::deserialize(fields).ok()
     }
 
     pub(crate) fn to_json(&self) -> String {
@@ -77,20 +81,19 @@ impl fmt::Display for LockInfo {
 /// Takes the lock, trying again until the timeout while someone else has it.
 pub(crate) fn acquire(slot: &dyn Slot, options: &OpenOptions<'_>) -> Result<Option<String>, Diagnostic> {
     // The pause does not grow, or those who had waited longest would be the least likely to get the lock.
-    let pause = Duration::from_millis(if slot.file().is_some() { 15 } else { 300 });
+    let pause = Duration::from_millis(if slot.file().is_some() { 10 } else { 200 });
+    let pauses = ConstantBuilder::new().with_delay(pause).with_jitter().without_max_times();
     let start = Instant::now();
-    loop {
-        match slot.lock(LockInfo::new(options.purpose.name())) {
-            Ok(id) => return Ok(id),
-            Err(Error::Held { .. }) if start.elapsed() < options.lock_timeout && !(options.is_interrupted)() => {
-                (options.on_wait)()
-            }
-            Err(error) => return Err(refused(slot, error)),
-        }
-        // Runs that started together must not all try together.
-        let pause = pause.mul_f64(rand::random_range(0.5..1.5));
-        thread::sleep(pause.min(options.lock_timeout.saturating_sub(start.elapsed())));
-    }
+    let is_worth_waiting = |error: &Error| {
+        matches!(error, Error::Held { .. }) && start.elapsed() < options.lock_timeout && !(options.is_interrupted)()
+    };
+    let attempt = || slot.lock(LockInfo::new(options.purpose.name()));
+    attempt
+        .retry(pauses)
+        .when(is_worth_waiting)
+        .notify(|_, _| (options.on_wait)())
+        .call()
+        .map_err(|error| refused(slot, error))
 }
 
 fn refused(slot: &dyn Slot, error: Error) -> Diagnostic {

@@ -72,6 +72,15 @@ impl<'a> Settings<'a> {
             .collect()
     }
 
+    /// A path that a setting has given, as it is reached from the current folder.
+    pub(crate) fn placed(self, path: String) -> String {
+        if path.starts_with(['~', '$']) { path } else { self.directory.join(path).to_string_lossy().into_owned() }
+    }
+
+    pub(crate) fn path(self, name: &str) -> Option<String> {
+        self.text(name).map(|path| self.placed(path))
+    }
+
     pub(crate) fn nested(self, name: &str) -> Option<Settings<'a>> {
         self.value(name).map(|object| Self { object, ..self })
     }

@@ -1,13 +1,15 @@
 //! Unpacks archives so that nothing lands, or points, outside the chosen folder.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Context, Result};
 
 pub(crate) const MAX_BYTES: u64 = 16 << 30;
 const MAX_ENTRIES: u64 = 1_000_000;
+/// An archive says how much memory it takes to unpack. `xz -9` asks for 65 MiB.
+const MAX_XZ_KIB: u32 = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -49,14 +51,11 @@ pub(crate) fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> 
         match format {
             Format::Zip => tree.add_zip(file),
             Format::Tar => tree.add_tar(file),
+            // A server that called the gzip its encoding has had it inflated already.
+            Format::TarGzip if !file.fill_buf()?.starts_with(b"\x1f\x8b") => tree.add_tar(file),
             Format::TarGzip => tree.add_tar(flate2::bufread::MultiGzDecoder::new(file)),
             Format::TarBzip2 => tree.add_tar(bzip2::bufread::MultiBzDecoder::new(file)),
-            Format::TarXz => {
-                let mut plain = Bounded { file: tempfile::tempfile_in(into)?, room: MAX_BYTES };
-                lzma_rs::xz_decompress(&mut file, &mut plain).map_err(io::Error::other)?;
-                plain.file.rewind()?;
-                tree.add_tar(BufReader::new(plain.file))
-            }
+            Format::TarXz => tree.add_tar(lzma_rust2::XzReader::new_mem_limit(file, true, MAX_XZ_KIB)),
         }?;
         tree.add_links()
     };
@@ -142,7 +141,7 @@ impl Tree {
         for component in name.components() {
             match component {
                 Component::Normal(part) => path.push(part),
-                Component::CurDir => {}
+                Component::CurDir | Component::RootDir => {}
                 _ => return Err(io::Error::other(format!("the entry {name:?} lies outside the archive's folder"))),
             }
         }
@@ -162,9 +161,16 @@ impl Tree {
             sys::disk::link(target, path)?;
         }
         for (path, target) in &self.links {
-            if !fs::canonicalize(path).is_ok_and(|resolved| resolved.starts_with(&self.root)) {
-                let name = path.strip_prefix(&self.root).unwrap_or(path);
-                return Err(io::Error::other(format!("the link {name:?} leads to {target:?}, not into the archive")));
+            match fs::canonicalize(path) {
+                Ok(resolved) if resolved.starts_with(&self.root) => {}
+                Ok(_) => {
+                    let name = path.strip_prefix(&self.root).unwrap_or(path);
+                    return Err(io::Error::other(format!(
+                        "the link {name:?} leads to {target:?}, not into the archive"
+                    )));
+                }
+                // One that leads nowhere might come to lead outside, so it becomes an empty file, as in Terraform.
+                Err(_) => fs::remove_file(path).and_then(|()| fs::write(path, ""))?,
             }
         }
         Ok(())

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use rustls::Error::InvalidCertificate;
 
+use crate::tls;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Its text holds no credentials.
@@ -30,11 +32,16 @@ impl Error {
         Self { fault: Fault::Lasting, text: text.into() }
     }
 
+    /// Judges the failure of a connection.
+    ///
     /// Wrappers such as Terragrunt look for Go's words for a timeout and for a reset before they try again.
-    pub(crate) fn broken(error: &(dyn StdError + 'static)) -> Self {
+    pub fn broken(error: &(dyn StdError + 'static)) -> Self {
         let mut text = causes(error);
         for cause in chain(error) {
             match (cause.downcast_ref::<io::Error>().map(io::Error::kind), cause.downcast_ref()) {
+                (_, Some(error)) if let Some(remedy) = tls::remedy(error) => {
+                    return Self::lasting(format!("{text}. {remedy}"));
+                }
                 (_, Some(InvalidCertificate(_))) => return Self::lasting(text),
                 (Some(io::ErrorKind::TimedOut), _) => text = "context deadline exceeded".into(),
                 (Some(io::ErrorKind::ConnectionReset), _) => text = "connection reset by peer".into(),

@@ -1,5 +1,6 @@
 //! Deciding which TLS servers to trust.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 pub use rustls::ClientConfig;
@@ -9,7 +10,10 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    AlertDescription, CertificateError, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore, SignatureScheme,
+};
 
 use crate::tidy_pem;
 
@@ -27,10 +31,10 @@ pub enum Authorities {
     /// The system's, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name.
     #[default]
     System,
-    /// The system's and these, in PEM.
-    Also(String),
     /// Only these, in PEM.
     Only(String),
+    /// Only those in the files of this folder.
+    Folder(PathBuf),
 }
 
 impl Verification {
@@ -45,6 +49,8 @@ pub struct Options {
     pub authorities: Authorities,
     /// The client's certificate and its key, in PEM.
     pub identity: Option<(String, String)>,
+    /// The name that the server must have, in place of the one in its address.
+    pub server_name: Option<String>,
 }
 
 /// The system's certificates are read at the first handshake, so plain HTTP costs nothing and needs none.
@@ -65,17 +71,45 @@ fn configure(options: &Options) -> Result<ClientConfig, Error> {
         verification: options.verification,
         given: match &options.authorities {
             Authorities::System => Vec::new(),
-            Authorities::Also(pem) | Authorities::Only(pem) => certificates("the certificate authority", pem)?,
+            Authorities::Only(pem) => certificates("the certificate authority", pem)?,
+            Authorities::Folder(folder) => rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs,
         },
-        trusts_system: !matches!(options.authorities, Authorities::Only(_)),
+        trusts_system: matches!(options.authorities, Authorities::System),
         trusted: OnceLock::new(),
         algorithms: provider.signature_verification_algorithms,
     };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(Arc::clone(&provider)).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let Some((certificate, key)) = &options.identity else { return Ok(builder.with_no_client_auth()) };
-    let key = private_key("the client's private key", key)?;
-    builder.with_client_auth_cert(certificates("the client's certificate", certificate)?, key)
+    let key = provider.key_provider.load_private_key(private_key("the client's private key", key)?)?;
+    let identity = CertifiedKey::new(certificates("the client's certificate", certificate)?, key);
+    match identity.keys_match() {
+        Err(mismatch @ Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => Err(mismatch),
+        // A certificate that rustls cannot read, as of version 1, is for the server to judge.
+        _ => Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))),
+    }
+}
+
+/// What to do about a failure that may be due to cryptography which Terraform still accepts.
+pub(crate) fn remedy(error: &Error) -> Option<&'static str> {
+    match error {
+        Error::AlertReceived(AlertDescription::HandshakeFailure | AlertDescription::InsufficientSecurity) => Some(
+            "If the server has only CBC ciphers, enable ECDHE with AES-GCM or ChaCha20 there. It may also want a \
+             client certificate",
+        ),
+        Error::InvalidCertificate(CertificateError::BadSignature) => {
+            Some("If the server's RSA key has fewer than 2,048 bits, give it a longer one")
+        }
+        _ if objection(error) == Some(&webpki::Error::UnsupportedCertVersion) => {
+            Some("An X.509 certificate of version 1 cannot be checked. Issue it again as version 3")
+        }
+        _ => None,
+    }
+}
+
+fn objection(error: &Error) -> Option<&webpki::Error> {
+    let Error::InvalidCertificate(CertificateError::Other(other)) = error else { return None };
+    other.0.downcast_ref()
 }
 
 fn private_key(what: &str, pem: &str) -> Result<PrivateKeyDer<'static>, Error> {
@@ -101,6 +135,17 @@ struct Verifier {
 }
 
 impl Verifier {
+    /// Where any certificate will do, having its key proves nothing. So then old certificates and short keys work.
+    fn signed(
+        &self,
+        verify: impl FnOnce(&WebPkiSupportedAlgorithms) -> Result<HandshakeSignatureValid, Error>,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match self.verification {
+            Verification::Nothing => Ok(HandshakeSignatureValid::assertion()),
+            Verification::Authority | Verification::AuthorityAndName => verify(&self.algorithms),
+        }
+    }
+
     fn trusted(&self) -> &(Vec<CertificateDer<'static>>, RootCertStore) {
         self.trusted.get_or_init(|| {
             let mut all = self.given.clone();
@@ -131,11 +176,11 @@ impl ServerCertVerifier for Verifier {
         }
         let ((trusted, roots), parsed) = (self.trusted(), ParsedCertificate::try_from(certificate)?);
         match verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all) {
-            // Go accepts a server whose own certificate is a trusted authority, and `openssl req -x509` makes those.
-            // This objection comes only after the certificate's dates have been checked.
-            Err(Error::InvalidCertificate(CertificateError::Other(objection)))
-                if objection.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity)
-                    && trusted.contains(certificate) => {}
+            // Go accepts a server whose own certificate is trusted, whoever issued it, and though it is an authority's.
+            // These objections come only after the certificate's dates have been checked.
+            Err(Error::InvalidCertificate(CertificateError::UnknownIssuer)) if trusted.contains(certificate) => {}
+            Err(error)
+                if objection(&error) == Some(&webpki::Error::CaUsedAsEndEntity) && trusted.contains(certificate) => {}
             verdict => verdict?,
         }
         if self.verification == Verification::AuthorityAndName {
@@ -150,7 +195,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        self.signed(|algorithms| crypto::verify_tls12_signature(message, certificate, signature, algorithms))
     }
 
     fn verify_tls13_signature(
@@ -159,7 +204,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        self.signed(|algorithms| crypto::verify_tls13_signature(message, certificate, signature, algorithms))
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -128,7 +128,7 @@ async fn remove_script(session: &Session<'_>, connection: &Connection, path: &st
         if remove(session).await.is_ok() {
             return Ok(());
         }
-        let session = Session::attempt(connection).await.map_err(Failure::new)?;
+        let session = Session::attempt(connection).await.map_err(|setback| Failure::new(setback.cause))?;
         let result = remove(&session).await;
         session.close().await;
         result

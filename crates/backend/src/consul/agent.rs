@@ -35,7 +35,9 @@ impl Pair {
 
 impl Agent {
     pub(super) fn new(settings: Settings<'_>) -> Result<Self> {
-        let file = |name, variable| settings.text_or(name, &[variable]).map(|path| read_file(name, &path)).transpose();
+        let file = |name, fallback| {
+            settings.path(name).or_else(|| variable(&[fallback])).map(|path| read_file(name, &path)).transpose()
+        };
         let identity = match (file("cert_file", "CONSUL_CLIENT_CERT")?, file("key_file", "CONSUL_CLIENT_KEY")?) {
             (Some(certificate), Some(key)) => Some((certificate, key)),
             (None, None) => None,
@@ -48,7 +50,12 @@ impl Agent {
         let token = token.filter(|token| !token.is_empty()).or_else(|| variable(&["CONSUL_HTTP_TOKEN"]));
         let tls = tls::Options {
             verification: Verification::unless(flag_variable(&["CONSUL_HTTP_SSL_VERIFY"])? == Some(false)),
-            authorities: file("ca_file", "CONSUL_CACERT")?.map_or(Authorities::System, Authorities::Also),
+            authorities: match (file("ca_file", "CONSUL_CACERT")?, sys::env::path("CONSUL_CAPATH")) {
+                (Some(pem), _) => Authorities::Only(pem),
+                (None, Some(folder)) => Authorities::Folder(folder),
+                (None, None) => Authorities::System,
+            },
+            server_name: variable(&["CONSUL_TLS_SERVER_NAME"]),
             identity,
         };
         let client = Client::new(net::Options { tls, ..net::Options::default() })?;

@@ -14,6 +14,7 @@ use state::Document;
 use url::Url;
 
 use crate::driver::{Driver, Error, Result, Slot};
+use crate::folders::{as_prefix, resolved};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
@@ -44,9 +45,12 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let bucket = settings.required("bucket")?;
     let prefix = settings.text("prefix").unwrap_or_default();
     let parts = prefix.split('/').filter(|part| !matches!(*part, "" | "."));
-    let (prefix, written) = (resolved(parts.clone()), parts.flat_map(|part| [part, "/"]).collect::<String>());
+    let (prefix, written) = (as_prefix(&resolved(&prefix)), as_prefix(&parts.collect::<Vec<_>>().join("/")));
     let kms_key = settings.text_or("kms_encryption_key", &["GOOGLE_KMS_ENCRYPTION_KEY"]);
-    let customer_key = settings.text_or("encryption_key", &["GOOGLE_ENCRYPTION_KEY"]).map(customer_key).transpose()?;
+    let customer_key = settings
+        .text_or("encryption_key", &["GOOGLE_ENCRYPTION_KEY"])
+        .map(|key| customer_key(settings, key))
+        .transpose()?;
     if kms_key.is_some() && customer_key.is_some() {
         return Err(invalid("encryption_key", "cannot be used together with kms_encryption_key"));
     }
@@ -72,26 +76,16 @@ fn options(settings: Settings<'_>) -> Result<google::Options> {
     let endpoint = given("storage_custom_endpoint").map(|address| parse_url("storage_custom_endpoint", &address));
     Ok(google::Options {
         access_token: settings.text("access_token"),
-        credentials: given("credentials"),
+        credentials: given("credentials").map(|given| if given.contains('{') { given } else { settings.placed(given) }),
         impersonated: given("impersonate_service_account"),
         delegates: settings.texts("impersonate_service_account_delegates"),
         storage_endpoint: endpoint.transpose()?,
     })
 }
 
-/// Each `..` takes away the part before it, and stays if there is none.
-fn resolved<'a>(parts: impl Iterator<Item = &'a str>) -> String {
-    let mut kept = Vec::new();
-    for part in parts {
-        if part != ".." || kept.pop_if(|last| *last != "..").is_none() {
-            kept.push(part);
-        }
-    }
-    kept.iter().flat_map(|part| [part, "/"]).collect()
-}
-
-fn customer_key(setting: String) -> Result<Vec<u8>> {
-    let text = if expand_home(&setting).is_file() { read_file("encryption_key", &setting)? } else { setting };
+fn customer_key(settings: Settings<'_>, setting: String) -> Result<Vec<u8>> {
+    let path = settings.placed(setting.clone());
+    let text = if expand_home(&path).is_file() { read_file("encryption_key", &path)? } else { setting };
     let key = BASE64_STANDARD.decode(text.trim()).ok().filter(|key| key.len() == 32);
     key.ok_or_else(|| invalid("encryption_key", "must be 32 bytes in base64, or a file that holds them"))
 }

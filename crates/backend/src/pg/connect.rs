@@ -6,12 +6,13 @@ use std::time::Duration;
 use net::tls::{self, Authorities, Verification};
 use percent_encoding::percent_decode_str;
 use tokio_postgres::config::SslMode;
+use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use url::Url;
 
 use crate::driver::{Error, Result};
-use crate::settings::{expand_home, invalid, read_file, variable};
+use crate::settings::{Settings, expand_home, invalid, read_file, variable};
 
 const VARIABLES: &[(&str, &str)] = &[
     ("host", "PGHOST"),
@@ -31,16 +32,21 @@ const VARIABLES: &[(&str, &str)] = &[
     ("hostaddr", "PGHOSTADDR"),
 ];
 
+const FILES: [&str; 4] = ["sslcert", "sslkey", "sslrootcert", "passfile"];
+
 #[derive(Clone)]
 pub(super) struct Parameters(BTreeMap<String, String>);
 
 impl Parameters {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub(super) fn parse(text: &str, settings: Settings<'_>) -> Result<Self> {
         let is_url = text.starts_with("postgres://") || text.starts_with("postgresql://");
         let given = if is_url { from_url(text) } else { from_pairs(text) };
         let mut map =
             given.ok_or_else(|| invalid("conn_str", "must be a postgres:// URL, or pairs such as host=db"))?;
         map.retain(|_, value| !value.is_empty());
+        for (_, path) in map.iter_mut().filter(|(key, path)| FILES.contains(&key.as_str()) && *path != "system") {
+            *path = settings.placed(path.clone());
+        }
         for (key, name) in VARIABLES {
             if let Some(value) = variable(&[name]) {
                 map.entry((*key).into()).or_insert(value);
@@ -68,41 +74,59 @@ impl Parameters {
         if let Some(password) = self.filed_password() {
             self.0.entry("password".into()).or_insert(password);
         }
+        let has_authority =
+            self.0.get("sslrootcert").is_some_and(|path| path == "system" || expand_home(path).exists());
         let (mode, verification) = match self.0.remove("sslmode").as_deref() {
             Some("disable") => (SslMode::Disable, Verification::Nothing),
             _ if self.get("host").starts_with('/') => (SslMode::Disable, Verification::Nothing),
             Some("allow" | "prefer") => (SslMode::Prefer, Verification::Nothing),
-            None | Some("require") if self.get("sslrootcert").is_empty() => (SslMode::Require, Verification::Nothing),
+            None | Some("require") if !has_authority => (SslMode::Require, Verification::Nothing),
             None | Some("require" | "verify-ca") => (SslMode::Require, Verification::Authority),
             Some("verify-full") => (SslMode::Require, Verification::AuthorityAndName),
             Some(_) => return Err(invalid("conn_str", "has an unknown sslmode")),
         };
-        let connector = self.connector(verification)?;
-        let mut config = self.config()?;
+        let tls = if mode == SslMode::Disable { tls::Options::default() } else { self.tls(verification)? };
+        let connector = MakeRustlsConnect::new(tls::client_config(&tls)?);
+        let (mut config, settings) = self.config()?;
+        let failed = |error| Error::Failed(format!("connecting to {server}: {}", net::Error::broken(&error)));
         net::block_on(async {
-            let connected = config.ssl_mode(mode).connect(connector).await;
-            let (client, connection) =
-                connected.map_err(|error| Error::caused(format!("connecting to {server}"), &error))?;
+            let (client, connection) = config.ssl_mode(mode).connect(connector).await.map_err(failed)?;
             tokio::spawn(connection);
+            // The driver could send these at start-up only inside `options`, which poolers refuse.
+            for (name, value) in settings {
+                let parameters = [(&name as _, Type::TEXT), (&value as _, Type::TEXT)];
+                client.query_typed("SELECT set_config($1, $2, false)", &parameters).await.map_err(failed)?;
+            }
             Ok(client)
         })
     }
 
-    fn connector(&mut self, verification: Verification) -> Result<MakeRustlsConnect> {
-        let mut file =
-            |key| self.0.remove(key).filter(|path| path != "system").map(|path| read_file(key, &path)).transpose();
-        let authorities = file("sslrootcert")?.map_or(Authorities::System, Authorities::Only);
-        let identity = file("sslcert")?.zip(file("sslkey")?);
-        Ok(MakeRustlsConnect::new(tls::client_config(&tls::Options { verification, authorities, identity })?))
+    fn tls(&self, verification: Verification) -> Result<tls::Options> {
+        let authorities = match self.get("sslrootcert") {
+            path if verification == Verification::Nothing || matches!(path, "" | "system") => Authorities::System,
+            path => Authorities::Only(read_file("sslrootcert", path)?),
+        };
+        let path = |key, usual| self.0.get(key).map_or(usual, String::as_str);
+        let certificate = path("sslcert", "~/.postgresql/postgresql.crt");
+        let identity = if expand_home(certificate).exists() {
+            Some((
+                read_file("sslcert", certificate)?,
+                read_file("sslkey", path("sslkey", "~/.postgresql/postgresql.key"))?,
+            ))
+        } else {
+            None
+        };
+        Ok(tls::Options { verification, authorities, identity, server_name: None })
     }
 
-    fn config(self) -> Result<Config> {
+    /// With the settings that are the server's, and not the driver's.
+    fn config(self) -> Result<(Config, Vec<(String, String)>)> {
         let mut config = Config::new();
         // The lock is lost with the connection, which is idle for as long as a slow resource takes.
         config.keepalives_idle(Duration::from_secs(60)).connect_timeout(Duration::from_secs(30));
         // A connection that dies without a word is given up, so that another can be made.
         config.keepalives_interval(Duration::from_secs(10)).tcp_user_timeout(Duration::from_secs(120));
-        let mut options = Vec::new();
+        let mut settings = Vec::new();
         for (key, value) in self.0 {
             let number = || value.parse::<u16>().map_err(|_| invalid("conn_str", &format!("needs a number for {key}")));
             match key.as_str() {
@@ -113,25 +137,25 @@ impl Parameters {
                 "password" => config.password(&value),
                 "application_name" | "fallback_application_name" => config.application_name(&value),
                 "connect_timeout" if number()? > 0 => config.connect_timeout(Duration::from_secs(number()?.into())),
-                "connect_timeout" | "passfile" => &mut config,
-                "options" => {
-                    options.push(value);
-                    &mut config
-                }
+                "options" => config.options(&value),
+                key if FILES.contains(&key) => &mut config,
+                // These tune Terraform's driver. Text is always sent in UTF-8.
+                "connect_timeout"
+                | "binary_parameters"
+                | "disable_prepared_binary_result"
+                | "sslsni"
+                | "client_encoding" => &mut config,
                 "service" | "hostaddr" | "sslinline" | "sslpassword" | "krbsrvname" | "krbspn" => {
                     return Err(invalid("conn_str", &format!("uses {key}, which Tuff does not support")));
                 }
                 // Anything else is a setting of the server's, which refuses those that it does not know.
                 _ => {
-                    options.push(format!("-c {}", format!("{key}={value}").replace('\\', "\\\\").replace(' ', "\\ ")));
+                    settings.push((key, value));
                     &mut config
                 }
             };
         }
-        if !options.is_empty() {
-            config.options(options.join(" "));
-        }
-        Ok(config)
+        Ok((config, settings))
     }
 
     /// From the first line of `~/.pgpass` whose host, port, database and user match.
@@ -148,11 +172,16 @@ impl Parameters {
 }
 
 fn from_url(text: &str) -> Option<BTreeMap<String, String>> {
-    let url = Url::parse(text).ok()?;
+    // The `url` crate refuses a user or a port without a host, as in `postgres://me@/db?host=/socket`.
+    let (scheme, rest) = text.split_once("://")?;
+    let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+    let (login, rest) = rest.split_at(authority.rfind('@').map_or(0, |at| at + 1));
+    let has_host = !rest.is_empty() && !rest.starts_with([':', '/', '?']);
+    let url = Url::parse(&format!("{scheme}://{login}{}{rest}", if has_host { "" } else { "none" })).ok()?;
     let parts = [
         ("user", url.username()),
         ("password", url.password().unwrap_or_default()),
-        ("host", url.host_str().unwrap_or_default().trim_matches(['[', ']'])),
+        ("host", url.host_str().filter(|_| has_host).unwrap_or_default().trim_matches(['[', ']'])),
         ("port", &url.port().map(|port| port.to_string()).unwrap_or_default()),
         ("dbname", url.path().trim_start_matches('/')),
     ];

@@ -40,7 +40,7 @@ struct Table {
 }
 
 fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
-    let parameters = Parameters::parse(&settings.text_or("conn_str", &["PG_CONN_STR"]).unwrap_or_default())?;
+    let parameters = Parameters::parse(&settings.text_or("conn_str", &["PG_CONN_STR"]).unwrap_or_default(), settings)?;
     let name = settings.text_or("schema_name", &["PG_SCHEMA_NAME"]).unwrap_or_else(|| "terraform_remote_state".into());
     let schema = format!("\"{}\"", name.replace('"', "\"\""));
     let table = format!("{schema}.states");

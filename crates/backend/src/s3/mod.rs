@@ -19,6 +19,7 @@ use self::object::StateObject;
 use self::table::Table;
 use crate::DEFAULT_WORKSPACE;
 use crate::driver::{Driver, Error, Result, Slot};
+use crate::folders::{as_prefix, resolved};
 use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::settings::{Settings, invalid};
@@ -40,8 +41,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let key = settings.required("key")?;
     let prefix = settings.value("workspace_key_prefix").and_then(cty::Value::as_str).unwrap_or(USUAL_PREFIX);
     for (name, path) in [("key", &*key), ("workspace_key_prefix", prefix)] {
-        if !path.is_empty() && path.split('/').any(|part| matches!(part, "" | "." | "..")) {
-            return Err(invalid(name, "must not start or end with a slash, or have an empty, \".\" or \"..\" part"));
+        if !path.is_empty() && path.split('/').any(str::is_empty) {
+            return Err(invalid(name, "must not start or end with a slash, or have two in a row"));
         }
     }
     let session = options::session(settings)?;
@@ -59,24 +60,32 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 
 impl S3 {
     fn folder(&self) -> String {
-        if self.prefix.is_empty() { String::new() } else { format!("{}/", self.prefix) }
+        as_prefix(&resolved(&self.prefix))
+    }
+
+    /// As in Terraform, `.` and `..` are text in the default workspace's key, and are resolved in the others'.
+    fn key(&self, workspace: &str) -> Result<String> {
+        match (workspace, resolved(&self.key)) {
+            (DEFAULT_WORKSPACE, _) => Ok(self.key.clone()),
+            (_, key) if matches!(key.split('/').next(), Some("" | "..")) => {
+                Err(invalid("key", "leads out of a workspace's folder, so that workspaces would share one state"))
+            }
+            (_, key) => Ok(format!("{}{workspace}/{key}", self.folder())),
+        }
     }
 }
 
 impl Driver for Arc<S3> {
     fn workspaces(&self) -> Result<Option<Vec<String>>> {
-        let folder = self.folder();
+        let (folder, own) = (self.folder(), resolved(&self.key));
         // Policies for teams that use no workspaces often allow only the state's own key.
         let keys = self.objects.bucket.list(&folder, self.prefix == USUAL_PREFIX)?;
         let places = keys.iter().filter_map(|key| key.strip_prefix(&folder)?.split_once('/'));
-        Ok(Some(places.filter(|(_, key)| *key == self.key).map(|(name, _)| name.into()).collect()))
+        Ok(Some(places.filter(|(_, key)| *key == own).map(|(name, _)| name.into()).collect()))
     }
 
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>> {
-        let key = match workspace {
-            DEFAULT_WORKSPACE => self.key.clone(),
-            _ => format!("{}{workspace}/{}", self.folder(), self.key),
-        };
+        let key = self.key(workspace)?;
         let path = format!("{}/{key}", self.objects.bucket.name);
         Ok(Box::new(Place {
             s3: Arc::clone(self),
@@ -104,10 +113,10 @@ enum Doubt {
 }
 
 impl Place {
-    fn read_checked(&self, table: &Table) -> Result<Vec<u8>, Doubt> {
+    fn read_checked(&self) -> Result<Vec<u8>, Doubt> {
         let document = self.object.get().map_err(Doubt::Unread)?;
         let actual = if document.is_empty() { "nothing".into() } else { hex::encode(Md5::digest(&document)) };
-        let expected = table.get(&self.digest_id, "Digest").map_err(Doubt::Unread)?;
+        let expected = self.with_digest(|table, id| table.get(id, "Digest")).flatten();
         match expected.filter(|expected| !expected.is_empty() && *expected != actual) {
             Some(expected) => Err(Doubt::Differs { actual, expected }),
             None => Ok(document),
@@ -136,8 +145,10 @@ impl Place {
         )
     }
 
-    fn forget_digest(&self) -> Result<()> {
-        self.s3.table.as_ref().map_or(Ok(()), |table| table.delete(&self.digest_id))
+    /// As in Terraform, a failure is only logged: a role may have rights to the state, and none to the table.
+    fn with_digest<T>(&self, work: impl FnOnce(&Table, &str) -> Result<T>) -> Option<T> {
+        let outcome = work(self.s3.table.as_ref()?, &self.digest_id);
+        outcome.inspect_err(|error| tracing::warn!("the state's digest is passed over: {error}")).ok()
     }
 }
 
@@ -150,7 +161,7 @@ impl Slot for Place {
         let Some(table) = &self.s3.table else { return self.object.get().map(Some) };
         // Another run may be between its upload and its digest.
         let waits = ConstantBuilder::new().with_delay(Duration::from_secs(2)).with_max_times(3);
-        let read = || self.read_checked(table);
+        let read = || self.read_checked();
         match read.retry(waits).when(|doubt| matches!(doubt, Doubt::Differs { .. })).call() {
             Ok(document) => Ok(Some(document)),
             Err(Doubt::Unread(error)) => Err(error),
@@ -166,14 +177,14 @@ impl Slot for Place {
     fn put(&self, document: &Document<'_>) -> Result<()> {
         let document = &document.to_bytes();
         // Both engines accept a missing digest and refuse a stale one, which a kill after the upload would leave.
-        self.forget_digest()?;
+        self.with_digest(Table::delete);
         self.object.put(document)?;
-        let digest = |table: &Table| table.put(&self.digest_id, "Digest", &hex::encode(Md5::digest(document)));
-        self.s3.table.as_ref().map_or(Ok(()), digest)
+        self.with_digest(|table, id| table.put(id, "Digest", &hex::encode(Md5::digest(document))));
+        Ok(())
     }
 
     fn delete(&self) -> Result<()> {
-        self.forget_digest()?;
+        self.with_digest(Table::delete);
         self.s3.objects.delete(&self.object.key, || Ok(true))
     }
 

@@ -33,9 +33,10 @@ fn options(settings: Settings<'_>) -> Result<Options> {
         (None, None) => None,
         _ => return Err(invalid("access_key", "and secret_key must be set together")),
     };
-    let mut credentials_files = settings.texts("shared_credentials_files");
+    let paths = |name| Vec::from_iter(settings.texts(name).into_iter().map(|path| settings.placed(path)));
+    let mut credentials_files = paths("shared_credentials_files");
     if credentials_files.is_empty() && sys::env::text("AWS_SHARED_CREDENTIALS_FILE").is_none() {
-        credentials_files.extend(settings.text("shared_credentials_file"));
+        credentials_files.extend(settings.path("shared_credentials_file"));
     }
     let endpoint = |service| {
         let older = if service == "s3" { "endpoint".into() } else { format!("{service}_endpoint") };
@@ -47,9 +48,9 @@ fn options(settings: Settings<'_>) -> Result<Options> {
         profile: settings.text("profile"),
         web_identity: settings.nested("assume_role_with_web_identity").map(web_identity).transpose()?,
         role: settings.nested("assume_role").map(|given| role(given, &[], &[])).transpose()?,
-        config_files: settings.texts("shared_config_files"),
+        config_files: paths("shared_config_files"),
         credentials_files,
-        skips_metadata: settings.is_on("skip_metadata_api_check"),
+        skips_metadata: settings.flag("skip_metadata_api_check", &[])?,
         metadata_endpoint: settings.text("ec2_metadata_service_endpoint"),
         metadata_endpoint_mode: settings.text("ec2_metadata_service_endpoint_mode"),
         region: settings.text("region"),
@@ -57,7 +58,7 @@ fn options(settings: Settings<'_>) -> Result<Options> {
         endpoints: ["s3", "dynamodb", "sts", "sso"].into_iter().filter_map(endpoint).collect(),
         uses_fips: settings.is_on("use_fips_endpoint"),
         uses_dual_stack: settings.is_on("use_dualstack_endpoint"),
-        ca_bundle: settings.text("custom_ca_bundle"),
+        ca_bundle: settings.path("custom_ca_bundle"),
         is_insecure: settings.is_on("insecure"),
         proxies: Some(proxies(settings)),
         max_retries: settings.count("max_retries", &[])?,
@@ -68,7 +69,7 @@ fn web_identity(given: Settings<'_>) -> Result<WebIdentity> {
     Ok(WebIdentity {
         role: role(given, &["AWS_ROLE_ARN"], &["AWS_ROLE_SESSION_NAME"])?,
         token: given.text("web_identity_token"),
-        token_file: given.text("web_identity_token_file"),
+        token_file: given.path("web_identity_token_file"),
     })
 }
 

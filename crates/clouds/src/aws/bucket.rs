@@ -89,7 +89,9 @@ pub fn escape_parameter(value: &str) -> String {
 /// The address with the bucket in its host name, if the bucket's name and the host allow that.
 fn virtual_host(url: &Url, bucket: &str) -> Option<Url> {
     let Some(Host::Domain(host)) = url.host() else { return None };
-    let is_label = bucket.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    let fits = (3..=63).contains(&bucket.len())
+        && bucket.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+        && bucket.trim_matches('-') == bucket;
     let mut hosted = url.clone();
-    (is_label && hosted.set_host(Some(&format!("{bucket}.{host}"))).is_ok()).then_some(hosted)
+    (fits && hosted.set_host(Some(&format!("{bucket}.{host}"))).is_ok()).then_some(hosted)
 }

@@ -8,7 +8,7 @@ use sys::env;
 
 use super::profiles::Section;
 use super::setup::Setup;
-use super::{Options, Role, WebIdentity, sdk, sts};
+use super::{Options, Role, WebIdentity, issued, metadata, sdk, sts};
 use crate::Renewed;
 use crate::error::{Error, Result, invalid, read_file};
 
@@ -102,20 +102,18 @@ impl Session {
             ([("credential_source", source)], _, Some(_)) => match *source {
                 "Environment" => environment_keys().ok_or_else(|| unusable("needs keys in the environment"))?,
                 "EcsContainer" => sdk::container(&self.setup)?,
-                "Ec2InstanceMetadata" => sdk::instance(&self.setup)?,
+                "Ec2InstanceMetadata" => metadata::credentials(&self.setup)?,
                 _ => return Err(unusable("has an unknown credential_source")),
             },
             ([("web_identity_token_file", path)], _, Some(role)) => {
                 return role.assume_with_token(&self.setup, &read_token(path)?);
             }
             _ if sdk::SSO_KEYS.iter().any(|key| profile.get(key).is_some()) => sdk::sso(&self.setup, profile)?,
-            ([("credential_process", command)], ..) => sdk::process(command)?,
+            _ if let Some(session) = profile.get("login_session") => sdk::login(&self.setup, session)?,
+            ([("credential_process", command)], ..) => issued::by_process(command)?,
             ([(key, _)], ..) => return Err(unusable(&format!("has {key}, which leads to no role and no keys"))),
-            _ if profile.get("login_session").is_some() => {
-                return Err(unusable("is from \"aws login\", which Tuff does not support"));
-            }
             _ if env::first(sdk::CONTAINER_VARIABLES).is_some() => sdk::container(&self.setup)?,
-            _ => sdk::instance(&self.setup)?,
+            _ => metadata::credentials(&self.setup)?,
         };
         match role {
             Some(role) => role.assume(&self.setup, credentials),
@@ -125,11 +123,12 @@ impl Session {
 }
 
 fn profile_role(arn: &str, profile: &Section) -> Role {
+    let seconds = profile.get("duration_seconds").and_then(|seconds| seconds.parse().ok());
     Role {
         arn: arn.into(),
         session_name: profile.get("role_session_name").map(String::from),
         external_id: profile.get("external_id").map(String::from),
-        seconds: profile.get("duration_seconds").and_then(|seconds| seconds.parse().ok()),
+        seconds,
         ..Role::default()
     }
 }

@@ -6,6 +6,8 @@
 
 mod bucket;
 mod identity;
+mod issued;
+mod metadata;
 mod options;
 mod profiles;
 mod refusal;

@@ -14,7 +14,8 @@ pub struct Options {
     pub role: Option<Role>,
     pub config_files: Vec<String>,
     pub credentials_files: Vec<String>,
-    pub skips_metadata: bool,
+    /// Whether the instance is not to be asked for its role. With none, the environment says.
+    pub skips_metadata: Option<bool>,
     pub metadata_endpoint: Option<String>,
     pub metadata_endpoint_mode: Option<String>,
 

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use aws_config::credential_process::CredentialProcessProvider;
 use aws_config::ecs::EcsCredentialsProvider;
-use aws_config::imds::credentials::ImdsCredentialsProvider;
+use aws_config::login::LoginCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::sso::SsoCredentialsProvider;
-use aws_config::{BehaviorVersion, Region, imds};
+use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_smithy_runtime_api::client::http::{
@@ -24,7 +23,7 @@ use url::Url;
 
 use super::profiles::Section;
 use super::setup::Setup;
-use crate::error::{Error, Result, invalid, parse_url};
+use crate::error::{Error, Result, parse_url};
 
 pub(super) const SSO_KEYS: [&str; 3] = ["sso_session", "sso_start_url", "sso_account_id"];
 pub(super) const CONTAINER_VARIABLES: &[&str] =
@@ -32,8 +31,10 @@ pub(super) const CONTAINER_VARIABLES: &[&str] =
 
 const SSO_PATH: &str = "/federation/credentials";
 
-pub(super) fn process(command: &str) -> Result<Credentials> {
-    provide("running credential_process", CredentialProcessProvider::new(command.into()))
+/// The credentials that `aws login` has left in its cache, renewed if they are near their end.
+pub(super) fn login(setup: &Setup, session: &str) -> Result<Credentials> {
+    let config = Connector::new(&setup.client).config().with_region(Some(Region::new(setup.region()?)));
+    provide("using the session of \"aws login\"", LoginCredentialsProvider::builder(session).configure(&config).build())
 }
 
 pub(super) fn sso(setup: &Setup, profile: &Section) -> Result<Credentials> {
@@ -57,43 +58,10 @@ pub(super) fn sso(setup: &Setup, profile: &Section) -> Result<Credentials> {
 
 pub(super) fn container(setup: &Setup) -> Result<Credentials> {
     let is_remote = env::first(CONTAINER_VARIABLES).is_some_and(|address| address.starts_with("https:"));
-    let client = if is_remote { setup.client.clone() } else { nearby()? };
+    let client =
+        if is_remote { setup.client.clone() } else { Client::direct(Retries::times(2), Duration::from_secs(5))? };
     let provider = EcsCredentialsProvider::builder().configure(&Connector::new(&client).config()).build();
     provide("asking for the container's role", provider)
-}
-
-pub(super) fn instance(setup: &Setup) -> Result<Credentials> {
-    let (options, profile) = (&setup.options, setup.profiles.current());
-    if options.skips_metadata {
-        return Err(Error::Failed("No keys were found, and skip_metadata_api_check rules out the instance.".into()));
-    }
-    let config = Connector::new(&nearby()?).config();
-    let given = |option: &Option<String>, name, variables| {
-        option.clone().or(env::first(variables)).or(profile.get(name).map(String::from))
-    };
-    let mut client = imds::Client::builder().configure(&config);
-    if let Some(url) = given(
-        &options.metadata_endpoint,
-        "ec2_metadata_service_endpoint",
-        &["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_METADATA_URL"],
-    ) {
-        client = client.endpoint(url).map_err(|_| invalid("ec2_metadata_service_endpoint", "is not an address"))?;
-    }
-    if let Some(mode) = given(
-        &options.metadata_endpoint_mode,
-        "ec2_metadata_service_endpoint_mode",
-        &["AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"],
-    ) {
-        let mode = mode.parse().map_err(|_| invalid("ec2_metadata_service_endpoint_mode", "must be IPv4 or IPv6"))?;
-        client = client.endpoint_mode(mode);
-    }
-    let provider = ImdsCredentialsProvider::builder().configure(&config).imds_client(client.build()).build();
-    provide("asking for the instance's role", provider)
-}
-
-/// For the metadata services, which the SDK tries again by itself.
-fn nearby() -> Result<Client> {
-    Ok(Client::direct(Retries::times(0), Duration::from_secs(2))?)
 }
 
 fn provide(doing: &str, provider: impl ProvideCredentials) -> Result<Credentials> {

@@ -26,7 +26,7 @@ impl Setup {
         let client = Client::new(net::Options {
             tls: tls::Options {
                 verification: Verification::unless(options.is_insecure),
-                authorities: bundle.map_or(Authorities::System, Authorities::Also),
+                authorities: bundle.map_or(Authorities::System, Authorities::Only),
                 ..tls::Options::default()
             },
             proxies: options.proxies.clone().unwrap_or_else(Proxies::from_environment),

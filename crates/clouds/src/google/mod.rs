@@ -2,6 +2,7 @@
 //!
 //! Tokens are ours, not `google-cloud-auth`'s: its HTTP client cannot be given Go's choice of proxy and trust.
 
+mod credentials;
 mod storage;
 mod tokens;
 
@@ -9,6 +10,8 @@ pub use storage::{Object, Storage};
 use url::Url;
 
 use crate::error::{Result, parse_url};
+
+const PUBLIC_UNIVERSE: &str = "googleapis.com";
 
 /// What the user has said. The environment and gcloud's files supply the rest.
 #[derive(Default)]
@@ -26,5 +29,5 @@ pub struct Options {
 /// The address of one of Google's services, in the public cloud or a sovereign one.
 fn service(name: &str) -> Result<Url> {
     const UNIVERSE: &str = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
-    parse_url(UNIVERSE, &format!("https://{name}.{}", sys::env::text(UNIVERSE).as_deref().unwrap_or("googleapis.com")))
+    parse_url(UNIVERSE, &format!("https://{name}.{}", sys::env::text(UNIVERSE).as_deref().unwrap_or(PUBLIC_UNIVERSE)))
 }

@@ -51,7 +51,7 @@ impl Storage {
     /// For sending with the client in some other way.
     pub fn signed(&self, request: Request) -> Result<Request> {
         match &self.tokens {
-            Some(tokens) => Ok(request.bearer_auth(&tokens.get()?)),
+            Some(tokens) => tokens.sign(request),
             None => Ok(request),
         }
     }

@@ -1,6 +1,5 @@
 //! Access tokens for Google Cloud: given, or from credentials, the metadata server or impersonation.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -10,7 +9,8 @@ use serde_json::json;
 use sys::env;
 use url::Url;
 
-use super::Options;
+use super::credentials::{Credentials, Federation, Key, Source, Subject, User};
+use super::{Options, PUBLIC_UNIVERSE};
 use crate::Renewed;
 use crate::error::{Error, Result, invalid, parse_url, read_file};
 
@@ -24,56 +24,9 @@ pub(super) struct Tokens {
     source: Source,
     /// The address that issues the impersonated account's tokens, and the accounts on the way to it.
     impersonation: Option<(Url, Vec<String>)>,
+    /// The project whose quota the requests count against.
+    quota_project: Option<String>,
     token: Renewed<String>,
-}
-
-enum Source {
-    Given(String),
-    File(Credentials),
-    MetadataServer,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Credentials {
-    ServiceAccount(Key),
-    AuthorizedUser { client_id: String, client_secret: String, refresh_token: String, token_uri: Option<String> },
-    ExternalAccount(Box<Federation>),
-}
-
-#[derive(Deserialize)]
-struct Key {
-    client_email: String,
-    private_key: String,
-    private_key_id: Option<String>,
-}
-
-/// Workload identity federation: another system's token is exchanged for Google's.
-#[derive(Deserialize)]
-struct Federation {
-    audience: String,
-    subject_token_type: String,
-    token_url: String,
-    service_account_impersonation_url: Option<String>,
-    #[serde(default)]
-    service_account_impersonation: Lifetime,
-    credential_source: Subject,
-}
-
-#[derive(Default, Deserialize)]
-struct Lifetime {
-    token_lifetime_seconds: Option<u32>,
-}
-
-#[derive(Deserialize)]
-struct Subject {
-    file: Option<String>,
-    url: Option<String>,
-    environment_id: Option<String>,
-    #[serde(default)]
-    headers: BTreeMap<String, String>,
-    #[serde(default)]
-    format: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -106,10 +59,18 @@ impl Tokens {
             Ok((net::under(&accounts, [&*format!("{account}:generateAccessToken")]), delegates))
         };
         let impersonation = options.impersonated.as_ref().map(impersonate).transpose()?;
-        Ok(Self { client, source: source(options)?, impersonation, token: Renewed::default() })
+        let source = Source::find(options)?;
+        let filed = if let Source::File(file) = &source { file.quota_project_id.clone() } else { None };
+        let quota_project = env::text("GOOGLE_CLOUD_QUOTA_PROJECT").or(filed).filter(|project| !project.is_empty());
+        Ok(Self { client, source, impersonation, quota_project, token: Renewed::default() })
     }
 
-    pub(super) fn get(&self) -> Result<String> {
+    pub(super) fn sign(&self, request: Request) -> Result<Request> {
+        let quota = self.quota_project.iter().map(|project| ("X-Goog-User-Project", project));
+        Ok(request.bearer_auth(&self.get()?).headers(quota))
+    }
+
+    fn get(&self) -> Result<String> {
         self.token.get(|| {
             let mut issued = self.own()?;
             if let Some((url, delegates)) = &self.impersonation {
@@ -129,24 +90,55 @@ impl Tokens {
                      \"gcloud auth application-default login\". The metadata server was tried: {error}"
                 ))
             }),
-            Source::File(Credentials::ServiceAccount(key)) => self_signed(key).map(Issued::new),
-            Source::File(Credentials::AuthorizedUser { client_id, client_secret, refresh_token, token_uri }) => self
-                .exchange(
-                    token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"),
-                    &[
-                        ("grant_type", "refresh_token"),
-                        ("client_id", client_id),
-                        ("client_secret", client_secret),
-                        ("refresh_token", refresh_token),
-                    ],
-                ),
-            Source::File(Credentials::ExternalAccount(federation)) => self.federate(federation),
+            Source::File(file) => self.issue(&file.credentials),
         }
     }
 
-    fn exchange(&self, url: &str, form: &[(&str, &str)]) -> Result<Issued> {
-        let request = Request::post(parse_url("credentials", url)?).form(form);
+    fn issue(&self, credentials: &Credentials) -> Result<Issued> {
+        match credentials {
+            Credentials::ServiceAccount(key) => self.assert(key),
+            Credentials::AuthorizedUser(User { client_id, client_secret, refresh_token, token_uri }) => {
+                let request = post(token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"))?;
+                self.exchange(request.form(&[
+                    ("grant_type", "refresh_token"),
+                    ("client_id", client_id),
+                    ("client_secret", client_secret),
+                    ("refresh_token", refresh_token),
+                ]))
+            }
+            Credentials::ExternalAccountAuthorizedUser(User { client_id, client_secret, refresh_token, token_uri }) => {
+                let request = post(token_uri.as_deref().unwrap_or("https://sts.googleapis.com/v1/oauthtoken"))?;
+                let request = request.form(&[("grant_type", "refresh_token"), ("refresh_token", refresh_token)]);
+                self.exchange(request.basic_auth(client_id, client_secret))
+            }
+            Credentials::ExternalAccount(federation) => self.federate(federation),
+            Credentials::ImpersonatedServiceAccount {
+                source_credentials,
+                service_account_impersonation_url,
+                delegates,
+            } => {
+                let url = parse_url("credentials", service_account_impersonation_url)?;
+                self.impersonate(&self.issue(source_credentials)?, url, delegates.as_deref().unwrap_or_default(), None)
+            }
+        }
+    }
+
+    fn exchange(&self, request: Request) -> Result<Issued> {
         Ok(self.client.send(&request)?.json("getting a Google access token")?)
+    }
+
+    /// A service account's signature buys a token. Where none is sold, as in a sovereign cloud, it is one.
+    fn assert(&self, key: &Key) -> Result<Issued> {
+        let (account, now) = (&key.client_email, chrono::Utc::now().timestamp());
+        let mut claims = json!({ "iss": account, "scope": SCOPE, "iat": now, "exp": now + i64::from(USUAL_LIFETIME) });
+        let is_public = key.universe_domain.as_deref().is_none_or(|domain| domain == PUBLIC_UNIVERSE);
+        let Some(url) = key.token_uri.as_deref().filter(|_| is_public) else {
+            claims["sub"] = account.as_str().into();
+            return signed(key, claims).map(Issued::new);
+        };
+        claims["aud"] = url.into();
+        let grant = ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
+        self.exchange(post(url)?.form(&[grant, ("assertion", &signed(key, claims)?)]))
     }
 
     fn impersonate(&self, own: &Issued, url: Url, delegates: &[String], seconds: Option<u32>) -> Result<Issued> {
@@ -157,17 +149,19 @@ impl Tokens {
     }
 
     fn federate(&self, federation: &Federation) -> Result<Issued> {
-        let token = self.exchange(
-            &federation.token_url,
-            &[
-                ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
-                ("requested_token_type", "urn:ietf:params:oauth:token-type:access_token"),
-                ("audience", &federation.audience),
-                ("scope", SCOPE),
-                ("subject_token_type", &federation.subject_token_type),
-                ("subject_token", &self.subject_token(&federation.credential_source)?),
-            ],
-        )?;
+        let subject = self.subject_token(&federation.credential_source)?;
+        let options =
+            federation.workforce_pool_user_project.as_ref().map(|id| json!({ "userProject": id }).to_string());
+        let mut form = vec![
+            ("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"),
+            ("requested_token_type", "urn:ietf:params:oauth:token-type:access_token"),
+            ("audience", &federation.audience),
+            ("scope", SCOPE),
+            ("subject_token_type", &federation.subject_token_type),
+            ("subject_token", &subject),
+        ];
+        form.extend(options.as_deref().map(|options| ("options", options)));
+        let token = self.exchange(post(&federation.token_url)?.form(&form))?;
         let lifetime = federation.service_account_impersonation.token_lifetime_seconds;
         match &federation.service_account_impersonation_url {
             Some(url) => self.impersonate(&token, parse_url("credentials", url)?, &[], lifetime),
@@ -197,22 +191,8 @@ impl Tokens {
     }
 }
 
-fn source(options: Options) -> Result<Source> {
-    if let Some(token) = options.access_token.or_else(|| env::text("GOOGLE_OAUTH_ACCESS_TOKEN")) {
-        return Ok(Source::Given(token));
-    }
-    let usual = "~/.config/gcloud/application_default_credentials.json";
-    let named = (options.credentials)
-        .or_else(|| env::text("GOOGLE_APPLICATION_CREDENTIALS"))
-        .or_else(|| env::expand_home(usual).is_file().then(|| usual.into()));
-    let Some(named) = named else { return Ok(Source::MetadataServer) };
-    // A variable that was filled from a file still has that file's byte order mark.
-    let named = named.trim_start_matches('\u{feff}');
-    let json = if named.trim_start().starts_with('{') { named.into() } else { read_file("credentials", named)? };
-    let credentials = serde_json::from_str(&json).map_err(|_| {
-        invalid("credentials", "must be JSON of the type service_account, authorized_user or external_account")
-    })?;
-    Ok(Source::File(credentials))
+fn post(url: &str) -> Result<Request> {
+    parse_url("credentials", url).map(Request::post)
 }
 
 fn from_metadata_server() -> Result<Issued> {
@@ -223,12 +203,9 @@ fn from_metadata_server() -> Result<Issued> {
     Ok(client.send(&request)?.json("getting a Google access token")?)
 }
 
-/// Asks nobody: a service account's signature is its token.
-fn self_signed(key: &Key) -> Result<String> {
-    let (account, now) = (&key.client_email, chrono::Utc::now().timestamp());
+/// As a JSON Web Token.
+fn signed(key: &Key, claims: serde_json::Value) -> Result<String> {
     let head = json!({ "alg": "RS256", "typ": "JWT", "kid": key.private_key_id });
-    let end = now + i64::from(USUAL_LIFETIME);
-    let claims = json!({ "iss": account, "sub": account, "scope": SCOPE, "iat": now, "exp": end });
     let text = [head, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
     let signature = net::tls::sign_rs256(&key.private_key, &text)
         .map_err(|error| Error::caused("signing with the service account's key", &error))?;

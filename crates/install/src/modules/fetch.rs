@@ -16,7 +16,7 @@ use crate::error::{Context, Error, Result, fail};
 use crate::files::{self, Staging};
 use crate::hash;
 use crate::network::Network;
-use crate::network::http::Document;
+use crate::network::http::{self, Document};
 use crate::progress::Progress;
 
 const MAX_REDIRECTS: usize = 10;
@@ -94,10 +94,10 @@ pub(super) struct RemoteSource {
 }
 
 impl RemoteSource {
-    /// The source that an answer gave, which may be relative to where the answer came from.
+    /// The source that an answer gave, which may be relative to the address that was asked.
     pub(super) fn named_by(document: &Document, location: &str) -> Result<Self> {
         let is_relative = ["/", "./", "../"].iter().any(|prefix| location.starts_with(prefix));
-        let location = if is_relative { document.resolve(location)?.into() } else { location.to_owned() };
+        let location = if is_relative { http::resolve(&document.asked, location)?.into() } else { location.to_owned() };
         match location.parse() {
             Ok(ModuleSource::Remote { package, subdirectory }) => Ok(Self { package, subdirectory }),
             _ => fail!("the server named \"{}\", which is not a remote source", Address::new(&location)),

@@ -1,6 +1,7 @@
 //! Clones a module package with the user's own `git`, so that its credentials and settings apply.
 
 use std::io::Write;
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -23,9 +24,8 @@ struct Git<'a> {
 pub(super) fn clone(mut address: Address, into: &Path) -> Result<()> {
     let (reference, depth, key) = (address.take("ref"), address.take("depth"), address.take("sshkey"));
     check(&address, reference.as_deref())?;
-    let depth =
-        depth.map(|depth| depth.parse::<u32>()).transpose().context(|| "depth must be a whole number".into())?;
-    let depth = depth.filter(|&depth| depth > 0).map(|depth| format!("--depth={depth}"));
+    // As in Terraform, a depth that is no number asks for the whole history.
+    let depth = depth.and_then(|depth| depth.parse::<NonZeroU32>().ok()).map(|depth| format!("--depth={depth}"));
     let git = Git { address, key: key.as_deref().map(write_key).transpose()? };
 
     let mut clone = git.command(Path::new("."), "clone");

@@ -30,6 +30,7 @@ struct Listed {
 
 #[derive(Deserialize)]
 struct ListedVersion {
+    #[serde(default)]
     version: String,
 }
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use net::{Body, Client, Redirects, Reply, Request, Retries, StatusCode, shown};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use url::Url;
 
 use super::netrc;
@@ -24,7 +25,11 @@ pub(crate) struct Http {
 }
 
 /// An answer that was read whole.
-pub(crate) struct Document(Reply);
+pub(crate) struct Document {
+    reply: Reply,
+    /// The address before any redirect.
+    pub(crate) asked: Url,
+}
 
 impl Http {
     fn client(&self) -> Result<&Client> {
@@ -37,7 +42,8 @@ impl Http {
     }
 
     pub(crate) fn send(&self, request: Request) -> Result<Document> {
-        Ok(Document(self.client()?.stream(&introduced(request), |reply| reply.whole(MAX_DOCUMENT))?))
+        let asked = request.url.clone();
+        Ok(Document { asked, reply: self.client()?.stream(&introduced(request), |reply| reply.whole(MAX_DOCUMENT))? })
     }
 
     pub(crate) fn download(&self, url: &Url, path: &Path, progress: Progress) -> Result<()> {
@@ -102,7 +108,7 @@ impl Deref for Document {
     type Target = Reply;
 
     fn deref(&self) -> &Reply {
-        &self.0
+        &self.reply
     }
 }
 
@@ -117,12 +123,27 @@ impl Document {
     }
 
     pub(crate) fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body).context(|| format!("the answer from {} is not valid", shown(&self.url)))
+        let parsed = serde_json::from_slice(&self.body).map(evened).and_then(serde_json::from_value);
+        parsed.context(|| format!("the answer from {} is not valid", shown(&self.url)))
     }
 
     /// An address that the answer gave.
     pub(crate) fn resolve(&self, reference: &str) -> Result<Url> {
         resolve(&self.url, reference)
+    }
+}
+
+/// Go matches the names of fields in any case, and passes over nulls. Keys such as versions and hosts stay as they are.
+fn evened(value: Value) -> Value {
+    let is_field = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    let member = |(name, value): (String, Value)| match is_field(&name) {
+        true => (!value.is_null()).then(|| (name.to_lowercase(), evened(value))),
+        false => Some((name, evened(value))),
+    };
+    match value {
+        Value::Object(members) => Value::Object(members.into_iter().filter_map(member).collect()),
+        Value::Array(items) => items.into_iter().filter(|item| !item.is_null()).map(evened).collect(),
+        value => value,
     }
 }
 

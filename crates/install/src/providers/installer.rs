@@ -55,7 +55,8 @@ impl<'a> ProviderInstaller<'a> {
             }
         }
         for (release, constraints) in releases {
-            if let Some(hashes) = diags.report(self.install_release(&release)) {
+            let installed = self.install_release(&release, diags);
+            if let Some(hashes) = diags.report(installed) {
                 let locked = LockedProvider { version: release.version, constraints, hashes };
                 self.lock.providers.insert(release.provider, locked);
             }
@@ -93,7 +94,7 @@ impl<'a> ProviderInstaller<'a> {
             .detail(format!("Cannot use {provider}: {cause}.")))
     }
 
-    fn install_release(&mut self, release: &Release) -> Result<Hashes, Diagnostic> {
+    fn install_release(&mut self, release: &Release, diags: &mut Diagnostics) -> Result<Hashes, Diagnostic> {
         let (Release { provider, version }, progress) = (release, self.sources.progress);
         let locked = self.previous.providers.get(provider).filter(|locked| locked.version == *version);
         let mut hashes = locked.map(|locked| locked.hashes.clone()).unwrap_or_default();
@@ -103,7 +104,7 @@ impl<'a> ProviderInstaller<'a> {
             return Ok(hashes);
         }
         let cli = self.sources.network.cli;
-        let Some(cache) = &cli.plugin_cache else { return self.fetch(release, &self.root.clone(), hashes) };
+        let Some(cache) = &cli.plugin_cache else { return self.fetch(release, &self.root.clone(), hashes, diags) };
 
         let cached = package_directory(cache, provider, version);
         let _turn = take_turn(&cached);
@@ -115,14 +116,20 @@ impl<'a> ProviderInstaller<'a> {
             progress(Event::FromCache(release));
             hashes.insert(digest);
         } else {
-            hashes = self.fetch(release, cache, hashes)?;
+            hashes = self.fetch(release, cache, hashes, diags)?;
         }
         self.link(&cached, &target).map_err(|cause| release.failure(&cause))?;
         Ok(hashes)
     }
 
     /// Fetches into a tree of packages, and returns the locked hashes with the new ones.
-    fn fetch(&mut self, release: &Release, root: &Path, mut hashes: Hashes) -> Result<Hashes, Diagnostic> {
+    fn fetch(
+        &mut self,
+        release: &Release,
+        root: &Path,
+        mut hashes: Hashes,
+        diags: &mut Diagnostics,
+    ) -> Result<Hashes, Diagnostic> {
         let (Release { provider, version }, progress) = (release, self.sources.progress);
         let package = self.sources.package(release, &Platform::current())?;
         progress(Event::Installing(release));
@@ -145,8 +152,14 @@ impl<'a> ProviderInstaller<'a> {
             Ok(measured)
         };
         let measured = place().map_err(|cause| release.failure(&cause))?;
-        if hashes.is_empty() && !matches!(package.trust, Trust::Signed { .. }) {
+        if hashes.is_empty() && package.trust.listed().is_empty() {
             self.incomplete.push(provider.clone());
+        }
+        if matches!(package.trust, Trust::Unsigned { .. }) {
+            diags.push(Diagnostic::warning("Signature validation was skipped").detail(format!(
+                "OpenTofu's registry has no signing key for {release}, so only the registry vouches for it. To refuse \
+                 such providers, set OPENTOFU_ENFORCE_GPG_VALIDATION=true."
+            )));
         }
         hashes.extend(package.hashes(measured));
         progress(Event::Installed(release, &package.trust));

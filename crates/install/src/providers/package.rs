@@ -36,6 +36,20 @@ pub enum Trust {
         key_id: String,
         hashes: Vec<String>,
     },
+    /// OpenTofu's registry has no key for the provider, and itself lists these hashes.
+    Unsigned {
+        hashes: Vec<String>,
+    },
+}
+
+impl Trust {
+    /// The hashes of the archives for all platforms, which only a registry gives.
+    pub(super) fn listed(&self) -> &[String] {
+        match self {
+            Self::Unauthenticated | Self::Checksum => &[],
+            Self::Signed { hashes, .. } | Self::Unsigned { hashes } => hashes,
+        }
+    }
 }
 
 impl fmt::Display for Trust {
@@ -44,6 +58,7 @@ impl fmt::Display for Trust {
             Self::Unauthenticated => f.write_str("unauthenticated"),
             Self::Checksum => f.write_str("verified checksum"),
             Self::Signed { key_id, .. } => write!(f, "signed, key ID {key_id}"),
+            Self::Unsigned { .. } => f.write_str("unsigned"),
         }
     }
 }
@@ -82,8 +97,8 @@ impl Package {
 
     fn unpack(&self, archive: &Path, into: &Path) -> Result<Measured> {
         let zip_hash = hash::of_zip(archive)?;
-        if matches!(self.trust, Trust::Signed { .. }) && !self.expected.contains(&zip_hash) {
-            fail!("the downloaded archive has the checksum {zip_hash}, which is not the one that was signed");
+        if !self.trust.listed().is_empty() && !self.expected.contains(&zip_hash) {
+            fail!("the downloaded archive has the checksum {zip_hash}, which is not the one that the registry lists");
         }
         archive::unpack(archive, Format::Zip, into)?;
         Ok(Measured { contents: hash::of_directory(into)?, archive: Some(zip_hash) })
@@ -91,11 +106,7 @@ impl Package {
 
     /// What a lock file may record of a package that was fetched.
     pub(super) fn hashes(&self, measured: Measured) -> BTreeSet<String> {
-        let mut hashes = BTreeSet::from([measured.contents]);
-        if let Trust::Signed { hashes: signed, .. } = &self.trust {
-            hashes.extend(signed.iter().cloned());
-        }
-        hashes
+        self.trust.listed().iter().cloned().chain([measured.contents]).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use crate::network::Network;
 use crate::network::http::Document;
 
 pub(super) const SERVICE: &str = "providers.v1";
+const OPENTOFU: &str = "registry.opentofu.org";
 
 #[derive(Deserialize)]
 struct Listing {
@@ -21,6 +22,7 @@ struct Listing {
 
 #[derive(Deserialize)]
 struct Listed {
+    #[serde(default)]
     version: String,
 }
 
@@ -91,19 +93,35 @@ pub(super) fn package(network: &Network, provider: &Provider, version: &Version,
     }
     // Checksums and packages may be on any host, so these requests carry no token.
     let fetch = |reference| network.http.get(&document.resolve(reference)?, None)?.successful();
-    let (sums, signed) = (fetch(&download.shasums_url)?, fetch(&download.shasums_signature_url)?);
+    let sums = fetch(&download.shasums_url)?;
     let keys = download.signing_keys.iter().flat_map(|keys| keys.gpg_public_keys.iter().flatten());
-    let key_id = signature::verify(&sums.body, &signed.body, keys.map(|key| &*key.ascii_armor))?;
+    let keys = Vec::from_iter(keys.map(|key| &*key.ascii_armor));
+    let key_id = if keys.is_empty() && may_be_unsigned(provider, &document) {
+        None
+    } else {
+        Some(signature::verify(&sums.body, &fetch(&download.shasums_signature_url)?.body, &keys)?)
+    };
 
     let sums = String::from_utf8_lossy(&sums.body);
     let sums: Vec<_> = sums.lines().filter_map(parse_sum).collect();
     let own = format!("zh:{}", download.shasum.to_lowercase());
     if !sums.iter().any(|(hash, name)| *hash == own && *name == download.filename) {
-        fail!("the signed checksums do not give {} the checksum that the registry does", download.filename);
+        fail!("the list of checksums does not give {} the checksum that the registry does", download.filename);
     }
-    let trust = Trust::Signed { key_id, hashes: sums.into_iter().map(|(hash, _)| hash).collect() };
+    let hashes = sums.into_iter().map(|(hash, _)| hash).collect();
+    let trust = match key_id {
+        Some(key_id) => Trust::Signed { key_id, hashes },
+        None => Trust::Unsigned { hashes },
+    };
     let location = Location::Remote(document.resolve(&download.download_url)?);
     Ok(Found::Package(Package { location, expected: vec![own], trust }))
+}
+
+/// OpenTofu's registry has no key for some providers. It may have been asked in another registry's place.
+fn may_be_unsigned(provider: &Provider, answer: &Document) -> bool {
+    let is_enforced = sys::env::text("OPENTOFU_ENFORCE_GPG_VALIDATION").and_then(|value| sys::env::as_flag(&value));
+    let is_its_answer = answer.url.scheme() == "https" && answer.url.domain() == Some(OPENTOFU);
+    (&*provider.hostname == OPENTOFU || is_its_answer) && is_enforced != Some(true)
 }
 
 /// A line of `sha256sum`'s output, as a `zh:` hash and a file's name.

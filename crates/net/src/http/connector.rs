@@ -25,6 +25,7 @@ const CONNECT_TIME: Duration = Duration::from_secs(30);
 pub(super) struct Connector {
     tcp: HttpConnector,
     tls: TlsConnector,
+    server_name: Option<String>,
     proxies: Arc<Proxies>,
 }
 
@@ -42,7 +43,7 @@ impl Connector {
         tcp.set_keepalive_interval(Some(Duration::from_secs(15)));
         tcp.set_connect_timeout(Some(CONNECT_TIME));
         let tls = Arc::new(tls::client_config(&options.tls)?).into();
-        Ok(Self { tcp, tls, proxies: Arc::new(options.proxies.clone()) })
+        Ok(Self { tcp, tls, server_name: options.tls.server_name.clone(), proxies: Arc::new(options.proxies.clone()) })
     }
 
     async fn connect(self, server: Uri) -> io::Result<Link> {
@@ -50,14 +51,14 @@ impl Connector {
         let stream = match self.proxies.choose(&server) {
             None => self.dial(&server).await?,
             Some(proxy) => {
-                let stream = self.secure(self.dial(proxy).await?, proxy).await?;
+                let stream = self.secure(self.dial(proxy).await?, proxy, None).await?;
                 if proxy::forwards(proxy, &server) {
                     return Ok(Link { stream, is_forwarded: true });
                 }
                 proxy::tunnel(proxy).open(stream, host(&server), port(&server)).await?
             }
         };
-        Ok(Link { stream: self.secure(stream, &server).await?, is_forwarded: false })
+        Ok(Link { stream: self.secure(stream, &server, self.server_name.as_deref()).await?, is_forwarded: false })
     }
 
     async fn dial(&self, url: &Url) -> io::Result<Box<dyn Stream>> {
@@ -66,11 +67,11 @@ impl Connector {
         Ok(Box::new(stream.map_err(io::Error::other)?.into_inner()))
     }
 
-    async fn secure(&self, stream: Box<dyn Stream>, url: &Url) -> io::Result<Box<dyn Stream>> {
+    async fn secure(&self, stream: Box<dyn Stream>, url: &Url, name: Option<&str>) -> io::Result<Box<dyn Stream>> {
         if url.scheme() != "https" {
             return Ok(stream);
         }
-        let name = ServerName::try_from(host(url).to_owned()).map_err(io::Error::other)?;
+        let name = ServerName::try_from(name.unwrap_or(host(url)).to_owned()).map_err(io::Error::other)?;
         Ok(Box::new(tokio::time::timeout(CONNECT_TIME, self.tls.connect(name, stream)).await??))
     }
 }

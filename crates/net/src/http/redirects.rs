@@ -1,6 +1,7 @@
 //! Which redirects are followed, and where credentials may go.
 
 use http::Method;
+use url::Url;
 
 use super::{Body, Reply, Request};
 use crate::error::{Error, Result};
@@ -26,10 +27,17 @@ impl Redirects {
         let Some(url) = reply.header("location").filter(|_| follows).and_then(|to| request.url.join(to).ok()) else {
             return Ok(None);
         };
-        if self == Self::KeepingTls && request.url.scheme() == "https" && url.scheme() != "https" {
+        let keeps_tls = request.url.scheme() != "https" || url.scheme() == "https";
+        if self == Self::KeepingTls && !keeps_tls {
             return Err(Error::lasting(format!("redirected to {}, without TLS", crate::shown(&url))));
         }
-        let is_trusted = url.origin() == request.url.origin();
+        let is_trusted = keeps_tls && is_at_or_under(&url, &request.url);
         Ok(Some(if is_trusted { request } else { request.without_secrets() }.sent_to(url)))
     }
+}
+
+/// The port does not count, as in Go.
+fn is_at_or_under(url: &Url, parent: &Url) -> bool {
+    let is_under = |(name, parent)| str::ends_with(name, &format!(".{parent}"));
+    url.host() == parent.host() || url.domain().zip(parent.domain()).is_some_and(is_under)
 }

@@ -4,9 +4,11 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
+use flate2::read::MultiGzDecoder;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use serde::de::DeserializeOwned;
 use url::Url;
 
@@ -41,8 +43,15 @@ impl<B> Reply<B> {
 
 impl Reply<Body> {
     pub(super) fn new(url: Url, response: Response<Incoming>, patience: Duration) -> Self {
-        let (head, incoming) = response.into_parts();
-        let body = Box::new(Arriving { incoming, piece: Bytes::new(), patience });
+        let (mut head, incoming) = response.into_parts();
+        // A bucket that serves stored files compresses without being asked.
+        let is_compressed = !incoming.is_end_stream()
+            && head.headers.get(CONTENT_ENCODING).is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"gzip"));
+        let mut body: Body = Box::new(Arriving { incoming, piece: Bytes::new(), patience });
+        if is_compressed {
+            head.headers.remove(CONTENT_LENGTH);
+            body = Box::new(MultiGzDecoder::new(body));
+        }
         Self { status: head.status, url, headers: head.headers, body, is_repeat: false }
     }
 

@@ -27,6 +27,10 @@ impl Credentials {
         password: Option<&str>,
     ) -> Result<Self, BadArgument> {
         let tidy = |text| key_lines(text).collect::<Vec<_>>().join("\n");
+        let dsa = || ("private_key", "it is a DSA key, which is too weak; make an Ed25519 or RSA key".to_owned());
+        if key.is_some_and(|key| key.contains("BEGIN DSA PRIVATE KEY")) {
+            return Err(dsa());
+        }
         let key = key.map(|key| keys::decode_secret_key(&tidy(key), None)).transpose().map_err(|error| {
             let cause = match error {
                 keys::Error::KeyIsEncrypted => "it has a passphrase; load it into an SSH agent instead",
@@ -34,6 +38,9 @@ impl Credentials {
             };
             ("private_key", cause.to_owned())
         })?;
+        if key.as_ref().is_some_and(|key| key.algorithm().is_dsa()) {
+            return Err(dsa());
+        }
         let certificate = certificate.map(|text| Certificate::from_openssh(&tidy(text))).transpose();
         let certificate = certificate.map_err(|error| ("certificate", error.to_string()))?;
         if certificate.is_some() && key.is_none() {
@@ -68,12 +75,18 @@ impl Credentials {
 
     async fn with_key<H: Handler>(&self, handle: &mut Handle<H>, user: &str) -> Result<bool, russh::Error> {
         let Some(key) = &self.key else { return Ok(false) };
-        let key = PrivateKeyWithHashAlg::new(Arc::clone(key), rsa_hash(handle).await?);
-        let result = match self.certificate.clone() {
-            Some(certificate) => handle.authenticate_openssh_cert(user, key, certificate).await?,
-            None => handle.authenticate_publickey(user, key).await?,
-        };
-        Ok(result.success())
+        let hashes = if key.algorithm().is_rsa() { rsa_hashes(handle).await? } else { vec![None] };
+        for hash in hashes {
+            let key = PrivateKeyWithHashAlg::new(Arc::clone(key), hash);
+            let result = match self.certificate.clone() {
+                Some(certificate) => handle.authenticate_openssh_cert(user, key, certificate).await?,
+                None => handle.authenticate_publickey(user, key).await?,
+            };
+            if result.success() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn with_password<H: Handler>(&self, handle: &mut Handle<H>, user: &str) -> Result<bool, russh::Error> {
@@ -90,8 +103,12 @@ impl Credentials {
     }
 }
 
-async fn rsa_hash<H: Handler>(handle: &Handle<H>) -> Result<Option<HashAlg>, russh::Error> {
-    Ok(handle.best_supported_rsa_hash().await?.flatten())
+/// SHA-256 comes first, as in Terraform: some hosts announce SHA-512 and refuse it.
+async fn rsa_hashes<H: Handler>(handle: &Handle<H>) -> Result<Vec<Option<HashAlg>>, russh::Error> {
+    Ok(match handle.best_supported_rsa_hash().await?.flatten() {
+        best @ Some(HashAlg::Sha512) => vec![Some(HashAlg::Sha256), best],
+        best => vec![best],
+    })
 }
 
 async fn with_agent<H: Handler>(
@@ -111,9 +128,15 @@ async fn with_agent<H: Handler>(
         };
         identities.sort_by_key(|identity| !is_wanted(identity));
     }
-    let rsa_hash = rsa_hash(handle).await?;
-    for identity in identities {
-        let hash = rsa_hash.filter(|_| identity.public_key().algorithm().is_rsa());
+    // A host allows only a few tries, so each key has its first before any has a second.
+    let mut tries = Vec::new();
+    for (round, hash) in rsa_hashes(handle).await?.into_iter().enumerate() {
+        tries.extend(identities.iter().filter_map(|identity| {
+            let is_rsa = identity.public_key().algorithm().is_rsa();
+            (is_rsa || round == 0).then(|| (identity.clone(), hash.filter(|_| is_rsa)))
+        }));
+    }
+    for (identity, hash) in tries {
         let result = match identity {
             AgentIdentity::PublicKey { key, .. } => {
                 handle.authenticate_publickey_with(user, key, hash, &mut agent).await

@@ -1,5 +1,6 @@
 //! SSH sessions: connecting, running a command, and copying files.
 
+mod algorithms;
 mod credentials;
 mod host_keys;
 mod scp;

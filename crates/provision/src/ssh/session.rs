@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable};
+use backon::{ConstantBuilder, ExponentialBuilder, Retryable};
 use net::Stream;
 use russh::client::{self, ChannelOpenHandle, Handle, Msg};
 use russh::keys::PublicKeyOrCertificate;
-use russh::{Channel, ChannelMsg, Disconnect, Pty};
+use russh::{AlgorithmKind, Channel, ChannelMsg, Disconnect, Pty};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::time::timeout;
 
-use super::HostKeys;
+use super::{HostKeys, algorithms};
 use crate::Failure;
 use crate::connection::{Connection, Host};
 use crate::lines::{Lines, TICK};
@@ -27,6 +27,19 @@ pub(crate) struct Session<'a> {
     pub(super) connection: &'a Connection,
     target: Handle<Client>,
     bastion: Option<Handle<Client>>,
+}
+
+/// Why an attempt to connect has failed.
+pub(crate) struct Setback {
+    pub(crate) cause: String,
+    /// Whether waiting cannot help.
+    is_lasting: bool,
+}
+
+impl From<String> for Setback {
+    fn from(cause: String) -> Self {
+        Self { cause, is_lasting: false }
+    }
 }
 
 struct Client {
@@ -67,23 +80,30 @@ impl<'a> Session<'a> {
             announce(connection, output);
             Self::attempt(connection)
         };
-        let attempts = attempt.retry(WAITS).notify(|error, _| cause.clone_from(error));
-        let session = timeout(connection.timeout, attempts).await.ok().and_then(Result::ok).ok_or_else(|| {
-            let (label, limit) = (&connection.target.label, connection.timeout);
+        let attempts = attempt.retry(WAITS).when(|setback| !setback.is_lasting);
+        let attempts = attempts.notify(|setback, _| cause.clone_from(&setback.cause));
+        let (label, limit) = (&connection.target.label, connection.timeout);
+        let outcome = timeout(limit, attempts).await.map_err(|_| {
             Failure::new(format!("No connection to {label} was made within the timeout of {limit:?}: {cause}."))
         })?;
+        let session =
+            outcome.map_err(|setback| Failure::new(format!("Cannot connect to {label}: {}.", setback.cause)))?;
         output("Connected!");
         Ok(session)
     }
 
-    pub(crate) async fn attempt(connection: &'a Connection) -> Result<Self, String> {
+    pub(crate) async fn attempt(connection: &'a Connection) -> Result<Self, Setback> {
         let Connection { target, bastion, .. } = connection;
         let Some(bastion) = bastion else {
             let target = log_in(connection, target, dial(connection, target).await?, connection.agent.clone()).await?;
             return Ok(Self { connection, target, bastion: None });
         };
         let hop = async { log_in(connection, bastion, dial(connection, bastion).await?, None).await };
-        let hop = hop.await.map_err(|cause| format!("at the bastion {}, {cause}", bastion.label))?;
+        let at_bastion = |setback: Setback| Setback {
+            cause: format!("at the bastion {}, {}", bastion.label, setback.cause),
+            ..setback
+        };
+        let hop = hop.await.map_err(at_bastion)?;
         let tunnel = hop.channel_open_direct_tcpip(target.name.as_str(), target.port.into(), "127.0.0.1", 0).await;
         let tunnel = tunnel.map_err(|error| format!("the bastion could not reach the host: {error}"))?;
         let target = log_in(connection, target, tunnel.into_stream(), connection.agent.clone()).await?;
@@ -91,7 +111,10 @@ impl<'a> Session<'a> {
     }
 
     pub(super) async fn channel(&self) -> Result<Channel<Msg>, Failure> {
-        self.target.channel_open_session().await.map_err(broken)
+        // A host that allows one session at a time takes a moment to let go of the last.
+        let waits = ConstantBuilder::new().with_delay(Duration::from_millis(100)).with_max_times(20);
+        let open = (|| self.target.channel_open_session()).retry(waits);
+        open.when(|error| matches!(error, russh::Error::ChannelOpenFailure(_))).await.map_err(broken)
     }
 
     /// Runs a command, and returns its exit status.
@@ -174,18 +197,31 @@ async fn log_in(
     host: &Host,
     stream: impl Stream,
     forwarded_agent: Option<PathBuf>,
-) -> Result<Handle<Client>, String> {
-    let mut config =
-        client::Config { keepalive_interval: Some(KEEPALIVE.0), keepalive_max: KEEPALIVE.1, ..Default::default() };
-    host.keys.iter().for_each(|keys| keys.prefer(&mut config.preferred));
+) -> Result<Handle<Client>, Setback> {
+    let mut preferred = algorithms::offered();
+    match &host.keys {
+        Some(keys) => keys.prefer(&mut preferred),
+        None => preferred.host_key_certificates = preferred.key.clone(),
+    }
+    let offers_everything = !preferred.host_key_certificates.is_empty();
+    let config = client::Config {
+        keepalive_interval: Some(KEEPALIVE.0),
+        keepalive_max: KEEPALIVE.1,
+        preferred,
+        ..Default::default()
+    };
     let client = Client { host: host.name.clone(), keys: host.keys.clone(), forwarded_agent };
     let mut handle = client::connect_stream(Arc::new(config), stream, client).await.map_err(|error| match error {
-        russh::Error::UnknownKey => "the host's key is not the one that was configured".to_owned(),
-        error => format!("the SSH handshake failed: {error}"),
+        russh::Error::UnknownKey => "the host's key is not the one that was configured".to_owned().into(),
+        russh::Error::NoCommonAlgo { kind, ours, theirs } => Setback {
+            cause: algorithms::disagreement(&theirs, &ours),
+            is_lasting: offers_everything || !matches!(kind, AlgorithmKind::Key),
+        },
+        error => format!("the SSH handshake failed: {error}").into(),
     })?;
     match host.credentials.log_in(&mut handle, &host.user, connection).await {
         Ok(true) => Ok(handle),
-        Ok(false) => Err(format!("the login was refused (tried: {})", login_kinds(connection, host))),
-        Err(error) => Err(format!("the login failed: {error}")),
+        Ok(false) => Err(format!("the login was refused (tried: {})", login_kinds(connection, host)).into()),
+        Err(error) => Err(format!("the login failed: {error}").into()),
     }
 }
