@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A crate may use those of its own layer and of the later ones.
 const LAYERS: &[&[&str]] = &[
-    &["cmd", "library", "concourse", "testprovider"],
+    &["cmd", "library", "concourse", "corpus", "testprovider"],
     &["workdir", "tftest", "render", "views"],
     &["engine", "evalctx"],
     &["provider", "provision", "backend", "install"],
@@ -45,6 +45,13 @@ fn no_crate_uses_a_higher_layer() {
 }
 
 #[test]
+fn the_corpus_runner_uses_no_other_crate() {
+    for line in fs::read_to_string(root().join("crates/corpus/Cargo.toml")).unwrap().lines() {
+        assert!(!LAYERS.concat().contains(&line.split(['.', ' ']).next().unwrap()), "{line}");
+    }
+}
+
+#[test]
 fn only_the_engine_itself_names_a_phase() {
     for part in entries(&root().join("engine/src")).filter(|part| !["engine", "lib"].contains(&name(part))) {
         let files: Vec<_> = if part.is_dir() { entries(&part).collect() } else { vec![part.clone()] };
@@ -61,9 +68,10 @@ fn only_the_engine_itself_names_a_phase() {
 fn only_sys_makes_system_calls() {
     let crates = entries(&root()).chain(entries(&root().join("crates")));
     let products = crates.filter(|path| LAYERS.concat().contains(&name(path)) && path.is_dir());
+    let exempt = ["sys", "corpus", "testprovider"];
     let mut pending: Vec<_> =
-        products.filter(|path| !["sys", "testprovider"].contains(&name(path))).map(|path| path.join("src")).collect();
-    assert_eq!(pending.len(), LAYERS.concat().len() - 2);
+        products.filter(|path| !exempt.contains(&name(path))).map(|path| path.join("src")).collect();
+    assert_eq!(pending.len(), LAYERS.concat().len() - exempt.len());
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(entries(&path));

@@ -4,5 +4,3 @@ mod kills;
 mod layers;
 mod lifecycle;
 mod render;
-#[path = "../corpus/txtar.rs"]
-mod txtar;

@@ -62,7 +62,7 @@ fn compare(case: &Path) -> Option<()> {
 impl Folder {
     fn unpack(case: &Path) -> Option<Self> {
         let source = fs::read_to_string(case).unwrap();
-        let (_, files) = crate::txtar::unpack(&source);
+        let (_, files) = corpus::txtar::unpack(&source);
         let mut configuration = files.iter().filter(|(name, _)| is_configuration(name));
         let is_remote =
             |line: &str| line.trim_start().starts_with("source") && !line.contains("\"./") && !line.contains("\"../");

@@ -4,23 +4,30 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::options::Options;
-use crate::sandbox::{Sandbox, read_text};
+use crate::cases::Case;
+use crate::engine::Engine;
+use crate::sandbox::Sandbox;
+use crate::setup::Setup;
 use crate::{Result, mask};
 
 pub(crate) const EXPECTED: &str = "-- expected --\n";
 /// Marks a case that asserts a feature of our own, and so has nothing to record.
-pub(crate) const NO_ORACLE: &str = "# oracle: none";
+const NO_ORACLE: &str = "# oracle: none";
 const END: &str = "end of case\n";
 
-pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
-    let text = read_text(path)?;
-    let (source, expected) = text.split_once(EXPECTED).unwrap_or((&text, ""));
-    let (script, files) = crate::txtar::unpack(source);
-    if script.contains(NO_ORACLE) && text.contains(EXPECTED) {
+pub(crate) fn has_oracle(text: &str) -> bool {
+    !text.lines().any(|line| line.starts_with(NO_ORACLE))
+}
+
+pub(crate) fn run(case: &Case, setup: &Setup, engine: &Engine) -> Result<()> {
+    let (text, options) = (&case.text, &setup.options);
+    let (source, expected) = text.split_once(EXPECTED).unwrap_or((text, ""));
+    let input = engine.input(source);
+    let (script, files) = crate::txtar::unpack(&input);
+    if !has_oracle(text) && text.contains(EXPECTED) {
         return Err("a case without an oracle is judged by its checks alone, so it takes no `-- expected --`".into());
     }
-    let sandbox = Sandbox::new(options, options.keep)?;
+    let sandbox = Sandbox::new(setup, options.keep)?;
     if options.keep {
         println!("kept {}", sandbox.base.display());
     }
@@ -30,25 +37,26 @@ pub(crate) fn run(path: &Path, options: &Options) -> Result<()> {
         fs::write(target, content)?;
     }
     let program = sandbox.base.join("case.sh");
-    let steps = fs::read_to_string(options.testdata.join("support/steps.sh"))?;
-    fs::write(sandbox.base.join("steps.sh"), steps)?;
+    let steps = fs::read_to_string(setup.testdata.join("support/steps.sh"))?;
+    fs::write(sandbox.base.join("steps.sh"), engine.input(&steps))?;
     fs::write(&program, format!("source \"$SCRATCH/steps.sh\"\n{script}\necho {END}"))?;
     let (_, output) = sandbox.execute(&["bash".as_ref(), program.as_ref()], "")?;
-    let output = mask::volatile(&mask::declared(output, &script)?);
+    let output = engine.comparable(&mask::volatile(&mask::declared(output, &script)?));
+    let expected = engine.comparable(expected);
     let actual = output.strip_suffix(END).ok_or_else(|| format!("the script stopped early\n{output}"))?;
     let has_line = |prefix| actual.lines().any(|line| line.starts_with(prefix));
     if has_line("FAILED: ") {
         Err(actual.into())
-    } else if script.contains(NO_ORACLE) {
+    } else if !has_oracle(text) {
         if has_line("ok: ") { Ok(()) } else { Err("the case checked nothing".into()) }
     } else if options.record {
-        Ok(fs::write(path, [source, EXPECTED, actual].concat())?)
+        Ok(fs::write(&case.path, [source, EXPECTED, actual].concat())?)
     } else if expected.is_empty() {
         Err("nothing is recorded".into())
     } else if expected == actual {
         Ok(())
     } else {
-        Err(difference(&sandbox.base, expected, actual)?.into())
+        Err(difference(&sandbox.base, &expected, actual)?.into())
     }
 }
 

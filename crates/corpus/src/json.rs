@@ -29,9 +29,13 @@ pub(crate) enum Json {
 impl Json {
     /// Parses a document, and drops or sorts the parts that are free to differ.
     pub(crate) fn comparable(text: &str) -> serde_json::Result<Self> {
-        let mut document = Self::convert(serde_json::from_str(text)?)?;
+        let mut document = Self::parse(text)?;
         document.retain(|key| !UNCOMPARED_AT_TOP.contains(&key));
         Ok(document)
+    }
+
+    pub(crate) fn parse(text: &str) -> serde_json::Result<Self> {
+        Self::convert(serde_json::from_str(text)?)
     }
 
     fn convert(raw: &RawValue) -> serde_json::Result<Self> {
@@ -78,6 +82,19 @@ impl Json {
 
     pub(crate) fn masked(&self) -> String {
         mask::volatile(&self.to_string())
+    }
+
+    /// The parts that hold no others, each with its path.
+    pub(crate) fn leaves(&self, path: &str) -> Vec<(String, &Json)> {
+        let parts: Vec<(String, &Json)> = match self {
+            Self::Scalar(_) => Vec::new(),
+            Self::Array(items) => items.iter().enumerate().map(|(at, item)| (format!("{path}.{at}"), item)).collect(),
+            Self::Object(members) => members.iter().map(|(key, item)| (format!("{path}.{key}"), item)).collect(),
+        };
+        if parts.is_empty() {
+            return vec![(path.into(), self)];
+        }
+        parts.into_iter().flat_map(|(path, part)| part.leaves(&path)).collect()
     }
 
     /// One line for each small part, so that a difference is easy to find.

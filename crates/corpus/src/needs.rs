@@ -1,13 +1,12 @@
 //! What a scenario needs beyond the engine, told from its text so that no case can forget to declare it.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::options::Options;
+use crate::setup::{Setup, on_path};
 
 const PROVIDERS: &str = "archive|aws|cloudinit|external|http|local|null|random|time|tls";
 const PROGRAMS: &str = "curl|git|gzip|openssl|python3|timeout";
@@ -26,15 +25,16 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b(?<program>{PROGRAMS}) "),
         // These two are ordinary words as well, so they count only before an option.
         r"\b(?<word>ps|script) -".into(),
-        r"(?m:^# needs: (?<declared>[\w.-]+)$)".into(),
     ];
     Regex::new(&format!("(?-u){}", kinds.join("|"))).unwrap()
 });
 
-pub(crate) fn missing(source: &str, options: &Options) -> Vec<String> {
+pub(crate) fn missing(source: &str, setup: &Setup) -> Vec<String> {
     let source = source.split(crate::scenario::EXPECTED).next().unwrap_or_default();
-    let in_peers = |path: &str| options.peers.join(path).exists();
-    let mut needs = BTreeSet::from([("bash".to_owned(), on_path("bash"))]);
+    let in_peers = |path: &str| setup.peers.join(path).exists();
+    let program = |name: &str| (name.to_owned(), on_path(name).is_some());
+    let declared = source.lines().filter_map(|line| line.strip_prefix("# needs: ")).flat_map(str::split_whitespace);
+    let mut needs: BTreeSet<_> = declared.chain(["bash"]).map(program).collect();
     for found in MENTION.captures_iter(source) {
         let group = |name| found.name(name).map(|group| group.as_str());
         needs.insert(if let Some(name) = group("provider").or(group("named")) {
@@ -49,18 +49,13 @@ pub(crate) fn missing(source: &str, options: &Options) -> Vec<String> {
             let check = Command::new("unshare").args(["-rm", "true"]).output();
             ("the right to make a mount namespace".into(), check.is_ok_and(|check| check.status.success()))
         } else if group("sshd").is_some() {
-            let check = Command::new(options.scripts.join("sshd")).arg("--check").output();
+            let check = Command::new(setup.beside("scripts/sshd")).arg("--check").output();
             ("openssh-server and libnss-wrapper".into(), check.is_ok_and(|check| check.status.success()))
         } else if group("testprovider").is_some() {
-            ("testprovider (build with --workspace)".into(), options.testprovider.exists())
+            ("the test provider".into(), setup.testprovider.exists())
         } else {
-            let program = group("program").or(group("word")).or(group("declared")).unwrap_or("python3");
-            (program.into(), on_path(program))
+            program(group("program").or(group("word")).unwrap_or("python3"))
         });
     }
     needs.into_iter().filter(|(_, present)| !present).map(|(name, _)| name).collect()
-}
-
-fn on_path(program: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
 }

@@ -1,6 +1,7 @@
 //! Reduces an engine's output to the parts that users and their tools depend on.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io::{self, Write};
 
 use crate::Result;
@@ -12,11 +13,11 @@ const PLAN_KEYS: [&str; 7] =
 const OUTPUTS_HEADING: &str = "Changes to Outputs:";
 
 /// Takes a view's name, the file with standard output and, to list diagnostics too, the one with standard error.
-pub(crate) fn print(arguments: &[String]) -> Result<()> {
+pub(crate) fn print(arguments: &[OsString]) -> Result<()> {
     let [view, files @ ..] = arguments else { return Err("no view is named".into()) };
     let streams = files.iter().map(|name| read_text(name.as_ref())).collect::<Result<Vec<_>>>()?;
     let output = streams.first().ok_or("no file is named")?;
-    let lines = match view.as_str() {
+    let lines = match &*view.to_string_lossy() {
         "brief" => Ok(Vec::new()),
         "text" => Ok(text(&plain(output))),
         "changes" => Ok(changes(&plain(output))),
@@ -27,7 +28,7 @@ pub(crate) fn print(arguments: &[String]) -> Result<()> {
             plan.lines("", 0)
         }),
         "events" => events(output),
-        _ => return Err(format!("there is no view named {view}").into()),
+        other => return Err(format!("there is no view named {other}").into()),
     };
     let mut lines = lines.unwrap_or_else(|_| vec!["(not JSON)".into()]);
     if streams.len() > 1 {
@@ -38,14 +39,7 @@ pub(crate) fn print(arguments: &[String]) -> Result<()> {
 
 /// Without colours, or the frames around diagnostics.
 fn plain(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let mut colorless = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
-            Some(rest) => colorless.push_str(rest),
-            None => colorless.extend(["\x1b[", piece]),
-        }
-    }
+    let colorless = console::strip_ansi_codes(text);
     let lines = colorless.split_inclusive('\n').map(|line| match line.strip_prefix(['│', '╷', '╵']) {
         Some(rest) => rest.strip_prefix(' ').unwrap_or(rest),
         None => line,

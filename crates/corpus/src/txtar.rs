@@ -1,7 +1,7 @@
 //! The format of a scenario.
 
 /// The script, and each file that follows a line `-- NAME --`.
-pub(crate) fn unpack(source: &str) -> (String, Vec<(&str, String)>) {
+pub fn unpack(source: &str) -> (String, Vec<(&str, String)>) {
     let mut script = String::new();
     let mut files: Vec<(&str, String)> = Vec::new();
     for line in source.split_inclusive('\n') {

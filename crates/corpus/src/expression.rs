@@ -5,10 +5,12 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::Result;
+use crate::cases::Case;
 use crate::json::quote;
-use crate::options::Options;
+use crate::report::Report;
 use crate::sandbox::Sandbox;
-use crate::{Result, Tally};
+use crate::setup::Setup;
 
 #[derive(Debug, Deserialize, PartialEq)]
 struct Row {
@@ -19,6 +21,11 @@ struct Row {
 }
 
 impl Row {
+    /// On one line, so that it can stand in a list of expected failures.
+    fn name(&self, table: &Case) -> String {
+        format!("{}: {}", table.name, quote(&self.expr))
+    }
+
     fn line(&self) -> String {
         let members = [("expr", Some(&self.expr)), ("value", self.value.as_ref()), ("error", self.error.as_ref())];
         let members = members.iter().filter_map(|(name, text)| Some(format!("\"{name}\": {}", quote((*text)?))));
@@ -26,28 +33,36 @@ impl Row {
     }
 }
 
-pub(crate) fn run_table(name: &str, path: &Path, options: &Options, tally: &mut Tally) -> Result<()> {
-    let sandbox = Sandbox::new(options, false)?;
-    copy_folder(&options.testdata.join("support/console"), &sandbox.work)?;
+fn rows(table: &Case) -> Result<Vec<Row>> {
+    let rows = serde_json::Deserializer::from_str(&table.text).into_iter();
+    rows.map(|row| row.map_err(|error| format!("{}: {error}", table.path.display()).into())).collect()
+}
+
+pub(crate) fn names(table: &Case) -> Result<Vec<String>> {
+    Ok(rows(table)?.iter().map(|row| row.name(table)).collect())
+}
+
+pub(crate) fn run_table(table: &Case, setup: &Setup, report: &Report<'_>) -> Result<()> {
+    let sandbox = Sandbox::new(setup, false)?;
+    copy_folder(&setup.testdata.join("support/console"), &sandbox.work)?;
     let mut recorded = String::new();
-    for line in fs::read_to_string(path)?.lines().filter(|line| !line.is_empty()) {
-        let expected: Row = serde_json::from_str(line)?;
-        let actual = evaluate(&expected.expr, &sandbox, options);
+    for expected in rows(table)? {
+        let actual = evaluate(&expected.expr, &sandbox);
         recorded += &actual.as_ref().unwrap_or(&expected).line();
-        let result = actual.and_then(|actual| match options.record || actual == expected {
+        let result = actual.and_then(|actual| match setup.options.record || actual == expected {
             true => Ok(()),
             false => Err(format!("expected {}actual   {}", expected.line(), actual.line()).into()),
         });
-        tally.count(&format!("{name}: {}", expected.expr), result);
+        report.ran(&expected.name(table), result);
     }
-    if options.record {
-        fs::write(path, recorded)?;
+    if setup.options.record {
+        fs::write(&table.path, recorded)?;
     }
     Ok(())
 }
 
-fn evaluate(expr: &str, sandbox: &Sandbox<'_>, options: &Options) -> Result<Row> {
-    let console = [options.engine.as_os_str(), "console".as_ref(), "-no-color".as_ref()];
+fn evaluate(expr: &str, sandbox: &Sandbox<'_>) -> Result<Row> {
+    let console = ["terraform".as_ref(), "console".as_ref(), "-no-color".as_ref()];
     let (status, output) = sandbox.execute(&console, &format!("{expr}\n"))?;
     let (value, error) = match (status.code(), output.lines().find_map(|line| line.strip_prefix("Error: "))) {
         (Some(0), _) => (Some(output.trim_matches('\n').to_owned()), None),

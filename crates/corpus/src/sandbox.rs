@@ -1,36 +1,37 @@
 //! A fresh folder, environment and session for each case.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
+use std::time::Duration;
 use std::{env, io, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 use crate::Result;
-use crate::options::Options;
+use crate::setup::Setup;
 
 pub(crate) struct Sandbox<'a> {
-    options: &'a Options,
+    setup: &'a Setup,
     pub base: PathBuf,
     pub work: PathBuf,
     _folder: TempDir,
 }
 
 impl<'a> Sandbox<'a> {
-    pub(crate) fn new(options: &'a Options, keep: bool) -> Result<Self> {
+    pub(crate) fn new(setup: &'a Setup, keep: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("case").disable_cleanup(keep).tempdir()?;
         let base = fs::canonicalize(folder.path())?;
         for name in ["bin", "home", "tmp", "work"] {
             fs::create_dir(base.join(name))?;
         }
-        symlink(&options.engine, base.join("bin/terraform"))?;
-        Ok(Self { options, work: base.join("work"), base, _folder: folder })
+        symlink(&setup.engine, base.join("bin/terraform"))?;
+        Ok(Self { setup, work: base.join("work"), base, _folder: folder })
     }
 
     /// Returns the exit status and both streams as one text. It leaves no process behind.
@@ -44,15 +45,16 @@ impl<'a> Sandbox<'a> {
         let group = Pid::from_child(&child);
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(child.wait()));
-        let status = receiver.recv_timeout(self.options.timeout);
+        let timeout = Duration::from_secs(self.setup.options.timeout);
+        let status = receiver.recv_timeout(timeout);
         // The group is usually empty by now.
         let _ = kill_process_group(group, Signal::KILL);
         let text = read_text(&output_path)?.replace(&*self.base.to_string_lossy(), "<scratch>");
-        Ok((status.map_err(|_| format!("no end within {:?}\n{text}", self.options.timeout))??, text))
+        Ok((status.map_err(|_| format!("no end within {timeout:?}\n{text}"))??, text))
     }
 
     fn command(&self) -> Result<Command> {
-        let Options { peers, scripts, testprovider, .. } = self.options;
+        let Setup { peers, testdata, testprovider, .. } = self.setup;
         let mut mirror = peers.join("mirror.tfrc");
         if !mirror.exists() {
             // An empty mirror keeps a case that names a provider away from the network.
@@ -69,9 +71,9 @@ impl<'a> Sandbox<'a> {
         let mut command = Command::new(&runner);
         command.arg("--session").current_dir(&self.work).env_clear().env("PATH", path);
         command.envs([("HOME", self.base.join("home")), ("TMPDIR", self.base.join("tmp"))]);
-        command.envs([("SCRATCH", &self.base), ("RUNNER", &runner), ("SCRIPTS", scripts), ("PEERS", peers)]);
+        command.envs([("SCRATCH", &self.base), ("RUNNER", &runner), ("PEERS", peers)]);
         command.envs([("TESTPROVIDER", testprovider), ("TF_CLI_CONFIG_FILE", &mirror)]);
-        command.env("SUPPORT", scripts.with_file_name("testdata").join("support"));
+        command.envs([("SCRIPTS", self.setup.beside("scripts")), ("SUPPORT", testdata.join("support"))]);
         command.envs([("LANG", "C.UTF-8"), ("TZ", "UTC"), ("NO_PROXY", "127.0.0.1,localhost")]);
         command.envs([("CHECKPOINT_DISABLE", "1"), ("AWS_EC2_METADATA_DISABLED", "true")]);
         Ok(command)
@@ -80,7 +82,7 @@ impl<'a> Sandbox<'a> {
 
 /// Replaces this process with the program, in a session of its own: a case may signal its whole process group, and
 /// must not find the terminal of whoever runs the tests.
-pub(crate) fn become_session(program: &[String]) -> io::Error {
+pub(crate) fn become_session(program: &[OsString]) -> io::Error {
     match (rustix::process::setsid(), program.split_first()) {
         (Ok(_), Some((name, arguments))) => Command::new(name).args(arguments).exec(),
         (Ok(_), None) => io::ErrorKind::InvalidInput.into(),
