@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use config::Manifest;
+use config::{FileName, Manifest};
 use diag::{Diagnostic, Diagnostics};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -66,9 +66,11 @@ impl Input {
 
     fn by_name(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_str()?;
+        if FileName::parse(name).is_some() {
+            return Some(Self::Configuration);
+        }
         let endings = [
-            (Self::Configuration, &[".tf", ".tf.json"][..]),
-            (Self::Tests, &[".tftest.hcl", ".tftest.json", ".tfmock.hcl", ".tfmock.json"]),
+            (Self::Tests, &[".tftest.hcl", ".tftest.json", ".tfmock.hcl", ".tfmock.json"][..]),
             (Self::Settings, &[".tfvars", ".tfvars.json", ".tfbackend", ".tfrc", ".tfrc.json", ".terraformrc"]),
             (Self::State, &[".tfstate", ".tfstate.backup"]),
             (Self::Journal, &[".tfstate.journal"]),
@@ -130,7 +132,20 @@ pub(crate) fn check(cx: &Context, command: &Command, args: &Args) -> Result<(), 
             .or_else(|| held().map(|input| input.description().into()));
         problem.map_or(Ok(()), |problem| Err(refusal(option, path, &problem)))?;
     }
-    Ok(())
+    let mut written = outputs.iter().map(|(option, _)| *option).chain(["generate-config-out"]);
+    written.try_for_each(|option| args.text(option).map_or(Ok(()), |path| check_twin(option, path)))
+}
+
+/// A new `main.tuff` takes `main.tf` out of the module as surely as writing over it, and the other way round it is
+/// the new file that is lost.
+fn check_twin(option: &str, path: &str) -> Result<(), Diagnostic> {
+    let Some(name) = FileName::parse(path) else { return Ok(()) };
+    let hides = name.hides().map(|twin| format!("would be read in place of {}", twin.display()));
+    let is_hidden = || name.hidden_by().map(|twin| format!("would not be read, since {} hides it", twin.display()));
+    hides.or_else(is_hidden).map_or(Ok(()), |problem| {
+        Err(Diagnostic::error("Refusing to hide a configuration file")
+            .detail(format!("{path} {problem}. Give -{option} another name.")))
+    })
 }
 
 /// Checks an output option again just before the write, against the files that functions have read since.

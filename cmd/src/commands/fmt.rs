@@ -5,13 +5,15 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process;
 
+use config::FileName;
 use diag::{Diagnostic, Diagnostics};
 
 use crate::command::{Command, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{Args, Flag};
 
-const SUFFIXES: [&str; 5] = [".tf", ".tfvars", ".tftest.hcl", ".tfmock.hcl", ".tfquery.hcl"];
+/// Besides those of configuration files.
+const SUFFIXES: [&str; 4] = [".tfvars", ".tftest.hcl", ".tfmock.hcl", ".tfquery.hcl"];
 const FAILED: u8 = 2;
 const UNTIDY: u8 = 3;
 
@@ -20,7 +22,8 @@ pub(super) static COMMAND: Command = Command {
     synopsis: "Lay out configuration files in the standard style",
     operands: "[FILE | DIR | -]...",
     description: "Rewrites the given files, or those in the given directories, or those in the current one. It takes \
-                  .tf, .tfvars, .tftest.hcl, .tfmock.hcl and .tfquery.hcl files, and leaves JSON alone.\n\n\
+                  .tf, .tuff, .tfvars, .tftest.hcl, .tfmock.hcl and .tfquery.hcl files, and leaves JSON alone. In a \
+                  directory it passes over a NAME.tf that NAME.tuff hides.\n\n\
                   With \"-\", it formats standard input to standard output.",
     flags: &[&[
         Flag::off_switch("list", "Do not name the files that need changes."),
@@ -114,7 +117,9 @@ impl Formatter {
             match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 _ if name.starts_with('.') => {}
                 true if self.recursive => self.directory(&path),
-                false if is_formattable(&name) => self.file(&path),
+                false if is_formattable(&name) && FileName::parse(&path).and_then(FileName::hidden_by).is_none() => {
+                    self.file(&path)
+                }
                 _ => {}
             }
         }
@@ -153,7 +158,7 @@ impl Formatter {
 }
 
 fn is_formattable(name: &str) -> bool {
-    SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+    FileName::parse(name).is_some_and(|name| !name.is_json) || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 
 fn failure(action: &str, path: &str, error: &io::Error) -> Diagnostic {

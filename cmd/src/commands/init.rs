@@ -144,7 +144,7 @@ fn check_empty() -> Result<(), Diagnostic> {
             .detail(format!("The working directory cannot be read: {error}."))
     })?;
     let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let is_configuration = |name: &String| name.ends_with(".tf") || name.ends_with(".tf.json");
+    let is_configuration = |name: &String| config::FileName::parse(name).is_some();
     match names.filter(|name| name != ".terraform").max_by_key(is_configuration) {
         None => Ok(()),
         Some(name) if is_configuration(&name) => Err(Diagnostic::error(

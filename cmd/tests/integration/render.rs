@@ -110,7 +110,7 @@ impl Folder {
 }
 
 fn is_configuration(name: &str) -> bool {
-    name.ends_with(".tf") || name.ends_with(".tf.json")
+    config::FileName::parse(name).is_some()
 }
 
 fn without_comments(text: &str) -> String {

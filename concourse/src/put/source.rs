@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use config::FileName;
+
 use crate::files;
 use crate::{Request, Result, invalid};
 
@@ -50,6 +52,7 @@ impl Source {
     }
 
     fn generate(&mut self, name: &str, text: &str) -> Result<()> {
+        self.check_read(&self.root.join(name))?;
         self.added.push(self.root.join(name));
         files::write(&self.root.join(name), text, sys::disk::PUBLIC)
     }
@@ -67,10 +70,23 @@ impl Source {
             )));
         }
         let link = folder.join(name);
+        self.check_read(&link)?;
         sys::disk::link(file, &link)
             .map_err(|cause| invalid(format!("The override cannot be placed at {}: {cause}.", link.display())))?;
         self.added.push(link);
         Ok(())
+    }
+
+    /// A file that one of the module's own hides would be passed over in silence.
+    fn check_read(&self, path: &Path) -> Result<()> {
+        let twin = path.to_str().and_then(FileName::parse).and_then(FileName::hidden_by);
+        twin.filter(|twin| !self.added.contains(twin)).map_or(Ok(()), |twin| {
+            Err(invalid(format!(
+                "{} would not be read, since {} hides it. Rename one.",
+                path.display(),
+                twin.display()
+            )))
+        })
     }
 
     /// Has init choose the very providers that a plan was made with.

@@ -13,7 +13,7 @@ mod version;
 
 pub use functions::clean_path;
 pub use load::{
-    Constants, Files, Loader, Manifest, ManifestEntry, ModuleLocation, ModuleRequest, Resolver, Snapshot,
+    Constants, FileName, Files, Loader, Manifest, ManifestEntry, ModuleLocation, ModuleRequest, Resolver, Snapshot,
     automatic_variable_files,
 };
 pub use model::*;

@@ -90,12 +90,6 @@ impl Blocks {
     }
 }
 
-fn is_override_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.strip_suffix(".tf.json").or(name.strip_suffix(".tf")).unwrap_or(name);
-    stem == "override" || stem.ends_with("_override")
-}
-
 fn nothing_to_override(summary: &str, span: &Span) -> Diagnostic {
     let detail = "An override file can only change what an ordinary file of the module declares, and none declares \
                   this. Correct the name, or move it to an ordinary file.";
@@ -107,7 +101,8 @@ pub(crate) fn module(files: Vec<(String, Arc<[u8]>)>, diags: &mut Diagnostics) -
     let mut blocks = Blocks { primary: Vec::new(), overrides: Vec::new() };
     for (path, bytes) in &files {
         let found = Body::from(syntax::parse_file(path, bytes, diags)).content(&FILE, diags).blocks;
-        if is_override_file(path) { blocks.overrides.push(found) } else { blocks.primary.extend(found) }
+        let is_override = crate::FileName::parse(path).is_some_and(crate::FileName::is_override);
+        if is_override { blocks.overrides.push(found) } else { blocks.primary.extend(found) }
     }
     let mut module = Module { files, ..Module::default() };
     settings::decode(&blocks, &mut module, diags);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use diag::Diagnostic;
 
-use super::Manifest;
+use super::{FileName, Manifest, file_name};
 use crate::clean_path;
 
 /// A configuration as a saved plan carries it.
@@ -27,9 +27,18 @@ pub enum Files {
 }
 
 impl Files {
+    /// The paths of the files that make up the module in a directory, in the order in which they are read.
+    pub(super) fn module(&self, directory: &str) -> io::Result<Vec<String>> {
+        Ok(file_name::in_reading_order(&self.list_where(directory, |name| FileName::parse(name).is_some())?))
+    }
+
     /// The paths of a directory's files that end in one of the suffixes, in order. Hidden files are left out.
     pub fn list(&self, directory: &str, suffixes: &[&str]) -> io::Result<Vec<String>> {
-        let wanted = |name: &str| !name.starts_with('.') && suffixes.iter().any(|suffix| name.ends_with(suffix));
+        self.list_where(directory, |name| suffixes.iter().any(|suffix| name.ends_with(suffix)))
+    }
+
+    fn list_where(&self, directory: &str, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<String>> {
+        let wanted = |name: &str| !name.starts_with('.') && wanted(name);
         let prefix = match clean_path(directory).as_str() {
             "." => String::new(),
             directory => format!("{}/", directory.trim_end_matches('/')),

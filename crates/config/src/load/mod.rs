@@ -1,6 +1,7 @@
 //! Directories to a tree of modules.
 
 mod constants;
+mod file_name;
 mod files;
 mod manifest;
 mod providers;
@@ -14,6 +15,7 @@ use cty::Value;
 use diag::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
+pub use file_name::FileName;
 pub use files::{Files, Snapshot, automatic_variable_files};
 pub use manifest::{Manifest, ManifestEntry};
 
@@ -125,7 +127,7 @@ impl Loader {
             return Ok(parsed.clone());
         }
         let mark = diags.len();
-        let paths = self.files.list(directory, &[".tf", ".tf.json"])?;
+        let paths = self.files.module(directory)?;
         let files =
             paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
         let module = Arc::new(decode::module(files.collect(), diags));
