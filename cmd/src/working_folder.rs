@@ -23,6 +23,7 @@ impl Context {
             original_directory: Some(self.original_dir.clone()),
             home: sys::env::path("HOME"),
             temp_directory: self.original_dir.join(temp_directory.unwrap_or_else(|| "/tmp".into())),
+            keeps_temp: args.switch("keep-temp"),
             variables: variables(args),
             finds_local_modules: false,
             reattach: sys::env::text("TF_REATTACH_PROVIDERS"),

@@ -23,6 +23,8 @@ pub struct Host {
     pub home: Option<PathBuf>,
     /// Where `path.temp` and temporary files go.
     pub temp_directory: PathBuf,
+    /// Whether each `path.temp` outlasts a walk that fails.
+    pub keeps_temp: bool,
     pub workspace: String,
     /// What the paths of `path.plan` are particular to, if not the workspace. Each state of a test has its own.
     pub plan_scope: Option<String>,
@@ -44,6 +46,7 @@ impl Host {
             working_directory,
             home: None,
             temp_directory,
+            keeps_temp: false,
             workspace: "default".to_owned(),
             plan_scope: None,
             lock_timeout: Duration::ZERO,

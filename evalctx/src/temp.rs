@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use addrs::ModuleInstance;
 use diag::{Diagnostic, Diagnostics};
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sys::scratch::{Reclaimed, Remains, Root};
 
 pub struct TempRoot {
@@ -19,6 +19,8 @@ pub struct TempRoot {
     modules: Mutex<FxHashMap<ModuleInstance, String>>,
     /// The same, the other way round.
     owners: Mutex<FxHashMap<PathBuf, ModuleInstance>>,
+    /// The paths of the temporary files.
+    files: Mutex<FxHashSet<String>>,
     earlier: Mutex<FxHashMap<PathBuf, Reclaimed>>,
 }
 
@@ -30,6 +32,7 @@ impl TempRoot {
             root: Mutex::new(None),
             modules: Mutex::default(),
             owners: Mutex::default(),
+            files: Mutex::default(),
             earlier: Mutex::default(),
         }
     }
@@ -51,8 +54,20 @@ impl TempRoot {
         path.ancestors().find_map(|directory| owners.get(directory)).cloned()
     }
 
+    /// The path for a temporary file, in a directory of its own.
+    pub fn place_for_file(&self, name: &str) -> Result<String, Diagnostic> {
+        let path = format!("{}/{name}", self.allocate()?);
+        self.files.lock().insert(path.clone());
+        Ok(path)
+    }
+
+    /// Whether this is the path of a temporary file.
+    pub fn holds_file(&self, path: &str) -> bool {
+        self.files.lock().contains(path)
+    }
+
     /// Makes a new, empty, private directory, and returns its absolute path.
-    pub fn allocate(&self) -> Result<String, Diagnostic> {
+    fn allocate(&self) -> Result<String, Diagnostic> {
         self.try_allocate().map_err(|error| {
             Diagnostic::error("Failed to create temporary directory").detail(format!(
                 "No private directory can be made in {}: {error}. Set TF_TEMP_DIR to a folder that you can write to.",
@@ -92,6 +107,34 @@ impl TempRoot {
 
     pub fn is_in_use(&self) -> bool {
         self.root.lock().is_some() || !self.earlier.lock().is_empty()
+    }
+
+    /// Moves each `path.temp` to where nothing removes it, and says where. Temporary files stay behind, to be removed.
+    pub fn keep(&self) -> Option<Diagnostic> {
+        let mut directories: Vec<_> = self.owners.lock().drain().filter(|(path, _)| path.exists()).collect();
+        directories.sort();
+        if directories.is_empty() {
+            return None;
+        }
+        let folder = match sys::scratch::create_lasting(&self.parent) {
+            Ok(folder) => folder,
+            Err(error) => {
+                let detail = format!("No directory can be made in {}: {error}.", self.parent.display());
+                return Some(Diagnostic::warning("Failed to keep temporary directories").detail(detail));
+            }
+        };
+        let lines = directories.into_iter().map(|(path, module)| {
+            let owner = if module.is_root() { "the root module".into() } else { module.to_string() };
+            let kept = folder.join(path.file_name().unwrap_or_default());
+            match std::fs::rename(&path, &kept) {
+                Ok(()) => format!("\n  {owner}: {}", kept.display()),
+                Err(error) => format!("\n  {owner}: not kept: {error}"),
+            }
+        });
+        Some(Diagnostic::warning("Temporary directories were kept").detail(format!(
+            "The run failed, so each path.temp has been moved:{}\n\nThey may hold secrets, and no later run removes them.",
+            lines.collect::<String>(),
+        )))
     }
 
     /// Removes all the directories. Whatever stays is a warning.

@@ -11,7 +11,10 @@ use crate::flags::{self, Args, Flag};
 use crate::operation::{Run, plan_file, request};
 use crate::streams;
 
-const AUTO_APPROVE: &[Flag] = &[Flag::switch("auto-approve", "Do not ask for approval.")];
+const APPLYING: &[Flag] = &[
+    Flag::switch("auto-approve", "Do not ask for approval."),
+    Flag::switch("keep-temp", "If the run fails, keep each path.temp directory and say where it is."),
+];
 
 pub(super) static APPLY: Command = Command {
     name: "apply",
@@ -22,7 +25,7 @@ pub(super) static APPLY: Command = Command {
                   Given a saved PLAN, it carries that out without asking. PLAN may be a file, a pipe, or \"-\" for \
                   standard input; it is held in memory and never copied to disk.",
     flags: &[
-        AUTO_APPROVE,
+        APPLYING,
         request::MODES,
         request::COMMON,
         flags::INPUT,
@@ -44,7 +47,7 @@ pub(super) static DESTROY: Command = Command {
     description: "Plans to destroy every object that the workspace manages, asks for approval, and does so. It is the \
                   same as \"apply -destroy\".",
     flags: &[
-        AUTO_APPROVE,
+        APPLYING,
         request::UNLISTED_MODES,
         request::COMMON,
         flags::INPUT,

@@ -30,7 +30,10 @@ pub type PathMarks = (Path, Marks);
 impl Marks {
     pub const NONE: Marks = Marks::from_bits(0);
     pub const SENSITIVE: Marks = Marks::from_bits(1);
-    pub const EPHEMERAL: Marks = Marks::from_bits(2);
+    pub const EPHEMERAL: Marks = Marks::from_bits(2 | 64);
+    /// The half of `EPHEMERAL` that a temporary file's path bears: it cannot be stored, yet is no secret. Joined with any
+    /// other ephemeral value it becomes the whole mark.
+    pub const FILE_PATH: Marks = Marks::from_bits(2);
     /// Derived from `path.temp`. Never a reason to hide or refuse a value.
     pub const TEMP: Marks = Marks::from_bits(4);
     /// Stands for every deprecation in tests and removals. To apply one, use [`Marks::deprecated`].
@@ -40,7 +43,9 @@ impl Marks {
     /// The marks that say why a value is unknown.
     pub const CAUSES: Marks = Marks::from_bits(4 | 16);
     /// Sensitive and ephemeral: the marks of values that must not be shown.
-    pub const SECRET: Marks = Marks::from_bits(1 | 2);
+    pub const SECRET: Marks = Marks::from_bits(1 | 2 | 64);
+    /// `SECRET` for a reason other than a temporary file's path.
+    pub const CONFIDENTIAL: Marks = Marks::from_bits(1 | 64);
     const ALL: Marks = Marks::from_bits(u8::MAX);
 
     const fn from_bits(bits: u8) -> Marks {

@@ -11,7 +11,7 @@ mod source;
 mod suggest;
 
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, Topic, ValueNote};
-pub use printable::{printable, printable_line};
+pub use printable::{printable, printable_line, without_escapes};
 pub use shell::shell_word;
 pub use source::{Position, SourceFile, Span};
 pub use suggest::{did_you_mean, suggest};

@@ -38,3 +38,14 @@ fn spell_out(text: &str, stays: impl Fn(&str) -> bool) -> Cow<'_, str> {
     }
     if copied == 0 { text.into() } else { (spelt + &text[copied..]).into() }
 }
+
+/// Commands colour their output and move the cursor. Spelt out, those sequences would bury the text.
+pub fn without_escapes(line: &str) -> String {
+    let mut parts = line.split("\x1b[");
+    let first = parts.next();
+    let rest = parts.map(|part| {
+        let end = part.trim_start_matches(|c| matches!(c, ' '..='?'));
+        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
+    });
+    first.into_iter().chain(rest).collect()
+}

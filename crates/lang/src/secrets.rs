@@ -22,9 +22,9 @@ enum Purpose {
 
 /// Keeps what is sensitive or ephemeral in the value out of every later diagnostic and log line.
 pub fn remember_secrets(value: &Value) {
-    if value.marks().has(&Marks::SECRET) {
+    if value.marks().has(&Marks::CONFIDENTIAL) {
         remember_all(value);
-    } else if value.contains_mark(&Marks::SECRET) && !was_read(value, Purpose::Search) {
+    } else if value.contains_mark(&Marks::CONFIDENTIAL) && !was_read(value, Purpose::Search) {
         value.values().iter().for_each(remember_secrets);
     }
 }

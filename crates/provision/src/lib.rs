@@ -27,7 +27,7 @@ pub enum Provisioner {
 }
 
 /// One run of a provisioner. Leave the marks on the values: they keep secrets out of errors. Hiding the output of a
-/// configuration that has secrets is the caller's job.
+/// configuration that has secrets is the caller's job, unless they are all in temporary files.
 pub struct Run<'a> {
     pub config: &'a Value,
     /// The resource's `connection` block with the provisioner's own laid over it.
@@ -121,7 +121,7 @@ impl Provisioner {
         result.map_err(|Failure { cause, particulars }| {
             let detail = match particulars {
                 particulars if particulars.is_empty() => cause,
-                _ if run.config.contains_mark(&Marks::SECRET) => {
+                _ if run.config.contains_mark(&Marks::CONFIDENTIAL) => {
                     format!("{cause} No more is shown, since the configuration holds a sensitive or ephemeral value.")
                 }
                 particulars => format!("{cause} {particulars}"),

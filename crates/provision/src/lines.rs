@@ -3,6 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use cty::{Marks, Value};
+use diag::secrets::Sieve;
+
 const MAX_LINE_BYTES: usize = 64 << 10;
 const TAIL_BYTES: usize = 8 << 10;
 /// How long the start of a line waits for its end before it is shown.
@@ -12,6 +15,8 @@ pub(crate) const TICK: Duration = Duration::from_millis(100);
 
 pub(crate) struct Lines<'a> {
     emit: &'a mut dyn FnMut(&str),
+    /// For a command that was given a temporary file, and may print what is in it.
+    sieve: Option<Sieve>,
     line: Vec<u8>,
     /// How much of `line` has been emitted.
     shown: usize,
@@ -23,7 +28,14 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub(crate) fn new(emit: &'a mut dyn FnMut(&str)) -> Self {
-        Self { emit, line: Vec::new(), shown: 0, held_since: None, after_return: false, tail: VecDeque::new() }
+        let tail = VecDeque::new();
+        Self { emit, sieve: None, line: Vec::new(), shown: 0, held_since: None, after_return: false, tail }
+    }
+
+    /// For the output of the command that this configuration describes.
+    pub(crate) fn of(config: &Value, emit: &'a mut dyn FnMut(&str)) -> Self {
+        let is_given_a_file = config.contains_mark(&Marks::FILE_PATH) && !config.contains_mark(&Marks::CONFIDENTIAL);
+        Self { sieve: is_given_a_file.then(Sieve::default), ..Self::new(emit) }
     }
 
     /// A carriage return ends a line too, so that progress meters show as they go.
@@ -56,19 +68,41 @@ impl<'a> Lines<'a> {
         let half_character = rest.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
         let whole = &rest[..rest.len() - half_character];
         if !whole.trim_ascii().is_empty() {
-            (self.emit)(String::from_utf8_lossy(whole).trim_end());
+            let text = String::from_utf8_lossy(whole).into_owned();
             self.shown += whole.len();
+            self.show(&text);
         }
         self.held_since = None;
     }
 
     fn end_line(&mut self) {
-        let rest = String::from_utf8_lossy(&self.line[self.shown..]);
+        let line = std::mem::take(&mut self.line);
+        let rest = String::from_utf8_lossy(&line[self.shown..]);
         if self.shown == 0 || !rest.trim_end().is_empty() {
-            (self.emit)(rest.trim_end());
+            self.show(&rest);
         }
         (self.shown, self.held_since) = (0, None);
-        self.tail.extend(self.line.drain(..).chain([b'\n']));
+        if self.sieve.is_none() {
+            self.keep(&line);
+        }
+    }
+
+    fn show(&mut self, text: &str) {
+        match self.sieve.as_mut().map(|sieve| sieve.push(text.trim_end())) {
+            Some(lines) => self.show_sieved(lines),
+            None => (self.emit)(text.trim_end()),
+        }
+    }
+
+    fn show_sieved(&mut self, lines: Vec<String>) {
+        for line in lines {
+            (self.emit)(&line);
+            self.keep(line.as_bytes());
+        }
+    }
+
+    fn keep(&mut self, line: &[u8]) {
+        self.tail.extend(line.iter().chain(b"\n"));
         self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
     }
 
@@ -77,6 +111,8 @@ impl<'a> Lines<'a> {
         if !self.line.is_empty() {
             self.end_line();
         }
+        let waiting = self.sieve.take().map(Sieve::finish);
+        self.show_sieved(waiting.unwrap_or_default());
         match String::from_utf8_lossy(self.tail.make_contiguous()).trim_end() {
             "" => String::new(),
             tail => format!("\n\nIts output ended with:\n{}", indent(tail)),

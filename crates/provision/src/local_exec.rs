@@ -56,7 +56,7 @@ pub(crate) fn run(command: &str, run: &mut Run) -> Result<(), Failure> {
             .with(format!("Check the interpreter {:?} and the working directory {directory:?}.", words[0]))
     })?;
     descriptors.keep(1);
-    let mut lines = Lines::new(run.output);
+    let mut lines = Lines::of(run.config, run.output);
     let status = run.cancellation.guarding(child.tree(), || {
         copy_output(output, &mut lines, run.cancellation);
         child.wait()

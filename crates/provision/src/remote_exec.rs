@@ -93,7 +93,7 @@ async fn run_script(
     }
     let word = connection.quote(&path)?;
     let command = if connection.is_windows { word } else { format!("exec /bin/sh -c '{RUN_AND_REMOVE}' sh {word}") };
-    let mut lines = Lines::new(run.output);
+    let mut lines = Lines::of(run.config, run.output);
     let work = async {
         session.upload(&as_upload(&script), &path).await?;
         session.execute(&command, &mut lines).await

@@ -19,6 +19,8 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// Where `path.temp` goes.
     pub temp_directory: PathBuf,
+    /// Whether each `path.temp` outlasts a run that fails.
+    pub keeps_temp: bool,
     /// Values for the root module's variables, the strongest last.
     pub variables: Vec<Given>,
     /// Local modules are read from where they are, whether or not `init` has recorded them.
@@ -41,6 +43,7 @@ impl Default for Options {
             original_directory: None,
             home: None,
             temp_directory: std::env::temp_dir(),
+            keeps_temp: false,
             variables: Vec::new(),
             finds_local_modules: false,
             reattach: None,

@@ -45,6 +45,7 @@ impl<'u> Workdir<'u> {
         Ok(Host {
             original_directory: original_directory.unwrap_or_else(|| usual.working_directory.clone()),
             home,
+            keeps_temp: self.options.keeps_temp,
             workspace: self.workspace()?,
             parallelism: sys::process::room_for_jobs(parallelism),
             lock_timeout,

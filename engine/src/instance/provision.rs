@@ -47,10 +47,10 @@ impl Instance<'_> {
         self.walk.reclaim_temp_in(config);
         let (host, name) = (self.walk.host, &*provisioner.config.type_name);
         let substitute = match (config.contains_mark(&Marks::SENSITIVE), config.contains_mark(&Marks::EPHEMERAL)) {
+            _ if !config.contains_mark(&Marks::CONFIDENTIAL) => None,
             (true, true) => Some("(output suppressed due to sensitive, ephemeral value in config)"),
             (true, false) => Some("(output suppressed due to sensitive value in config)"),
-            (false, true) => Some("(output suppressed due to ephemeral value in config)"),
-            (false, false) => None,
+            (false, _) => Some("(output suppressed due to ephemeral value in config)"),
         };
         self.emit(Event::ProvisionStart { provisioner: name });
         let outcome = provisioner.kind.run(provision::Run {

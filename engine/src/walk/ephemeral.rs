@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use sys::process::Descriptors;
 
 use super::providers::locate;
-use super::{Job, Walk};
+use super::{Job, Walk, temp_file};
 use crate::blueprint::{Resource, ResourceId, ResourceKind};
 use crate::instance::Instance;
 use crate::{EphemeralStep, Event, EventSink};
@@ -144,10 +144,15 @@ impl Instance<'_> {
             return Some(());
         }
         let value = self.obtain(&config, diags)?;
-        // The rest of the result repeats the arguments, which are no more secret than they were.
-        let obtained = value.entries().filter(|(name, part)| !config.member(name).eq_ignoring_marks(part));
-        obtained.for_each(|(_, part)| lang::remember_secrets(&part.clone().with_marks(&Marks::EPHEMERAL)));
-        let value = value.with_marks(&Marks::EPHEMERAL);
+        let value = match self.resource.kind {
+            ResourceKind::TempFile => temp_file::marked(&value, &config),
+            _ => {
+                // The rest of the result repeats the arguments, which are no more secret than they were.
+                let obtained = value.entries().filter(|(name, part)| !config.member(name).eq_ignoring_marks(part));
+                obtained.for_each(|(_, part)| lang::remember_secrets(&part.clone().with_marks(&Marks::EPHEMERAL)));
+                value.with_marks(&Marks::EPHEMERAL)
+            }
+        };
         self.publish(&value);
         self.check_postconditions(&value, diags)
     }
@@ -179,8 +184,8 @@ impl Instance<'_> {
     fn write_temp_file(&self, config: &Value, diags: &mut Diagnostics) -> Option<Value> {
         let file = self.call(diags, |_, _, reported| reported.report(TempFile::from_config(config)))?;
         let block = self.resource.config.map(|config| &config.span);
-        let path =
-            format!("{}/{}", diags.report(self.walk.temp.allocate().map_err(|error| error.at(block)))?, file.name);
+        let path = diags.report(self.walk.temp.place_for_file(&file.name).map_err(|error| error.at(block)))?;
+        temp_file::remember_content(&file.content, config);
         diags.report(write_new(&path, &file).map_err(|error| {
             Diagnostic::error("Failed to write temporary file").detail(format!("{path}: {error}.")).at(block)
         }))?;

@@ -13,6 +13,7 @@ mod providers;
 mod reclaim;
 mod scope;
 mod stored;
+mod temp_file;
 mod unknown;
 mod values;
 mod witness;
@@ -179,7 +180,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Removes the temporary directories.
+    /// Removes the temporary directories, but for those that the user wants kept after a failure.
     pub(crate) fn clean_up(&self, diags: &mut Diagnostics) {
         // A provider may still hold files there.
         if self.temp.is_in_use() {
@@ -187,6 +188,9 @@ impl<'a> Walk<'a> {
         }
         if self.settings.kind.plans() || self.settings.kind.applies() {
             diags.extend(self.temp.sweep());
+        }
+        if self.host.keeps_temp && diags.has_errors() {
+            diags.extend(self.temp.keep());
         }
         diags.extend(self.temp.remove());
     }

@@ -108,7 +108,7 @@ impl Walk<'_> {
                 format!("This value is ephemeral, and var.{name} is not. Declare it with \"ephemeral = true\".");
             return Err(error("Ephemeral value not allowed", detail));
         }
-        Ok(value.with_marks(&variable.marks()))
+        Ok(self.with_declared(value, &variable.marks()))
     }
 
     pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
@@ -141,7 +141,7 @@ impl Walk<'_> {
                 diags.report(self.output_value(module, output, value?))
             });
             if let Some(value) = value {
-                let value = value.with_marks(&output_marks(declaring, output));
+                let value = self.with_declared(value, &output_marks(declaring, output));
                 lang::remember_secrets(&value);
                 _ = context.outputs[index].set(value);
             }

@@ -84,6 +84,18 @@ impl Index {
         }
     }
 
+    /// Where the longest end of the text starts that more text could make into a secret.
+    pub(super) fn unfinished(&self, text: &[u8]) -> Option<usize> {
+        let earliest = text.len().saturating_sub(PIECE);
+        let end = fold(&text[earliest..]);
+        let begins_secret = |rest: &[u8]| {
+            let next = self.long.range::<[u8], _>((Bound::Excluded(rest), Bound::Unbounded)).next();
+            let short = (rest.len() < LONG).then_some(&self.short).into_iter().flatten();
+            next.into_iter().chain(short).any(|secret| secret.len() > rest.len() && secret.starts_with(rest))
+        };
+        (0..end.len()).find(|&start| begins_secret(&end[start..])).map(|start| earliest + start)
+    }
+
     /// The length of each long secret with which the text begins, and of one that is cut short by an ellipsis.
     fn long_prefixes(&self, mut text: &[u8], mut found: impl FnMut(usize)) {
         let whole = text;
@@ -122,8 +134,11 @@ pub(super) fn is_meant(text: &[u8], place: &Range<usize>, voice: Voice) -> bool 
     let is_field = matches!(before.trim_ascii_end().last(), None | Some(b'=' | b':'))
         && matches!(after.first(), None | Some(b'\n' | b',' | b';' | b'&' | b')' | b']' | b'}' | b'"'));
     match (voice, secret.len()) {
-        (Voice::Relayed, ..3) => is_quoted || is_field,
-        (Voice::Relayed, 3) => !before.last().into_iter().chain(after.first()).any(u8::is_ascii_alphanumeric),
+        (Voice::Entrusted, 4..) => true,
+        (Voice::Relayed | Voice::Entrusted, ..3) => is_quoted || is_field,
+        (Voice::Relayed | Voice::Entrusted, 3) => {
+            !before.last().into_iter().chain(after.first()).any(u8::is_ascii_alphanumeric)
+        }
         (Voice::Relayed, _) => is_whole,
         (_, ..3) => false,
         (_, 3) => is_quoted,

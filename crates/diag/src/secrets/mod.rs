@@ -6,6 +6,7 @@
 
 mod index;
 mod reading;
+mod sieve;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -13,6 +14,7 @@ use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use index::Index;
 use rustc_hash::FxHashSet;
+pub use sieve::Sieve;
 
 /// What stands in a secret's place.
 pub const REDACTED: &str = "<redacted>";
@@ -31,6 +33,8 @@ pub enum Voice {
     Own,
     /// Another program's, which may put a value anywhere.
     Relayed,
+    /// That of a command which was handed secrets, so that one is meant even in the middle of a word.
+    Entrusted,
     /// Data that the user must get whole, such as the only copy of a state. Nothing in it is hidden.
     Verbatim,
 }

@@ -16,6 +16,16 @@ const SHORTEST_PACKED: usize = 4;
 /// Reads the escape that a text begins with, and gives what it stands for and its length.
 type Escape = fn(&[u8]) -> Option<(Unit, usize)>;
 
+/// Each with the byte that begins it.
+const ESCAPES: [(u8, Escape); 3] = [(b'\\', backslash), (b'%', percent), (b'&', entity)];
+/// A pair of surrogates in JSON.
+const LONGEST_ESCAPE: usize = 12;
+
+/// The bits in a digit, and a digit's value.
+type Packing = (usize, fn(u8) -> Option<u32>);
+
+const PACKINGS: [Packing; 2] = [(6, base64_digit), (4, |byte| char::from(byte).to_digit(16))];
+
 enum Unit {
     Byte(u8),
     Char(char),
@@ -30,20 +40,51 @@ struct Reading {
 
 pub(super) fn search(index: &Index, text: &str, voice: Voice) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    let reading = Reading { bytes: text.into(), origins: (0..text.len()).map(|at| at..at + 1).collect() };
-    reading.search(index, voice, MOST_LAYERS, &mut found);
+    Reading::of(text.as_bytes()).search(index, voice, MOST_LAYERS, &mut found);
     found
 }
 
+/// Where the longest end of the text starts that more text could make into a secret, in any spelling.
+pub(super) fn unfinished(index: &Index, text: &str) -> Option<usize> {
+    let text = text.as_bytes();
+    let begins_escape = |at: &usize| ESCAPES.iter().any(|(start, _)| text[*at] == *start);
+    // The text may stop in the middle of an escape.
+    let ends = (text.len().saturating_sub(LONGEST_ESCAPE)..text.len()).filter(begins_escape).chain([text.len()]);
+    ends.filter_map(|end| Reading::of(&text[..end]).unfinished(index, MOST_LAYERS)).min()
+}
+
 impl Reading {
+    fn of(text: &[u8]) -> Self {
+        Self { bytes: text.into(), origins: (0..text.len()).map(|at| at..at + 1).collect() }
+    }
+
+    /// With one more layer of each kind of escape undone.
+    fn inner(&self, layers: usize) -> Vec<Reading> {
+        let escapes = ESCAPES.into_iter().filter(|(start, _)| layers > 0 && self.bytes.contains(start));
+        escapes.filter_map(|(_, escape)| self.unescaped(escape)).collect()
+    }
+
+    fn unfinished(&self, index: &Index, layers: usize) -> Option<usize> {
+        let plainly = |reading: &Reading| index.unfinished(&reading.bytes).map(|at| reading.origins[at].start);
+        let mut starts = vec![plainly(self)];
+        starts.extend(self.inner(layers).iter().map(|reading| reading.unfinished(index, layers - 1)));
+        for packing @ (bits, digit) in PACKINGS {
+            let run = self.bytes.iter().rposition(|&byte| digit(byte).is_none()).map_or(0, |at| at + 1);
+            starts.extend(alignments(bits).map(|skip| {
+                let mut reading = Reading::default();
+                self.unpack(run + skip..self.bytes.len(), packing, &mut reading);
+                plainly(&reading)
+            }));
+        }
+        starts.into_iter().flatten().min()
+    }
+
     fn search(&self, index: &Index, voice: Voice, layers: usize, found: &mut Vec<Range<usize>>) {
         index.scan(&self.bytes, |place| found.extend(is_meant(&self.bytes, &place, voice).then(|| self.origin(place))));
-        let escapes: [(u8, Escape); 3] = [(b'\\', backslash), (b'%', percent), (b'&', entity)];
-        let escapes = escapes.into_iter().filter(|(start, _)| layers > 0 && self.bytes.contains(start));
-        let inner: Vec<_> = escapes.filter_map(|(_, escape)| self.unescaped(escape)).collect();
+        let inner = self.inner(layers);
         inner.iter().for_each(|reading| reading.search(index, voice, layers - 1, found));
         if inner.is_empty() {
-            for reading in [self.unpacked(6, base64_digit), self.unpacked(4, |byte| char::from(byte).to_digit(16))] {
+            for reading in PACKINGS.map(|packing| self.unpacked(packing)) {
                 index.scan(&reading.bytes, |place| {
                     found.extend((place.len() >= SHORTEST_PACKED).then(|| reading.origin(place)));
                 });
@@ -76,20 +117,12 @@ impl Reading {
         (reading.bytes.len() < self.bytes.len()).then_some(reading)
     }
 
-    /// Each run of digits of this many bits, from each place where a byte might start: no mark says where one does.
-    fn unpacked(&self, bits: usize, digit: fn(u8) -> Option<u32>) -> Reading {
+    /// Each run of digits, from each place where a byte might start: no mark says where one does.
+    fn unpacked(&self, packing @ (bits, digit): Packing) -> Reading {
         let (mut reading, mut start) = (Reading::default(), 0);
         for run in self.bytes.split(|&byte| digit(byte).is_none()) {
-            let skips = 0..8 / (1 << bits.trailing_zeros());
-            for skip in skips.filter(|skip| run.len().saturating_sub(*skip) * bits >= SHORTEST_PACKED * 8) {
-                let (mut pending, mut held) = (0, 0);
-                for (at, value) in (start..).zip(run.iter().filter_map(|&byte| digit(byte))).skip(skip) {
-                    (pending, held) = (pending << bits | value, held + bits);
-                    if held >= 8 {
-                        held -= 8;
-                        reading.push(&[(pending >> held) as u8], self.origin(at - 1..at + 1));
-                    }
-                }
+            for skip in alignments(bits).filter(|skip| run.len().saturating_sub(*skip) * bits >= SHORTEST_PACKED * 8) {
+                self.unpack(start + skip..start + run.len(), packing, &mut reading);
                 // No text has this byte, so no match spans two runs.
                 reading.push(&[0xff], 0..0);
             }
@@ -97,6 +130,22 @@ impl Reading {
         }
         reading
     }
+
+    fn unpack(&self, run: Range<usize>, (bits, digit): Packing, into: &mut Reading) {
+        let (mut pending, mut held) = (0, 0);
+        for (at, value) in run.filter_map(|at| Some((at, digit(self.bytes[at])?))) {
+            (pending, held) = (pending << bits | value, held + bits);
+            if held >= 8 {
+                held -= 8;
+                into.push(&[(pending >> held) as u8], self.origin(at - 1..at + 1));
+            }
+        }
+    }
+}
+
+/// The numbers of digits after which a byte may start.
+fn alignments(bits: usize) -> Range<usize> {
+    0..8 / (1 << bits.trailing_zeros())
 }
 
 fn base64_digit(byte: u8) -> Option<u32> {

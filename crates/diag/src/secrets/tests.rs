@@ -50,6 +50,36 @@ fn words_stay_unless_they_are_meant() {
     assert_eq!(shown(&secrets, text, Voice::Own), own);
 }
 
+fn sieved(secrets: &[&str], lines: &[&str]) -> Vec<String> {
+    let (mut index, mut sieve) = (Index::default(), Sieve::default());
+    secrets.iter().for_each(|secret| index.add(secret));
+    let mut shown: Vec<_> = lines.iter().flat_map(|line| sieve.push_with(&index, line)).collect();
+    shown.extend(sieve.finish());
+    shown.iter().map(|line| line.replace(REDACTED, "#")).collect()
+}
+
+#[test]
+fn a_secret_is_hidden_wherever_a_line_breaks_it() {
+    // The last is the base64 of "::" and the secret, whose first two digits and a half hold none of it.
+    for (spelling, lead) in [(r#"p"w <7-zq9"#, 0), (r#"p\"w \u003c7-zq9"#, 0), ("OjpwIncgPDctenE5", 3)] {
+        for cut in lead + 1..spelling.len() {
+            let (first, second) = (format!("a: {}", &spelling[..cut]), format!("    {}.", &spelling[cut..]));
+            let shown = sieved(&[r#"p"w <7-zq9"#], &[&first, &second, "done"]).concat().replace([' ', '#'], "");
+            assert_eq!(shown, format!("a:{}.done", &spelling[..lead.saturating_sub(1)]), "{first} {second}");
+        }
+    }
+    assert_eq!(sieved(&["hunter"], &["pwhun\x1b[1mterx", "hun", "gry"]), ["pw#x", "hun", "gry"]);
+}
+
+#[test]
+fn a_line_waits_only_if_a_secret_may_start_in_it() {
+    let (mut index, mut sieve) = (Index::default(), Sieve::default());
+    index.add("tk-5521");
+    assert_eq!(sieve.push_with(&index, "waiting..."), ["waiting..."]);
+    assert!(sieve.push_with(&index, "got tk-").is_empty());
+    assert_eq!(sieve.push_with(&index, "no."), ["got tk-", "no."]);
+}
+
 #[test]
 fn offsets_follow_the_text() {
     let mut offsets = [0, 2, 3, 6, 7];
@@ -72,6 +102,15 @@ proptest! {
         found.sort_unstable();
         let places = (0..text.len()).flat_map(|start| (start..=text.len()).map(move |end| (start, end)));
         prop_assert_eq!(found, places.filter(|&(start, end)| secrets.contains(&text[start..end])).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn no_width_of_line_lets_a_secret_through(secret in "[a-z]{4,150}", before in "[0-9]{0,80}", width in 1..90usize) {
+        let text = format!("{before}{secret}{before}");
+        let lines: Vec<_> = text.as_bytes().chunks(width).map(|line| str::from_utf8(line).unwrap()).collect();
+        let shown = sieved(&[&secret], &lines);
+        prop_assert_eq!(shown.len(), lines.len());
+        prop_assert!(!shown.concat().contains(char::is_alphabetic), "{:?}", shown);
     }
 
     #[test]

@@ -133,7 +133,10 @@ impl Evaluator<'_> {
         outcome: Result<Value, Error>,
     ) -> Result<Value, Error> {
         let reading = Reading { function: &site.call.name.text, source, arguments, outcome: &outcome };
-        let Err(error) = site.scope.witness(&reading) else { return outcome };
+        self.has_read = true;
+        let Err(error) = site.scope.witness(&reading) else {
+            return outcome.map(|result| result.with_marks(&marks_of_reading(arguments)));
+        };
         let is_hidden = self.secret;
         Ok(self.refuse(|| call_error(site, signature, &error, is_hidden)))
     }
@@ -230,6 +233,12 @@ fn call_error(site: Site, signature: &Signature, error: &Error, is_hidden: bool)
             .at(&call.name.span.to(&call.open)),
     };
     while_calling(error, site, signature)
+}
+
+/// A temporary file's path is no secret, but whatever is found by following it may be.
+pub(super) fn marks_of_reading(arguments: &[Value]) -> Marks {
+    let is_ephemeral = arguments.iter().any(|argument| argument.contains_mark(&Marks::EPHEMERAL));
+    if is_ephemeral { Marks::EPHEMERAL } else { Marks::NONE }
 }
 
 fn while_calling(mut error: Diagnostic, site: Site, signature: &Signature) -> Diagnostic {

@@ -114,6 +114,8 @@ struct Evaluator<'a> {
     secret: bool,
     /// Set where what a file holds must not get into a residual.
     files_unread: bool,
+    /// Whether a function has read a file or asked a provider.
+    has_read: bool,
     passes: usize,
     /// An error that nothing can catch, such as a limit that has been passed.
     refusal: Option<Diagnostic>,
@@ -142,6 +144,7 @@ impl<'a> Evaluator<'a> {
             quiet: false,
             secret: false,
             files_unread: surroundings.scope.is_some_and(Scope::leaves_files_unread),
+            has_read: false,
             passes: 0,
             refusal: None,
         })

@@ -8,7 +8,7 @@ use functions::Error;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::calls::Site;
+use super::calls::{Site, marks_of_reading};
 use super::special::signature;
 use super::{Evaluator, Place, Surroundings};
 use crate::{Expr, Source};
@@ -59,7 +59,7 @@ impl Evaluator<'_> {
         })
     }
 
-    /// Checks and unmarks the two arguments, a string and the variables, and passes them to `body`.
+    /// Checks the two arguments, a string and the variables, and passes them to `body`. The string has lost its marks.
     fn call_template(
         &mut self,
         site: Site,
@@ -69,7 +69,7 @@ impl Evaluator<'_> {
         let signature = signature(name);
         let arguments = self.arguments(site, signature);
         let Some([source, variables]) = arguments.as_deref() else { return self.residual_call(site.call) };
-        let marks = source.marks() | &variables.deep_marks();
+        let marks = source.marks() | &variables.deep_marks() | marks_of_reading(std::slice::from_ref(source));
         let result = match cty::convert(source.unmarked(), &Type::String) {
             _ if source.is_null() => Err(Error::argument(0, "it must not be null")),
             _ if variables.is_null() => Err(Error::argument(1, "it must not be null")),
@@ -77,7 +77,7 @@ impl Evaluator<'_> {
             Ok(_) if matches!(self.surroundings.place, Place::TemplateFile | Place::TemplateString) => {
                 Err(Error::new("one template cannot call another, so pass its result as a variable"))
             }
-            Ok(source) => body(self, &source, &variables.unmarked_deep()),
+            Ok(source) => body(self, &source, variables),
         };
         match result {
             Ok(result) if self.residuals.is_some() && result.is_unknown() && result.token().is_none() => {
@@ -95,6 +95,8 @@ impl Evaluator<'_> {
     }
 
     fn render(&mut self, template: &Expr, variables: &Value, place: Place) -> Result<Value, Error> {
+        let if_read = marks_of_reading(std::slice::from_ref(variables));
+        let variables = variables.unmarked_deep();
         if !variables.ty().is_mapping() {
             return Err(Error::argument(1, "it must be a map or an object"));
         }
@@ -120,6 +122,7 @@ impl Evaluator<'_> {
         match inner.reported.first() {
             Some(error) => Err(Error::new(error.to_string())),
             None if result.is_null() => Err(Error::new("the template's result is null")),
+            None if inner.has_read => Ok(result.with_marks(&if_read)),
             None => Ok(result),
         }
     }

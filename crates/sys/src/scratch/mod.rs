@@ -37,9 +37,7 @@ impl Root {
         let parent = std::path::absolute(parent)?;
         // Until it is locked, a new root looks abandoned, and another run may sweep it away.
         for _ in 0..16 {
-            let mut builder = tempfile::Builder::new();
-            builder.prefix(name::PREFIX).rand_bytes(name::RANDOM_BYTES).permissions(Permissions::from_mode(0o700));
-            let path = builder.tempdir_in(&parent).map_err(|error| io::Error::from(error.kind()))?.keep();
+            let path = create_random(&parent, name::PREFIX)?;
             let handle = match make_private(&path).and_then(|()| open_directory(&path)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 other => other?,
@@ -114,6 +112,18 @@ pub fn sweep(parent: &Path) -> Remains {
 pub fn sweep_where(parent: &Path, is_candidate: impl Fn(&DirEntry) -> bool) -> Remains {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     entries.filter(is_candidate).flat_map(|entry| remove_abandoned(&entry.path())).collect()
+}
+
+/// Makes a private directory that is not named as a root is, so that neither a janitor nor a sweep removes it.
+pub fn create_lasting(parent: &Path) -> io::Result<PathBuf> {
+    let path = create_random(&std::path::absolute(parent)?, name::LASTING_PREFIX)?;
+    make_private(&path).map(|()| path)
+}
+
+fn create_random(parent: &Path, prefix: &str) -> io::Result<PathBuf> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(prefix).rand_bytes(name::RANDOM_BYTES).permissions(Permissions::from_mode(0o700));
+    Ok(builder.tempdir_in(parent).map_err(|error| io::Error::from(error.kind()))?.keep())
 }
 
 /// Makes a directory with mode 0700, whatever the umask.

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 pub(crate) const PREFIX: &str = "tuff-temp-";
+pub(crate) const LASTING_PREFIX: &str = "tuff-kept-";
 pub(crate) const RANDOM_BYTES: usize = 12;
 /// The length of a root's own name.
 pub const NAME_BYTES: usize = PREFIX.len() + RANDOM_BYTES;

@@ -56,7 +56,9 @@ pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>,
         Event::ProvisionOutput { provisioner, line } => {
             let prefix = style.paint(Paint::Bold, &format!("{address} ({provisioner}):"));
             // Colours go first, since one may start inside a secret.
-            output_lines(&without_escapes(line)).map(|line| format!("{prefix} {}\n", diag::printable(&line))).collect()
+            output_lines(&diag::without_escapes(line))
+                .map(|line| format!("{prefix} {}\n", diag::printable(&line)))
+                .collect()
         }
         Event::EphemeralDeferred => line("Not opened, because its configuration is not known yet"),
         _ => String::new(),
@@ -70,17 +72,6 @@ pub(super) fn output_lines(output: &str) -> impl Iterator<Item = Cow<'_, str>> {
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
         .map(|line| secrets::hide(line, Voice::Own))
-}
-
-/// Commands colour their output and move the cursor. Spelt out, those sequences would bury the text.
-fn without_escapes(line: &str) -> String {
-    let mut parts = line.split("\x1b[");
-    let first = parts.next();
-    let rest = parts.map(|part| {
-        let end = part.trim_start_matches(|c| matches!(c, ' '..='?'));
-        end.strip_prefix(|c| matches!(c, '@'..='~')).unwrap_or(end)
-    });
-    first.into_iter().chain(rest).collect()
 }
 
 fn source(importing: &Importing) -> String {
