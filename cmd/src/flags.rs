@@ -57,6 +57,12 @@ pub(crate) const VARIABLES: &[Flag] = &[
     Flag::text("var-file", "FILE", "Set variables from a file, after the automatically loaded ones. May be repeated."),
 ];
 
+pub(crate) const PROVIDER_PARALLELISM: Flag = Flag::text(
+    "provider-parallelism",
+    "NAME=N",
+    "Run at most N of this provider's operations at once, and leave them out of -parallelism. May be repeated.",
+);
+
 pub(crate) const STATE_FILES: &[Flag] = &[
     Flag::text("state", "FILE", "Local backend only: use this state file."),
     Flag::text("state-out", "FILE", "Local backend only: write the new state here instead."),

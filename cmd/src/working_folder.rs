@@ -28,6 +28,7 @@ impl Context {
             finds_local_modules: false,
             reattach: sys::env::text("TF_REATTACH_PROVIDERS"),
             parallelism: args.integer("parallelism").unwrap_or_default(),
+            provider_parallelism: args.all("provider-parallelism").map(String::from).collect(),
             lock: args.enabled("lock"),
             lock_timeout: args.duration("lock-timeout").unwrap_or_default(),
             state_files: flags::STATE_FILES.iter().filter_map(state_file).collect(),

@@ -8,10 +8,10 @@ use std::time::Duration;
 use addrs::{AbsResourceInstance, Name, Target};
 use cty::Value;
 use diag::Span;
-use plan::{Mode, Plan};
+use plan::{Mode, Order, Plan};
 
 use crate::blueprint::{Blueprint, ROOT};
-use crate::{EventSink, NoEvents, StandIns, Stop};
+use crate::{EventSink, NoEvents, Parallelism, StandIns, Stop};
 
 #[derive(Clone)]
 pub struct Host {
@@ -30,8 +30,7 @@ pub struct Host {
     pub plan_scope: Option<String>,
     /// How long to wait while another run has those paths.
     pub lock_timeout: Duration,
-    /// How many resource operations may run at once.
-    pub parallelism: usize,
+    pub parallelism: Parallelism,
     pub events: Arc<dyn EventSink>,
     pub stop: Stop,
     /// Only a test has these. They also let its inspector refer to the root module's outputs, as `output.NAME`.
@@ -50,7 +49,7 @@ impl Host {
             workspace: "default".to_owned(),
             plan_scope: None,
             lock_timeout: Duration::ZERO,
-            parallelism: 10,
+            parallelism: Parallelism::default(),
             events: Arc::new(NoEvents),
             stop: Stop::default(),
             stand_ins: None,
@@ -87,13 +86,24 @@ impl From<Value> for VariableValue {
 /// Is given the root module's scope once a walk has ended, while `path.temp` still exists.
 pub type Inspector<'a> = &'a mut dyn FnMut(&dyn lang::Scope);
 
+/// Which stored objects a plan has their providers read again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Refresh {
+    #[default]
+    All,
+    /// Those that would be updated or replaced if they were as stored.
+    Minimal,
+    None,
+}
+
 #[derive(Default)]
 pub struct PlanOptions<'a> {
     pub mode: Mode,
     pub variables: Variables,
     pub targets: Vec<Target>,
     pub replace: Vec<AbsResourceInstance>,
-    pub skip_refresh: bool,
+    pub refresh: Refresh,
+    pub order: Order,
     /// Writes a resource block for each import that has none.
     pub generate_config: bool,
     /// An apply follows in this process, so its providers can be started meanwhile.
@@ -128,6 +138,8 @@ impl PlanOptions<'_> {
                 .map(|it| it.0.name.clone())
                 .collect(),
             targets: self.targets.clone(),
+            order: self.order,
+            unread: (self.refresh == Refresh::Minimal).then_some(0),
             prior_state: state::State::default(),
             changes: Vec::new(),
             drift: Vec::new(),

@@ -54,6 +54,34 @@ impl<N> Graph<N> {
         self.0.neighbors_directed(id.0, Outgoing).map(NodeId)
     }
 
+    /// A copy with other contents under the same ids, and with the edges, each `(before, after)`, that are wanted.
+    pub fn map<M>(&self, content: impl Fn(NodeId, &N) -> M, is_wanted: impl Fn(NodeId, NodeId) -> bool) -> Graph<M> {
+        let mut copy = Graph(DiGraph::with_capacity(self.0.node_count(), self.0.edge_count()));
+        self.ids().for_each(|id| _ = copy.add(content(id, &self[id])));
+        let edges = self.0.raw_edges().iter().map(|edge| (NodeId(edge.source()), NodeId(edge.target())));
+        edges.filter(|&(before, after)| is_wanted(before, after)).for_each(|(before, after)| copy.order(before, after));
+        copy
+    }
+
+    /// For each node of a graph without cycles, the greatest sum of weights on a path that starts with it.
+    pub(crate) fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
+        let mut unmeasured = vec![0u32; self.0.node_count()];
+        self.0.raw_edges().iter().for_each(|edge| unmeasured[edge.source().index()] += 1);
+        let mut pending: Vec<_> = self.ids().filter(|id| unmeasured[id.index()] == 0).collect();
+        let mut lengths = vec![0; self.0.node_count()];
+        while let Some(node) = pending.pop() {
+            lengths[node.index()] += weight(node);
+            for earlier in self.dependencies(node) {
+                lengths[earlier.index()] = lengths[earlier.index()].max(lengths[node.index()]);
+                unmeasured[earlier.index()] -= 1;
+                if unmeasured[earlier.index()] == 0 {
+                    pending.push(earlier);
+                }
+            }
+        }
+        lengths
+    }
+
     /// Every node after its dependencies; or else each group of nodes that wait for one another.
     pub fn sorted(&self) -> Result<Vec<NodeId>, Vec<Vec<NodeId>>> {
         match petgraph::algo::toposort(&self.0, None) {

@@ -1,7 +1,8 @@
 //! The concurrent walk: a ready queue with counters, served by threads that start when there is work for them.
 //!
-//! A node may fan out into jobs, and is finished when they all are. Only jobs count towards the parallelism, so
-//! nodes are still opened while every job is waiting on the outside world.
+//! A node may fan out into jobs, and is finished when they all are. Only jobs count towards the limits, so
+//! nodes are still opened while every job is waiting on the outside world. Of the jobs that could start, the one with
+//! the most work behind it goes first.
 
 use std::collections::VecDeque;
 use std::thread::{self, Scope};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tracing::Span;
 
+use crate::backlog::{Backlog, Urgency};
 use crate::{Graph, NodeId};
 
 /// Evaluating recurses as deeply as expressions nest. Pages that are never touched cost nothing.
@@ -20,6 +22,15 @@ const ALONE: Duration = Duration::from_micros(700);
 
 /// `tracing-subscriber` panics when more than 4,096 threads have spans.
 const MAX_LOGGED_THREADS: usize = 4000;
+
+/// How many jobs may run at once.
+pub struct Limits {
+    /// In each pool.
+    pub pools: Vec<usize>,
+    pub in_all: usize,
+    /// For each thread that the walk starts.
+    pub stack_size: usize,
+}
 
 pub trait Visitor: Sync {
     type Job: Send;
@@ -33,6 +44,16 @@ pub trait Visitor: Sync {
     /// Whether jobs of this node spend their time waiting, so that more threads than processors are of use.
     fn waits(&self, node: NodeId) -> bool;
 
+    /// A guess at how long the node takes, in any unit. Without guesses, jobs start in the order that they come.
+    fn duration(&self, _node: NodeId) -> u64 {
+        0
+    }
+
+    /// The position of the node's pool among [`Limits::pools`].
+    fn pool(&self, _node: NodeId) -> usize {
+        0
+    }
+
     /// Called once for every node, before any of its dependents is opened.
     fn close(&self, node: NodeId, outcome: Outcome);
 }
@@ -45,16 +66,18 @@ pub enum Outcome {
     Skipped,
 }
 
-/// Visits every node of a graph without cycles, with at most `parallelism` jobs running at once.
-pub fn walk<N: Sync, V: Visitor>(graph: &Graph<N>, parallelism: usize, visitor: &V) {
+/// Visits every node of a graph without cycles.
+pub fn walk<N: Sync, V: Visitor>(graph: &Graph<N>, limits: &Limits, visitor: &V) {
     let nodes: Vec<_> = graph
         .ids()
         .map(|id| Progress { waiting_for: graph.dependencies(id).count(), outcome: Outcome::Succeeded })
         .collect();
     let ready = graph.ids().filter(|id| nodes[id.index()].waiting_for == 0).collect();
-    let queue = Queue { nodes, ready, jobs: VecDeque::new(), running: 0, waiting: 0, busy: 0, idle: 0, threads: 1 };
+    let urgencies = graph.longest_paths(|node| visitor.duration(node));
+    let (jobs, stack_size) = (Backlog::new(&limits.pools, limits.in_all), limits.stack_size);
+    let queue = Queue { nodes, ready, jobs, waiting: 0, busy: 0, idle: 0, threads: 1 };
     let (queue, wake, started) = (Mutex::new(queue), Condvar::new(), Instant::now());
-    let walk = Walk { graph, visitor, parallelism: parallelism.max(1), queue, wake, started, span: Span::current() };
+    let walk = Walk { graph, visitor, urgencies, stack_size, queue, wake, started, span: Span::current() };
     thread::scope(|scope| walk.work(scope));
 }
 
@@ -67,9 +90,8 @@ struct Progress {
 struct Queue<J> {
     nodes: Vec<Progress>,
     ready: VecDeque<NodeId>,
-    jobs: VecDeque<(NodeId, std::vec::IntoIter<J>)>,
-    /// Jobs in progress, and those among them that wait on the outside world.
-    running: usize,
+    jobs: Backlog<J>,
+    /// Jobs in progress that wait on the outside world.
     waiting: usize,
     /// Threads that are in the visitor, that are asleep, and in all.
     busy: usize,
@@ -80,7 +102,9 @@ struct Queue<J> {
 struct Walk<'a, N, V: Visitor> {
     graph: &'a Graph<N>,
     visitor: &'a V,
-    parallelism: usize,
+    /// By node.
+    urgencies: Vec<Urgency>,
+    stack_size: usize,
     queue: Mutex<Queue<V::Job>>,
     wake: Condvar,
     started: Instant,
@@ -96,8 +120,8 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
         loop {
             if let Some(node) = queue.ready.pop_front() {
                 self.open(&mut queue, node, scope);
-            } else if let Some((node, job)) = self.next_job(&mut queue) {
-                self.run(&mut queue, node, job, scope);
+            } else if let Some((pool, node, job)) = queue.jobs.start() {
+                self.run(&mut queue, pool, node, job, scope);
             } else if queue.busy == 0 {
                 self.wake.notify_all();
                 return;
@@ -108,21 +132,12 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
         }
     }
 
-    fn next_job(&self, queue: &mut Queue<V::Job>) -> Option<(NodeId, V::Job)> {
-        let (node, jobs) = queue.jobs.front_mut().filter(|_| queue.running < self.parallelism)?;
-        let next = (*node, jobs.next()?);
-        if jobs.len() == 0 {
-            queue.jobs.pop_front();
-        }
-        Some(next)
-    }
-
     fn open<'scope>(&'scope self, queue: &mut Guard<'_, V>, node: NodeId, scope: &'scope Scope<'scope, '_>) {
         if queue.nodes[node.index()].outcome == Outcome::Succeeded {
-            match self.visit(queue, Some(scope), || self.visitor.open(node)) {
+            match self.settle(queue, node, Some(scope), || self.visitor.open(node)) {
                 Some(jobs) if !jobs.is_empty() => {
                     queue.nodes[node.index()].waiting_for = jobs.len();
-                    return queue.jobs.push_back((node, jobs.into_iter()));
+                    return queue.jobs.add(self.visitor.pool(node), self.urgencies[node.index()], node, jobs);
                 }
                 Some(_) => {}
                 None => queue.nodes[node.index()].outcome = Outcome::Failed,
@@ -134,15 +149,15 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
     fn run<'scope>(
         &'scope self,
         queue: &mut Guard<'_, V>,
+        pool: usize,
         node: NodeId,
         job: V::Job,
         scope: &'scope Scope<'scope, '_>,
     ) {
         let waits = usize::from(self.visitor.waits(node));
-        queue.running += 1;
         queue.waiting += waits;
         let succeeded = self.visit(queue, Some(scope), || self.visitor.run(node, job));
-        queue.running -= 1;
+        queue.jobs.end(pool);
         queue.waiting -= waits;
         let progress = &mut queue.nodes[node.index()];
         progress.waiting_for -= 1;
@@ -156,7 +171,7 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
 
     fn finish(&self, queue: &mut Guard<'_, V>, node: NodeId) {
         let outcome = queue.nodes[node.index()].outcome;
-        self.visit(queue, None, || self.visitor.close(node, outcome));
+        self.settle(queue, node, None, || self.visitor.close(node, outcome));
         let first = queue.ready.len();
         for dependent in self.graph.dependents(node) {
             let progress = &mut queue.nodes[dependent.index()];
@@ -171,6 +186,21 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
         // Edges come newest first; nodes should start in the order of their edges.
         let released = queue.ready.len() - first;
         (0..released / 2).for_each(|offset| queue.ready.swap(first + offset, first + released - 1 - offset));
+    }
+
+    /// Opens or closes a node, with a place kept for the jobs that it leads to.
+    fn settle<'scope, T>(
+        &'scope self,
+        queue: &mut Guard<'_, V>,
+        node: NodeId,
+        scope: Option<&'scope Scope<'scope, '_>>,
+        call: impl FnOnce() -> T,
+    ) -> T {
+        let urgency = self.urgencies[node.index()];
+        queue.jobs.expect(urgency);
+        let result = self.visit(queue, scope, call);
+        queue.jobs.stop_expecting(urgency);
+        result
     }
 
     /// Calls the visitor without the lock, first finding another thread for any work that is left.
@@ -196,10 +226,10 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
     }
 
     fn recruit<'scope>(&'scope self, queue: &mut Queue<V::Job>, scope: &'scope Scope<'scope, '_>) {
-        let has_work = !queue.ready.is_empty() || (!queue.jobs.is_empty() && queue.running < self.parallelism);
+        let has_work = || !queue.ready.is_empty() || queue.jobs.can_start();
         let computing = queue.threads - queue.idle - queue.waiting;
         let is_early = || queue.threads == 1 && queue.waiting == 0 && self.started.elapsed() < ALONE;
-        if !has_work || is_early() || computing >= processors() {
+        if !has_work() || is_early() || computing >= processors() {
             return;
         }
         let work = || self.span.in_scope(|| self.work(scope));
@@ -207,7 +237,7 @@ impl<N: Sync, V: Visitor> Walk<'_, N, V> {
             queue.idle -= 1;
             self.wake.notify_one();
         } else if (queue.threads < MAX_LOGGED_THREADS || self.span.is_disabled())
-            && thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).is_ok()
+            && thread::Builder::new().stack_size(self.stack_size).spawn_scoped(scope, work).is_ok()
         {
             queue.threads += 1;
         }
@@ -220,73 +250,4 @@ fn processors() -> usize {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    /// A node is its number of jobs, and whether they fail.
-    struct Recorder<'a> {
-        graph: &'a Graph<(usize, bool)>,
-        closed: Mutex<Vec<Option<Outcome>>>,
-        running: AtomicUsize,
-        most: AtomicUsize,
-    }
-
-    impl Visitor for Recorder<'_> {
-        type Job = ();
-
-        fn open(&self, node: NodeId) -> Option<Vec<()>> {
-            let closed = self.closed.lock();
-            assert!(self.graph.dependencies(node).all(|other| closed[other.index()] == Some(Outcome::Succeeded)));
-            Some(vec![(); self.graph[node].0])
-        }
-
-        fn run(&self, node: NodeId, (): ()) -> bool {
-            self.most.fetch_max(self.running.fetch_add(1, SeqCst) + 1, SeqCst);
-            thread::yield_now();
-            self.running.fetch_sub(1, SeqCst);
-            !self.graph[node].1
-        }
-
-        fn waits(&self, node: NodeId) -> bool {
-            !node.index().is_multiple_of(3)
-        }
-
-        fn close(&self, node: NodeId, outcome: Outcome) {
-            assert_eq!(self.closed.lock()[node.index()].replace(outcome), None);
-        }
-    }
-
-    proptest! {
-            #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-            #[test]
-            fn a_failure_skips_its_dependents_and_nothing_else(
-                nodes in prop::collection::vec((0..4usize, prop::bool::weighted(0.1)), 12),
-                edges in prop::collection::vec((0..12usize, 0..12usize), 0..24),
-                parallelism in 1..5usize,
-            ) {
-                let mut graph = Graph::default();
-                let ids: Vec<_> = nodes.into_iter().map(|node| graph.add(node)).collect();
-                edges.into_iter().filter(|(a, b)| a < b).for_each(|(a, b)| graph.order(ids[a], ids[b]));
-                let recorder = Recorder { graph: &graph, closed: Mutex::new(vec![None; 12]), running: 0.into(), most: 0.into() };
-                walk(&graph, parallelism, &recorder);
-
-                let fails = |id: &NodeId| graph[*id].0 > 0 && graph[*id].1;
-                for id in graph.ids() {
-    let awaited = graph.upstream(graph.dependencies(id));
-    let expected = match (graph.ids().filter(fails).any(|failed| awaited[failed.index()]), fails(&id)) {
-                        (true, _) => Outcome::Skipped,
-                        (false, true) => Outcome::Failed,
-                        (false, false) => Outcome::Succeeded,
-                    };
-                    prop_assert_eq!(recorder.closed.lock()[id.index()], Some(expected));
-                }
-                prop_assert!(recorder.most.into_inner() <= parallelism);
-            }
-        }
-}
+mod tests;

@@ -28,6 +28,7 @@ pub(super) static APPLY: Command = Command {
         APPLYING,
         request::MODES,
         request::COMMON,
+        &[request::MINIMAL_REFRESH],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -50,6 +51,7 @@ pub(super) static DESTROY: Command = Command {
         APPLYING,
         request::UNLISTED_MODES,
         request::COMMON,
+        &[request::MINIMAL_REFRESH],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -82,7 +84,8 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
 }
 
 fn apply_saved(cx: &Context, args: &Args, path: &str) -> Outcome {
-    let (run, plan) = Run::load_plan(cx, &cx.workdir(args), plan_file::read(path)?)?;
+    let (run, mut plan) = Run::load_plan(cx, &cx.workdir(args), plan_file::read(path)?)?;
+    plan.order = request::order(args)?.unwrap_or(plan.order);
     cx.emit(|events| events.planned_changes(&plan));
     run.apply(plan, args.switch("destroy"))?;
     Ok(SUCCESS)

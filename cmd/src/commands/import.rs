@@ -30,6 +30,7 @@ pub(super) static COMMAND: Command = Command {
         &[
             Flag::text("config", "DIR", "Read the configuration from this folder instead of the working one."),
             Flag::integer("parallelism", ""),
+            Flag { help: "", ..flags::PROVIDER_PARALLELISM },
         ],
     ],
     narrates: true,

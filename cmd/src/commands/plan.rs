@@ -22,6 +22,7 @@ pub(super) static COMMAND: Command = Command {
     flags: &[
         request::MODES,
         request::COMMON,
+        &[request::MINIMAL_REFRESH],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,

@@ -1,10 +1,12 @@
 //! `terraform refresh`.
 
 use backend::Purpose;
+use diag::Diagnostic;
+use engine::{PlanOptions, Refresh};
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
-use crate::flags::{self, Args};
+use crate::flags::{self, Args, Flag};
 use crate::operation::{self, Run, request};
 
 pub(super) static COMMAND: Command = Command {
@@ -16,6 +18,7 @@ pub(super) static COMMAND: Command = Command {
     flags: &[
         request::UNLISTED_MODES,
         request::COMMON,
+        &[Flag { help: "", ..request::MINIMAL_REFRESH }],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -28,7 +31,11 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let targets = request::parse(cx, args)?.targets;
+    let PlanOptions { targets, refresh, .. } = request::parse(cx, args)?;
+    if refresh == Refresh::Minimal {
+        let detail = "This command reads every object. Leave out -minimal-refresh.";
+        return Err(Diagnostic::error("Incompatible refresh options").detail(detail).into());
+    }
     let workdir = cx.workdir(args);
     let run = Run::begin(cx, &workdir, workdir.load_root(".")?, Purpose::Refresh)?;
     let state = run.end_with(|operation| operation.refresh(targets))?;

@@ -30,6 +30,7 @@ pub(super) static COMMAND: Command = Command {
             Flag::switch("json", "Print events as JSON, one to a line."),
             Flag::text("junit-xml", "FILE", "Also write the results to this file, as JUnit XML."),
             Flag::integer("parallelism", "Work on at most this many resources at once. The default is 10."),
+            flags::PROVIDER_PARALLELISM,
             Flag::switch("verbose", "Print the plan or the state of each run."),
             Flag::text("cloud-run", "SOURCE", ""),
         ],
@@ -54,7 +55,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     suite.configs().chain([&config]).try_for_each(|config| plugins.check_available(config, &State::default()))?;
 
     let report = |event: Event| show(cx, event, args.switch("verbose").then_some(&plugins));
-    let host = workdir.host(Arc::new(NoEvents))?;
+    let host = workdir.limited_host(workdir.provider_limits(&config, &plugins)?, Arc::new(NoEvents))?;
     let records = Records::new(&workdir.data_dir());
     name_abandoned(cx, &records);
     let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());

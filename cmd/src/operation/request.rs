@@ -2,22 +2,28 @@
 
 use addrs::{AbsResourceInstance, ParseError, ResourceMode};
 use diag::{Diagnostic, Diagnostics};
-use engine::PlanOptions;
-use plan::Mode;
+use engine::{PlanOptions, Refresh};
+use plan::{Mode, Order};
 
 use crate::context::Context;
-use crate::flags::{Args, Flag};
+use crate::flags::{self, Args, Flag};
 
 pub(crate) const MODES: &[Flag] = &[
     Flag::switch("destroy", "Plan to destroy every managed object."),
     Flag::switch("refresh-only", "Plan only to bring the state and outputs in line with what exists."),
     Flag::text("replace", "ADDRESS", "Replace this instance even if it has not changed. May be repeated."),
+    Flag::text(
+        "order",
+        "instances",
+        "Let each instance wait only for the instances that it refers to, not for their whole resources.",
+    ),
 ];
 
 pub(crate) const COMMON: &[Flag] = &[
     Flag::switch("compact-warnings", "Show only the summaries of warnings, unless there is an error."),
     Flag::switch("json", "Print a stream of JSON events, one to a line, and ask no questions."),
     Flag::integer("parallelism", "Run at most this many resource operations at once. The default is 10."),
+    flags::PROVIDER_PARALLELISM,
     Flag::off_switch("refresh", "Trust the state instead of reading each object again. Faster, but blind to drift."),
     Flag::text(
         "target",
@@ -27,9 +33,18 @@ pub(crate) const COMMON: &[Flag] = &[
     Flag::text("invoke", "ADDRESS", ""),
 ];
 
+pub(crate) const MINIMAL_REFRESH: Flag = Flag::switch(
+    "minimal-refresh",
+    "Read only the objects that would be updated or replaced. Faster, but blind to other drift.",
+);
+
 /// The same options as [`MODES`], for the commands that accept them without listing them.
-pub(crate) const UNLISTED_MODES: &[Flag] =
-    &[Flag::switch("destroy", ""), Flag::switch("refresh-only", ""), Flag::text("replace", "ADDRESS", "")];
+pub(crate) const UNLISTED_MODES: &[Flag] = &[
+    Flag::switch("destroy", ""),
+    Flag::switch("refresh-only", ""),
+    Flag::text("replace", "ADDRESS", ""),
+    Flag::text("order", "instances", ""),
+];
 
 /// Everything but the variables.
 pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, Diagnostics> {
@@ -42,7 +57,8 @@ pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, D
         targets: args.all("target").filter_map(|text| diags.report(target(text))).collect(),
         replace: args.all("replace").filter_map(|text| diags.report(replace(text))).collect(),
         mode: diags.report(mode(args)).unwrap_or_default(),
-        skip_refresh: !args.enabled("refresh"),
+        refresh: diags.report(refresh(args)).unwrap_or_default(),
+        order: diags.report(order(args)).flatten().unwrap_or_default(),
         ..PlanOptions::default()
     };
     if args.text("invoke").is_some() {
@@ -63,6 +79,31 @@ fn parse_replace(text: &str) -> Result<AbsResourceInstance, String> {
     } else {
         Err("Only managed resources can be replaced.".into())
     }
+}
+
+fn refresh(args: &Args) -> Result<Refresh, Diagnostic> {
+    let refuse = |other: &str| {
+        let detail = format!("-minimal-refresh reads the objects that would change, and {other}. Give only one.");
+        Err(Diagnostic::error("Incompatible refresh options").detail(detail))
+    };
+    match (args.switch("minimal-refresh"), args.enabled("refresh")) {
+        (true, false) => refuse("-refresh=false reads none"),
+        (true, true) if args.switch("refresh-only") => refuse("-refresh-only reads them all"),
+        (true, true) => Ok(Refresh::Minimal),
+        (false, true) => Ok(Refresh::All),
+        (false, false) => Ok(Refresh::None),
+    }
+}
+
+/// The order, if one is given.
+pub(crate) fn order(args: &Args) -> Result<Option<Order>, Diagnostic> {
+    let parse = |text| match text {
+        "resources" => Ok(Order::Resources),
+        "instances" => Ok(Order::Instances),
+        _ => Err(Diagnostic::error("Invalid order option")
+            .detail(format!("-order takes \"resources\", which is the default, or \"instances\", not {text:?}."))),
+    };
+    args.text("order").map(parse).transpose()
 }
 
 fn mode(args: &Args) -> Result<Mode, Diagnostic> {

@@ -13,6 +13,8 @@ pub struct Reference {
     pub remaining: Vec<Step>,
     /// Covers the subject, without the remaining steps.
     pub span: Span,
+    /// `[count.index]` or `[each.key]` follows the subject, so only the instance with that key is used.
+    pub by_own_key: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -133,7 +135,7 @@ impl Reference {
         let (taken, remaining) = traversal.steps.split_at(reader.taken);
         let root = &traversal.root.span;
         let span = taken.last().map_or_else(|| root.clone(), |last| root.to(&last.span));
-        Ok(Self { subject, remaining: remaining.to_vec(), span })
+        Ok(Self { subject, remaining: remaining.to_vec(), span, by_own_key: false })
     }
 }
 

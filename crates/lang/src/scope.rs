@@ -89,6 +89,8 @@ pub enum Resolved {
     Instance(Value),
     /// The module output that the subject names.
     Output(Value),
+    /// For a reference by the instance's own key: the instance that has that key.
+    Indexed(Value),
 }
 
 /// Values of subexpressions that are the same for every instance. One serves one module instance for one walk.

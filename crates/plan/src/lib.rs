@@ -10,4 +10,4 @@ pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
 pub use files::{Directory, Entry, PlanFiles, ScanError};
 pub use function_results::{Digest, FunctionResult, FunctionResults};
-pub use plan::{KnownOutputs, Mode, Plan, RelevantAttribute};
+pub use plan::{KnownOutputs, Mode, Order, Plan, ProviderLimits, RelevantAttribute};

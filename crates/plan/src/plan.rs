@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::SystemTime;
 
-use addrs::{AbsResourceInstance, ModuleInstance, Name, ResourceMode, Target};
+use addrs::{AbsResourceInstance, ModuleInstance, Name, Provider, ResourceMode, Target};
 use cty::{Path, Value};
+use serde::{Deserialize, Serialize};
 use state::{CheckResult, State};
 
 use crate::{Action, Change, FunctionResults, OutputChange, PlanFiles};
@@ -16,6 +17,20 @@ pub enum Mode {
     Destroy,
     RefreshOnly,
 }
+
+/// What a create or an update waits for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    /// Every instance of each resource that its block refers to, as in Terraform.
+    #[default]
+    Resources,
+    /// Only the instances that it refers to itself.
+    Instances,
+}
+
+/// For the providers that have a limit of their own, how many of their operations may run at once.
+pub type ProviderLimits = BTreeMap<Provider, usize>;
 
 /// An attribute on which some change depends, so that its drift is worth showing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +50,9 @@ pub struct Plan {
     /// The ephemeral variables that were set for the plan, and so must be given again for the apply.
     pub apply_time_variables: BTreeSet<Name>,
     pub targets: Vec<Target>,
+    pub order: Order,
+    /// After a minimal refresh, how many objects were taken as they are stored.
+    pub unread: Option<usize>,
     /// The state that the changes start from: moved, upgraded and refreshed, with what was read and imported.
     pub prior_state: State,
     /// By address, then deposed key. Every managed instance that was planned has one, if only a `NoOp`.

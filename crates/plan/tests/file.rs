@@ -55,6 +55,8 @@ fn sample() -> SavedPlan {
     let mut prior_state = State::default();
     prior_state.set_object(&replaced.address, None, &replaced.provider, Some(Object::default().into()));
     let plan = Plan {
+        order: Default::default(),
+        unread: None,
         mode: Mode::Destroy,
         variables: [("zones".into(), Value::tuple([Value::string("a"), Value::TRUE]))].into(),
         apply_time_variables: ["token".into()].into(),
@@ -98,7 +100,7 @@ fn sample() -> SavedPlan {
         lock_file: "# none".into(),
         schemas: [("example.test/a/b".into(), vec![1, 2, 3])].into(),
     };
-    SavedPlan { plan, origin, attachments }
+    SavedPlan { plan, origin, attachments, provider_limits: Default::default() }
 }
 
 /// The sample, with a long result under call 1, a short one under call 2, and a provider's under call 3.
@@ -177,6 +179,13 @@ fn the_files_of_version_2_stay_readable_and_survive_another_saving() {
     let listed: Vec<_> = files.files().map(|(at, entry, size)| (&*at.module, &*entry.path, entry.mode, size)).collect();
     assert_eq!(listed, [("", "bin/run", 0o755, 3), ("", "note", 0o600, 6)]);
     assert_eq!(std::fs::read(root.path().join(&files.directories[0].name).join("note")).unwrap(), b"hello\n");
+}
+
+#[test]
+fn the_options_of_version_2_stay_readable_and_survive_another_saving() {
+    let saved = SavedPlan::read(&*fixture("plan-v2-options.tfplan").to_bytes().unwrap()).unwrap();
+    assert_eq!((saved.plan.order, saved.plan.unread), (plan::Order::Instances, Some(1)));
+    assert_eq!(saved.provider_limits, [(addrs::Provider::built_in(), 3)].into());
 }
 
 #[test]

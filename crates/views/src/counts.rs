@@ -59,3 +59,12 @@ impl Counts {
         format!("Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed.")
     }
 }
+
+/// What a plan with a minimal refresh has to say of it.
+pub(crate) fn unread_note(plan: &Plan) -> Option<String> {
+    let count = plan.unread?;
+    let objects = if count == 1 { "object was" } else { "objects were" };
+    let advice =
+        if count == 0 { "" } else { " A plan without that option also finds changes that were made elsewhere." };
+    Some(format!("{count} {objects} not read, because of -minimal-refresh.{advice}"))
+}

@@ -6,7 +6,7 @@ use addrs::AbsResourceInstance;
 use plan::{Action, Change, Importing, Plan, Reason};
 use state::Output;
 
-use crate::counts::{is_reported, reported_drift};
+use crate::counts::{is_reported, reported_drift, unread_note};
 use crate::json::reason_name;
 use crate::{Counts, EventStream, Json};
 
@@ -18,6 +18,9 @@ impl EventStream {
             self.emit("resource_drift", &message, |json| write_change(json.key("change"), change));
         }
         self.changes(plan.changes.iter());
+        if let Some((count, note)) = plan.unread.zip(unread_note(plan)) {
+            self.emit("log", &note, |json| json.key("unread_objects").literal(count));
+        }
         let counts = Counts::of_plan(plan);
         self.summary("plan", &format!("Plan: {}", counts.planned()), counts);
         if !plan.outputs.is_empty() {

@@ -8,6 +8,7 @@ mod configuration;
 mod inputs;
 mod operation;
 mod options;
+mod parallelism;
 mod plugins;
 pub mod saved_plan;
 mod user;

@@ -7,7 +7,7 @@ use backend::{Backend, Purpose, Store};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use engine::{ApplyOptions, Engine, EventSink, PlanOptions, Variables};
-use plan::Plan;
+use plan::{Plan, ProviderLimits};
 use state::State;
 
 use crate::{Plugins, Result, Root, Workdir};
@@ -20,6 +20,7 @@ pub struct Operation<'u> {
     pub(crate) backend: Backend,
     pub(crate) store: Store,
     pub(crate) variables: Variables,
+    pub(crate) provider_limits: ProviderLimits,
     workspace: String,
     config: Arc<Config>,
     plugins: Plugins,
@@ -34,19 +35,22 @@ impl<'u> Workdir<'u> {
         let config = self.load_tree(&mut root, &inputs)?;
         plugins.check_lock(&config)?;
         let variables = self.attempt(|diags| Some(inputs.complete_values(&*self.user, &config.module, diags)))?;
-        Ok(Operation { variables, ..self.start(backend, plugins, config, purpose, events)? })
+        Ok(Operation { variables, ..self.start(backend, plugins, config, ProviderLimits::new(), purpose, events)? })
     }
 
+    /// The options' limits go over those that a saved plan brings.
     pub(crate) fn start(
         &self,
         backend: Backend,
         mut plugins: Plugins,
         config: Arc<Config>,
+        mut provider_limits: ProviderLimits,
         purpose: Purpose,
         events: Arc<dyn EventSink>,
     ) -> Result<Operation<'u>> {
         self.user.note(plugins.override_warning.take().into_iter().collect());
-        let host = self.host(events)?;
+        provider_limits.extend(self.provider_limits(&config, &plugins)?);
+        let host = self.limited_host(provider_limits.clone(), events)?;
         let workspace = host.workspace.clone();
         let engine = plugins.engine(config.clone(), host);
         // Providers take longer to start than anything else here, so they do that while the state is fetched.
@@ -55,7 +59,7 @@ impl<'u> Workdir<'u> {
         let store = self.lock(&backend, &workspace, purpose)?;
         plugins.check_available(&config, store.state())?;
         let (workdir, variables) = (self.clone(), Variables::new());
-        Ok(Operation { workdir, backend, store, variables, workspace, config, engine, plugins })
+        Ok(Operation { workdir, backend, store, variables, provider_limits, workspace, config, engine, plugins })
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Options {
     pub reattach: Option<String>,
     /// Zero leaves it to the engine.
     pub parallelism: i64,
+    /// Limits that take its place for single providers, each as `NAME=N`.
+    pub provider_parallelism: Vec<String>,
     pub lock: bool,
     pub lock_timeout: Duration,
     pub state_files: StateOptions,
@@ -48,6 +50,7 @@ impl Default for Options {
             finds_local_modules: false,
             reattach: None,
             parallelism: 0,
+            provider_parallelism: Vec::new(),
             lock: true,
             lock_timeout: Duration::ZERO,
             state_files: StateOptions::new(),

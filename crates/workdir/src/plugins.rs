@@ -91,6 +91,11 @@ impl Plugins {
         if missing.is_empty() { Ok(()) } else { Err(missing.iter().map(error).collect()) }
     }
 
+    /// The providers that can be run.
+    pub(crate) fn usable(&self) -> BTreeSet<Provider> {
+        self.available.iter().cloned().chain([Provider::built_in()]).collect()
+    }
+
     /// The schemas of these providers, which may repeat.
     pub fn schemas<'a>(&self, providers: impl IntoIterator<Item = &'a Provider>) -> Result<Schemas, Diagnostic> {
         let mut schemas = Schemas::new();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics};
 use engine::{EventSink, Host};
+use plan::ProviderLimits;
 
 use crate::{Options, Question, Result, User};
 
@@ -28,26 +29,22 @@ impl<'u> Workdir<'u> {
 
     /// The engine's surroundings.
     pub fn host(&self, events: Arc<dyn EventSink>) -> Result<Host> {
-        let Options { original_directory, home, temp_directory, parallelism, lock_timeout, stop, .. } =
-            self.options.clone();
+        self.limited_host(ProviderLimits::new(), events)
+    }
+
+    /// The same for work in which some providers have limits of their own.
+    pub fn limited_host(&self, limits: ProviderLimits, events: Arc<dyn EventSink>) -> Result<Host> {
+        let Options { original_directory, home, temp_directory, lock_timeout, stop, .. } = self.options.clone();
         let working_directory = std::path::absolute(self.base()).map_err(|error| {
             Diagnostic::error("Failed to read module directory").detail(format!("{}: {error}.", self.base().display()))
         })?;
         let usual = Host::new(working_directory, temp_directory);
-        let parallelism = match usize::try_from(parallelism) {
-            Ok(0) => usual.parallelism,
-            Ok(given) => given,
-            Err(_) => {
-                let detail = format!("It must be positive, and is {parallelism}.");
-                return Err(Diagnostic::error("Invalid parallelism value").detail(detail).into());
-            }
-        };
         Ok(Host {
             original_directory: original_directory.unwrap_or_else(|| usual.working_directory.clone()),
             home,
             keeps_temp: self.options.keeps_temp,
             workspace: self.workspace()?,
-            parallelism: sys::process::room_for_jobs(parallelism),
+            parallelism: self.parallelism(limits)?,
             lock_timeout,
             events,
             stop,

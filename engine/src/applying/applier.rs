@@ -11,10 +11,11 @@ use rustc_hash::FxHashMap;
 use state::Sequence;
 
 use super::ledger::Ledger;
+use super::members::Members;
 use crate::blueprint::{Node, Resource, ResourceKind, Selection, needed};
 use crate::instance::Instance;
-use crate::schedule::{Schedule, Step, puts};
-use crate::walk::{Job, Phase, StoredResources, Walk, rules_of};
+use crate::schedule::{Lane, Schedule, Step, puts};
+use crate::walk::{ExpandedModule, Job, Phase, StoredResources, Walk, rules_of};
 
 pub(super) struct Applier<'w> {
     pub walk: &'w Walk<'w>,
@@ -29,6 +30,8 @@ pub(super) struct Applier<'w> {
     /// By change: whether its provider has been asked to create or update the object.
     pub attempted: Vec<AtomicBool>,
     schedule: &'w Schedule,
+    /// Only where the order is by instance.
+    members: Option<Members<'w>>,
     stored: StoredResources<'w>,
     needed: Vec<bool>,
     /// By node: the latest result that it has recorded or depends on.
@@ -67,6 +70,7 @@ impl<'w> Applier<'w> {
             dependencies: blueprint.resources.iter().map(|_| OnceLock::new()).collect(),
             attempted: plan.changes.iter().map(|_| AtomicBool::new(false)).collect(),
             schedule,
+            members: schedule.lanes.as_ref().map(|lanes| Members::new(walk, lanes)),
             stored: StoredResources::new(blueprint, &plan.prior_state),
             needed: needed(blueprint, roots(walk, plan, schedule, inspected), has_work),
             results: schedule.graph.ids().map(|_| AtomicU64::new(0)).collect(),
@@ -78,15 +82,32 @@ impl<'w> Applier<'w> {
         self.walk.blueprint.providers.iter().filter(|it| self.needed[it.node.index()]).map(|it| &it.address.provider)
     }
 
+    fn open_part<'j>(&'j self, node: NodeId, lane: Lane, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+        let (walk, Some(members)) = (self.walk, &self.members) else { return };
+        match (walk.blueprint.graph[node], walk.blueprint.resource_of(node)) {
+            (Node::ModuleStart(module), _) => members.expand(module, lane, diags),
+            (_, Some(resource)) if !resource.is_ephemeral() => self.expand(resource, members.of(lane), jobs, diags),
+            _ => walk.open_in(node, members.of(lane), jobs, diags),
+        }
+    }
+
     /// Expands a resource, and gives values to the instances that no put will.
-    fn expand<'j>(&'j self, resource: &'j Resource<'j>, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
+    fn expand<'j>(
+        &'j self,
+        resource: &'j Resource<'j>,
+        members: &'j [ExpandedModule],
+        jobs: &mut Vec<Job<'j>>,
+        diags: &mut Diagnostics,
+    ) {
         if self.plan.mode != Mode::Normal {
             return self.walk.load_resource(resource, &self.stored, diags);
         }
-        let changes = self.schedule.changes[resource.id].iter().map(|&number| &self.plan.changes[number]);
+        let (numbers, first) = (&self.schedule.changes[resource.id], members.first().map(|it| &it.context.address));
+        let earlier = numbers.partition_point(|&number| Some(&self.plan.changes[number].address.module) < first);
+        let changes = numbers[earlier..].iter().map(|&number| &self.plan.changes[number]);
         let mut changes = changes.filter(|change| change.deposed.is_none()).peekable();
         // Both are in the order of addresses.
-        for place @ (context, values) in self.walk.expand_resource(resource, diags) {
+        for place @ (context, values) in self.walk.expand_resource_in(resource, members, diags) {
             for position in values.expansion().positions() {
                 let key = values.expansion().key(position);
                 while changes.next_if(|it| (&it.address.module, &it.address.key) < (&context.address, &key)).is_some() {
@@ -193,8 +214,18 @@ impl Phase for Applier<'_> {
         match graph[node] {
             Step::Object if self.needed[node.index()] && walk.may_open(node, diags) => {
                 match walk.blueprint.resource_of(node) {
-                    Some(resource) if !resource.is_ephemeral() => self.expand(resource, jobs, diags),
+                    Some(resource) if !resource.is_ephemeral() => {
+                        self.expand(resource, walk.members(resource.module), jobs, diags)
+                    }
                     _ => walk.open(node, jobs, diags),
+                }
+            }
+            Step::Part(object, lane) if self.needed[object.index()] && walk.may_open(object, diags) => {
+                self.open_part(object, lane, jobs, diags);
+            }
+            Step::Split => {
+                if let (Node::ModuleStart(module), Some(members)) = (walk.blueprint.graph[node], &self.members) {
+                    members.gather(module);
                 }
             }
             Step::Put(id, number) => {
@@ -206,15 +237,22 @@ impl Phase for Applier<'_> {
                 let instance = Instance::stored(walk, &walk.blueprint.resources[id], change.address.clone(), deposed);
                 self.delete(&Work { instance, change, number, results }, diags)
             })),
-            Step::Object | Step::Gate => {}
+            Step::Object | Step::Part(..) | Step::Gate => {}
         }
+    }
+
+    fn only_expands(&self, node: NodeId) -> bool {
+        let resource = self.owner(node).and_then(|owner| self.walk.blueprint.resource_of(owner));
+        let is_change = matches!(self.schedule.graph[node], Step::Put(..) | Step::Delete(..));
+        !is_change && resource.is_some_and(|resource| !resource.is_ephemeral())
     }
 
     fn owner(&self, node: NodeId) -> Option<NodeId> {
         match self.schedule.graph[node] {
             Step::Object => Some(node),
+            Step::Part(object, _) => Some(object),
             Step::Put(id, _) | Step::Delete(id, _) => Some(self.walk.blueprint.resources[id].node),
-            Step::Gate => None,
+            Step::Split | Step::Gate => None,
         }
     }
 }

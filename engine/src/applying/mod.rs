@@ -3,6 +3,7 @@
 mod applier;
 mod delete;
 mod ledger;
+mod members;
 mod put;
 
 use std::collections::BTreeMap;

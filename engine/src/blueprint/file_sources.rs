@@ -1,6 +1,5 @@
 //! The managed resources that a destroy provisioner's temporary files are built from. They have to outlast its object.
 
-use addrs::InstanceKey;
 use config::When;
 use diag::Diagnostic;
 use graph::{NodeId, reach};
@@ -37,7 +36,7 @@ impl<'c> Blueprint<'c> {
             for (source, address) in sources {
                 if !self.resources[id].file_sources.contains(&address) {
                     self.resources[id].file_sources.push(address);
-                    self.waits[node.index()].push(Wait { node: source, key: InstanceKey::None, need: Need::Never });
+                    self.waits[node.index()].push(Wait::whole(source, Need::Never));
                     if !self.graph.dependencies(node).any(|other| other == source) {
                         self.graph.order(source, node);
                     }

@@ -27,9 +27,9 @@ impl Blueprint<'_> {
             }
             self.note(node, problems);
             if let Some(module) = module.map(|module| &self.modules[module]) {
-                waits.push(Wait { node: module.start, key: InstanceKey::None, need: Need::Always });
+                waits.push(Wait::whole(module.start, Need::Always));
                 let need = if matches!(self.graph[node], Node::Output(..)) { Need::Always } else { Need::Never };
-                self.waits[module.end.index()].push(Wait { node, key: InstanceKey::None, need });
+                self.waits[module.end.index()].push(Wait::whole(node, need));
             }
             self.waits[node.index()].extend(waits);
         }
@@ -37,11 +37,13 @@ impl Blueprint<'_> {
         // an orphan does not wait for the module's start.
         for orphan in self.resources.iter().filter(|resource| resource.config.is_none()) {
             let end = self.modules[self.nearest_module(&orphan.address.module)].end;
-            self.waits[end.index()].push(Wait { node: orphan.node, key: InstanceKey::None, need: Need::Never });
+            self.waits[end.index()].push(Wait::whole(orphan.node, Need::Never));
         }
         for (node, waits) in self.graph.ids().zip(&mut self.waits) {
-            waits.sort_by(|a, b| (a.node, &a.key, a.need as u8).cmp(&(b.node, &b.key, b.need as u8)));
-            waits.dedup_by(|a, b| a.node == b.node && a.key == b.key);
+            waits.sort_by(|a, b| {
+                (a.node, &a.key, a.by_own_key, a.need as u8).cmp(&(b.node, &b.key, b.by_own_key, b.need as u8))
+            });
+            waits.dedup_by(|a, b| (a.node, &a.key, a.by_own_key) == (b.node, &b.key, b.by_own_key));
             waits.chunk_by(|a, b| a.node == b.node).for_each(|same| self.graph.order(same[0].node, node));
         }
     }
@@ -189,7 +191,7 @@ impl<'b> Links<'b, '_> {
     }
 
     fn wait(&mut self, node: NodeId, need: Need) {
-        self.waits.push(Wait { node, key: InstanceKey::None, need });
+        self.waits.push(Wait::whole(node, need));
     }
 
     fn refer<'r>(&mut self, module: ModuleId, references: impl IntoIterator<Item = &'r Reference>, need: Need) {
@@ -205,10 +207,10 @@ impl<'b> Links<'b, '_> {
                 self.names_itself = true;
             } else {
                 let key = match &reference.subject {
-                    Subject::Resource { key, .. } => key.clone(),
+                    Subject::Resource { key, .. } | Subject::Module { key, .. } => key.clone(),
                     _ => InstanceKey::None,
                 };
-                self.waits.push(Wait { node, key, need });
+                self.waits.push(Wait { node, key, by_own_key: reference.by_own_key, need });
             }
         }
     }

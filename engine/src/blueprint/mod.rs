@@ -16,7 +16,7 @@ mod temp_flow;
 use std::sync::{Arc, OnceLock};
 
 use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name, Target};
-use config::Config;
+use config::{Config, Repetition};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Shape;
 use graph::{Graph, NodeId};
@@ -57,9 +57,17 @@ pub(crate) enum Node<'c> {
 /// One reason for a node to wait for another.
 pub(crate) struct Wait {
     pub node: NodeId,
-    /// The constant key, where a reference names one instance of a resource.
+    /// The constant key, where a reference names one instance of a resource or a call.
     pub key: InstanceKey,
+    /// Each instance of the waiting block names the instance that has its own key.
+    pub by_own_key: bool,
     pub need: Need,
+}
+
+impl Wait {
+    fn whole(node: NodeId, need: Need) -> Self {
+        Self { node, key: InstanceKey::None, by_own_key: false, need }
+    }
 }
 
 /// When the node that is waited for has to be evaluated, and not merely passed.
@@ -94,6 +102,12 @@ pub(crate) struct Module<'c> {
     pub reports_deprecations: bool,
     /// What validation takes a call's value to be, once it has been asked for.
     pub placeholder: OnceLock<cty::Value>,
+}
+
+impl<'c> Module<'c> {
+    pub(crate) fn repetition(&self) -> &'c Repetition {
+        self.call.as_ref().map_or(&Repetition::Single, |call| &call.config.repetition)
+    }
 }
 
 pub(crate) struct Call<'c> {

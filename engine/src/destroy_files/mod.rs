@@ -170,14 +170,17 @@ impl Former<'_> {
     fn expand_module(&self, id: ModuleId, diags: &mut Diagnostics) {
         let module = &self.walk.blueprint.modules[id];
         let is_read = module.outputs.values().any(|slot| self.needed[slot.node.index()]);
-        self.walk.expand_module_as(
+        let Some(call) = &module.call else { return };
+        let members = self.walk.expand_call_as(
             id,
+            self.walk.members(call.parent),
             |call, scope, caller, diags| {
                 keys::widened(&call.repetition, scope, self.keys.of_call(caller, &call.name), diags)
             },
             |address| is_read || self.keys.leads_to_user(address),
             diags,
         );
+        self.walk.set_members(id, members);
     }
 
     fn obtain(&self, instance: &Instance<'_>, context: &EvalContext, diags: &mut Diagnostics) -> Option<()> {

@@ -19,7 +19,7 @@ use plan::Action;
 use provider::contract::Violation;
 use provider::{Object, Provider, ProviderDiagnostics};
 
-pub(crate) use change::Prior;
+pub(crate) use change::{Prior, Proposal};
 pub(crate) use ignore::{ignore_changes, part_at, path_of};
 
 use crate::Event;
@@ -85,6 +85,11 @@ impl<'w> Instance<'w> {
             slot: None,
             secret_config: OnceLock::new(),
         }
+    }
+
+    /// Places what its provider says at the resource's block, if there still is one.
+    pub(crate) fn in_block(self) -> Self {
+        Self { body: self.resource.body.as_ref(), ..self }
     }
 
     pub(crate) fn with_body(self, body: &'w BoundBody) -> Self {

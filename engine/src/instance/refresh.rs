@@ -62,7 +62,17 @@ impl Instance<'_> {
 
     /// The object as it is now; null if it is gone.
     pub(crate) fn refresh(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
+        self.announce_refresh(current, || self.read_again(current, diags))
+    }
+
+    /// Puts the events of a refresh around its read.
+    pub(crate) fn announce_refresh(&self, current: &Object, read: impl FnOnce() -> Option<Object>) -> Option<Object> {
         self.emit(Event::RefreshStart { value: &current.value });
+        read().inspect(|object| self.emit(Event::RefreshComplete { value: &object.value }))
+    }
+
+    /// A refresh without its events.
+    pub(crate) fn read_again(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
         let meta = self.resource.provider_meta.as_ref();
         let read =
             self.call(diags, |provider, type_name, reported| provider.read(type_name, current, meta, reported))?;
@@ -75,7 +85,6 @@ impl Instance<'_> {
         self.refuse("Provider produced invalid object", contract::check_write_only(self.block(), &read.value), diags)?;
         let value = contract::normalize(self.block(), &read.value);
         let value = mark_sensitive(self.block(), &value, &current.value.paths_with_mark(&Marks::SENSITIVE));
-        self.emit(Event::RefreshComplete { value: &value });
         Some(Object { value, ..read })
     }
 }

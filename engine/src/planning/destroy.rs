@@ -122,8 +122,7 @@ impl Destroy<'_> {
         for address in self.doomed.get(&resource.id).into_iter().flatten() {
             for (deposed, object) in self.plan.prior_state.instance(address).into_iter().flat_map(|it| it.objects()) {
                 jobs.push(Box::new(move |diags| {
-                    let mut instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned());
-                    instance.body = resource.body.as_ref();
+                    let instance = Instance::stored(self.walk, resource, address.clone(), deposed.cloned()).in_block();
                     let change = self.plan_delete(&instance, object, diags)?;
                     self.changes.lock().push(change);
                     Some(())

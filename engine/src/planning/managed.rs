@@ -12,7 +12,6 @@ use super::planner::Planner;
 use super::volatile;
 use crate::blueprint::Resource;
 use crate::instance::Instance;
-use crate::instance::Prior;
 use crate::walk::Record;
 
 impl Planner<'_> {
@@ -46,8 +45,12 @@ impl Planner<'_> {
         import: Option<&Importing>,
         diags: &mut Diagnostics,
     ) -> Option<()> {
-        let change =
-            self.plan_settings.goal.proposes_changes().then(|| self.plan_change(instance, &record, diags)).flatten();
+        let change = self
+            .plan_settings
+            .goal
+            .proposes_changes()
+            .then(|| self.plan_change(instance, &mut record, diags))
+            .flatten();
         // Until a change is made, the object may still depend on what it used to.
         let dependencies = || self.dependencies(instance.resource);
         record.dependencies = match &change {
@@ -79,18 +82,14 @@ impl Planner<'_> {
         instance.check_postconditions(&after, diags)
     }
 
-    fn plan_change(&self, instance: &Instance<'_>, record: &Record, diags: &mut Diagnostics) -> Option<Change> {
+    fn plan_change(&self, instance: &Instance<'_>, record: &mut Record, diags: &mut Diagnostics) -> Option<Change> {
         let forced = match self.is_triggered(instance, diags)? {
             true => Some(Reason::ReplaceByTriggers),
             false => self.plan_settings.replace.contains(&instance.address).then_some(Reason::ReplaceByRequest),
         };
         instance.check_preconditions(diags)?;
         let config = instance.evaluate(diags)?;
-        let proposal = instance.propose(
-            Prior { object: &record.object, tainted: record.tainted, forced, planned: None },
-            &config,
-            diags,
-        )?;
+        let proposal = self.propose(instance, record, forced, &config, diags)?;
         let heeded = volatile::heeded(instance, &proposal.config);
         if self.plan_settings.goal.keeps_changes() {
             volatile::explain_arguments(instance, &heeded, diags);

@@ -1,5 +1,6 @@
 //! The plan phase.
 
+mod ahead;
 mod data;
 mod destroy;
 mod drift;
@@ -7,6 +8,7 @@ mod goal;
 mod import;
 mod import_blocks;
 mod managed;
+mod minimal;
 mod orphan;
 mod outputs;
 mod planner;
@@ -26,7 +28,7 @@ pub(crate) use targeting::{check_moves, targeting_warning};
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
 use crate::walk::{Ground, Settings, Walk, WalkKind};
-use crate::{PlanOptions, moves};
+use crate::{PlanOptions, Refresh, moves};
 
 /// Plans from a state whose moves are made. For a destroy this only refreshes, and [`plan_deletes`] follows.
 pub(crate) fn plan(
@@ -41,7 +43,7 @@ pub(crate) fn plan(
     let inspector = options.inspector.take();
     let plan_settings = PlanSettings::new(options);
     // A destroy starts with an ordinary plan, for the sake of its refresh and of what its data sources write in `path.plan`.
-    let is_useful = !options.skip_refresh || blueprint.uses_path_plan;
+    let is_useful = options.refresh != Refresh::None || blueprint.uses_path_plan;
     if mode != Mode::Destroy || (is_useful && !moved.state.resources.is_empty()) {
         let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
         let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };
@@ -49,7 +51,7 @@ pub(crate) fn plan(
         walk.reclaim_temp_in_state(&moved.state);
         let planner = Planner::new(&walk, &plan_settings, moved);
         let mut found = Diagnostics::new();
-        if walk.run(&blueprint.graph, &planner, inspector, &mut found) {
+        if planner.run(inspector, &mut found) {
             statements.check_sources_are_gone(&walk, &mut found);
             // The changes rest on moves that cannot be made, so they are not worth showing.
             if found.has_errors() {
@@ -86,7 +88,7 @@ pub(crate) fn warnings(blueprint: &Blueprint<'_>, plan: &Plan) -> Diagnostics {
 }
 
 pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
-    if options.mode == Mode::RefreshOnly && options.skip_refresh {
+    if options.mode == Mode::RefreshOnly && options.refresh != Refresh::All {
         Err(Diagnostic::error("Incompatible plan options").detail("A refresh-only plan cannot skip the refresh."))
     } else if options.mode != Mode::Normal && !options.replace.is_empty() {
         Err(Diagnostic::error("Unsupported plan mode")

@@ -5,38 +5,40 @@ use std::sync::{Arc, OnceLock};
 use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Target};
 use cty::Value;
 use diag::Diagnostics;
-use graph::NodeId;
+use graph::{NodeId, Outcome};
 use parking_lot::Mutex;
 use plan::{Action, Change, Mode, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
+use super::ahead::EarlyReads;
 use super::goal::Goal;
 use super::import_blocks::Imports;
-use crate::PlanOptions;
+use super::minimal::Unread;
 use crate::blueprint::{Resource, ResourceKind, Selection};
 use crate::instance::Instance;
 use crate::moves::Moved;
 use crate::walk::{Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
+use crate::{PlanOptions, Refresh};
 
 /// What kind of plan is wanted.
 pub(super) struct PlanSettings<'a> {
     pub goal: Goal<'a>,
     pub targets: &'a [Target],
     pub replace: FxHashSet<&'a AbsResourceInstance>,
-    pub skip_refresh: bool,
+    pub refresh: Refresh,
     pub generate_config: bool,
     pub unsaved: bool,
 }
 
 impl<'a> PlanSettings<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
-        let PlanOptions { mode, targets, replace, skip_refresh, generate_config, unsaved, .. } = options;
+        let PlanOptions { mode, targets, replace, refresh, generate_config, unsaved, .. } = options;
         Self {
             goal: Goal::of(*mode),
             targets,
             replace: replace.iter().collect(),
-            skip_refresh: *skip_refresh,
+            refresh: *refresh,
             generate_config: *generate_config,
             unsaved: *unsaved,
         }
@@ -53,8 +55,10 @@ pub(super) struct Planner<'w> {
     pub drift: Mutex<Vec<Change>>,
     /// The errors that the apply will meet, because of instances that the targets leave out.
     pub foreseen: Mutex<Diagnostics>,
-    stored: StoredResources<'w>,
-    selection: Selection,
+    pub early_reads: EarlyReads,
+    pub unread: Unread,
+    pub stored: StoredResources<'w>,
+    pub selection: Selection,
     /// By resource.
     outcomes: Vec<Outcomes>,
 }
@@ -94,6 +98,8 @@ impl<'w> Planner<'w> {
             prior: Mutex::new(prior),
             drift: Mutex::default(),
             foreseen: Mutex::default(),
+            early_reads: EarlyReads::default(),
+            unread: Unread::default(),
             stored: StoredResources::new(blueprint, &moved.state),
             selection,
             outcomes: blueprint.resources.iter().map(|_| Outcomes::default()).collect(),
@@ -135,7 +141,8 @@ impl<'w> Planner<'w> {
             for (key, objects) in &stored.instances {
                 let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
                 for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
-                    let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
+                    let instance =
+                        Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned()).in_block();
                     if selected(&instance.address, deposed)
                         && self.plan_settings.goal.visits_stored_objects()
                         && !generated.contains(&instance.address)
@@ -208,6 +215,7 @@ impl<'w> Planner<'w> {
         let walk = self.walk;
         plan.prior_state = self.prior.into_inner();
         plan.drift = self.drift.into_inner();
+        plan.unread = plan.unread.and(Some(self.unread.count()));
         plan.function_results = walk.witness.results();
         let mut changes: Vec<_> = self.outcomes.into_iter().map(|outcomes| outcomes.changes.into_inner()).collect();
         let largest = changes.iter_mut().max_by_key(|changes| changes.len());
@@ -258,6 +266,7 @@ impl Phase for Planner<'_> {
                 let awaited = self.awaited_by(resource);
                 walk.open_ephemeral(
                     resource,
+                    walk.members(resource.module),
                     &|context| self.must_wait(resource, &awaited, &context.address),
                     jobs,
                     diags,
@@ -269,7 +278,7 @@ impl Phase for Planner<'_> {
     }
 
     /// A refresh removes nothing, so references go on seeing the instances that are no longer declared.
-    fn close(&self, node: NodeId) {
+    fn close(&self, node: NodeId, _: Outcome) {
         let is_refresh = !self.plan_settings.goal.proposes_changes();
         let resource = self.walk.blueprint.resource_of(node);
         let Some(resource) = resource.filter(|it| is_refresh && it.kind == ResourceKind::Managed) else { return };

@@ -32,7 +32,7 @@ impl Builder<'_> {
             Step::Object => self.blueprint.label(node),
             Step::Put(_, number) => self.plan.changes[number].address.to_string(),
             Step::Delete(_, number) => format!("{} (destroy)", self.plan.changes[number].address),
-            Step::Gate => String::new(),
+            Step::Gate | Step::Split | Step::Part(..) => String::new(),
         }
     }
 }

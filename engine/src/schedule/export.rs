@@ -21,10 +21,12 @@ pub(crate) fn export_apply(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Obj
     Ok(blueprint.export_graph(&graph, |node| match graph[node] {
         Step::Put(id, number) => (change(number, false), Some(&blueprint.resources[id])),
         Step::Delete(id, number) => (change(number, true), Some(&blueprint.resources[id])),
-        Step::Object if plan.mode != Mode::Destroy || matches!(blueprint.graph[node], Node::Provider(_)) => {
+        Step::Object | Step::Split
+            if plan.mode != Mode::Destroy || matches!(blueprint.graph[node], Node::Provider(_)) =>
+        {
             (blueprint.graph_node(node), blueprint.resource_of(node))
         }
-        Step::Object | Step::Gate => (GraphNode::Hidden, None),
+        Step::Object | Step::Split | Step::Part(..) | Step::Gate => (GraphNode::Hidden, None),
     }))
 }
 

@@ -3,6 +3,8 @@
 mod cycle;
 mod export;
 mod gates;
+mod instances;
+mod lanes;
 mod leeway;
 mod order;
 mod rules;
@@ -10,4 +12,5 @@ mod rules;
 mod tests;
 
 pub(crate) use export::{export_apply, export_destroy};
+pub(crate) use lanes::{Lane, Lanes};
 pub(crate) use order::{Schedule, Step, check_order, puts};

@@ -14,9 +14,10 @@
 //! ```
 
 use diag::{Diagnostic, Diagnostics};
-use graph::Graph;
-use plan::{Action, Change, Plan};
+use graph::{Graph, NodeId};
+use plan::{Action, Change, Mode, Order, Plan};
 
+use super::lanes::{Lane, Lanes};
 use super::leeway::ATTEMPTS;
 use super::rules::Builder;
 use crate::blueprint::{Blueprint, ResourceId};
@@ -25,6 +26,10 @@ use crate::blueprint::{Blueprint, ResourceId};
 pub(crate) enum Step {
     /// The blueprint's node of the same id. For a resource, it only expands.
     Object,
+    /// The same, where its work is left to its parts.
+    Split,
+    /// The work of a node of the blueprint in the module instances of one lane.
+    Part(NodeId, Lane),
     /// Creates, updates or reads; the number is that of the change.
     Put(ResourceId, usize),
     Delete(ResourceId, usize),
@@ -35,6 +40,8 @@ pub(crate) struct Schedule {
     pub graph: Graph<Step>,
     /// By resource: the numbers of its changes, in order.
     pub changes: Vec<Vec<usize>>,
+    /// Only where the order is by instance.
+    pub lanes: Option<Lanes>,
 }
 
 pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), Diagnostics> {
@@ -42,7 +49,7 @@ pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), 
     // A plan with generated blocks is made again before it is applied.
     let is_generated = |change: &Change| change.generated_config.is_some() && puts(change.action);
     match plan.changes.iter().any(|change| deletes(change.action)) && !plan.changes.iter().any(is_generated) {
-        true => Schedule::new(blueprint, plan).map(drop),
+        true => Schedule::by_resource(blueprint, plan).map(drop),
         false => Ok(()),
     }
 }
@@ -57,6 +64,17 @@ pub(super) fn deletes(action: Action) -> bool {
 
 impl Schedule {
     pub(crate) fn new(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
+        let mut schedule = Self::by_resource(blueprint, plan)?;
+        if plan.order == Order::Instances && plan.mode == Mode::Normal {
+            let (graph, lanes) = super::instances::split(blueprint, plan, &schedule.graph);
+            return Ok(Self { graph, lanes: Some(lanes), ..schedule });
+        }
+        schedule.graph.order_after_dependents(blueprint.closers());
+        Ok(schedule)
+    }
+
+    /// The usual order, but for the closing of ephemeral resources, which comes last and cannot make a cycle.
+    fn by_resource(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Self, Diagnostics> {
         let _span = tracing::debug_span!("order").entered();
         let mut changes = vec![Vec::new(); blueprint.resources.len()];
         let mut number = 0;
@@ -72,7 +90,7 @@ impl Schedule {
         let build = |leeway| Builder::new(blueprint, plan, &changes).build(leeway);
         let [strict, others @ ..] = ATTEMPTS;
         let graph = others.into_iter().fold(build(strict), |graph, leeway| graph.or_else(|_| build(leeway)))?;
-        Ok(Self { graph, changes })
+        Ok(Self { graph, changes, lanes: None })
     }
 }
 

@@ -57,7 +57,6 @@ impl<'a> Builder<'a> {
         if has_deletes && let Err(cycles) = self.graph.sorted() {
             return Err(cycles.iter().flat_map(|cycle| self.explain(cycle)).collect());
         }
-        self.graph.order_after_dependents(blueprint.closers());
         Ok(self.graph)
     }
 

@@ -7,7 +7,7 @@ use config::{Constants, Files, Loader, ModuleRequest};
 use cty::Value;
 use diag::Diagnostics;
 use plan::Action::{self, Create, CreateThenDelete, Delete, DeleteThenCreate, NoOp, Update};
-use plan::Change;
+use plan::{Change, Order};
 use provider::{PluginLauncher, PluginOptions};
 use state::{Attributes, Object, State};
 
@@ -18,7 +18,7 @@ use crate::blueprint::{Blueprint, Extent};
 /// Every resource is a `terraform_data`, which `@` stands for.
 struct Case {
     rule: &'static str,
-    /// The root module's resources, by name, with their bodies.
+    /// The resources, by name, with their bodies. `module.m` is the call of a module, and `m/a` a resource in that.
     blocks: &'static [(&'static str, &'static str)],
     /// Each instance with its action and its stored object: the resources that it depended on, `late` if it had
     /// `create_before_destroy`, and `deposed` if it is.
@@ -127,13 +127,119 @@ const CASES: &[Case] = &[
     },
 ];
 
+const PAIRS: &[(&str, &str)] = &[("a", "count = 2"), ("b", "count = 2\ninput = @a[count.index].id")];
+
+const BY_INSTANCE: &[Case] = &[
+    Case {
+        rule: "an instance waits for the one with its own key",
+        blocks: PAIRS,
+        changes: &[("a[0]", Create, ""), ("a[1]", Create, ""), ("b[0]", Create, ""), ("b[1]", Create, "")],
+        order: &["+a[0] +b[0]", "+a[1] +b[1]"],
+    },
+    Case {
+        rule: "also through an instance that has no change",
+        blocks: &[PAIRS[0], PAIRS[1], ("c", "count = 2\ninput = @b[count.index].id")],
+        changes: &[
+            ("a[0]", Update, ""),
+            ("a[1]", Update, ""),
+            ("b[0]", NoOp, "a"),
+            ("b[1]", NoOp, "a"),
+            ("c[0]", Update, "a b"),
+            ("c[1]", Update, "a b"),
+        ],
+        order: &["+a[0] +c[0]", "+a[1] +c[1]"],
+    },
+    Case {
+        rule: "a constant key waits for nothing if its instance has no change",
+        blocks: &[PAIRS[0], ("b", "input = @a[1].id")],
+        changes: &[("a[0]", Update, ""), ("a[1]", NoOp, ""), ("b", Update, "a")],
+        order: &[],
+    },
+    Case {
+        rule: "a whole resource, a computed key and depends_on wait for every instance",
+        blocks: &[
+            PAIRS[0],
+            ("b", "count = 1\ninput = @a[*].id[count.index]"),
+            ("c", "count = 1\ninput = @a[count.index + 1].id"),
+            ("d", "count = 1\ninput = @a[count.index].id\ndepends_on = [@a]"),
+        ],
+        changes: &[
+            ("a[0]", Create, ""),
+            ("a[1]", Create, ""),
+            ("b[0]", Create, ""),
+            ("c[0]", Create, ""),
+            ("d[0]", Create, ""),
+        ],
+        order: &["+a[0] +b[0]", "+a[1] +b[0]", "+a[0] +c[0]", "+a[1] +c[0]", "+a[0] +d[0]", "+a[1] +d[0]"],
+    },
+    Case {
+        rule: "instances of a module go their own ways, from their arguments to the users of their outputs",
+        blocks: &[
+            PAIRS[0],
+            ("module.m", "count = 2\ninput = @a[count.index].id"),
+            ("m/a", "input = var.input"),
+            ("m/b", "depends_on = [@a]"),
+            ("c", "count = 2\ninput = module.m[count.index].id"),
+        ],
+        changes: &[
+            ("a[0]", Create, ""),
+            ("a[1]", Create, ""),
+            ("c[0]", Create, ""),
+            ("c[1]", Create, ""),
+            ("module.m[0].@a", Create, ""),
+            ("module.m[0].@b", Create, ""),
+            ("module.m[1].@a", Create, ""),
+            ("module.m[1].@b", Create, ""),
+        ],
+        order: &["+a[0] +module.m[0].a +module.m[0].b +c[0]", "+a[1] +module.m[1].a +module.m[1].b +c[1]"],
+    },
+    Case {
+        rule: "depends_on for a call waits for all its instances",
+        blocks: &[("module.m", "count = 2\ninput = 1"), ("m/a", ""), ("c", "depends_on = [module.m]")],
+        changes: &[("c", Create, ""), ("module.m[0].@a", Create, ""), ("module.m[1].@a", Create, "")],
+        order: &["+module.m[0].a +c", "+module.m[1].a +c"],
+    },
+    Case {
+        rule: "deletes keep their order",
+        blocks: PAIRS,
+        changes: &[
+            ("a[0]", DeleteThenCreate, ""),
+            ("a[1]", NoOp, ""),
+            ("b[0]", NoOp, "a"),
+            ("b[1]", DeleteThenCreate, "a"),
+        ],
+        order: &["-b[1] -a[0] +a[0]", "-a[0] +b[1]"],
+    },
+];
+
 #[test]
 fn changes_have_the_order_of_their_rule() {
-    for case in CASES {
-        let links = case.order.iter().flat_map(|chain| chain.split(' ').zip(chain.split(' ').skip(1)));
-        let expected = links.map(|(before, after)| (before.to_owned(), after.to_owned())).collect();
-        assert_eq!(order(case), expected, "{}", case.rule);
+    CASES.iter().for_each(|case| check(case, Order::Resources));
+}
+
+#[test]
+fn ordering_by_instance_frees_only_what_is_not_referred_to() {
+    CASES.iter().chain(BY_INSTANCE).for_each(|case| check(case, Order::Instances));
+}
+
+fn check(case: &Case, by: Order) {
+    let links = case.order.iter().flat_map(|chain| chain.split(' ').zip(chain.split(' ').skip(1)));
+    let expected = links.map(|(before, after)| (before.to_owned(), after.to_owned())).collect();
+    assert_eq!(order(case, by), expected, "{}", case.rule);
+}
+
+fn files(case: &Case) -> Files {
+    let (mut root, mut module) = (String::new(), "variable \"input\" {}\noutput \"id\" { value = @a.id }\n".to_owned());
+    let resource = |name, body| format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n");
+    for &(name, body) in case.blocks {
+        match name.strip_prefix("m/") {
+            Some(name) => module += &resource(name, body),
+            None if name == "module.m" => root += &format!("module \"m\" {{\nsource = \"./m\"\n{body}\n}}\n"),
+            None => root += &resource(name, body),
+        }
     }
+    let file = |(path, text): (&str, String)| (path.to_owned(), text.replace('@', "terraform_data.").as_bytes().into());
+    Files::Memory([("main.tf", root), ("m/main.tf", module)].map(file).into())
 }
 
 fn address(name: &str) -> AbsResourceInstance {
@@ -142,10 +248,8 @@ fn address(name: &str) -> AbsResourceInstance {
 }
 
 /// Each pair of steps where the second waits for the first, and not by way of a third.
-fn order(case: &Case) -> BTreeSet<(String, String)> {
-    let block = |(name, body): &(&str, &str)| format!("resource \"terraform_data\" \"{name}\" {{\n{body}\n}}\n");
-    let text = case.blocks.iter().map(block).collect::<String>().replace('@', "terraform_data.");
-    let mut loader = Loader::new(Files::Memory([("main.tf".to_owned(), text.as_bytes().into())].into()));
+fn order(case: &Case, order: Order) -> BTreeSet<(String, String)> {
+    let mut loader = Loader::new(files(case));
     let constants = Constants { variables: &BTreeMap::new(), functions: &functions::Context::default() };
     let mut diags = Diagnostics::new();
     let config = loader.load(".", &constants, &mut |request: &ModuleRequest, _: &mut _| request.local(), &mut diags);
@@ -154,13 +258,13 @@ fn order(case: &Case) -> BTreeSet<(String, String)> {
     let blueprint =
         Blueprint::build(&config, Extent { state: Some(&state), ..Extent::default() }, &launcher, &mut diags);
     let blueprint = blueprint.unwrap_or_else(|| panic!("{diags}"));
-    let plan = plan::Plan { prior_state: state, changes, ..PlanOptions::default().empty_plan(&blueprint) };
+    let plan = plan::Plan { prior_state: state, changes, order, ..PlanOptions::default().empty_plan(&blueprint) };
     let graph = Schedule::new(&blueprint, &plan).unwrap_or_else(|cycle| panic!("{}: {cycle}", case.rule)).graph;
 
     let name = |node| match graph[node] {
         Step::Put(_, number) => Some(format!("+{}", plan.changes[number].address)),
         Step::Delete(_, number) => Some(format!("-{}", plan.changes[number].address)),
-        Step::Object | Step::Gate => None,
+        Step::Object | Step::Split | Step::Part(..) | Step::Gate => None,
     };
     let steps: Vec<_> =
         graph.ids().filter_map(|node| Some((node, name(node)?.replace("terraform_data.", "")))).collect();

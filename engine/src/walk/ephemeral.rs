@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use sys::process::Descriptors;
 
 use super::providers::locate;
-use super::{Job, Walk, temp_file};
+use super::{ExpandedModule, Job, Walk, temp_file};
 use crate::blueprint::{Resource, ResourceId, ResourceKind};
 use crate::instance::Instance;
 use crate::{EphemeralStep, Event, EventSink};
@@ -94,11 +94,12 @@ impl Walk<'_> {
     pub(crate) fn open_ephemeral<'w>(
         &'w self,
         resource: &'w Resource<'w>,
+        members: &'w [ExpandedModule],
         must_wait: &dyn Fn(&EvalContext) -> bool,
         jobs: &mut Vec<Job<'w>>,
         diags: &mut Diagnostics,
     ) {
-        for place in self.expand_resource(resource, diags) {
+        for place in self.expand_resource_in(resource, members, diags) {
             let must_wait = must_wait(place.0);
             jobs.extend(place.1.expansion().positions().map(|position| -> Job<'w> {
                 Box::new(move |diags| Instance::declared(self, resource, place, position).open(must_wait, diags))

@@ -55,27 +55,41 @@ impl Walk<'_> {
     }
 
     pub(super) fn expand_module(&self, id: ModuleId, diags: &mut Diagnostics) {
+        if let Some(call) = &self.blueprint.modules[id].call {
+            self.set_members(id, self.expand_call(id, self.members(call.parent), diags));
+        }
+    }
+
+    /// The instances of a module that these callers declare.
+    pub(crate) fn expand_call(
+        &self,
+        id: ModuleId,
+        callers: &[ExpandedModule],
+        diags: &mut Diagnostics,
+    ) -> Vec<ExpandedModule> {
         let mut total = 0;
-        self.expand_module_as(
+        self.expand_call_as(
             id,
+            callers,
             |call, scope, _, diags| self.expand(&call.repetition, scope, &mut total, diags),
             |_| true,
             diags,
-        );
+        )
     }
 
     /// `expand` gives the call's instances in one caller. In those that are not wanted, nothing is ever evaluated.
-    pub(crate) fn expand_module_as(
+    pub(crate) fn expand_call_as(
         &self,
         id: ModuleId,
+        callers: &[ExpandedModule],
         mut expand: impl FnMut(&config::ModuleCall, &Scope<'_>, &ModuleInstance, &mut Diagnostics) -> Option<Expansion>,
         is_wanted: impl Fn(&ModuleInstance) -> bool,
         diags: &mut Diagnostics,
-    ) {
+    ) -> Vec<ExpandedModule> {
         let module = &self.blueprint.modules[id];
-        let Some(call) = &module.call else { return };
+        let Some(call) = &module.call else { return Vec::new() };
         let mut members = Vec::new();
-        for ExpandedModule { context: caller, .. } in self.members(call.parent) {
+        for ExpandedModule { context: caller, .. } in callers {
             let scope = self.scope(call.parent, caller);
             let mut add = |key, repetition| {
                 let context =
@@ -103,7 +117,7 @@ impl Walk<'_> {
                 _ = caller.calls[call.slot].set(CallValues { expansion, instances, whole: OnceLock::new() });
             }
         }
-        _ = self.members[id].set(members);
+        members
     }
 
     /// Makes room for the resource's values in each instance of its module.
@@ -112,9 +126,18 @@ impl Walk<'_> {
         resource: &Resource<'_>,
         diags: &mut Diagnostics,
     ) -> Vec<(&EvalContext, &ResourceValues)> {
+        self.expand_resource_in(resource, self.members(resource.module), diags)
+    }
+
+    pub(crate) fn expand_resource_in<'m>(
+        &self,
+        resource: &Resource<'_>,
+        members: &'m [ExpandedModule],
+        diags: &mut Diagnostics,
+    ) -> Vec<(&'m EvalContext, &'m ResourceValues)> {
         let Some(config) = resource.config else { return Vec::new() };
         let (mut expanded, mut total) = (Vec::new(), 0);
-        for ExpandedModule { context, .. } in self.members(resource.module) {
+        for ExpandedModule { context, .. } in members {
             if let Some(expansion) =
                 self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags)
             {

@@ -5,6 +5,7 @@
 mod checks;
 mod conditions;
 mod deprecation;
+mod driver;
 mod ephemeral;
 mod expand;
 mod imports;
@@ -43,7 +44,7 @@ pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
 pub(crate) use witness::Witness;
 
-use crate::blueprint::{Blueprint, Node, ROOT, ResourceKind};
+use crate::blueprint::{Blueprint, Node, ROOT};
 use crate::{Host, Inspector, StandIns, Variables};
 
 /// A resource operation, which counts towards the parallelism. It has failed if it leaves an error, as it must if it
@@ -59,8 +60,13 @@ pub(crate) trait Phase: Sync {
         Some(node)
     }
 
+    /// Whether this is a resource's node whose instances are worked on by other nodes, if at all.
+    fn only_expands(&self, _node: NodeId) -> bool {
+        false
+    }
+
     /// Called when all of a node's jobs have ended, or in their stead.
-    fn close(&self, _node: NodeId) {}
+    fn close(&self, _node: NodeId, _outcome: Outcome) {}
 }
 
 /// What a walk is given, whichever phase it serves.
@@ -89,6 +95,7 @@ impl<'a> Settings<'a> {
 }
 
 /// One instance of a module.
+#[derive(Clone)]
 pub(crate) struct ExpandedModule {
     pub context: Arc<EvalContext>,
     /// The instance that calls it, and what `count` and `each` mean in that call.
@@ -110,6 +117,7 @@ pub(crate) struct Walk<'a> {
     members: Vec<OnceLock<Vec<ExpandedModule>>>,
     /// By provider configuration.
     configured: Vec<OnceLock<Arc<dyn Provider>>>,
+    conversions: values::Conversions,
     leases: ephemeral::Leases,
     diags: Mutex<Diagnostics>,
     interrupted: AtomicBool,
@@ -140,6 +148,7 @@ impl<'a> Walk<'a> {
             writers: writers::Writers::default(),
             members,
             configured: blueprint.providers.iter().map(|_| OnceLock::new()).collect(),
+            conversions: values::Conversions::default(),
             leases: ephemeral::Leases::default(),
             diags: Mutex::default(),
             interrupted: AtomicBool::new(false),
@@ -165,7 +174,7 @@ impl<'a> Walk<'a> {
     pub(crate) fn traverse<N: Sync>(&self, graph: &Graph<N>, phase: &dyn Phase, diags: &mut Diagnostics) -> bool {
         let _span = debug_span!("walk", kind = ?self.settings.kind).entered();
         let before = diags.len();
-        graph::walk(graph, self.host.parallelism, &Driver { walk: self, phase });
+        graph::walk(graph, &self.host.parallelism.limits(), &driver::Driver { walk: self, phase });
         diags.append(&mut self.diags.lock());
         if self.interrupted.load(Ordering::Relaxed) {
             let detail = "The operation was asked to stop. What it had finished is kept, and the rest was not started.";
@@ -206,16 +215,33 @@ impl<'a> Walk<'a> {
     pub(crate) fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
         match self.blueprint.graph[node] {
             Node::ModuleStart(module) => self.expand_module(module, diags),
-            Node::Variable(module, variable) => self.set_variable(node, module, variable, diags),
-            Node::Local(module, local) => self.set_local(module, local, diags),
-            Node::Output(module, output) => self.set_output(node, module, output, diags),
+            Node::Variable(module, _) | Node::Local(module, _) | Node::Output(module, _) => {
+                self.open_in(node, self.members(module), jobs, diags);
+            }
+            Node::Resource(id) => self.open_in(node, self.members(self.blueprint.resources[id].module), jobs, diags),
             Node::Check(module, check) => self.run_check(node, module, check, diags),
             Node::Provider(id) => jobs.push(Box::new(move |diags| {
                 self.configure_provider(id, diags);
                 Some(())
             })),
-            Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], &|_| false, jobs, diags),
             Node::ModuleEnd(_) | Node::Close(_) => {}
+        }
+    }
+
+    /// Opens a named value or an ephemeral resource in these instances of its module.
+    pub(crate) fn open_in<'w>(
+        &'w self,
+        node: NodeId,
+        members: &'w [ExpandedModule],
+        jobs: &mut Vec<Job<'w>>,
+        diags: &mut Diagnostics,
+    ) {
+        match self.blueprint.graph[node] {
+            Node::Variable(module, variable) => self.set_variable(node, module, members, variable, diags),
+            Node::Local(module, local) => self.set_local(module, members, local, diags),
+            Node::Output(module, output) => self.set_output(node, module, members, output, diags),
+            Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], members, &|_| false, jobs, diags),
+            Node::ModuleStart(_) | Node::ModuleEnd(_) | Node::Check(..) | Node::Provider(_) | Node::Close(_) => {}
         }
     }
 
@@ -228,6 +254,10 @@ impl<'a> Walk<'a> {
         self.members[module].get().map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn set_members(&self, module: usize, members: Vec<ExpandedModule>) {
+        _ = self.members[module].set(members);
+    }
+
     pub(crate) fn root(&self) -> &EvalContext {
         &self.members(ROOT)[0].context
     }
@@ -237,83 +267,5 @@ impl<'a> Walk<'a> {
         let Some(problems) = self.blueprint.problems.get(&node) else { return true };
         diags.extend(problems.clone());
         !problems.has_errors() || self.settings.kind.validates()
-    }
-}
-
-struct Driver<'w> {
-    walk: &'w Walk<'w>,
-    phase: &'w dyn Phase,
-}
-
-impl Driver<'_> {
-    /// Runs one piece of work unless the operation is stopping, and returns whether it succeeded.
-    fn attempt(&self, node: NodeId, work: impl FnOnce(&mut Diagnostics) -> Option<()>) -> bool {
-        if self.walk.host.stop.is_requested() {
-            self.walk.interrupted.store(true, Ordering::Relaxed);
-            return false;
-        }
-        let mut diags = Diagnostics::new();
-        // Work that gave up in silence would count as done, and what waits for it would start.
-        if work(&mut diags).is_none() && !diags.has_errors() {
-            let detail =
-                format!("The work on {} was given up without a cause. This is a bug in Tuff.", self.label(node));
-            diags.push(Diagnostic::error("Operation left unfinished").detail(detail));
-        }
-        let succeeded = !diags.has_errors();
-        if !diags.is_empty() {
-            self.walk.diags.lock().append(&mut diags);
-        }
-        succeeded
-    }
-
-    fn label(&self, node: NodeId) -> String {
-        self.phase.owner(node).map(|owner| self.walk.blueprint.label(owner)).unwrap_or_default()
-    }
-
-    fn owner(&self, node: NodeId) -> Option<Node<'_>> {
-        self.phase.owner(node).map(|owner| self.walk.blueprint.graph[owner])
-    }
-}
-
-impl<'w> graph::Visitor for Driver<'w> {
-    type Job = Job<'w>;
-
-    fn open(&self, node: NodeId) -> Option<Vec<Job<'w>>> {
-        let _span = debug_span!("node", label = %self.label(node)).entered();
-        let mut jobs = Vec::new();
-        let open = |diags: &mut Diagnostics| {
-            self.phase.open(node, &mut jobs, diags);
-            Some(())
-        };
-        self.attempt(node, open).then_some(jobs)
-    }
-
-    fn run(&self, node: NodeId, job: Job<'w>) -> bool {
-        let _span = debug_span!("job", label = %self.label(node)).entered();
-        self.attempt(node, job)
-    }
-
-    fn waits(&self, node: NodeId) -> bool {
-        let blueprint = self.walk.blueprint;
-        let is_plugin = |id: usize| !blueprint.providers[id].address.provider.is_built_in();
-        match self.owner(node) {
-            Some(Node::Provider(id)) => is_plugin(id),
-            Some(Node::Resource(id)) => {
-                let resource = &blueprint.resources[id];
-                let provisions = self.walk.settings.kind.applies() && !resource.provisioners.is_empty();
-                provisions || resource.kind != ResourceKind::Managed || is_plugin(resource.provider)
-            }
-            _ => false,
-        }
-    }
-
-    fn close(&self, node: NodeId, _: Outcome) {
-        // Whatever has failed, what was opened is closed.
-        if let Some(Node::Close(id)) = self.owner(node) {
-            let _span = debug_span!("job", label = %self.label(node)).entered();
-            let mut diags = self.walk.close_ephemeral(&self.walk.blueprint.resources[id]);
-            self.walk.diags.lock().append(&mut diags);
-        }
-        self.phase.close(node);
     }
 }

@@ -8,8 +8,9 @@ use diag::Diagnostic;
 use evalctx::{EvalContext, Expansion, Repetition};
 use graph::NodeId;
 use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reading, Reference, Resolved, StepKind, Subject};
+use plan::Order;
 
-use super::{Walk, WalkKind};
+use super::{Walk, WalkKind, instance_key};
 use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
 
 #[derive(Clone, Copy)]
@@ -94,17 +95,41 @@ impl<'w> Scope<'w> {
         let Some(values) = self.context.resources.get(resource.slot).and_then(|slot| slot.get()) else {
             return Ok(Resolved::Whole(Value::DYNAMIC));
         };
+        if let Some(own) = self.own_instance(reference, values.expansion(), |key| values.instance(key).cloned()) {
+            return Ok(own);
+        }
         Ok(match values.instance(key).filter(|_| !key.is_none()) {
             Some(instance) => Resolved::Instance(instance.clone()),
             None => Resolved::Whole(values.whole()),
         })
     }
 
+    /// Where the order is by instance, the other instances may still be on their way. Gathering them for each reference
+    /// would be quadratic, so one by the instance's own key is given that instance alone.
+    fn own_instance(
+        &self,
+        reference: &Reference,
+        expansion: &Expansion,
+        value: impl FnOnce(&InstanceKey) -> Option<Value>,
+    ) -> Option<Resolved> {
+        self.walk.settings.planned.filter(|plan| reference.by_own_key && plan.order == Order::Instances)?;
+        let key = match (self.repetition, expansion) {
+            (Repetition::Count { index: key }, Expansion::Count(_))
+            | (Repetition::Each { key, .. }, Expansion::ForEach(_)) => instance_key(key)?,
+            _ => return None,
+        };
+        match expansion.position(&key) {
+            Some(_) => value(&key).map(Resolved::Indexed),
+            // The index fails all the same.
+            None => Some(Resolved::Whole(expansion.collect(std::iter::empty()))),
+        }
+    }
+
     fn undefined(&self, subject: &Subject) -> Diagnostic {
         self.module.config.module.undefined(subject)
     }
 
-    fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Option<Resolved> {
+    fn call(&self, name: &Name, key: &InstanceKey, output: Option<&Name>, reference: &Reference) -> Option<Resolved> {
         let child = &self.walk.blueprint.modules[*self.module.children.get(name)?];
         if self.kind().validates() {
             return Some(Resolved::Whole(
@@ -121,6 +146,10 @@ impl<'w> Scope<'w> {
             let values = instance.outputs.iter().map(|slot| slot.get().cloned().unwrap_or(Value::DYNAMIC));
             Value::object(child.config.module.outputs.keys().cloned().zip(values))
         };
+        let outputs_of = |key: &InstanceKey| Some(outputs(&values.instances[values.expansion.position(key)?]));
+        if let Some(own) = self.own_instance(reference, &values.expansion, outputs_of) {
+            return Some(own);
+        }
         let build = || {
             let whole = values.expansion.collect(values.instances.iter().map(outputs));
             // Terraform gives a list or a map where the module has no outputs.
@@ -180,7 +209,7 @@ impl lang::Scope for Scope<'_> {
         let resolved = match &reference.subject {
             Subject::Resource { resource, key } => self.resource(resource, key, reference),
             Subject::Module { call, key, output } => {
-                self.call(call, key, output.as_ref()).ok_or_else(|| self.undefined(&reference.subject))
+                self.call(call, key, output.as_ref(), reference).ok_or_else(|| self.undefined(&reference.subject))
             }
             Subject::SelfObject if self.this.is_some_and(|this| asks_for_count(this.ty(), reference)) => {
                 Err(count_attribute(reference))

@@ -5,10 +5,16 @@ use config::{Local, Output, Repetition, Variable, VariableError};
 use cty::{Deprecation, Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use graph::NodeId;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::{ExpandedModule, Rule, Scope, Walk};
 use crate::VariableSource;
 use crate::blueprint::{Module, ModuleId, ROOT, qualified};
+
+/// By variable, the value that it was last given and what that became. Instances of a module are often all given one
+/// large value, which must not be converted anew for each.
+pub(super) type Conversions = Mutex<FxHashMap<NodeId, (Value, Value)>>;
 
 /// A value for a variable, and where to point if it is wrong.
 struct Given<'a> {
@@ -18,11 +24,17 @@ struct Given<'a> {
 }
 
 impl Walk<'_> {
-    pub(super) fn set_variable(&self, node: NodeId, module: ModuleId, variable: &Variable, diags: &mut Diagnostics) {
+    pub(super) fn set_variable(
+        &self,
+        node: NodeId,
+        module: ModuleId,
+        members: &[ExpandedModule],
+        variable: &Variable,
+        diags: &mut Diagnostics,
+    ) {
         let slot = self.blueprint.modules[module].variables[&variable.name];
-        // Instances are often all given one large value, which must not be converted anew for each.
-        let mut last: Option<(Value, Value)> = None;
-        for member in self.members(module) {
+        let mut last = self.conversions.lock().get(&node).cloned();
+        for member in members {
             let Some(given) = self.given(module, member, variable, diags) else { continue };
             let repeated = last.take().filter(|(last, _)| given.value.as_ref().is_some_and(|it| it.is_identical(last)));
             let value = repeated.map_or_else(|| self.variable_value(variable, &given), |(_, value)| Ok(value));
@@ -36,6 +48,7 @@ impl Walk<'_> {
             let value = if self.settings.kind.validates() { any_value_of(variable) } else { value };
             _ = member.context.variables[slot.index].set(value);
         }
+        self.conversions.lock().extend(last.map(|last| (node, last)));
         self.checks.expanded(node, &variable.validations);
     }
 
@@ -111,9 +124,15 @@ impl Walk<'_> {
         Ok(self.with_declared(value, &variable.marks()))
     }
 
-    pub(super) fn set_local(&self, module: ModuleId, local: &Local, diags: &mut Diagnostics) {
+    pub(super) fn set_local(
+        &self,
+        module: ModuleId,
+        members: &[ExpandedModule],
+        local: &Local,
+        diags: &mut Diagnostics,
+    ) {
         let slot = self.blueprint.modules[module].locals[&local.name];
-        for ExpandedModule { context, .. } in self.members(module) {
+        for ExpandedModule { context, .. } in members {
             if let Some(value) = self.scope(module, context).of(slot.node).evaluate(&local.expr, diags) {
                 lang::remember_secrets(&value);
                 _ = context.locals[slot.index].set(value);
@@ -121,10 +140,17 @@ impl Walk<'_> {
         }
     }
 
-    pub(super) fn set_output(&self, node: NodeId, module: ModuleId, output: &Output, diags: &mut Diagnostics) {
+    pub(super) fn set_output(
+        &self,
+        node: NodeId,
+        module: ModuleId,
+        members: &[ExpandedModule],
+        output: &Output,
+        diags: &mut Diagnostics,
+    ) {
         let declaring = &self.blueprint.modules[module];
         let index = declaring.outputs[&output.name].index;
-        for ExpandedModule { context, .. } in self.members(module) {
+        for ExpandedModule { context, .. } in members {
             let scope = self.scope(module, context).of(node);
             let address = || qualified(&context.address, "output", &output.name);
             if self.settings.kind.validates() {

@@ -6,9 +6,11 @@
 
 mod model;
 mod order;
+mod paired;
 mod planned;
 mod project;
 mod source;
+mod waiting;
 
 use std::collections::BTreeSet;
 use std::env;
@@ -27,19 +29,27 @@ const STEPS: usize = 6;
 
 #[test]
 fn any_history_converges_and_keeps_the_order_rules() {
-    let seeds = env::var("TUFF_TEST_SEEDS").unwrap_or_else(|_| "0..12".into());
+    let engines: Vec<_> = reference().into_iter().chain([engine()]).collect();
+    for_each_seed(12, &engines, live_through);
+}
+
+/// Runs a test with a new project for each engine, for that many seeds or for those that `TUFF_TEST_SEEDS` chooses.
+fn for_each_seed(usual: u64, engines: &[PathBuf], test: fn(&[Project], &mut StdRng) -> Result<(), String>) {
+    let seeds = env::var("TUFF_TEST_SEEDS").unwrap_or_else(|_| format!("0..{usual}"));
     let (first, end) = seeds.split_once("..").expect("TUFF_TEST_SEEDS is FIRST..END");
-    let reference = reference();
-    let engine = env::var_os("TUFF_TEST_ENGINE").map_or_else(|| ENGINE.into(), PathBuf::from);
     let mut failures = Vec::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {
-        let mut projects: Vec<_> = reference.iter().chain([&engine]).map(|path| Project::new(path)).collect();
-        if let Err(failure) = live_through(&projects, &mut StdRng::seed_from_u64(seed)) {
+        let mut projects: Vec<_> = engines.iter().map(|path| Project::new(path)).collect();
+        if let Err(failure) = test(&projects, &mut StdRng::seed_from_u64(seed)) {
             let kept: Vec<_> = projects.iter_mut().map(Project::keep).collect();
             failures.push(format!("seed {seed}, kept in {kept:?}: {failure}"));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+fn engine() -> PathBuf {
+    env::var_os("TUFF_TEST_ENGINE").map_or_else(|| ENGINE.into(), PathBuf::from)
 }
 
 /// `TUFF_TEST_REFERENCE` names the engine to compare with, or none if it is empty.

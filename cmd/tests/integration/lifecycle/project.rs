@@ -91,7 +91,7 @@ impl Project {
         output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
     }
 
-    fn execute(&self, arguments: &[&str]) -> Output {
+    pub(super) fn execute(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(&self.engine);
         command.arg(arguments[0]).arg("-no-color").args(&arguments[1..]).current_dir(self.path("."));
         command.env_clear().env("HOME", self.path("home")).env("TF_CLI_CONFIG_FILE", self.path("settings.tfrc"));

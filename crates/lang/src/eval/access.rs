@@ -220,6 +220,12 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn index(&mut self, node: &Index, whole: &Span) -> Value {
+        if let Kind::Free(at) = node.collection.kind
+            && let Some((instance, taken)) = &self.resolved[at]
+            && *taken > self.program.free[at].steps.len()
+        {
+            return instance.clone();
+        }
         let (container, key) = (self.eval(&node.collection), self.eval(&node.key));
         let found = index(&container, &key)
             .unwrap_or_else(|| self.fail_step(&Fault::index(&container, &key), &node.brackets, whole));

@@ -100,7 +100,7 @@ struct Evaluator<'a> {
     program: &'a Program,
     surroundings: Surroundings<'a>,
     residuals: Option<&'a Residuals>,
-    /// For each free name, its value and how many of its steps that has taken.
+    /// For each free name, its value and how many of its steps that has taken; one more if also the index after them.
     resolved: Vec<Option<(Value, usize)>>,
     /// The loop variables.
     stack: Vec<Value>,
@@ -296,7 +296,8 @@ fn resolve(free: &Free, surroundings: &Surroundings) -> Result<Option<(Value, us
     if let Some(position) = position {
         return Ok(Some((names[position].1.clone(), 0)));
     }
-    let (Some(scope), Some(reference)) = (surroundings.scope, &free.reference) else { return Ok(None) };
+    let reference = free.reference_unless(|word| names.iter().any(|(name, _)| name == word));
+    let (Some(scope), Some(reference)) = (surroundings.scope, reference) else { return Ok(None) };
     let reference = reference.as_ref().map_err(Diagnostic::clone)?;
     let both = |first| [first].into_iter().chain(scope.second_mistake(reference)).collect::<Diagnostics>();
     let (keys, outputs) = selecting_steps(reference);
@@ -304,6 +305,7 @@ fn resolve(free: &Free, surroundings: &Surroundings) -> Result<Option<(Value, us
         Resolved::Whole(value) => (value, keys + outputs),
         Resolved::Instance(value) => (value, outputs),
         Resolved::Output(value) => (value, 0),
+        Resolved::Indexed(value) => return Ok(Some((value, free.steps.len() + 1))),
     };
     Ok(Some((value, free.steps.len() - reference.remaining.len() - left)))
 }

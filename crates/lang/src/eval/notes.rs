@@ -14,7 +14,7 @@ impl Evaluator<'_> {
         let within = |span: &Span| about.start() <= span.start() && span.end() <= about.end();
         let free = self.program.free.iter().zip(&self.resolved).filter(|(free, _)| within(&free.span));
         let free = free.filter_map(|(free, resolved)| {
-            let (value, taken) = resolved.as_ref()?;
+            let (value, taken) = resolved.as_ref().filter(|(_, taken)| *taken <= free.steps.len())?;
             note(&free.root, &free.steps, *taken, value)
         });
         let bound = self.program.bound.iter().filter(|bound| !self.secret && within(&bound.span));

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use addrs::InstanceKey;
 use cty::{Number, ObjectType, Str, Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use syntax::json;
@@ -9,7 +10,7 @@ use syntax::{ExprKind, Name, ObjectItem, TemplatePart, Traversal, UnaryOperator}
 
 use super::program::{Bound, Call, Callee, For, Free, Index, Kind, Node, Program, Record, Splat, Step};
 use super::{Expr, Source, caching};
-use crate::{Reference, TypeConstraint};
+use crate::{Reference, Subject, TypeConstraint};
 
 pub(super) fn lower(source: &Source) -> Program {
     let mut lowering = Lowering::default();
@@ -57,11 +58,11 @@ impl Lowering {
             ExprKind::Relative { source, steps } => {
                 Kind::Steps(Box::new(self.expr(source)), steps.iter().map(Step::from).collect())
             }
-            ExprKind::Index { collection, key, brackets } => Kind::Index(Box::new(Index {
-                collection: self.expr(collection),
-                key: self.expr(key),
-                brackets: brackets.clone(),
-            })),
+            ExprKind::Index { collection, key, brackets } => {
+                let (collection, key) = (self.expr(collection), self.expr(key));
+                self.note_own_key(&collection, &key);
+                Kind::Index(Box::new(Index { collection, key, brackets: brackets.clone() }))
+            }
             ExprKind::Splat { source, each, .. } => self.splat(source, each),
             ExprKind::SplatItem => {
                 let slot = self.variables.iter().rposition(|variable| matches!(variable, Variable::SplatItem));
@@ -96,8 +97,24 @@ impl Lowering {
             }
         }
         let is_type = steps.is_empty() && matches!(&*root, "string" | "number" | "bool" | "any");
-        self.free.push(Free { root, steps, span, reference: (!is_type).then(|| Reference::parse(traversal)) });
+        let reference = (!is_type).then(|| Reference::parse(traversal));
+        self.free.push(Free { root, steps, span, reference, indexed: None });
         Kind::Free(self.free.len() - 1)
+    }
+
+    /// Recognises a resource or a module call that is indexed by `count.index` or `each.key`.
+    fn note_own_key(&mut self, collection: &Node, key: &Node) {
+        let (&Kind::Free(collection), &Kind::Free(key)) = (&collection.kind, &key.kind) else { return };
+        let bare =
+            |index: usize| self.free[index].reference.as_ref()?.as_ref().ok().filter(|it| it.remaining.is_empty());
+        if let Some((whole, own)) = bare(collection).zip(bare(key))
+            && matches!(own.subject, Subject::CountIndex | Subject::EachKey)
+            && let Subject::Resource { key: InstanceKey::None, .. }
+            | Subject::Module { key: InstanceKey::None, output: None, .. } = whole.subject
+        {
+            let indexed = (self.free[key].root.clone(), Ok(Reference { by_own_key: true, ..whole.clone() }));
+            self.free[collection].indexed = Some(Box::new(indexed));
+        }
     }
 
     fn splat(&mut self, source: &syntax::Expr, each: &syntax::Expr) -> Kind {

@@ -95,7 +95,7 @@ impl Expr {
         iterators: &'a [Str],
     ) -> impl Iterator<Item = &'a Result<Reference, Diagnostic>> {
         let free = self.program().free.iter().filter(|free| !iterators.contains(&free.root));
-        free.filter_map(|free| free.reference.as_ref())
+        free.filter_map(|free| free.reference_unless(|name| iterators.contains(name)))
     }
 
     /// The errors that follow, in a condition or a `dynamic` block's `for_each`, from a malformed reference or a wrong

@@ -27,6 +27,16 @@ pub(crate) struct Free {
     pub span: Span,
     /// What the name means unless a `dynamic` block or a template's variables bind it; nothing for a type's keyword.
     pub reference: Option<Result<Reference, Diagnostic>>,
+    /// Where `[count.index]` or `[each.key]` follows: the first word of that, and the reference that says so.
+    pub indexed: Option<Box<(Str, Result<Reference, Diagnostic>)>>,
+}
+
+impl Free {
+    /// The reference, given which names are bound around the expression. An iterator may well be called `each`.
+    pub(crate) fn reference_unless(&self, is_bound: impl Fn(&Str) -> bool) -> Option<&Result<Reference, Diagnostic>> {
+        let indexed = self.indexed.as_deref().filter(|(word, _)| !is_bound(word));
+        indexed.map(|(_, reference)| reference).or(self.reference.as_ref())
+    }
 }
 
 #[derive(Debug)]

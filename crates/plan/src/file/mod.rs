@@ -10,12 +10,14 @@
 //! | `attachments` | The [`Attachments`] |
 //! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
+//! | `options.json` | Since version 2: the order, the providers' limits and the count of unread objects, if any is unusual |
 //!
 //! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
 mod archive;
 mod codec;
 mod error;
+mod options;
 mod records;
 
 use std::collections::BTreeMap;
@@ -27,7 +29,8 @@ use state::{Document, StateFile};
 use self::archive::{Packer, Unpacker};
 use self::codec::{Decoder, Encoder};
 pub use self::error::FileError;
-use crate::{FunctionResults, Plan, PlanFiles};
+use self::options::Options;
+use crate::{FunctionResults, Plan, PlanFiles, ProviderLimits};
 
 const VERSION: u64 = 2;
 const HEADER: &str = "tuff-plan.json";
@@ -37,6 +40,7 @@ const ATTACHMENTS: &str = "attachments";
 const FILE_LIST: &str = "files.json";
 const FILES: &str = "files";
 const FUNCTION_RESULTS: &str = "function-results.json";
+const OPTIONS: &str = "options.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
 #[derive(Clone, Debug)]
@@ -44,6 +48,7 @@ pub struct SavedPlan {
     pub plan: Plan,
     pub origin: Origin,
     pub attachments: Attachments,
+    pub provider_limits: ProviderLimits,
 }
 
 /// The stored state that a plan was made from, and so the only one that it may be applied to.
@@ -81,7 +86,7 @@ struct Header<T> {
 
 impl SavedPlan {
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        let Self { plan, origin, attachments } = self;
+        let Self { plan, origin, attachments, .. } = self;
         let header = Header { format_version: VERSION, written_by: env!("CARGO_PKG_VERSION").into(), origin };
         let mut packer = Packer::new(plan.files.size());
         packer.entry(HEADER, |out| serde_json::to_writer(out, &header).map_err(FileError::unwritable))?;
@@ -89,6 +94,9 @@ impl SavedPlan {
         packer.entry(PLAN, |out| records::write_plan(&mut Encoder::new(out), plan, &cut))?;
         if let Some(salted) = salted {
             packer.entry(FUNCTION_RESULTS, |out| serde_json::to_writer(out, &salted).map_err(FileError::unwritable))?;
+        }
+        if let Some(options) = Options::of(self) {
+            packer.entry(OPTIONS, |out| serde_json::to_writer(out, &options).map_err(FileError::unwritable))?;
         }
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
@@ -120,11 +128,15 @@ impl SavedPlan {
             plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
         }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
+        let provider_limits = match archive.has(OPTIONS) {
+            true => options::read(&archive.entry(OPTIONS)?, &mut plan)?,
+            false => ProviderLimits::new(),
+        };
         if archive.has(FILE_LIST) {
             let directories = serde_json::from_slice(&archive.entry(FILE_LIST)?).map_err(FileError::malformed)?;
             let (bytes, part) = archive.into_stored_entry(FILES)?;
             plan.files = PlanFiles::packed(directories, bytes.into(), part).map_err(FileError::Malformed)?;
         }
-        Ok(Self { plan, origin, attachments })
+        Ok(Self { plan, origin, attachments, provider_limits })
     }
 }

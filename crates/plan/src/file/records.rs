@@ -68,6 +68,8 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         drift: input.list(read_change)?,
         outputs: input.list(read_output)?,
         module_outputs: Default::default(),
+        order: Default::default(),
+        unread: None,
         relevant_attributes: input
             .list(|input| Ok(RelevantAttribute { resource: input.address()?, path: input.path()? }))?,
         checks: serde_json::from_slice(input.bytes()?).map_err(FileError::malformed)?,

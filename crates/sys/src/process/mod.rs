@@ -4,6 +4,7 @@
 //! may prompt for a password, as `sudo` and credential helpers do. Its descendants are then found in `/proc`: by
 //! their parents, and by a variable that they inherit, since an orphan has no parent to be found by.
 
+mod address_space;
 mod descriptors;
 mod pause;
 mod spawn;
@@ -20,6 +21,7 @@ use rustix::process::{
     Pid, Resource, Rlimit, Signal, getpgrp, getpid, getppid, kill_process, kill_process_group, setpgid, setrlimit,
 };
 
+pub use self::address_space::set_aside_for_stacks;
 pub use self::descriptors::Descriptors;
 pub use self::pause::Paused;
 pub use self::spawn::Child;

@@ -122,7 +122,8 @@ fn outputs(declared: &Module, scope: &dyn Scope) -> Value {
     Value::object(declared.outputs.values().map(|output| {
         let resource = Resource::new(ResourceMode::Managed, "output", output.name.clone());
         let subject = Subject::Resource { resource, key: InstanceKey::None };
-        match scope.resolve(&Reference { subject, remaining: Vec::new(), span: output.span.clone() }) {
+        match scope.resolve(&Reference { subject, remaining: Vec::new(), span: output.span.clone(), by_own_key: false })
+        {
             Ok(Resolved::Whole(value)) => (output.name.clone(), value),
             _ => (output.name.clone(), Value::DYNAMIC),
         }

@@ -145,7 +145,7 @@ fn plan_options<'a>(run: &Run, prepared: &Prepared) -> PlanOptions<'a> {
         variables: prepared.variables.clone(),
         targets: run.options.targets.clone(),
         replace: run.options.replace.clone(),
-        skip_refresh: run.options.skip_refresh,
+        refresh: if run.options.skip_refresh { engine::Refresh::None } else { engine::Refresh::All },
         apply_follows: run.command == Command::Apply,
         ..PlanOptions::default()
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Instant, SystemTime};
 
 use diag::Diagnostics;
-use graph::{Graph, NodeId, Outcome};
+use graph::{Graph, Limits, NodeId, Outcome};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -49,7 +49,8 @@ impl<'f> Session<'f> {
         let (file, results) = (scope.file, Mutex::new(vec![None; graph.ids().len()]));
         let (deployments, has_erred) = Default::default();
         let session = Self { runner, path: &file.path, graph, scope: scope.into(), deployments, results, has_erred };
-        graph::walk(graph, MAX_RUNNING, &session);
+        let limits = Limits { pools: vec![MAX_RUNNING], in_all: MAX_RUNNING, stack_size: graph::STACK_SIZE };
+        graph::walk(graph, &limits, &session);
         let results: Vec<_> = session.results.into_inner().into_iter().flatten().collect();
         let mut deployments = session.deployments.into_inner();
         let latest_first = file.runs.iter().rev().filter_map(|run| deployments.remove(&*run.state_key));

@@ -42,7 +42,7 @@ impl Runner<'_> {
         let engine = self.engine(prepared, stand_ins, self.launcher.clone(), self.abort.clone());
         let options = PlanOptions {
             mode: Mode::Destroy,
-            skip_refresh: true,
+            refresh: engine::Refresh::None,
             variables: prepared.variables.clone(),
             apply_follows: true,
             ..PlanOptions::default()

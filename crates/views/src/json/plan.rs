@@ -59,6 +59,7 @@ pub fn print_plan_json(
             json.key("applyable").literal(plan.applyable());
             json.key("complete").literal(plan.complete());
             json.key("errored").literal(plan.errored);
+            plan.unread.into_iter().for_each(|count| json.key("unread_objects").literal(count));
         });
     });
     Ok(())

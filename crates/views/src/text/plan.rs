@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::echo::hide_echo;
 use super::header::{Cause, action_symbol, push_block_header, push_comments};
-use crate::counts::is_reported;
+use crate::counts::{is_reported, unread_note};
 use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
 use crate::schemas::resource_schema;
 use crate::{Counts, Paint, Printer, Schemas, Style};
@@ -39,6 +39,7 @@ pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Styl
             );
         }
     }
+    unread_note(plan).iter().for_each(|note| page.paragraph(note));
     Ok(())
 }
 

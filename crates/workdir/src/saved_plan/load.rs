@@ -33,8 +33,9 @@ impl<'u> Workdir<'u> {
         }
         let inputs = self.inputs()?;
         let files = saved.origin.state_options.clone().into_iter().chain(self.options.state_files.clone()).collect();
+        let backend = with_state_options(backend, &files)?;
         let mut operation =
-            self.start(with_state_options(backend, &files)?, plugins, config, Purpose::Apply, events)?;
+            self.start(backend, plugins, config, saved.provider_limits.clone(), Purpose::Apply, events)?;
         check_fresh(&saved.origin, operation.store.file())?;
         let module = &operation.config().module;
         operation.variables = self.attempt(|diags| Some(variables(&*self.user, inputs, &saved.plan, module, diags)))?;

@@ -46,7 +46,7 @@ impl Operation<'_> {
             lock_file: self.plugins().lock.to_string(),
             schemas: self.used_schemas(&plan)?,
         };
-        Ok(SavedPlan { plan, origin, attachments })
+        Ok(SavedPlan { plan, origin, attachments, provider_limits: self.provider_limits.clone() })
     }
 
     /// Only the types in use are kept, since a large provider's whole schema has many megabytes.
