@@ -50,15 +50,21 @@ class Trial:
             sys.exit(f"{ending[-1500:]}\n{self.engine} {command[0]} failed, or did not print {expected!r}")
         return seconds, usage.ru_maxrss / 1024
 
-    def measure(self, cold: bool = False) -> None:
+    def measure(self, cold: bool = False, options: Sequence[str] = ()) -> None:
         if not self.workload.applied:
             for state in self.folder.glob("terraform.tfstate*"):
                 state.unlink()
         if cold:
             shutil.rmtree(self.home / ".cache", ignore_errors=True)
-        workload, size = self.workload, self.size
-        seconds, megabytes = self.call(workload.command, workload.expected(size), workload.operands(size), workload.fails)
-        self.times.append(seconds)
+        workload, size, installing = self.workload, self.size, 0.0
+        if workload.fresh:
+            shutil.rmtree(self.folder / ".terraform")
+            shutil.rmtree(self.home)
+            self.home.mkdir()
+            installing, _ = self.call(["init"], "")
+        command = [*workload.command, *options]
+        seconds, megabytes = self.call(command, workload.expected(size), workload.operands(size), workload.fails)
+        self.times.append(installing + seconds)
         self.megabytes = max(self.megabytes, megabytes)
 
     @property

@@ -30,6 +30,10 @@ class Workload:
     operands: Callable[[int], list[str]] = lambda _: []
     # Whether it is the report of mistakes that is timed.
     fails: bool = False
+    # Options that only Tuff is given, since the peers have nothing like them.
+    options: tuple[str, ...] = ()
+    # As on a fresh CI runner: each run has an empty home and no .terraform, and its time includes init.
+    fresh: bool = False
 
 
 def fixed(name: str) -> Writer:
@@ -65,6 +69,7 @@ COMPARED = {
     "provider-replan": Workload(fixed("provider"), 150, PLAN, unchanged, applied=True),
     "aws-validate": Workload(fixed("aws"), 20, ["validate"], lambda _: "is valid"),
     "aws-plan": Workload(fixed("aws"), 20, PLAN, lambda size: f"{2 * size + 1} to add"),
+    "aws-cold": Workload(fixed("aws"), 20, PLAN, lambda size: f"{2 * size + 1} to add", fresh=True),
 }
 
 SHAPES = {
@@ -84,6 +89,8 @@ SHAPES = {
     "aliases-apply": Workload(shapes.aliases, 0, APPLY, added(2), large=1_000),
     "files-apply": Workload(shapes.temp_files, 0, APPLY, added(1), large=500),
     "listings-apply": Workload(shapes.listings, 0, APPLY, added(2), large=500),
+    "pairs-by-instance": Workload(fixed("pairs"), 0, [*APPLY, "-order=instances"], added(2), large=5_000),
+    "modules-by-instance": Workload(fixed("modules"), 0, [*APPLY, "-order=instances"], added(6), large=2_000),
     "modules-list": Workload(
         shapes.moved,
         0,
