@@ -13,6 +13,13 @@ impl From<net::Error> for Error {
     }
 }
 
+impl From<clouds::Error> for Error {
+    fn from(error: clouds::Error) -> Self {
+        // Whatever reports it ends the sentence.
+        Self(error.to_string().trim_end_matches('.').into())
+    }
+}
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Returns an [`Error`] with a formatted message.

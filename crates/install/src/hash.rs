@@ -58,9 +58,13 @@ pub(crate) fn of_zip(archive: &Path) -> Result<String> {
 }
 
 pub(crate) fn of_file<D: Digest>(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, D::new(), vec![0; 1 << 18]);
+    of_stream::<D>(File::open(path)?)
+}
+
+pub(crate) fn of_stream<D: Digest>(mut stream: impl Read) -> io::Result<Vec<u8>> {
+    let (mut hasher, mut buffer) = (D::new(), vec![0; 1 << 18]);
     loop {
-        match file.read(&mut buffer) {
+        match stream.read(&mut buffer) {
             Ok(0) => return Ok(hasher.finalize().to_vec()),
             Ok(length) => hasher.update(&buffer[..length]),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -13,6 +13,7 @@ mod lock_file;
 mod login;
 mod modules;
 mod network;
+mod oci;
 mod progress;
 mod providers;
 

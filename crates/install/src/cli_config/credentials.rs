@@ -11,13 +11,14 @@ use super::{Hostname, user_directory};
 use crate::error::{Context, Error, Result, fail};
 use crate::files;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Credentials {
     /// Each host's token, if its block has one, and the file that the block is in.
     pub(super) configured: HashMap<Hostname, (Option<String>, PathBuf)>,
     pub(super) helper: Option<Helper>,
 }
 
+#[derive(Clone)]
 pub(super) struct Helper {
     pub(super) name: String,
     pub(super) arguments: Vec<String>,
@@ -34,7 +35,7 @@ pub enum TokenStore {
 }
 
 impl Credentials {
-    pub(crate) fn token(&self, host: &Hostname) -> Result<Option<String>> {
+    pub fn token(&self, host: &Hostname) -> Result<Option<String>> {
         match from_environment(host) {
             Some(token) => Ok(Some(token)),
             None => self.stored_token(host),

@@ -7,9 +7,10 @@ use diag::{Diagnostic, Diagnostics};
 
 use super::parser::{Item, Value};
 use super::{CliConfig, Hostname};
-use crate::providers::Origin;
+use crate::providers::{Origin, oci_mirror};
 
 /// One place to get providers, and which of them it serves.
+#[derive(Clone)]
 pub(crate) struct Method {
     pub(crate) origin: Origin,
     include: Vec<Pattern>,
@@ -17,6 +18,7 @@ pub(crate) struct Method {
 }
 
 /// A host, a namespace and a type, the last ones of which may be `*`.
+#[derive(Clone)]
 struct Pattern([String; 3]);
 
 impl Method {
@@ -90,8 +92,9 @@ fn method(item: &Item, body: &Value) -> Result<Method, Diagnostic> {
         "network_mirror" => Origin::network_mirror(required("url")?).map_err(|error| {
             Diagnostic::error("Invalid URL for provider installation source").at(&item.span).detail(format!("{error}."))
         })?,
+        "oci_mirror" => Origin::OciMirror(required("repository_template")?.into()),
         other => {
-            let known = "direct, filesystem_mirror, network_mirror or dev_overrides";
+            let known = "direct, filesystem_mirror, network_mirror, oci_mirror or dev_overrides";
             return Err(invalid(item, &format!("{other:?} is not a method; use {known}")));
         }
     };
@@ -103,7 +106,24 @@ fn method(item: &Item, body: &Value) -> Result<Method, Diagnostic> {
             ))
         })
     };
-    Ok(Method { origin, include: patterns("include", "inclusion")?, exclude: patterns("exclude", "exclusion")? })
+    let (include, exclude): (Vec<_>, _) = (patterns("include", "inclusion")?, patterns("exclude", "exclusion")?);
+    if let Origin::OciMirror(template) = &origin {
+        check_template(template, &include).map_err(|cause| invalid(item, &cause))?;
+    }
+    Ok(Method { origin, include, exclude })
+}
+
+/// Two providers must not come from one repository.
+fn check_template(template: &str, include: &[Pattern]) -> Result<(), String> {
+    oci_mirror::repository(template, ["a"; 3]).map_err(|error| error.to_string())?;
+    let is_fixed = |index: usize| {
+        let first = include.first().map(|pattern| &pattern.0[index]).filter(|part| *part != "*");
+        first.is_some_and(|first| include.iter().all(|pattern| pattern.0[index] == *first))
+    };
+    match oci_mirror::PARTS.iter().enumerate().find(|(index, part)| !template.contains(**part) && !is_fixed(*index)) {
+        Some((_, part)) => Err(format!("repository_template must have {part}, unless include allows only one")),
+        None => Ok(()),
+    }
 }
 
 fn dev_overrides(item: &Item, body: &Value) -> Result<Vec<(Provider, PathBuf)>, Diagnostic> {

@@ -3,6 +3,7 @@
 mod credentials;
 mod hostname;
 mod methods;
+mod oci;
 mod parser;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,15 +20,18 @@ pub(crate) use self::methods::Method;
 use self::parser::{Item, Value};
 use crate::files;
 use crate::network::Services;
+use crate::oci::Logins;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CliConfig {
     pub credentials: Credentials,
     /// Providers that run straight from a folder, with no version, lock entry or checksum.
     pub dev_overrides: BTreeMap<Provider, PathBuf>,
     /// `None` without a `provider_installation` block, when the usual folders and then the registries are used.
     pub(crate) methods: Option<Vec<Method>>,
-    pub(crate) hosts: HashMap<Hostname, Services>,
+    /// The services of the hosts that are not to be asked for them.
+    pub hosts: HashMap<Hostname, Services>,
+    pub(crate) oci_logins: Logins,
     pub(crate) plugin_cache: Option<PathBuf>,
     pub(crate) plugin_cache_may_break_lock_file: bool,
 }
@@ -136,6 +140,8 @@ impl CliConfig {
                     self.hosts.insert(hostname(block)?, services.collect());
                 }
             }
+            "oci_credentials" => labelled(item)?.into_iter().try_for_each(|block| self.add_oci_credentials(block))?,
+            "oci_default_credentials" => self.add_oci_defaults(item, path)?,
             "provider_installation" => self.add_methods(item, diags)?,
             _ => {}
         }

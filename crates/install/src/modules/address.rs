@@ -63,7 +63,9 @@ impl fmt::Display for Address<'_> {
         for (index, parameter) in self.parameters.iter().enumerate() {
             f.write_str(if index == 0 { "?" } else { "&" })?;
             match parameter.split_once('=') {
-                Some(("ref" | "depth" | "archive" | "checksum", _)) => f.write_str(parameter)?,
+                Some(("ref" | "depth" | "archive" | "checksum" | "region" | "version" | "tag" | "digest", _)) => {
+                    f.write_str(parameter)?
+                }
                 Some((name, _)) => write!(f, "{name}=redacted")?,
                 None => f.write_str("redacted")?,
             }

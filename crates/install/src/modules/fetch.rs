@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::address::Address;
-use super::git;
+use super::{bucket, git, oci};
 use crate::archive::{self, Format};
 use crate::error::{Context, Error, Result, fail};
 use crate::files::{self, Staging};
@@ -53,8 +53,17 @@ impl Fetcher<'_> {
                 self.network.http.download(&url, &staging.download(), self.progress)?;
                 unpack(&staging.download(), format, checksum, staging)
             }
+            method @ ("s3" | "gcs") => {
+                let (format, checksum) = (format(&mut address)?, address.take("checksum"));
+                let source =
+                    if method == "s3" { bucket::Source::in_s3(address) } else { bucket::Source::in_google(&address) }?;
+                let Some(format) = format else { return source.download_all(&staging.path(), self.progress) };
+                source.download(&staging.download(), self.progress)?;
+                unpack(&staging.download(), format, checksum, staging)
+            }
+            "oci" => oci::pull(self, address, staging),
             method => fail!(
-                "Tuff does not fetch modules by the method {method:?}; use a registry, git, an HTTP archive or a path"
+                "Tuff does not fetch modules by the method {method:?}; use a registry, git, HTTP, s3, gcs, oci or a path"
             ),
         }
     }
@@ -107,7 +116,7 @@ impl RemoteSource {
 
 fn format(address: &mut Address) -> Result<Option<Format>> {
     match address.take("archive").as_deref() {
-        None => Ok(Format::of_path(address.location)),
+        None => Ok(Format::of_path(address.location.split('#').next().unwrap_or_default())),
         Some("false") => Ok(None),
         Some(name) => Format::named(name).map(Some).ok_or_else(|| {
             let known = Format::EXTENSIONS.map(|(extension, _)| extension).join(", ");

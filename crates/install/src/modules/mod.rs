@@ -1,8 +1,10 @@
 //! Installs the modules that a configuration calls, as the loader asks for them.
 
 mod address;
+mod bucket;
 mod fetch;
 mod git;
+mod oci;
 mod registry;
 mod template;
 

@@ -47,7 +47,11 @@ impl Http {
     }
 
     pub(crate) fn download(&self, url: &Url, path: &Path, progress: Progress) -> Result<()> {
-        let result = self.client()?.stream(&introduced(signed_in(url, None)), |reply| save(reply, path, progress));
+        self.save(signed_in(url, None), path, progress)
+    }
+
+    pub(crate) fn save(&self, request: Request, path: &Path, progress: Progress) -> Result<()> {
+        let result = self.client()?.stream(&introduced(request), |reply| save(reply, path, progress));
         progress(Event::DownloadEnded);
         Ok(result?)
     }
@@ -82,7 +86,7 @@ fn signed_in(url: &Url, token: Option<&str>) -> Request {
     }
 }
 
-fn save(mut reply: Reply<Body>, path: &Path, progress: Progress) -> Result<(), net::Error> {
+pub(crate) fn save(mut reply: Reply<Body>, path: &Path, progress: Progress) -> Result<(), net::Error> {
     if reply.status != StatusCode::OK {
         return Err(net::Error::lasting(format!("the server answered {}", reply.status)));
     }

@@ -12,6 +12,7 @@ use url::Url;
 use self::http::{Document, Http};
 use crate::cli_config::{CliConfig, Hostname};
 use crate::error::{Context, Result, fail};
+use crate::oci::Sessions;
 
 /// What a host offers, by service identifier, such as `providers.v1`.
 pub(crate) type Services = serde_json::Map<String, serde_json::Value>;
@@ -25,13 +26,20 @@ pub(crate) struct Discovery {
 pub struct Network<'a> {
     pub(crate) cli: &'a CliConfig,
     pub(crate) http: Http,
+    pub(crate) oci_sessions: Sessions,
     discovered: Mutex<HashMap<Hostname, Result<Arc<Discovery>>>>,
     tokens: Mutex<HashMap<Hostname, Result<Option<String>>>>,
 }
 
 impl<'a> Network<'a> {
     pub fn new(cli: &'a CliConfig) -> Self {
-        Self { cli, http: Http::default(), discovered: Mutex::default(), tokens: Mutex::default() }
+        Self {
+            cli,
+            http: Http::default(),
+            oci_sessions: Sessions::default(),
+            discovered: Mutex::default(),
+            tokens: Mutex::default(),
+        }
     }
 
     /// Sends a host's token to an address that the host itself, or the user, gave for one of its services.

@@ -5,6 +5,7 @@ mod filesystem;
 mod installed;
 mod installer;
 mod network_mirror;
+pub(crate) mod oci_mirror;
 mod package;
 mod platform;
 mod registry;

@@ -10,6 +10,7 @@ use crate::archive::{self, Format};
 use crate::error::{Context, Result, fail};
 use crate::files::Staging;
 use crate::network::Network;
+use crate::oci::{Digest, Repository};
 use crate::progress::Progress;
 use crate::{digests, hash};
 
@@ -24,6 +25,8 @@ pub(super) enum Location {
     Directory(PathBuf),
     Archive(PathBuf),
     Remote(Url),
+    /// In an OCI registry.
+    Layer(Repository, Digest),
 }
 
 /// How far a package's source vouches for it.
@@ -88,6 +91,10 @@ impl Package {
                 network.http.download(url, &staging.download(), progress)?;
                 self.unpack(&staging.download(), &staging.path())?
             }
+            Location::Layer(repository, digest) => {
+                repository.download(network, digest, &staging.download(), progress)?;
+                self.unpack(&staging.download(), &staging.path())?
+            }
         };
         if !self.expected.is_empty() && !measured.is_among(&self.expected) {
             fail!("the package does not have any of the checksums that its source lists");
@@ -106,7 +113,9 @@ impl Package {
 
     /// What a lock file may record of a package that was fetched.
     pub(super) fn hashes(&self, measured: Measured) -> BTreeSet<String> {
-        self.trust.listed().iter().cloned().chain([measured.contents]).collect()
+        // A layer's digest is the one that a registry would have listed for its archive.
+        let archive = measured.archive.filter(|_| matches!(self.location, Location::Layer(..)));
+        self.trust.listed().iter().cloned().chain(archive).chain([measured.contents]).collect()
     }
 }
 

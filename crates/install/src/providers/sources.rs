@@ -10,7 +10,7 @@ use url::Url;
 
 use super::package::{Location, Package, Trust};
 use super::registry::Found;
-use super::{Platform, filesystem, network_mirror, registry};
+use super::{Platform, filesystem, network_mirror, oci_mirror, registry};
 use crate::error::{Context, Error, Result, fail};
 use crate::network::Network;
 use crate::progress::{Event, Progress};
@@ -21,6 +21,8 @@ pub enum Origin {
     Registry,
     Filesystem(PathBuf),
     NetworkMirror(Url),
+    /// With the template of its repositories.
+    OciMirror(String),
 }
 
 impl Origin {
@@ -39,6 +41,7 @@ impl fmt::Display for Origin {
             Self::Registry => f.write_str("its registry"),
             Self::Filesystem(path) => path.display().fmt(f),
             Self::NetworkMirror(url) => f.write_str(&net::shown(url)),
+            Self::OciMirror(template) => f.write_str(template),
         }
     }
 }
@@ -157,6 +160,7 @@ impl<'a> Sources<'a> {
         match origin {
             Origin::Registry => registry::versions(self.network, provider, diags),
             Origin::NetworkMirror(mirror) => network_mirror::versions(self.network, mirror, provider),
+            Origin::OciMirror(template) => oci_mirror::versions(self.network, template, provider),
             Origin::Filesystem(mirror) => {
                 Ok(filesystem::entries(mirror, provider)?.into_iter().map(|entry| entry.version).collect())
             }
@@ -188,6 +192,7 @@ impl<'a> Sources<'a> {
             Origin::NetworkMirror(mirror) => {
                 network_mirror::package(self.network, mirror, provider, version, platform)?
             }
+            Origin::OciMirror(template) => oci_mirror::package(self.network, template, provider, version, platform)?,
             Origin::Filesystem(mirror) => {
                 let mut entries = filesystem::entries(mirror, provider)?.into_iter();
                 entries.find(|entry| entry.version == *version && entry.platform == *platform).map(|entry| {
