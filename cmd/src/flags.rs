@@ -75,7 +75,7 @@ pub(crate) const IDLE_TARGET: &[Flag] = &[Flag::text("target", "ADDRESS", "")];
 pub(crate) const TEST_DIRECTORY: &[Flag] =
     &[Flag::text("test-directory", "DIR", "Look for test files here instead of in \"tests\".")];
 
-/// It concerns only the `remote` backend and `cloud`, which are refused, so there is nothing for it to do.
+/// Tuff does not compare its version with that of a workspace on a server, so there is nothing for it to do.
 pub(crate) const IGNORE_REMOTE_VERSION: &[Flag] = &[Flag::switch("ignore-remote-version", "")];
 
 /// A parsed command line. Every value has been checked against its option's kind.

@@ -7,10 +7,11 @@ use cty::Value;
 use diag::{Diagnostic, Diagnostics};
 use state::{State, StateFile};
 
-use crate::driver::{Driver, Slot};
+use crate::driver::{Driver, Naming, Slot};
 use crate::journals::Journals;
 use crate::local::{self, Local, StateFiles};
 use crate::options::OpenOptions;
+use crate::remote::{Hosts, NO_HOSTS};
 use crate::rescue::Rescues;
 use crate::settings::Settings;
 use crate::store::{self, Store};
@@ -32,8 +33,13 @@ pub struct Backend {
 impl Backend {
     /// `config` fits the kind's [`crate::schema`], and is wholly known.
     pub fn new(kind: &str, config: Value, directory: &Path) -> Result<Self, Diagnostic> {
+        Self::with_hosts(kind, config, directory, NO_HOSTS)
+    }
+
+    /// As [`Backend::new`], for a user who has tokens for hosts. Only `remote` and `cloud` ask for one.
+    pub fn with_hosts(kind: &str, config: Value, directory: &Path, hosts: Hosts<'_>) -> Result<Self, Diagnostic> {
         let kind = kinds::find(kind)?;
-        let driver = (kind.configure)(Settings::new(&config, directory))
+        let driver = (kind.configure)(Settings { hosts, ..Settings::new(&config, directory) })
             .map_err(|error| error.diagnostic("Invalid backend configuration"))?;
         Ok(Self { kind: kind.name, config, driver, data_dir: None, directory: directory.into(), named_file: None })
     }
@@ -87,23 +93,34 @@ impl Backend {
 
     /// The settings as a JSON object. They may hold credentials.
     pub fn config_json(&self) -> String {
-        cty::json::encode_plain(&self.config).unwrap_or_default()
+        // A setting that may have any type is written with its type.
+        let json = kinds::schema(self.kind).ok().and_then(|it| cty::json::encode(&self.config, it.implied_type()).ok());
+        String::from_utf8_lossy(&json.unwrap_or_default()).into()
     }
 
-    /// `default` and then the others in order, or `None` if the backend has no workspaces.
+    pub fn naming(&self) -> Naming<'_> {
+        self.driver.naming()
+    }
+
+    /// `default`, if it has one, and then the others in order, or `None` if the backend has no workspaces.
     pub fn workspaces(&self) -> Result<Option<Vec<String>>, Diagnostic> {
         let names = self.driver.workspaces().map_err(|error| error.diagnostic("Failed to get existing workspaces"))?;
         Ok(names.map(|mut names| {
             names.retain(|name| name != DEFAULT_WORKSPACE);
             names.sort();
             names.dedup();
-            names.insert(0, DEFAULT_WORKSPACE.into());
+            if self.naming() == Naming::Usual {
+                names.insert(0, DEFAULT_WORKSPACE.into());
+            }
             names
         }))
     }
 
     /// Does nothing to a workspace that exists.
     pub fn create_workspace(&self, name: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) {
+        if let Some(made) = self.driver.create_workspace(name) {
+            return diags.extend(made.err().map(|error| error.diagnostic("Failed to create workspace")));
+        }
         // A local workspace is its folder, which the lock makes. Elsewhere it is its state.
         let options = OpenOptions { lock: options.lock || self.is_local(), ..options.clone() };
         let Some(mut store) = self.open(name, &options, diags) else { return };
@@ -127,6 +144,7 @@ impl Backend {
     /// An apply is refused while a rescued state holds objects that this one lacks.
     pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
         let slot = diags.report(self.slot(workspace))?;
+        diags.report(slot.admit(options.purpose).map_err(|error| error.diagnostic("Failed to load state")))?;
         let location = slot.location();
         let rescues = Rescues::new(&self.directory, workspace, self.kind, &location, self.named_file.as_deref());
         let store = Store::open(slot, |slot| self.journals(slot), rescues, options, diags);

@@ -9,8 +9,13 @@ pub fn coerce(schema: &Block, given: &Value) -> Result<Value, String> {
         return Err("an object is required".into());
     }
     given.entries().try_fold(schema.empty_value(), |config, (name, value)| {
-        let attribute = schema.attributes.get(&**name).ok_or_else(|| format!("there is no setting named {name:?}"))?;
-        Ok(config.with_attr(name, convert_setting(attribute, value).map_err(|problem| format!("{name}: {problem}"))?))
+        let fitted = match (schema.attributes.get(&**name), schema.blocks.get(&**name)) {
+            (Some(attribute), _) => convert_setting(attribute, value),
+            (None, Some(_)) if value.is_null() => return Ok(config),
+            (None, Some(nested)) => coerce(&nested.block, value),
+            (None, None) => return Err(format!("there is no setting named {name:?}")),
+        };
+        Ok(config.with_attr(name, fitted.map_err(|problem| format!("{name}: {problem}"))?))
     })
 }
 

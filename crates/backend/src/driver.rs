@@ -7,6 +7,7 @@ use std::time::Duration;
 use diag::Diagnostic;
 use state::Document;
 
+use crate::Purpose;
 use crate::lock::LockInfo;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,17 +16,42 @@ pub(crate) trait Driver: Send + Sync {
     /// The names other than `default`, in any order, or `None` if the backend has no workspaces.
     fn workspaces(&self) -> Result<Option<Vec<String>>>;
 
+    fn naming(&self) -> Naming<'_> {
+        Naming::Usual
+    }
+
     fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>>;
+
+    /// `None` where a workspace is nothing but its state.
+    fn create_workspace(&self, _workspace: &str) -> Option<Result<()>> {
+        None
+    }
 
     fn delete_workspace(&self, workspace: &str) -> Result<()> {
         self.slot(workspace)?.delete()
     }
 }
 
+/// Which workspaces a backend can have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming<'a> {
+    /// `default`, which always exists, and others if the backend has workspaces.
+    Usual,
+    /// This one alone, which its server has to be asked to make.
+    Only(&'a str),
+    /// Any but `default`. The server knows each with this prefix.
+    Explicit { prefix: &'a str },
+}
+
 /// The place of one workspace's state, with its lock.
 pub(crate) trait Slot: Send + Sync {
     /// Tells this place from every other, and holds no secret.
     fn location(&self) -> String;
+
+    /// Fails if this kind of work must not be done here.
+    fn admit(&self, _purpose: Purpose) -> Result<()> {
+        Ok(())
+    }
 
     fn get(&self) -> Result<Option<Vec<u8>>>;
 

@@ -5,7 +5,7 @@ use lang::schema::Block;
 
 use crate::driver::{Driver, Result};
 use crate::settings::Settings;
-use crate::{consul, gcs, http, inmem, local, pg, s3};
+use crate::{azurerm, consul, gcs, http, inmem, kubernetes, local, pg, remote, s3};
 
 pub(crate) struct Kind {
     pub name: &'static str,
@@ -13,10 +13,22 @@ pub(crate) struct Kind {
     pub configure: fn(Settings<'_>) -> Result<Box<dyn Driver>>,
 }
 
-const KINDS: &[Kind] = &[local::KIND, consul::KIND, gcs::KIND, http::KIND, inmem::KIND, pg::KIND, s3::KIND];
+const KINDS: &[Kind] = &[
+    local::KIND,
+    azurerm::KIND,
+    remote::CLOUD_KIND,
+    consul::KIND,
+    gcs::KIND,
+    http::KIND,
+    inmem::KIND,
+    kubernetes::KIND,
+    pg::KIND,
+    remote::REMOTE_KIND,
+    s3::KIND,
+];
 
 /// Terraform has these too.
-const NOT_BUILT: &[&str] = &["azurerm", "cloud", "cos", "kubernetes", "oci", "oss", "remote"];
+const NOT_BUILT: &[&str] = &["cos", "oci", "oss"];
 
 /// The settings of a kind of backend. The error for an unsupported kind names it.
 pub fn schema(name: &str) -> Result<Block, Diagnostic> {
@@ -37,7 +49,7 @@ pub(crate) fn find(name: &str) -> Result<&'static Kind, Diagnostic> {
         } else {
             format!("There is no backend named {name:?}.")
         };
-        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).filter(|name| *name != remote::CLOUD).collect();
         Diagnostic::error("Unsupported backend type")
             .detail(format!("{problem} The backends are {}.", names.join(", ")))
     })

@@ -1,5 +1,6 @@
 //! Reads a backend's settings from its configuration and the environment.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use cty::{Type, Value};
@@ -9,6 +10,7 @@ pub(crate) use sys::env::{expand_home, first as variable};
 use url::Url;
 
 use crate::driver::{Error, Result};
+use crate::remote::{Hosts, NO_HOSTS};
 
 /// An object that fits the backend's schema. An empty string counts as unset, as it does in Terraform.
 #[derive(Clone, Copy)]
@@ -16,11 +18,12 @@ pub(crate) struct Settings<'a> {
     pub object: &'a Value,
     /// What relative paths start from.
     pub directory: &'a Path,
+    pub hosts: Hosts<'a>,
 }
 
 impl<'a> Settings<'a> {
     pub(crate) fn new(object: &'a Value, directory: &'a Path) -> Self {
-        Self { object, directory }
+        Self { object, directory, hosts: NO_HOSTS }
     }
 
     pub(crate) fn value(self, name: &str) -> Option<&'a Value> {
@@ -79,6 +82,11 @@ impl<'a> Settings<'a> {
 
     pub(crate) fn path(self, name: &str) -> Option<String> {
         self.text(name).map(|path| self.placed(path))
+    }
+
+    pub(crate) fn map(self, name: &str) -> BTreeMap<String, String> {
+        let entries = self.value(name).into_iter().flat_map(Value::entries);
+        entries.filter_map(|(key, value)| Some((key.to_string(), value.as_str()?.into()))).collect()
     }
 
     pub(crate) fn nested(self, name: &str) -> Option<Settings<'a>> {

@@ -1,6 +1,7 @@
-//! Signs in to AWS and Google Cloud as their providers do, and reaches their storage. Every call blocks.
+//! Signs in to AWS, Azure and Google Cloud as their providers do, and reaches their storage. Every call blocks.
 
 pub mod aws;
+pub mod azure;
 mod error;
 pub mod google;
 mod renewed;

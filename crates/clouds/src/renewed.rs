@@ -31,4 +31,9 @@ impl<T: Clone> Renewed<T> {
             Err(error) => lasting(&last, Duration::ZERO).ok_or(error),
         }
     }
+
+    /// For credentials that a service has refused before their end.
+    pub fn forget(&self) {
+        self.0.lock().take();
+    }
 }

@@ -46,7 +46,7 @@ impl Workdir<'_> {
         let options = PluginOptions {
             cache_directory: install::cache_directory(),
             logs: tracing::enabled!(target: "provider", tracing::Level::ERROR),
-            remote_state: Some(Arc::new(RemoteStates(self.directory.clone()))),
+            remote_state: Some(Arc::new(RemoteStates { directory: self.directory.clone(), cli: settings.clone() })),
             working_directory: Some(self.directory.clone()).filter(|directory| !directory.as_os_str().is_empty()),
         };
         Some(Plugins {

@@ -79,7 +79,6 @@ fn role(given: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) ->
         let seconds = seconds.filter(|seconds| (900..=43_200).contains(seconds));
         seconds.ok_or_else(|| invalid("duration", "must be from 15m to 12h, such as 1h30m"))
     };
-    let tags = given.value("tags").into_iter().flat_map(|tags| tags.entries());
     Ok(Role {
         arn: given.text_or("role_arn", arn_variables).map_or_else(|| given.required("role_arn"), Ok)?,
         session_name: given.text_or("session_name", name_variables),
@@ -88,7 +87,7 @@ fn role(given: Settings<'_>, arn_variables: &[&str], name_variables: &[&str]) ->
         policy_arns: given.texts("policy_arns"),
         external_id: given.text("external_id"),
         source_identity: given.text("source_identity"),
-        tags: tags.map(|(key, value)| (key.to_string(), value.as_str().unwrap_or_default().into())).collect(),
+        tags: given.map("tags").into_iter().collect(),
         transitive_tag_keys: given.texts("transitive_tag_keys"),
     })
 }

@@ -1,6 +1,6 @@
 //! The backend's part of `init`: settling which backend the folder uses, and which workspace.
 
-use backend::{Backend, DEFAULT_WORKSPACE, Purpose};
+use backend::{Backend, CLOUD, DEFAULT_WORKSPACE, Naming, Purpose};
 use config::Module;
 use cty::Value;
 use diag::Diagnostic;
@@ -8,7 +8,7 @@ use diag::Diagnostic;
 use super::migrate::Migration;
 use super::record::Record;
 use super::{declared, settings};
-use crate::{Notice, Result, Workdir};
+use crate::{Notice, Result, Workdir, is_workspace_name};
 
 /// What `init` is told about the backend.
 pub struct BackendRequest<'a> {
@@ -22,15 +22,27 @@ pub struct BackendRequest<'a> {
     pub force_copy: bool,
 }
 
+impl BackendRequest<'_> {
+    fn asks_to_copy(&self) -> bool {
+        self.migrate || self.force_copy
+    }
+}
+
 impl Workdir<'_> {
     /// Sets up the backend that the module asks for, moving state there if the user agrees.
     pub fn initialize_backend(&self, module: &Module, request: &BackendRequest<'_>) -> Result<Backend> {
         let record = if request.reconfigure { None } else { Record::read(self)? };
         let block = declared(module)?;
         let is_implied = block.is_none() && record.is_none();
+        let has_additions = request.additions.iter().any(|addition| !addition.is_empty());
         let backend = match block {
+            Some(_) if has_additions && module.cloud.is_some() => {
+                let detail = "-backend-config does not apply to a cloud block. Complete that with TF_CLOUD_HOSTNAME, \
+                              TF_CLOUD_ORGANIZATION, TF_CLOUD_PROJECT and TF_WORKSPACE.";
+                return Err(Diagnostic::error("Invalid command-line option").detail(detail).into());
+            }
             Some(block) => set_up(self, request, block, record)?,
-            None if request.additions.iter().all(|addition| addition.is_empty()) => unset(self, request, record)?,
+            None if !has_additions => unset(self, request, record)?,
             None => {
                 let detail = "-backend-config says where the state is, but the configuration has no backend block for it \
                           to complete, so the state in this folder would be used instead. Add one, such as backend \
@@ -63,11 +75,18 @@ fn set_up(
         }
         return Ok(backend);
     }
-    let previous = record.map(|record| previous(workdir, request, &record)).transpose()?;
+    let is_first = record.is_none();
+    // As in Terraform, a move to `cloud` is offered without an option, and a changed cloud block only chooses anew.
+    let previous = match record {
+        Some(record) if kind != CLOUD || request.asks_to_copy() => Some(previous(workdir, request, &record)?),
+        Some(record) if record.kind != CLOUD => Some(workdir.saved_backend(&record.kind, record.config.get())?),
+        _ => None,
+    };
     let backend = workdir.configure_backend(kind, ask_for_required(workdir, kind, config)?)?;
     match previous {
         Some(previous) => Migration { workdir, request, from: &previous, to: &backend }.run(false)?,
-        None => adopt(workdir, request, &backend)?,
+        None if is_first => adopt(workdir, request, &backend)?,
+        None => {}
     }
     // A backend that cannot be reached is not recorded, so that mending its settings needs no -reconfigure.
     backend.workspaces()?;
@@ -91,7 +110,7 @@ fn unset(workdir: &Workdir<'_>, request: &BackendRequest<'_>, record: Option<Rec
 
 /// The recorded backend, if the user has asked for its state to be copied.
 fn previous(workdir: &Workdir<'_>, request: &BackendRequest<'_>, record: &Record) -> Result<Backend> {
-    if request.migrate || request.force_copy {
+    if request.asks_to_copy() {
         return workdir.saved_backend(&record.kind, record.config.get());
     }
     Err(Diagnostic::error("Backend configuration changed")
@@ -136,8 +155,13 @@ fn ask_for_required(workdir: &Workdir<'_>, kind: &str, mut config: Value) -> Res
 /// Makes sure that the selected workspace is one that the backend has. Where no backend is named, it is simply made.
 fn settle_workspace(workdir: &Workdir<'_>, backend: &Backend, is_implied: bool) -> Result<()> {
     let current = workdir.workspace()?;
-    if current == DEFAULT_WORKSPACE {
-        return Ok(());
+    match backend.naming() {
+        Naming::Usual if current == DEFAULT_WORKSPACE => return Ok(()),
+        Naming::Only(name) => {
+            workdir.create_workspace(backend, name, Purpose::Other("init"))?;
+            return if current == name { Ok(()) } else { workdir.select_workspace(name) };
+        }
+        Naming::Usual | Naming::Explicit { .. } => {}
     }
     let Some(names) = backend.workspaces()?.filter(|names| !names.contains(&current)) else { return Ok(()) };
     if is_implied || (workdir.options.workspace.is_some() && names.len() == 1) {
@@ -148,6 +172,7 @@ fn settle_workspace(workdir: &Workdir<'_>, backend: &Backend, is_implied: bool) 
             .detail(format!("The backend has these: {}. Select one of them, or create this one.", names.join(", ")))
     };
     let chosen = match names.as_slice() {
+        [] => &first_workspace(workdir, backend)?,
         [only] => only,
         _ if !workdir.user.can_answer() => return Err(missing().into()),
         _ => {
@@ -159,4 +184,16 @@ fn settle_workspace(workdir: &Workdir<'_>, backend: &Backend, is_implied: bool) 
         }
     };
     workdir.select_workspace(chosen)
+}
+
+/// For a backend that has none, not even `default`.
+fn first_workspace(workdir: &Workdir<'_>, backend: &Backend) -> Result<String> {
+    let ask = || workdir.ask("No workspaces found.", "None has the tags. Enter a name to create one that does.").ok();
+    let answer = (backend.kind() == CLOUD && workdir.user.can_answer()).then(ask).flatten();
+    let name = answer.filter(|name| is_workspace_name(name)).ok_or_else(|| {
+        Diagnostic::error("No existing workspaces.")
+            .detail("Make one with \"terraform workspace new NAME\", or correct the workspaces block.")
+    })?;
+    workdir.create_workspace(backend, &name, Purpose::Other("init"))?;
+    Ok(name)
 }

@@ -1,6 +1,6 @@
 //! Copies state from one backend to another, with the user's approval.
 
-use backend::{Backend, DEFAULT_WORKSPACE, Purpose};
+use backend::{Backend, DEFAULT_WORKSPACE, Naming, Purpose};
 use diag::Diagnostic;
 use state::StateFile;
 
@@ -29,11 +29,18 @@ impl Migration<'_> {
         if filled.is_empty() {
             return Ok(());
         }
-        if names.len() == 1 {
-            return self.copy(DEFAULT_WORKSPACE, DEFAULT_WORKSPACE, false, retires);
+        let is_single = names.len() == 1 && !matches!(self.from.naming(), Naming::Explicit { .. });
+        let main = match self.to.naming() {
+            Naming::Usual => DEFAULT_WORKSPACE,
+            Naming::Only(name) => name,
+            Naming::Explicit { .. } => return self.copy_under_names(&filled, is_single, retires),
+        };
+        if is_single {
+            self.copy(filled[0], main, false, retires)?;
+            return if filled[0] == main { Ok(()) } else { self.workdir.select_workspace(main) };
         }
         let (from, to) = (self.from.kind(), self.to.kind());
-        if self.to.workspaces()?.is_some() {
+        if self.to.naming() == Naming::Usual && self.to.workspaces()?.is_some() {
             self.insist(
                 &format!("Do you want to migrate all workspaces to {to:?}?"),
                 &format!("Each workspace of the previous {from:?} backend will be copied, over any of the same name."),
@@ -47,11 +54,11 @@ impl Migration<'_> {
                 "The workspace {current:?} will become the state of the {to:?} backend. The others stay where they are."
             ),
         )?;
-        self.copy(&current, DEFAULT_WORKSPACE, false, retires)?;
-        self.workdir.select_workspace(DEFAULT_WORKSPACE)
+        self.copy(&current, main, false, retires)?;
+        self.workdir.select_workspace(main)
     }
 
-    fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<()> {
+    pub(super) fn copy(&self, source: &str, destination: &str, is_approved: bool, retires: bool) -> Result<()> {
         // Only files can be told apart by their location: a server may keep a state for each user at one address.
         if self.from.is_local() && self.to.is_local() && self.from.location(source)? == self.to.location(destination)? {
             return Ok(());
@@ -100,7 +107,7 @@ impl Migration<'_> {
         )
     }
 
-    fn insist(&self, question: &str, description: &str) -> Result<()> {
+    pub(super) fn insist(&self, question: &str, description: &str) -> Result<()> {
         if !self.request.force_copy && !self.workdir.user.can_answer() {
             return Err(Diagnostic::error("Error asking for state migration action: input is disabled")
                 .detail(UNASKED)
@@ -112,7 +119,7 @@ impl Migration<'_> {
         approved.then_some(()).ok_or_else(refusal)
     }
 
-    fn approve(&self, question: &str, description: &str) -> Result<bool> {
+    pub(super) fn approve(&self, question: &str, description: &str) -> Result<bool> {
         if self.request.force_copy {
             return Ok(true);
         }

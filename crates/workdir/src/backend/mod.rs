@@ -2,15 +2,17 @@
 
 mod init;
 mod migrate;
+mod naming;
 mod record;
 mod remote_state;
 mod settings;
 mod state_files;
 mod store;
 
-use backend::Backend;
+use backend::{Backend, Host};
 use config::Module;
 use diag::Diagnostic;
+use install::CliConfig;
 
 pub use self::init::BackendRequest;
 use self::record::Record;
@@ -76,6 +78,14 @@ impl Workdir<'_> {
     }
 
     fn configure_backend(&self, kind: &str, config: cty::Value) -> Result<Backend> {
-        Ok(Backend::new(kind, config, &self.directory)?.with_data_dir(&self.data_dir()))
+        let hosts = |name: &str| host(self.user.cli_config(), name);
+        Ok(Backend::with_hosts(kind, config, &self.directory, &hosts)?.with_data_dir(&self.data_dir()))
     }
+}
+
+fn host(cli: &CliConfig, name: &str) -> std::result::Result<Host, String> {
+    let known = name
+        .parse()
+        .and_then(|name| Ok(Host { token: cli.credentials.token(&name)?, services: cli.hosts.get(&name).cloned() }));
+    known.map_err(|error: install::Error| error.to_string())
 }

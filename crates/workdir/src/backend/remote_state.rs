@@ -5,11 +5,15 @@ use std::path::PathBuf;
 use backend::Backend;
 use cty::{Marks, Path, Value};
 use diag::Diagnostic;
+use install::CliConfig;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
 
-/// With the folder that relative paths start from.
-pub(crate) struct RemoteStates(pub PathBuf);
+pub(crate) struct RemoteStates {
+    /// What relative paths start from.
+    pub directory: PathBuf,
+    pub cli: CliConfig,
+}
 
 impl RemoteStateReader for RemoteStates {
     fn validate(&self, backend: &str, config: Option<&Value>, diags: &mut ProviderDiagnostics) {
@@ -24,7 +28,8 @@ impl RemoteStateReader for RemoteStates {
         diags: &mut ProviderDiagnostics,
     ) -> Option<Vec<(String, Value)>> {
         let config = diags.report(fit(kind, config))?;
-        let backend = diags.report(Backend::new(kind, config, &self.0).map_err(|problem| about("config", problem)))?;
+        let backend = Backend::with_hosts(kind, config, &self.directory, &|name| super::host(&self.cli, name));
+        let backend = diags.report(backend.map_err(|problem| about("config", problem)))?;
         let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
         let outputs = file.state.outputs.into_iter().map(|(name, output)| {
             (name, if output.sensitive { output.value.with_marks(&Marks::SENSITIVE) } else { output.value })

@@ -5,23 +5,27 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use backend::{coerce, convert_setting};
+use backend::{CLOUD, coerce, convert_setting};
 use config::Module;
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, SourceFile};
 use lang::schema::Block;
 use lang::{Body, BodySchema, Expr};
 
-/// The module's backend block. One that Tuff does not have is refused, and so is `cloud`.
+/// The module's `backend` or `cloud` block. A backend that Tuff does not have is refused.
 pub(crate) fn declared(module: &Module) -> Result<Option<&config::Backend>, Diagnostic> {
     let Some(block) = module.cloud.as_ref().or(module.backend.as_ref()) else { return Ok(None) };
+    if module.cloud.is_none() && &*block.type_name == CLOUD {
+        let detail = "There is no backend named \"cloud\". Write a cloud block in place of the backend block.";
+        return Err(Diagnostic::error("Unsupported backend type").detail(detail).at(&block.type_span));
+    }
     backend::schema(&block.type_name).map_err(|refusal| refusal.at(&block.type_span))?;
     Ok(Some(block))
 }
 
 /// For work that touches no state, where any backend that Terraform has will do.
 pub fn check_backend_type(module: &Module) -> Result<(), Diagnostic> {
-    match module.cloud.as_ref().or(module.backend.as_ref()) {
+    match &module.backend {
         Some(block) if backend::is_not_built(&block.type_name) => Ok(()),
         _ => declared(module).map(drop),
     }
@@ -60,7 +64,12 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
              -reconfigure\", and make any saved plan again."
         ))
     };
-    let given = cty::json::decode_plain(json.as_bytes()).map_err(|error| unreadable(error.with_path()))?;
+    let given = match schema.implied_type() {
+        // A setting that may have any type was written with its type.
+        ty if ty.has_dynamic() => cty::json::decode_lenient(json.as_bytes(), ty),
+        _ => cty::json::decode_plain(json.as_bytes()),
+    };
+    let given = given.map_err(|error| unreadable(error.with_path()))?;
     // Other releases have other settings, which matter only if they are set.
     let set = given.entries().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone()));
     coerce(&schema, &Value::object(set)).map_err(unreadable)
@@ -69,11 +78,21 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
 fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
     let before = diags.len();
     let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
-    for given in body.content(&BodySchema { required: &[], optional: &names, blocks: &[] }, diags).attributes {
+    let blocks: Vec<(&str, &[&str])> = schema.blocks.keys().map(|name| (&**name, &[][..])).collect();
+    let content = body.content(&BodySchema { required: &[], optional: &names, blocks: &blocks }, diags);
+    for given in &content.attributes {
         let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
         if let Some(value) = constant(&given.name.text, attribute, &given.expr, diags) {
             config = config.with_attr(&given.name.text, value);
         }
+    }
+    for (name, nested) in &schema.blocks {
+        let mut given = content.blocks_of(name);
+        let value = given.next().and_then(|it| overlay(nested.block.empty_value(), &nested.block, &it.body, diags));
+        config = value.into_iter().fold(config, |config, value| config.with_attr(name, value));
+        diags.extend(given.map(|extra| {
+            Diagnostic::error(format!("Duplicate {name} block")).detail("Only one is allowed.").at(&extra.header)
+        }));
     }
     (!diags.has_errors_since(before)).then_some(config)
 }

@@ -1,0 +1,98 @@
+//! A workspace's lock. It has no record, and its id is `ORGANIZATION/NAME` whoever holds it.
+//!
+//! Only its reason tells this run's lock from another's, and a server that does not show reasons cannot tell at all.
+
+use std::sync::Arc;
+
+use net::{Method, Reply, StatusCode};
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::api::Answer;
+use super::organization::{Found, Organization};
+use crate::driver::{Error, Result};
+use crate::lock::LockInfo;
+
+pub(super) struct Lock {
+    organization: Arc<Organization>,
+    name: String,
+    pub id: String,
+    /// The reason that this run gave, as the server shows it.
+    held: Mutex<Option<String>>,
+}
+
+impl Lock {
+    pub(super) fn new(organization: Arc<Organization>, name: String) -> Self {
+        Self { id: format!("{}/{name}", organization.name), organization, name, held: Mutex::new(None) }
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.held.lock().is_some()
+    }
+
+    /// A workspace that does not exist is made.
+    pub(super) fn take(&self, LockInfo { id, who, operation, .. }: LockInfo) -> Result<()> {
+        let reason = format!("Locked by Tuff for {who} ({operation}, {id})");
+        *self.held.lock() = Some(self.acquire(&self.organization.establish(&self.name)?, reason)?);
+        Ok(())
+    }
+
+    /// Takes this run's lock again if it has been broken. Fails if someone else has it.
+    pub(super) fn keep(&self, workspace: &Found) -> Result<()> {
+        match &*self.held.lock() {
+            Some(reason) if !workspace.attributes.locked => self.acquire(workspace, reason.clone()).map(drop),
+            Some(reason) if may_be_for(workspace, reason) => Ok(()),
+            _ => Err(self.refusal(workspace)),
+        }
+    }
+
+    fn acquire(&self, workspace: &Found, reason: String) -> Result<String> {
+        let api = &self.organization.api;
+        // The documents put the reason at the top, and HashiCorp's client among the attributes.
+        let body = json!({ "reason": reason, "data": { "type": "", "attributes": { "reason": reason } } });
+        let reply =
+            api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", "lock"]).json(&body))?;
+        if reply.status != StatusCode::CONFLICT {
+            let locked = serde_json::from_slice::<Answer<Found>>(&reply.success(&format!("locking {}", self.id))?.body);
+            return Ok(locked.ok().and_then(|answer| answer.data.attributes.locked_reason).unwrap_or(reason));
+        }
+        let now = self.organization.find(&self.name)?;
+        let now = now.as_ref().unwrap_or(workspace);
+        if now.attributes.locked_reason.as_ref() == Some(&reason) { Ok(reason) } else { Err(self.refusal(now)) }
+    }
+
+    pub(super) fn release(&self, id: &str) -> Result<()> {
+        let mut held = self.held.lock();
+        match (self.organization.find(&self.name)?.filter(|workspace| workspace.attributes.locked), &*held) {
+            (None, Some(_)) => {}
+            (None, None) => return Err(LockInfo::mismatch(id, None)),
+            (Some(workspace), Some(reason)) if may_be_for(&workspace, reason) => self.act(&workspace, "unlock")?,
+            (Some(workspace), Some(_)) => return Err(self.refusal(&workspace)),
+            (Some(workspace), None) if id == self.id => self.act(&workspace, "force-unlock")?,
+            (Some(workspace), None) => return Err(LockInfo::mismatch(id, Some(self.holder(&workspace)))),
+        }
+        *held = None;
+        Ok(())
+    }
+
+    fn act(&self, workspace: &Found, action: &str) -> Result<()> {
+        let api = &self.organization.api;
+        match api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", action]))? {
+            Reply { status: StatusCode::CONFLICT, is_repeat: true, .. } => Ok(()),
+            reply => Ok(reply.success(&format!("unlocking {}", self.id)).map(drop)?),
+        }
+    }
+
+    fn holder(&self, workspace: &Found) -> LockInfo {
+        let info = workspace.attributes.locked_reason.clone().unwrap_or_default();
+        LockInfo { id: self.id.clone(), info, ..LockInfo::default() }
+    }
+
+    fn refusal(&self, workspace: &Found) -> Error {
+        Error::held(format!("workspace already locked (lock ID: {:?})", self.id), Some(self.holder(workspace)))
+    }
+}
+
+fn may_be_for(workspace: &Found, reason: &str) -> bool {
+    workspace.attributes.locked_reason.as_deref().is_none_or(|shown| shown.is_empty() || shown == reason)
+}
