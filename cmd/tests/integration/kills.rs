@@ -18,7 +18,11 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::service::Service;
+
 const PARALLELISM: usize = 4;
+/// A second working folder, which has no journal.
+const ELSEWHERE: &str = "elsewhere";
 
 /// Each object's `name` is its address, without the type and the brackets.
 const CONFIGURATION: &str = r#"
@@ -48,21 +52,43 @@ resource "test_object" "c" {
 
 #[test]
 fn local_state_knows_every_finished_object_after_a_kill() {
-    kill_repeatedly(None);
+    kill_repeatedly(Place::Local);
 }
 
 #[test]
 fn remote_state_knows_every_finished_object_after_a_kill() {
-    kill_repeatedly(Some(Server::start()));
+    kill_repeatedly(Place::Http(Server::start()));
 }
 
-fn kill_repeatedly(server: Option<Arc<Server>>) {
+#[test]
+fn azurerm_knows_every_finished_object_after_a_kill() {
+    let Some(service) = Service::start("azurite") else { return };
+    let sas = service.variables.iter().find(|(name, _)| name == "AZURITE_SAS").map(|(_, sas)| sas).unwrap();
+    let place = "storage_account_name = \"tuff\"\n container_name = \"states\"\n key = \"kills\"";
+    let settings = format!("{place}\n sas_token = {sas:?}");
+    kill_repeatedly(Place::Served { service, kind: "azurerm", settings });
+}
+
+#[test]
+fn kubernetes_knows_every_finished_object_after_a_kill() {
+    let Some(service) = Service::start("kube") else { return };
+    kill_repeatedly(Place::Served { service, kind: "kubernetes", settings: "secret_suffix = \"kills\"".into() });
+}
+
+/// Where the state is.
+enum Place {
+    Local,
+    Http(Arc<Server>),
+    Served { service: Service, kind: &'static str, settings: String },
+}
+
+fn kill_repeatedly(place: Place) {
     let provider = Path::new(env!("CARGO_BIN_EXE_terraform")).with_file_name("terraform-provider-test");
     assert!(provider.exists(), "build the test provider first: cargo build --workspace");
     let number = |name, usual| env::var(name).map_or(usual, |text: String| text.parse().unwrap());
     let (wanted, seed) = (number("TUFF_TEST_KILLS", 6), number("TUFF_TEST_SEED", 1));
     let mut random = StdRng::seed_from_u64(seed);
-    let world = World::new(&provider, server);
+    let world = World::new(&provider, place);
     let (mut kills, mut replays, mut in_flight) = (0, 0, 0);
     while kills < wanted {
         let verb = if random.random_bool(0.25) { "destroy" } else { "apply" };
@@ -114,13 +140,13 @@ fn summarize(object: &Value) -> (String, (String, Value)) {
 
 struct World {
     folder: TempDir,
-    server: Option<Arc<Server>>,
+    place: Place,
 }
 
 impl World {
-    fn new(provider: &Path, server: Option<Arc<Server>>) -> Self {
-        let world = Self { folder: TempDir::new().unwrap(), server };
-        for folder in ["cloud/objects", "plugin"] {
+    fn new(provider: &Path, place: Place) -> Self {
+        let world = Self { folder: TempDir::new().unwrap(), place };
+        for folder in ["cloud/objects", "plugin", ELSEWHERE] {
             fs::create_dir_all(world.path(folder)).unwrap();
         }
         std::os::unix::fs::symlink(provider, world.path("plugin/terraform-provider-test")).unwrap();
@@ -129,12 +155,21 @@ impl World {
             world.path("plugin")
         );
         fs::write(world.path("cli.tfrc"), overrides).unwrap();
-        if let Some(Server { url, .. }) = world.server.as_deref() {
-            let settings =
-                ["address", "lock_address", "unlock_address"].map(|name| format!("{name} = {url:?}\n")).concat();
-            fs::write(world.path("backend.tf"), format!("terraform {{\n backend \"http\" {{\n{settings}}}\n}}\n"))
-                .unwrap();
-            world.run("init");
+        let backend = match &world.place {
+            Place::Local => None,
+            Place::Http(server) => {
+                let settings =
+                    ["address", "lock_address", "unlock_address"].map(|name| format!("{name} = {:?}", server.url));
+                Some(("http", settings.join("\n")))
+            }
+            Place::Served { kind, settings, .. } => Some((*kind, settings.clone())),
+        };
+        if let Some((kind, settings)) = backend {
+            let block = format!("terraform {{\n backend {kind:?} {{\n{settings}\n}}\n}}\n");
+            for folder in [".", ELSEWHERE] {
+                fs::write(world.path(folder).join("backend.tf"), &block).unwrap();
+                world.run(&format!("-chdir={folder} init"));
+            }
         }
         fs::write(world.path("main.tf"), CONFIGURATION).unwrap();
         world
@@ -148,13 +183,16 @@ impl World {
     fn command(&self, arguments: &str) -> Command {
         let engine = env::var("TUFF_TEST_ENGINE").unwrap_or_else(|_| env!("CARGO_BIN_EXE_terraform").into());
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", "exec \"$0\" \"$@\" -no-color -input=false 9>&1 2>&1", &engine]).args(arguments.split(' '));
+        command.args(["-c", "exec \"$0\" \"$@\" -no-color 9>&1 2>&1", &engine]).args(arguments.split(' '));
         command.current_dir(&self.folder).env_clear().stdin(Stdio::null()).stdout(Stdio::piped());
         command.envs(
             [("HOME", ""), ("TMPDIR", ""), ("TF_CLI_CONFIG_FILE", "cli.tfrc"), ("TEST_PROVIDER_DIR", "cloud")]
                 .map(|(name, path)| (name, self.path(path))),
         );
-        command.env("TF_DISABLE_PLUGIN_TLS", "1");
+        command.envs([("TF_DISABLE_PLUGIN_TLS", "1"), ("TF_INPUT", "0")]);
+        if let Place::Served { service, .. } = &self.place {
+            command.envs(service.variables.clone());
+        }
         command
     }
 
@@ -182,17 +220,30 @@ impl World {
         child.kill().unwrap();
         let (status, output) = (child.wait().unwrap(), reader.join().unwrap());
         assert!(matches!(status.code(), None | Some(0)), "{arguments}:\n{output}");
-        if let Some(server) = &self.server {
-            server.break_lock();
+        match &self.place {
+            Place::Local => {}
+            Place::Http(server) => server.break_lock(),
+            Place::Served { .. } => self.force_unlock(),
         }
         status.code().is_none()
     }
 
+    /// The refusal of a wrong id shows the right one. The next run tells whether this has worked.
+    fn force_unlock(&self) {
+        let refusal = self.command("force-unlock -force none").output().unwrap().stdout;
+        if let Some(id) = String::from_utf8_lossy(&refusal).lines().find_map(|line| line.trim().strip_prefix("ID:")) {
+            self.command(&format!("force-unlock -force {}", id.trim())).output().unwrap();
+        }
+    }
+
     /// Also checks that the state, if there is one, is a whole document.
     fn stored(&self) -> Objects {
-        let document = match &self.server {
-            Some(server) => server.contents.lock().state.clone(),
-            None => fs::read(self.path("terraform.tfstate")).ok(),
+        let document = match &self.place {
+            Place::Local => fs::read(self.path("terraform.tfstate")).ok(),
+            Place::Http(server) => server.contents.lock().state.clone(),
+            Place::Served { .. } => Some(self.run(&format!("-chdir={ELSEWHERE} state pull")))
+                .filter(|text| !text.trim().is_empty())
+                .map(Vec::from),
         };
         let state: Value = document.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default();
         let instances = state["resources"]
@@ -256,7 +307,7 @@ impl Server {
     fn serve(&self, mut stream: &TcpStream) -> Option<()> {
         let mut reader = BufReader::new(stream);
         let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or(0)];
         reader.read_exact(&mut body).ok()?;
         let Contents { state, lock } = &mut *self.contents.lock();

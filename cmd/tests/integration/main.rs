@@ -4,3 +4,4 @@ mod kills;
 mod layers;
 mod lifecycle;
 mod render;
+mod service;

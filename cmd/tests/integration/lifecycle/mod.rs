@@ -58,8 +58,7 @@ fn reference() -> Option<PathBuf> {
     if let Some(named) = path("TUFF_TEST_REFERENCE") {
         return Some(named).filter(|named| !named.as_os_str().is_empty());
     }
-    let cache = path("XDG_CACHE_HOME").unwrap_or_else(|| path("HOME").unwrap_or_default().join(".cache"));
-    let installed = path("PEERS").unwrap_or_else(|| cache.join("tuff-peers")).join("bin/terraform");
+    let installed = crate::service::peers().join("bin/terraform");
     Some(installed).filter(|installed| installed.exists() || path("TUFF_TEST_NO_SKIP").is_some())
 }
 
