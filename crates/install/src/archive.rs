@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Context, Result};
+use crate::hash::{Hashing, Sums};
 
 pub(crate) const MAX_BYTES: u64 = 16 << 30;
 const MAX_ENTRIES: u64 = 1_000_000;
@@ -44,10 +45,16 @@ impl Format {
 
 /// Unpacks into a folder that does not exist yet.
 pub(crate) fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> {
+    unpack_with_sums(archive, format, into).map(drop)
+}
+
+/// The same, with the sum of each file as it was written.
+pub(crate) fn unpack_with_sums(archive: &Path, format: Format, into: &Path) -> Result<Sums> {
     let unpack = || {
         let mut file = BufReader::new(File::open(archive)?);
         fs::create_dir(into)?;
-        let mut tree = Tree { root: fs::canonicalize(into)?, bytes: MAX_BYTES, entries: 0, links: Vec::new() };
+        let mut tree =
+            Tree { root: fs::canonicalize(into)?, bytes: MAX_BYTES, entries: 0, links: Vec::new(), sums: Sums::new() };
         match format {
             Format::Zip => tree.add_zip(file),
             Format::Tar => tree.add_tar(file),
@@ -57,7 +64,7 @@ pub(crate) fn unpack(archive: &Path, format: Format, into: &Path) -> Result<()> 
             Format::TarBzip2 => tree.add_tar(bzip2::bufread::MultiBzDecoder::new(file)),
             Format::TarXz => tree.add_tar(lzma_rust2::XzReader::new_mem_limit(file, true, MAX_XZ_KIB)),
         }?;
-        tree.add_links()
+        tree.add_links().map(|()| tree.sums)
     };
     unpack().context(|| "cannot unpack the archive".into())
 }
@@ -86,6 +93,7 @@ struct Tree {
     entries: u64,
     /// Made last, when every folder exists, so that no entry is written through a link.
     links: Vec<(PathBuf, PathBuf)>,
+    sums: Sums,
 }
 
 impl Tree {
@@ -152,7 +160,9 @@ impl Tree {
     fn add_file(&mut self, path: &Path, mode: u32, content: &mut impl Read) -> io::Result<()> {
         let file = sys::disk::create_public(path, mode & 0o111 != 0)?;
         let mut output = io::BufWriter::with_capacity(1 << 18, Bounded { file, room: self.bytes });
-        self.bytes = self.bytes.saturating_sub(io::copy(content, &mut output)?);
+        let mut content = Hashing::new(content);
+        self.bytes = self.bytes.saturating_sub(io::copy(&mut content, &mut output)?);
+        self.sums.insert(path.strip_prefix(&self.root).unwrap_or(path).to_owned(), content.sum());
         output.flush()
     }
 

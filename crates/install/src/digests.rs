@@ -5,44 +5,78 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::thread;
+use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
 use crate::error::{Context, Result};
 use crate::files;
-use crate::hash::{self, PackageFile};
+use crate::hash::{self, PackageFile, Sums};
 
 const HEADER: &str = "tuff-digest 1";
 const MAX_ENTRIES: usize = 4096;
+/// Long enough for a file to settle where clocks are fine. Hashing this many bytes takes about as long.
+const PAUSE: Duration = Duration::from_millis(110);
+const WORTH_A_PAUSE: u64 = 64 << 20;
 
 /// The `h1:` hash of the package in a folder.
 pub(crate) fn digest(package: &Path) -> Result<String> {
-    let cache = files::cache_directory().map(|directory| directory.join("digests"));
-    digest_at(package, cache.as_deref(), SystemTime::now()).context(|| format!("cannot read {}", package.display()))
+    digest_at(package, cache().as_deref(), SystemTime::now()).context(|| format!("cannot read {}", package.display()))
+}
+
+fn cache() -> Option<PathBuf> {
+    files::cache_directory().map(|directory| directory.join("digests"))
 }
 
 fn digest_at(package: &Path, cache: Option<&Path>, now: SystemTime) -> io::Result<String> {
     let package = fs::canonicalize(package)?;
     let files = hash::list(&package)?;
-    let Some(cache) = cache else { return hash::of_files(&package, &files) };
-    let (entry, stamp) = (entry_path(cache, &package), fingerprint(&files));
-    if let Some(digest) = read(&entry).and_then(|text| unseal(&text, &stamp)) {
+    let Some(cache) = cache else { return hash::of_files(&package, &files, &Sums::new()) };
+    let stamp = fingerprint(&files);
+    if let Some(digest) = read(&entry_path(cache, &package)).and_then(|text| unseal(&text, &stamp)) {
         return Ok(digest);
     }
     tracing::debug!("hashing {}", package.display());
-    let digest = hash::of_files(&package, &files)?;
-    if files.iter().all(|file| sys::disk::is_settled(&file.metadata, now))
-        && fingerprint(&hash::list(&package)?) == stamp
-    {
-        let stored = sys::disk::create_private_folders(cache)
-            .and_then(|()| sys::disk::replace(&entry, seal(&digest, &stamp).as_bytes(), sys::disk::PRIVATE));
-        if let Err(error) = stored {
-            tracing::debug!("cannot write {}: {error}", entry.display());
-        }
-        sys::disk::prune(cache, MAX_ENTRIES);
+    let digest = hash::of_files(&package, &files, &Sums::new())?;
+    if are_settled(&files, now) && fingerprint(&hash::list(&package)?) == stamp {
+        store(cache, &package, &seal(&digest, &stamp));
     }
     Ok(digest)
+}
+
+/// The fingerprint of a package that was hashed as it was written, so that the next command need not read it.
+pub(crate) struct Unpacked(Vec<u8>);
+
+impl Unpacked {
+    /// For a package that nothing else can know of yet. This waits until a change to it could no longer keep its stamps.
+    pub(crate) fn settle(staged: &Path) -> Option<Self> {
+        let files = hash::list(staged).ok()?;
+        (files.iter().map(|file| file.metadata.len()).sum::<u64>() >= WORTH_A_PAUSE).then_some(())?;
+        thread::sleep(PAUSE);
+        are_settled(&files, SystemTime::now()).then(|| Self(fingerprint(&files)))
+    }
+
+    /// `package` is where its folder has been moved, which changes no file's stamp.
+    pub(crate) fn remember(&self, package: &Path, digest: &str) {
+        if let Some((cache, package)) = cache().zip(fs::canonicalize(package).ok()) {
+            store(&cache, &package, &seal(digest, &self.0));
+        }
+    }
+}
+
+fn are_settled(files: &[PackageFile], now: SystemTime) -> bool {
+    files.iter().all(|file| sys::disk::is_settled(&file.metadata, now))
+}
+
+fn store(cache: &Path, package: &Path, text: &str) {
+    let entry = entry_path(cache, package);
+    let stored = sys::disk::create_private_folders(cache)
+        .and_then(|()| sys::disk::replace(&entry, text.as_bytes(), sys::disk::PRIVATE));
+    if let Err(error) = stored {
+        tracing::debug!("cannot write {}: {error}", entry.display());
+    }
+    sys::disk::prune(cache, MAX_ENTRIES);
 }
 
 fn entry_path(cache: &Path, package: &Path) -> PathBuf {
@@ -81,8 +115,6 @@ fn unseal(text: &str, fingerprint: &[u8]) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     struct Fixture {
@@ -127,7 +159,7 @@ mod tests {
             fs::write(&plugin, "two").unwrap();
             File::open(&plugin).unwrap().set_modified(before.modified().unwrap()).unwrap();
         }
-        assert_eq!(fixture.digest(), hash::of_directory(&fixture.package).unwrap());
+        assert_eq!(fixture.digest(), hash::of_unpacked(&fixture.package, Sums::new()).unwrap());
         assert_ne!(fixture.digest(), original);
     }
 

@@ -42,7 +42,14 @@ pub(crate) struct Staging {
 }
 
 /// Folders that were made only to stage in, innermost first. Clients take their presence to mean that init has run.
-struct MadeFolders(Vec<PathBuf>);
+pub(crate) struct MadeFolders(Vec<PathBuf>);
+
+impl MadeFolders {
+    pub(crate) fn make(folder: &Path) -> io::Result<Self> {
+        let made = Self(folder.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect());
+        fs::create_dir_all(folder).map(|()| made)
+    }
+}
 
 impl Drop for MadeFolders {
     fn drop(&mut self) {
@@ -55,8 +62,7 @@ impl Staging {
     /// Stages in `near`, which must be on the target's file system.
     pub(crate) fn new(near: &Path, target: &Path) -> Result<Self> {
         let unwritable = || format!("cannot write in {}", near.display());
-        let _made = MadeFolders(near.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect());
-        fs::create_dir_all(near).context(unwritable)?;
+        let _made = MadeFolders::make(near).context(unwritable)?;
         sweep(near);
         let scratch = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(near).context(unwritable)?;
         let _in_use = File::open(scratch.path()).ok().filter(|folder| folder.try_lock().is_ok());

@@ -1,5 +1,6 @@
 //! The two hashes of a provider package: `h1:` over its files, and `zh:` over its zip file.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -36,11 +37,34 @@ pub(crate) fn list(package: &Path) -> io::Result<Vec<PackageFile>> {
     Ok(files)
 }
 
-/// `h1:` is the SHA-256 of what `sha256sum` prints for the files.
-pub(crate) fn of_files(package: &Path, files: &[PackageFile]) -> io::Result<String> {
+/// The SHA-256 of each file that was hashed as it was written, by its name in the package.
+pub(crate) type Sums = HashMap<PathBuf, Vec<u8>>;
+
+/// Hashes what is read through it.
+pub(crate) struct Hashing<R>(R, Sha256);
+
+impl<R> Hashing<R> {
+    pub(crate) fn new(source: R) -> Self {
+        Self(source, Sha256::new())
+    }
+
+    pub(crate) fn sum(self) -> Vec<u8> {
+        self.1.finalize().to_vec()
+    }
+}
+
+impl<R: Read> Read for Hashing<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| self.1.update(&buffer[..length]))
+    }
+}
+
+/// `h1:` is the SHA-256 of what `sha256sum` prints for the files. Those without a known sum are read.
+pub(crate) fn of_files(package: &Path, files: &[PackageFile], known: &Sums) -> io::Result<String> {
     let mut summary = Sha256::new();
     for file in files {
-        summary.update(hex::encode(of_file::<Sha256>(&package.join(&file.name))?));
+        let sum = known.get(&file.name).cloned().map_or_else(|| of_file::<Sha256>(&package.join(&file.name)), Ok)?;
+        summary.update(hex::encode(sum));
         summary.update(b"  ");
         summary.update(file.name.as_os_str().as_encoded_bytes());
         summary.update(b"\n");
@@ -48,13 +72,24 @@ pub(crate) fn of_files(package: &Path, files: &[PackageFile]) -> io::Result<Stri
     Ok(format!("h1:{}", STANDARD.encode(summary.finalize())))
 }
 
-pub(crate) fn of_directory(package: &Path) -> Result<String> {
-    list(package).and_then(|files| of_files(package, &files)).context(|| format!("cannot read {}", package.display()))
+/// The hash of a package that has just been unpacked.
+pub(crate) fn of_unpacked(package: &Path, mut sums: Sums) -> Result<String> {
+    let hash = list(package).and_then(|files| {
+        // Where case does not count, two names may have been written to one file.
+        if files.len() != sums.len() {
+            sums.clear();
+        }
+        of_files(package, &files, &sums)
+    });
+    hash.context(|| format!("cannot read {}", package.display()))
 }
 
 pub(crate) fn of_zip(archive: &Path) -> Result<String> {
-    let sum = of_file::<Sha256>(archive).context(|| format!("cannot read {}", archive.display()))?;
-    Ok(format!("zh:{}", hex::encode(sum)))
+    of_file::<Sha256>(archive).map(|sum| zip_hash(&sum)).context(|| format!("cannot read {}", archive.display()))
+}
+
+pub(crate) fn zip_hash(sum: &[u8]) -> String {
+    format!("zh:{}", hex::encode(sum))
 }
 
 pub(crate) fn of_file<D: Digest>(path: &Path) -> io::Result<Vec<u8>> {

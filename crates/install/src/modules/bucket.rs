@@ -131,7 +131,7 @@ impl Store {
 /// Gives the reply if it is a refusal.
 fn save(client: &Client, request: &Request, path: &Path, progress: Progress) -> Result<Option<Reply>> {
     let outcome = client.stream(request, |reply| match reply.status.is_success() {
-        true => http::save(reply, path, progress).map(|()| None),
+        true => http::save(reply, path, progress).map(|_| None),
         false => reply.whole(u64::MAX).map(Some),
     });
     progress(Event::DownloadEnded);

@@ -15,6 +15,7 @@ use url::Url;
 use super::netrc;
 use crate::archive;
 use crate::error::{Context, Result, fail};
+use crate::hash::Hashing;
 use crate::progress::{Event, Progress};
 
 const MAX_DOCUMENT: u64 = 64 << 20;
@@ -46,11 +47,12 @@ impl Http {
         Ok(Document { asked, reply: self.client()?.stream(&introduced(request), |reply| reply.whole(MAX_DOCUMENT))? })
     }
 
-    pub(crate) fn download(&self, url: &Url, path: &Path, progress: Progress) -> Result<()> {
+    /// Returns the SHA-256 of the file.
+    pub(crate) fn download(&self, url: &Url, path: &Path, progress: Progress) -> Result<Vec<u8>> {
         self.save(signed_in(url, None), path, progress)
     }
 
-    pub(crate) fn save(&self, request: Request, path: &Path, progress: Progress) -> Result<()> {
+    pub(crate) fn save(&self, request: Request, path: &Path, progress: Progress) -> Result<Vec<u8>> {
         let result = self.client()?.stream(&introduced(request), |reply| save(reply, path, progress));
         progress(Event::DownloadEnded);
         Ok(result?)
@@ -86,18 +88,18 @@ fn signed_in(url: &Url, token: Option<&str>) -> Request {
     }
 }
 
-pub(crate) fn save(mut reply: Reply<Body>, path: &Path, progress: Progress) -> Result<(), net::Error> {
+pub(crate) fn save(reply: Reply<Body>, path: &Path, progress: Progress) -> Result<Vec<u8>, net::Error> {
     if reply.status != StatusCode::OK {
         return Err(net::Error::lasting(format!("the server answered {}", reply.status)));
     }
     let unwritable = |error| net::Error::lasting(format!("cannot write {}: {error}", path.display()));
     let mut file = File::create(path).map_err(unwritable)?;
     let total = reply.header("Content-Length").and_then(|length| length.parse().ok());
-    let (mut done, mut buffer) = (0, vec![0; 1 << 17]);
+    let (mut body, mut done, mut buffer) = (Hashing::new(reply.body), 0, vec![0; 1 << 17]);
     loop {
-        let length = reply.body.read(&mut buffer)?;
+        let length = body.read(&mut buffer)?;
         if length == 0 {
-            return Ok(());
+            return Ok(body.sum());
         }
         done += length as u64;
         if done.max(total.unwrap_or(0)) > archive::MAX_BYTES {

@@ -16,14 +16,15 @@ use crate::files::{self, Staging};
 impl Sources<'_> {
     /// The hashes that a lock file should have for a platform.
     pub fn hashes(&self, release: &Release, platform: &Platform) -> Result<(BTreeSet<String>, Trust), Diagnostic> {
-        let package = self.package(release, platform)?;
-        let measured = Staging::scratch().and_then(|staging| package.fetch(self.network, &staging, self.progress));
+        let package = self.finder.package(release, platform)?;
+        let measured =
+            Staging::scratch().and_then(|staging| package.fetch(self.finder.network, &staging, self.progress));
         Ok((package.hashes(measured.map_err(|cause| release.failure(&cause))?), package.trust))
     }
 
     /// Whether the plugin cache has this platform's package, and the lock file vouches for it already.
     pub fn is_cached(&self, release: &Release, platform: &Platform, locked: &BTreeSet<String>) -> bool {
-        self.network.cli.plugin_cache.as_ref().is_some_and(|cache| {
+        self.finder.network.cli.plugin_cache.as_ref().is_some_and(|cache| {
             let cached =
                 package_directory(cache, &release.provider, &release.version).with_file_name(platform.to_string());
             digests::digest(&cached).is_ok_and(|digest| locked.contains(&digest))
@@ -33,13 +34,15 @@ impl Sources<'_> {
     /// Downloads a package into a mirror as a zip file.
     pub fn mirror(&self, release: &Release, platform: &Platform, mirror: &Path) -> Result<Trust, Diagnostic> {
         let reworded = |summary: &str, problem: Diagnostic| Diagnostic::error(summary).detail(&problem.detail);
-        let package =
-            self.package(release, platform).map_err(|problem| reworded("Provider release not available", problem))?;
+        let package = self
+            .finder
+            .package(release, platform)
+            .map_err(|problem| reworded("Provider release not available", problem))?;
         let name = filesystem::zip_name(&release.provider, &release.version, platform);
         let target = provider_directory(mirror, &release.provider).join(name);
         let keep = || {
             let staging = Staging::new(mirror, &target)?;
-            package.fetch(self.network, &staging, self.progress)?;
+            package.fetch(self.finder.network, &staging, self.progress)?;
             let moved =
                 files::remove(&staging.path()).and_then(|()| std::fs::rename(staging.download(), staging.path()));
             moved.context(|| format!("cannot write {}", target.display()))?;
@@ -59,7 +62,7 @@ impl Sources<'_> {
                 expected: Vec::new(),
                 trust: Trust::Unauthenticated,
             };
-            let hashes = Some(vec![package.fetch(self.network, &Staging::scratch()?, self.progress)?.contents]);
+            let hashes = Some(vec![package.fetch(self.finder.network, &Staging::scratch()?, self.progress)?.contents]);
             index.versions.insert(entry.version.to_string(), serde_json::json!({}));
             let archives = &mut releases.entry(entry.version.to_string()).or_default().archives;
             archives.insert(entry.platform.to_string(), Archive { hashes, url });

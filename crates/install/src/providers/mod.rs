@@ -7,10 +7,12 @@ mod installer;
 mod network_mirror;
 pub(crate) mod oci_mirror;
 mod package;
+mod placement;
 mod platform;
 mod registry;
 mod signature;
 mod sources;
+mod together;
 
 use std::path::{Path, PathBuf};
 

@@ -73,6 +73,10 @@ pub(super) struct Measured {
 }
 
 impl Measured {
+    pub(super) fn is_unpacked(&self) -> bool {
+        self.archive.is_some()
+    }
+
     pub(super) fn is_among<'a>(&self, hashes: impl IntoIterator<Item = &'a String>) -> bool {
         hashes.into_iter().any(|hash| *hash == self.contents || Some(hash) == self.archive.as_ref())
     }
@@ -86,14 +90,14 @@ impl Package {
                 link(directory, &staging.path())?;
                 Measured { contents: digests::digest(directory)?, archive: None }
             }
-            Location::Archive(archive) => self.unpack(archive, &staging.path())?,
+            Location::Archive(archive) => self.unpack(archive, hash::of_zip(archive)?, &staging.path())?,
             Location::Remote(url) => {
-                network.http.download(url, &staging.download(), progress)?;
-                self.unpack(&staging.download(), &staging.path())?
+                let sum = network.http.download(url, &staging.download(), progress)?;
+                self.unpack(&staging.download(), hash::zip_hash(&sum), &staging.path())?
             }
             Location::Layer(repository, digest) => {
                 repository.download(network, digest, &staging.download(), progress)?;
-                self.unpack(&staging.download(), &staging.path())?
+                self.unpack(&staging.download(), hash::of_zip(&staging.download())?, &staging.path())?
             }
         };
         if !self.expected.is_empty() && !measured.is_among(&self.expected) {
@@ -102,13 +106,13 @@ impl Package {
         Ok(measured)
     }
 
-    fn unpack(&self, archive: &Path, into: &Path) -> Result<Measured> {
-        let zip_hash = hash::of_zip(archive)?;
+    /// Nothing is unpacked until the archive's own hash has been checked.
+    fn unpack(&self, archive: &Path, zip_hash: String, into: &Path) -> Result<Measured> {
         if !self.trust.listed().is_empty() && !self.expected.contains(&zip_hash) {
             fail!("the downloaded archive has the checksum {zip_hash}, which is not the one that the registry lists");
         }
-        archive::unpack(archive, Format::Zip, into)?;
-        Ok(Measured { contents: hash::of_directory(into)?, archive: Some(zip_hash) })
+        let sums = archive::unpack_with_sums(archive, Format::Zip, into)?;
+        Ok(Measured { contents: hash::of_unpacked(into, sums)?, archive: Some(zip_hash) })
     }
 
     /// What a lock file may record of a package that was fetched.

@@ -47,8 +47,13 @@ impl fmt::Display for Origin {
 }
 
 pub struct Sources<'a> {
-    pub(super) network: &'a Network<'a>,
+    pub(super) finder: Finder<'a>,
     pub(super) progress: Progress<'a>,
+}
+
+/// The part that reports no progress, and so can serve several threads.
+pub(super) struct Finder<'a> {
+    pub(super) network: &'a Network<'a>,
     /// In place of what the CLI configuration says.
     only: Option<Vec<Origin>>,
 }
@@ -74,9 +79,27 @@ impl Release {
 impl<'a> Sources<'a> {
     /// The sources of the CLI configuration, or `only` these.
     pub fn new(network: &'a Network<'a>, only: Option<Vec<Origin>>, progress: Progress<'a>) -> Self {
-        Self { network, progress, only }
+        Self { finder: Finder { network, only }, progress }
     }
 
+    /// The locked version if one is given, else the newest that fits.
+    pub fn select(
+        &self,
+        provider: &Provider,
+        constraints: &Constraints,
+        locked: Option<&Version>,
+        diags: &mut Diagnostics,
+    ) -> Option<Release> {
+        self.announce(provider, constraints, locked);
+        self.finder.select(provider, constraints, locked, diags)
+    }
+
+    pub(super) fn announce(&self, provider: &Provider, constraints: &Constraints, locked: Option<&Version>) {
+        (self.progress)(locked.map_or(Event::Finding(provider, constraints), |_| Event::Reusing(provider)));
+    }
+}
+
+impl Finder<'_> {
     fn origins(&self, provider: &Provider) -> Vec<Origin> {
         if let Some(origins) = &self.only {
             return origins.clone();
@@ -94,19 +117,13 @@ impl<'a> Sources<'a> {
         if mirrors.is_empty() { vec![Origin::Registry] } else { mirrors.into_iter().map(Origin::Filesystem).collect() }
     }
 
-    /// The locked version if one is given, else the newest that fits.
-    pub fn select(
+    pub(super) fn select(
         &self,
         provider: &Provider,
         constraints: &Constraints,
         locked: Option<&Version>,
         diags: &mut Diagnostics,
     ) -> Option<Release> {
-        (self.progress)(if locked.is_some() {
-            Event::Reusing(provider)
-        } else {
-            Event::Finding(provider, constraints)
-        });
         let version = self.choose(provider, constraints, locked, diags).map_err(|cause| {
             let summary = if self.lacks_registry(provider) {
                 "Invalid provider registry host"
