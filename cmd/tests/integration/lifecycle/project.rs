@@ -125,7 +125,7 @@ impl Project {
         let items = |value: &Value| value.as_array().cloned().unwrap_or_default();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let mut state = State::new();
-        for resource in items(&document["resources"]) {
+        for resource in items(&document["resources"]).into_iter().filter(|it| it["mode"] == "managed") {
             for object in items(&resource["instances"]) {
                 let stored = Stored {
                     address: format!(

@@ -27,6 +27,8 @@ fn reading_ahead_gives_the_plan_of_reading_in_order() {
             let slow = any(4).into_iter().map(|id| format!("read {id} sleep 20"));
             let mut faults: Vec<_> = slow.chain(any(2).into_iter().map(|id| format!("read {id} warn"))).collect();
             faults.extend(any(if round == 2 { 2 } else { 0 }).into_iter().map(|id| format!("read {id} fail")));
+            // Terraform drops a diagnostic that differs from another only in its address.
+            faults.extend(objects.keys().map(|id| format!("read {id} say {id}")));
             for id in any(2) {
                 let step = Step { drift: Some((id.clone(), random.random_bool(0.5))), ..Step::default() };
                 projects.iter().for_each(|project| drift(project, &step));
@@ -45,7 +47,7 @@ fn reading_ahead_gives_the_plan_of_reading_in_order() {
             for other in &plans[1..] {
                 let differing: Vec<_> = plans[0].symmetric_difference(other).collect();
                 if !differing.is_empty() {
-                    return Err(format!("round {round}, {flag}, {faults:?}: only one plan has each of {differing:#?}"));
+                    return Err(format!("round {round}, {flag}: only one plan has each of {differing:#?}"));
                 }
             }
         }
