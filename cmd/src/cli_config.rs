@@ -14,7 +14,7 @@ pub(crate) fn load(cx: &Context) -> &'static CliConfig {
         let mut diags = Diagnostics::new();
         let config = CliConfig::load(&cx.original_dir, &mut diags);
         if !diags.is_empty() {
-            let style = views::Style { color: cx.color, width: cx.err.columns() };
+            let style = views::Style { width: cx.err.columns(), ..cx.style() };
             cx.err.line("There are some problems with the CLI configuration:");
             cx.err.bytes(views::diagnostics_text(&diags, style));
         }

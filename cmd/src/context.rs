@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use diag::{Diagnostic, Diagnostics};
 use parking_lot::Mutex;
-use views::{EventStream, Paint, Printer, Style};
+use views::{Detail, EventStream, Paint, Printer, Style};
 
 use crate::command::{Command, Failure};
 use crate::events::Events;
@@ -21,6 +21,9 @@ pub(crate) struct Context {
     pub compact_warnings: bool,
     /// Whether `-json` was given.
     pub json: bool,
+    /// Whether `-summary` and `-timings` were.
+    pub detail: Detail,
+    pub timings: bool,
     input: bool,
     /// Where warnings go.
     warnings: Stream,
@@ -46,6 +49,8 @@ impl Context {
             color,
             compact_warnings,
             json: args.switch("json"),
+            detail: if args.switch("summary") { Detail::Lines } else { Detail::Diffs },
+            timings: args.switch("timings"),
             input,
             warnings: if command.narrates { out } else { err },
             noted: Mutex::default(),
@@ -69,7 +74,7 @@ impl Context {
 
     /// How to draw for standard output.
     pub(crate) fn style(&self) -> Style {
-        Style { color: self.color, width: self.out.columns() }
+        Style { color: self.color, width: self.out.columns(), is_terminal: self.out.is_terminal() }
     }
 
     pub(crate) fn paint(&self, paint: Paint, text: impl AsRef<str>) -> String {
@@ -118,7 +123,7 @@ impl Context {
         let draw = if compact { views::compact_warnings_text } else { views::diagnostics_text };
         for (stream, diags) in [(self.warnings, warnings), (self.err, errors)] {
             if !diags.is_empty() {
-                stream.text(&draw(&diags, Style { color: self.color, width: stream.columns() }));
+                stream.text(&draw(&diags, Style { width: stream.columns(), ..self.style() }));
             }
         }
     }

@@ -112,7 +112,7 @@ fn environment_arguments(command: &Command) -> Result<Vec<String>, String> {
 
 fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> u8 {
     // Terraform takes these two wherever they stand, even after an operand.
-    let color = !take(&mut words, &["-no-color", "--no-color"]);
+    let color = !take(&mut words, &["-no-color", "--no-color"]) && sys::env::text("NO_COLOR").is_none();
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
     let mut context = Context::new(command, original_dir, &args, color, compact_warnings);

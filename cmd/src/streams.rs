@@ -1,5 +1,6 @@
 //! Standard output and standard error, which remember a failed write instead of returning it.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io;
@@ -11,7 +12,8 @@ use sys::stdio::Output;
 use views::Style;
 
 /// Keeps one thread's text in one piece. It is reentrant so that a crash can always be reported.
-static WRITING: ReentrantMutex<()> = ReentrantMutex::new(());
+/// It holds the live line that is on the screen.
+static WRITING: ReentrantMutex<Cell<String>> = ReentrantMutex::new(Cell::new(String::new()));
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
 static ON_FAILURE: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static DIVERTED: AtomicBool = AtomicBool::new(false);
@@ -51,6 +53,9 @@ impl Stream {
     /// Writes data that must arrive unchanged, such as a file's content.
     pub(crate) fn bytes(self, bytes: impl AsRef<[u8]>) {
         let writing = WRITING.lock();
+        if !bytes.as_ref().is_empty() {
+            show_live_line("");
+        }
         let result = self.output().write_all(bytes.as_ref());
         drop(writing);
         if let Err(error) = result
@@ -77,6 +82,21 @@ impl Stream {
 
     fn output(self) -> Output {
         if self.is_stdout && !DIVERTED.load(Ordering::Relaxed) { Output::Stdout } else { Output::Stderr }
+    }
+}
+
+/// Shows a line on the terminal of standard output, until something else is written or the line is empty.
+///
+/// It stands below the cursor, which stays where it is, so that a command can still ask its question at the terminal.
+pub(crate) fn show_live_line(line: &str) {
+    const MAKE_ROOM: &str = "\x1b[J\x1bD\x1bM";
+    const GO_BELOW: &str = "\x1b7\x1b[B\r\x1b[K";
+    const GO_BACK: &str = "\x1b8";
+    let (shown, out) = (WRITING.lock(), Stream::stdout());
+    if shown.replace(line.to_owned()) != line {
+        let line: String = line.chars().take(out.columns().saturating_sub(1)).collect();
+        // If the terminal is gone, the next real write finds that out.
+        _ = out.output().write_all(format!("{MAKE_ROOM}{GO_BELOW}{line}{GO_BACK}").as_bytes());
     }
 }
 

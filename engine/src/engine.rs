@@ -233,9 +233,7 @@ impl Engine {
         let blueprint = Blueprint::build(&self.config, extent, &*self.launcher, &mut found);
         let result = blueprint.and_then(|blueprint| operation(&blueprint, &mut found));
         // Validation, planning and each instance of a block may all say the same.
-        #[expect(clippy::mutable_key_type, reason = "a source file only caches where its lines start")]
-        let mut seen = FxHashSet::default();
-        diags.extend(found.iter().filter(|&diagnostic| seen.insert(diagnostic)).cloned());
+        diags.extend(found.without_repeats());
         result
     }
 

@@ -1,8 +1,12 @@
 //! What the engine reports while it works.
 
+use std::time::Duration;
+
 use addrs::{AbsResourceInstance, DeposedKey};
 use cty::Value;
 use plan::{Action, Importing};
+
+use crate::{Activity, Report};
 
 /// Something that happens to one resource instance. Values carry their sensitive marks.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +73,13 @@ pub enum EphemeralStep {
 /// Called from many threads at once.
 pub trait EventSink: Send + Sync {
     fn emit(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>);
+
+    fn report(&self, _report: Report) {}
+
+    /// Whether to work out where the time of a walk went, which takes a little more.
+    fn wants_timings(&self, _activity: Activity, _elapsed: Duration) -> bool {
+        false
+    }
 }
 
 pub struct NoEvents;

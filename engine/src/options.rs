@@ -142,6 +142,7 @@ impl PlanOptions<'_> {
             unread: (self.refresh == Refresh::Minimal).then_some(0),
             prior_state: state::State::default(),
             changes: Vec::new(),
+            causes: Default::default(),
             drift: Vec::new(),
             outputs: Vec::new(),
             module_outputs: Default::default(),

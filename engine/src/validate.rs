@@ -8,7 +8,7 @@ use graph::NodeId;
 
 use crate::blueprint::Resource;
 use crate::instance::Instance;
-use crate::walk::{Ground, Job, Phase, Settings, Walk, WalkKind};
+use crate::walk::{Ground, Job, Phase, Place, Settings, Walk, WalkKind};
 
 /// Returns whether the configuration is valid.
 pub(crate) fn validate(ground: Ground<'_>, diags: &mut Diagnostics) -> bool {
@@ -25,9 +25,11 @@ impl Phase for Validate<'_> {
         walk.may_open(node, diags);
         match walk.blueprint.resource_of(node) {
             // The provider is not asked about a block that does not even fit its schema.
-            Some(resource) if diags.has_errors() => self.resource(resource, false, diags),
+            Some(resource) if diags.has_errors() => {
+                diags.in_instance(&resource.address.module, |diags| self.resource(resource, false, diags));
+            }
             Some(resource) => jobs.push(Box::new(move |diags| {
-                self.resource(resource, true, diags);
+                diags.in_instance(&resource.address.module, |diags| self.resource(resource, true, diags));
                 Some(())
             })),
             None => walk.open(node, jobs, diags),
@@ -43,7 +45,7 @@ impl Validate<'_> {
             return;
         };
         let context = &*member.context;
-        let repetition = walk.placeholder(&config.repetition, &walk.scope(resource.module, context), diags);
+        let repetition = walk.placeholder(&config.repetition, Place { module: resource.module, context }, diags);
         let address = addrs::AbsResource { module: context.address.clone(), resource: config.address.clone() };
         let instance = Instance::new(walk, resource, address.instance(InstanceKey::None), context, repetition);
         let (scope, value) = (instance.scope(), any_object(resource));

@@ -64,7 +64,7 @@ impl<N> Graph<N> {
     }
 
     /// For each node of a graph without cycles, the greatest sum of weights on a path that starts with it.
-    pub(crate) fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
+    pub fn longest_paths(&self, weight: impl Fn(NodeId) -> u64) -> Vec<u64> {
         let mut unmeasured = vec![0u32; self.0.node_count()];
         self.0.raw_edges().iter().for_each(|edge| unmeasured[edge.source().index()] += 1);
         let mut pending: Vec<_> = self.ids().filter(|id| unmeasured[id.index()] == 0).collect();

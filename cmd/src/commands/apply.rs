@@ -28,7 +28,7 @@ pub(super) static APPLY: Command = Command {
         APPLYING,
         request::MODES,
         request::COMMON,
-        &[request::MINIMAL_REFRESH],
+        &[request::MINIMAL_REFRESH, request::SUMMARY],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -51,7 +51,7 @@ pub(super) static DESTROY: Command = Command {
         APPLYING,
         request::UNLISTED_MODES,
         request::COMMON,
-        &[request::MINIMAL_REFRESH],
+        &[request::MINIMAL_REFRESH, request::SUMMARY],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -87,6 +87,9 @@ fn apply_saved(cx: &Context, args: &Args, path: &str) -> Outcome {
     let (run, mut plan) = Run::load_plan(cx, &cx.workdir(args), plan_file::read(path)?)?;
     plan.order = request::order(args)?.unwrap_or(plan.order);
     cx.emit(|events| events.planned_changes(&plan));
+    if cx.detail == views::Detail::Lines && !cx.json {
+        run.print_plan(&plan)?;
+    }
     run.apply(plan, args.switch("destroy"))?;
     Ok(SUCCESS)
 }
@@ -99,7 +102,7 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
         return Err(Diagnostic::error("Plan file or auto-approve required").detail(detail).into());
     }
     let (mode, workdir) = (options.mode, cx.workdir(args));
-    let run = Run::begin(cx, &workdir, workdir.load_root_to_plan(mode)?, Purpose::Apply)?;
+    let mut run = Run::begin(cx, &workdir, workdir.load_root_to_plan(mode)?, Purpose::Apply)?;
 
     let mut diags = Diagnostics::new();
     let plan = run.plan(PlanOptions { apply_follows: true, unsaved: true, ..options }, &mut diags);

@@ -22,7 +22,7 @@ pub(super) static COMMAND: Command = Command {
     flags: &[
         request::MODES,
         request::COMMON,
-        &[request::MINIMAL_REFRESH],
+        &[request::MINIMAL_REFRESH, request::SUMMARY],
         flags::INPUT,
         flags::LOCKING,
         flags::STATE_FILES,
@@ -56,7 +56,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let generated = args.text("generate-config-out").map(GeneratedConfig::new).transpose()?;
     let options = PlanOptions { generate_config: generated.is_some(), ..request::parse(cx, args)? };
     let workdir = cx.workdir(args);
-    let run = Run::begin(cx, &workdir, workdir.load_root_to_plan(options.mode)?, Purpose::Plan)?;
+    let mut run = Run::begin(cx, &workdir, workdir.load_root_to_plan(options.mode)?, Purpose::Plan)?;
 
     let mut diags = Diagnostics::new();
     let plan = run.plan(PlanOptions { unsaved: destination.is_none(), ..options }, &mut diags);

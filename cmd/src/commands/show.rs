@@ -10,6 +10,8 @@ use workdir::{Workdir, saved_plan};
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
+use crate::operation::LISTED_FILES;
+use crate::operation::request::SUMMARY;
 use crate::{TERRAFORM_VERSION, streams};
 
 pub(super) static COMMAND: Command = Command {
@@ -21,7 +23,7 @@ pub(super) static COMMAND: Command = Command {
                   standard input. A plan carries all that is needed to show it, so no provider need be installed.",
     flags: &[
         flags::VARIABLES,
-        &[Flag::switch("json", "Print a JSON object, in which sensitive values are not hidden.")],
+        &[Flag::switch("json", "Print a JSON object, in which sensitive values are not hidden."), SUMMARY],
     ],
     run,
     ..Command::DEFAULT
@@ -69,8 +71,9 @@ fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Resu
         let config = workdir.planned_config(saved)?;
         Ok(cx.print(|out| views::print_plan_json(out, &saved.plan, &config, &schemas, TERRAFORM_VERSION))?)
     } else {
-        cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.style()))?;
-        cx.print(|out| views::print_plan_files(out, &saved.plan.files, usize::MAX, cx.style()));
+        cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.detail, cx.style()))?;
+        let most = if cx.detail == views::Detail::Diffs { usize::MAX } else { LISTED_FILES };
+        cx.print(|out| views::print_plan_files(out, &saved.plan.files, most, cx.style()));
         Ok(())
     }
 }

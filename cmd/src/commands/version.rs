@@ -28,6 +28,7 @@ struct Report {
     platform: String,
     provider_selections: BTreeMap<String, String>,
     terraform_outdated: bool,
+    tuff_version: &'static str,
 }
 
 fn run(cx: &Context, _: &Args) -> Outcome {
@@ -39,6 +40,7 @@ fn run(cx: &Context, _: &Args) -> Outcome {
         platform: Platform::current().to_string(),
         provider_selections: selections.collect(),
         terraform_outdated: false,
+        tuff_version: TUFF_VERSION,
     };
     if cx.json {
         cx.out.line(serde_json::to_string_pretty(&report).map_err(|error| Failure::Plain(error.to_string()))?);

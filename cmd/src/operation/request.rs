@@ -30,8 +30,11 @@ pub(crate) const COMMON: &[Flag] = &[
         "ADDRESS",
         "Consider only this module, resource or instance and what it needs. May be repeated.",
     ),
+    Flag::switch("timings", "End with the longest chain of waiting, and the time that each provider took."),
     Flag::text("invoke", "ADDRESS", ""),
 ];
+
+pub(crate) const SUMMARY: Flag = Flag::switch("summary", "Show a line for each change, in place of its diff.");
 
 pub(crate) const MINIMAL_REFRESH: Flag = Flag::switch(
     "minimal-refresh",

@@ -21,8 +21,18 @@ pub struct Deprecation {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Marks {
     bits: u8,
-    deprecations: Option<Arc<Vec<Deprecation>>>,
+    details: Option<Arc<Details>>,
 }
+
+/// Both are sorted.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Details {
+    deprecations: Vec<Deprecation>,
+    origins: Vec<u32>,
+}
+
+/// Only the lowest are kept, so that gathering a large collection's marks takes no longer than reading it.
+const MAX_ORIGINS: usize = 8;
 
 /// The marks found at one place in a value.
 pub type PathMarks = (Path, Marks);
@@ -40,20 +50,30 @@ impl Marks {
     pub const DEPRECATED: Marks = Marks::from_bits(8);
     /// Derived from an instance that the operation leaves out, so that an unknown will stay unknown.
     pub const LEFT_OUT: Marks = Marks::from_bits(16);
+    /// Stands for every origin in tests and removals. To apply one, use [`Marks::origin`].
+    pub const ORIGIN: Marks = Marks::from_bits(32);
     /// The marks that say why a value is unknown.
-    pub const CAUSES: Marks = Marks::from_bits(4 | 16);
+    pub const CAUSES: Marks = Marks::from_bits(4 | 16 | 32);
     /// Sensitive and ephemeral: the marks of values that must not be shown.
     pub const SECRET: Marks = Marks::from_bits(1 | 2 | 64);
     /// `SECRET` for a reason other than a temporary file's path.
     pub const CONFIDENTIAL: Marks = Marks::from_bits(1 | 64);
+    const DETAILED: Marks = Marks::from_bits(8 | 32);
     const ALL: Marks = Marks::from_bits(u8::MAX);
 
     const fn from_bits(bits: u8) -> Marks {
-        Marks { bits, deprecations: None }
+        Marks { bits, details: None }
     }
 
     pub fn deprecated(deprecation: Deprecation) -> Marks {
-        Marks { bits: Marks::DEPRECATED.bits, deprecations: Some(Arc::new(vec![deprecation])) }
+        let details = Details { deprecations: vec![deprecation], origins: Vec::new() };
+        Marks { bits: Marks::DEPRECATED.bits, details: Some(Arc::new(details)) }
+    }
+
+    /// Derived from what the caller knows by this number. Only a search for a cause applies these.
+    pub fn origin(number: u32) -> Marks {
+        let details = Details { deprecations: Vec::new(), origins: vec![number] };
+        Marks { bits: Marks::ORIGIN.bits, details: Some(Arc::new(details)) }
     }
 
     #[inline]
@@ -78,7 +98,11 @@ impl Marks {
     }
 
     pub fn deprecations(&self) -> &[Deprecation] {
-        self.deprecations.as_deref().map_or(&[], Vec::as_slice)
+        self.details.as_ref().map_or(&[], |details| &details.deprecations)
+    }
+
+    pub fn origins(&self) -> &[u32] {
+        self.details.as_ref().map_or(&[], |details| &details.origins)
     }
 
     #[must_use]
@@ -88,25 +112,36 @@ impl Marks {
 
     #[must_use]
     pub fn without(&self, marks: &Marks) -> Marks {
-        let deprecations = if marks.has(&Marks::DEPRECATED) { None } else { self.deprecations.clone() };
-        Marks { bits: self.bits & !marks.bits, deprecations }
+        let mut rest = Marks::from_bits(self.bits & !marks.bits);
+        rest.details = self.details.clone().filter(|_| rest.has(&Marks::DETAILED));
+        if let Some(details) = rest.details.as_mut().filter(|_| self.bits & marks.bits & Marks::DETAILED.bits != 0) {
+            let Details { deprecations, origins } = Arc::make_mut(details);
+            if marks.has(&Marks::ORIGIN) { origins.clear() } else { deprecations.clear() }
+        }
+        rest
     }
 }
 
 impl BitOrAssign<&Marks> for Marks {
     fn bitor_assign(&mut self, other: &Marks) {
         self.bits |= other.bits;
-        match (&mut self.deprecations, &other.deprecations) {
+        match (&mut self.details, &other.details) {
             (Some(ours), Some(theirs)) if ours != theirs => {
                 let all = Arc::make_mut(ours);
-                for deprecation in theirs.iter() {
-                    if let Err(index) = all.binary_search(deprecation) {
-                        all.insert(index, deprecation.clone());
-                    }
-                }
+                unite(&mut all.deprecations, &theirs.deprecations);
+                unite(&mut all.origins, &theirs.origins);
+                all.origins.truncate(MAX_ORIGINS);
             }
             (ours @ None, theirs) => ours.clone_from(theirs),
             _ => {}
+        }
+    }
+}
+
+fn unite<T: Clone + Ord>(ours: &mut Vec<T>, theirs: &[T]) {
+    for item in theirs {
+        if let Err(index) = ours.binary_search(item) {
+            ours.insert(index, item.clone());
         }
     }
 }
@@ -182,11 +217,20 @@ impl Value {
     /// All marks on the value and on anything in it.
     pub fn deep_marks(&self) -> Marks {
         let mut all = Marks::from_bits(self.deep_mark_bits());
-        if all.has(&Marks::DEPRECATED) {
+        if all.has(&Marks::DETAILED) {
             all |= self.marks();
             self.values().iter().for_each(|item| all |= item.deep_marks());
         }
         all
+    }
+
+    /// All marks of the part at a path: its own, those in it, and those of what it is in. Where there is no such part,
+    /// they are those of the nearest one.
+    pub fn marks_at(&self, path: &[Step]) -> Marks {
+        match path.split_first().and_then(|(step, rest)| Some((step.apply(self)?, rest))) {
+            Some((part, rest)) => self.marks() | &part.marks_at(rest),
+            None => self.deep_marks(),
+        }
     }
 
     /// The value with `marks` added to its own.

@@ -1,6 +1,7 @@
 //! Errors and warnings for users, and lists of them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
@@ -31,6 +32,8 @@ pub enum Topic {
     IncompleteReference,
     /// An assertion of a `check` block, or its data source.
     CheckBlock,
+    /// An expression that is sound, and fails for the values that it is given.
+    FailedOnValues,
 }
 
 /// Boxed, so that a `Result` that may hold one stays small.
@@ -52,6 +55,8 @@ pub struct DiagnosticData {
     pub context: Option<Span>,
     /// The object that was being worked on, shown as `with ADDRESS`.
     pub address: Option<String>,
+    /// Without an address, the instances of a module or a resource that have the problem.
+    pub instances: Vec<String>,
     pub values: Vec<ValueNote>,
     /// The signature of the function that failed, shown as `while calling SIGNATURE`.
     pub call: Option<String>,
@@ -72,6 +77,7 @@ impl Diagnostic {
             subject: None,
             context: None,
             address: None,
+            instances: Vec::new(),
             values: Vec::new(),
             call: None,
             failed_check: None,
@@ -191,6 +197,35 @@ impl Diagnostics {
     /// Whether an error was added after the list had this length.
     pub fn has_errors_since(&self, length: usize) -> bool {
         self.0.iter().skip(length).any(Diagnostic::is_error)
+    }
+
+    /// Does work for one instance, and names that in each error and failed check that it adds. The root module's name is
+    /// empty.
+    pub fn in_instance<T>(&mut self, instance: &dyn fmt::Display, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (before, result) = (self.len(), work(self));
+        for diagnostic in self.0.iter_mut().skip(before).filter(|it| it.is_error() || it.failed_check.is_some()) {
+            if diagnostic.address.is_none() && diagnostic.instances.is_empty() {
+                diagnostic.instances.extend(Some(instance.to_string()).filter(|name| !name.is_empty()));
+            }
+        }
+        result
+    }
+
+    /// Each of them once, with all the instances that have it.
+    #[must_use]
+    pub fn without_repeats(self) -> Self {
+        #[expect(clippy::mutable_key_type, reason = "a source file only caches where its lines start")]
+        let mut positions = HashMap::new();
+        let mut kept = Self::new();
+        for mut diagnostic in self {
+            let instances = std::mem::take(&mut diagnostic.instances);
+            let position = *positions.entry(diagnostic).or_insert_with_key(|new: &Diagnostic| {
+                kept.push(new.clone());
+                kept.len() - 1
+            });
+            kept[position].instances.extend(instances);
+        }
+        kept
     }
 
     /// Keeps the diagnostics of a failure, and returns the value of a success.

@@ -1,11 +1,13 @@
 //! Plans and their file format.
 
+mod cause;
 mod change;
 mod file;
 mod files;
 mod function_results;
 mod plan;
 
+pub use cause::{Cause, Causes, Upstream};
 pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
 pub use files::{Directory, Entry, PlanFiles, ScanError};

@@ -8,7 +8,7 @@ use cty::{Path, Value};
 use serde::{Deserialize, Serialize};
 use state::{CheckResult, State};
 
-use crate::{Action, Change, FunctionResults, OutputChange, PlanFiles};
+use crate::{Action, Causes, Change, FunctionResults, OutputChange, PlanFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -57,6 +57,7 @@ pub struct Plan {
     pub prior_state: State,
     /// By address, then deposed key. Every managed instance that was planned has one, if only a `NoOp`.
     pub changes: Vec<Change>,
+    pub causes: Causes,
     /// What happened to managed objects since the previous run: `Update`, `Delete`, or `NoOp` for a mere move.
     pub drift: Vec<Change>,
     /// By name.

@@ -62,6 +62,7 @@ fn sample() -> SavedPlan {
         apply_time_variables: ["token".into()].into(),
         targets: vec!["module.m".parse().unwrap(), "test_thing.b[0]".parse().unwrap()],
         prior_state,
+        causes: Default::default(),
         module_outputs: Default::default(),
         relevant_attributes: vec![RelevantAttribute {
             resource: replaced.address.clone(),

@@ -7,6 +7,8 @@ pub(crate) struct Block {
     pub kind: String,
     pub labels: Vec<String>,
     pub comments: Vec<String>,
+    /// Comments for linters, which only native syntax has.
+    pub suppressions: Suppressed,
     /// Written first, and apart from the rest, like `count`.
     pub leading: Vec<Argument>,
     pub arguments: Vec<Argument>,
@@ -15,6 +17,14 @@ pub(crate) struct Block {
     pub foreign: bool,
     /// What JSON must spell out as null, where the block stands for an element of an attribute.
     pub absent: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Suppressed {
+    pub above: Vec<String>,
+    pub inside: Vec<String>,
+    /// The lines above each argument that has any.
+    pub arguments: Vec<(String, Vec<String>)>,
 }
 
 #[derive(Clone, Debug)]

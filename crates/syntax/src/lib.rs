@@ -3,6 +3,7 @@
 //! The parser recovers from mistakes, so it returns a tree together with its diagnostics. A tree that came with errors
 //! is incomplete, and must not be acted on.
 
+mod comments;
 mod encoding;
 mod format;
 pub mod json;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 
+pub use comments::{Comment, comments};
 pub use encoding::MAX_FILE_SIZE;
 use encoding::Source;
 pub use format::format;

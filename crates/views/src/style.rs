@@ -8,6 +8,7 @@ pub struct Style {
     pub color: bool,
     /// The terminal's columns, at which prose is wrapped.
     pub width: usize,
+    pub is_terminal: bool,
 }
 
 /// A way of setting text apart.
@@ -52,7 +53,7 @@ impl Paint {
 
 impl Style {
     /// No colour, and the width that is used when the output is not a terminal.
-    pub const PLAIN: Self = Self { color: false, width: 78 };
+    pub const PLAIN: Self = Self { color: false, width: 78, is_terminal: false };
 
     /// The text with the escapes for this paint, if colour is on. Control characters in it are spelt out.
     pub fn paint(self, paint: Paint, text: &str) -> String {
@@ -93,6 +94,14 @@ impl Style {
         text.split('\n').map(fill).collect::<Vec<_>>().join("\n")
     }
 
+    /// One entry of a list, with its line break. In a pipe it stays one line, for `grep`. A terminal would break it
+    /// within a word, so there it is folded, and goes on at this column.
+    pub(crate) fn entry(self, line: &str, column: usize) -> String {
+        let indent = " ".repeat(column);
+        let options = whole_words(self.width.saturating_sub(1).max(40)).subsequent_indent(&indent);
+        if self.is_terminal { textwrap::fill(line, options) + "\n" } else { format!("{line}\n") }
+    }
+
     /// A line across the terminal, with a blank line before it.
     pub fn rule(self) -> String {
         format!("\n{}\n", self.paint(Paint::Grey, &"─".repeat(self.width.saturating_sub(1))))
@@ -115,7 +124,7 @@ mod tests {
 
     #[test]
     fn prose_is_wrapped_and_indented_lines_are_not() {
-        let style = Style { color: false, width: 21 };
+        let style = Style { width: 21, ..Style::PLAIN };
         let text = "one two three four five six\n\n  one two three four five six";
         assert_eq!(style.wrap(text), "one two three four\nfive six\n\n  one two three four five six");
     }

@@ -10,6 +10,7 @@ use plan::{Action, Change, Mode, Plan};
 use rustc_hash::FxHashMap;
 use state::Sequence;
 
+use super::account::Account;
 use super::ledger::Ledger;
 use super::members::Members;
 use crate::blueprint::{Node, Resource, ResourceKind, Selection, needed};
@@ -29,6 +30,7 @@ pub(super) struct Applier<'w> {
     pub dependencies: Vec<OnceLock<std::sync::Arc<[addrs::ConfigResource]>>>,
     /// By change: whether its provider has been asked to create or update the object.
     pub attempted: Vec<AtomicBool>,
+    pub account: Account<'w>,
     schedule: &'w Schedule,
     /// Only where the order is by instance.
     members: Option<Members<'w>>,
@@ -69,6 +71,7 @@ impl<'w> Applier<'w> {
             deposed: deposing.map(|(number, _)| (number, OnceLock::new())).collect(),
             dependencies: blueprint.resources.iter().map(|_| OnceLock::new()).collect(),
             attempted: plan.changes.iter().map(|_| AtomicBool::new(false)).collect(),
+            account: Account::new(plan, schedule),
             schedule,
             members: schedule.lanes.as_ref().map(|lanes| Members::new(walk, lanes)),
             stored: StoredResources::new(blueprint, &plan.prior_state),
@@ -126,8 +129,10 @@ impl<'w> Applier<'w> {
                 if let Some(value) = value.filter(|_| is_checked) {
                     jobs.push(Box::new(move |diags| {
                         let instance = Instance::declared(self.walk, resource, place, position);
-                        instance.check_preconditions(diags)?;
-                        instance.check_postconditions(&value, diags)
+                        instance.attribute(diags, |diags| {
+                            instance.check_preconditions(diags)?;
+                            instance.check_postconditions(&value, diags)
+                        })
                     }));
                 }
             }
@@ -149,7 +154,17 @@ impl<'w> Applier<'w> {
             return None;
         };
         let instance = Instance::declared(self.walk, resource, place, position);
-        self.put(&Work { instance, change, number, results: &self.results[node.index()] }, diags)
+        let work = Work { instance, change, number, results: &self.results[node.index()] };
+        work.instance.attribute(diags, |diags| self.put(&work, diags))
+    }
+
+    /// The job of a put or a delete, which goes into the account.
+    fn step<'j>(&'j self, node: NodeId, work: impl FnOnce(&mut Diagnostics) -> Option<()> + Send + 'j) -> Job<'j> {
+        Box::new(move |diags| {
+            let outcome = self.walk.counted(|| work(diags));
+            self.account.record(node, outcome.is_some() && !diags.has_errors());
+            outcome
+        })
     }
 }
 
@@ -229,16 +244,24 @@ impl Phase for Applier<'_> {
                 }
             }
             Step::Put(id, number) => {
-                jobs.push(Box::new(move |diags| self.start_put((node, &walk.blueprint.resources[id], number), diags)));
+                jobs.push(
+                    self.step(node, move |diags| self.start_put((node, &walk.blueprint.resources[id], number), diags)),
+                );
             }
-            Step::Delete(id, number) => jobs.push(Box::new(move |diags| {
+            Step::Delete(id, number) => jobs.push(self.step(node, move |diags| {
                 let change = &self.plan.changes[number];
                 let deposed = change.deposed.as_ref().or_else(|| self.deposed.get(&number)?.get()).cloned();
                 let instance = Instance::stored(walk, &walk.blueprint.resources[id], change.address.clone(), deposed);
-                self.delete(&Work { instance, change, number, results }, diags)
+                let work = Work { instance, change, number, results };
+                work.instance.attribute(diags, |diags| self.delete(&work, diags))
             })),
             Step::Object | Step::Part(..) | Step::Gate => {}
         }
+    }
+
+    fn name(&self, node: NodeId) -> Option<String> {
+        let (_, change, action) = self.account.step(node)?;
+        Some(format!("{}{}", change.address, if action == Action::Delete { " (destroy)" } else { "" }))
     }
 
     fn only_expands(&self, node: NodeId) -> bool {

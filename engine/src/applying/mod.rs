@@ -1,5 +1,6 @@
 //! The apply phase.
 
+mod account;
 mod applier;
 mod delete;
 mod ledger;
@@ -20,7 +21,7 @@ use self::ledger::Ledger;
 use crate::blueprint::{Blueprint, ROOT};
 use crate::schedule::Schedule;
 use crate::walk::{Ground, Settings, Walk, WalkKind, Witness, set_output};
-use crate::{ApplyOptions, Event, Variables, destroy_files};
+use crate::{Activity, ApplyOptions, Event, Report, Variables, destroy_files};
 
 pub(crate) fn apply(
     ground: Ground<'_>,
@@ -64,6 +65,7 @@ pub(crate) fn apply(
     files.temp = walk.temp.clone();
     let applier = Applier::new(&walk, &files, plan, &schedule, &ledger, options.inspector.is_some());
     applier.providers().for_each(|provider| processes.prestart(provider));
+    host.events.report(Report::Begun(Activity::Applying, Some(applier.account.step_count())));
     let users = destroy_files::users(blueprint, plan);
     let has_files = users.is_empty() || destroy_files::build(&files, plan, &users, diags);
     let succeeded = has_files && walk.traverse(&schedule.graph, &applier, diags);
@@ -71,6 +73,9 @@ pub(crate) fn apply(
     walk.show_to(options.inspector);
     walk.clean_up(diags);
     let unstarted = if succeeded { Vec::new() } else { unstarted(&applier, plan) };
+    if !succeeded {
+        host.events.report(Report::Unfinished(applier.account.steps()));
+    }
     drop(applier);
 
     let mut state = ledger.into_state();

@@ -126,6 +126,12 @@ impl<'w> Instance<'w> {
         stand_in.map_or_else(|| self.walk.provider(self.resource.provider), Ok)
     }
 
+    /// Names the instance in the errors of this work, unless the place in the source does that already.
+    pub(crate) fn attribute<T>(&self, diags: &mut Diagnostics, work: impl FnOnce(&mut Diagnostics) -> T) -> T {
+        let is_only = self.address.module.is_root() && self.address.key.is_none();
+        if is_only { work(diags) } else { diags.in_instance(&self.address, work) }
+    }
+
     pub(crate) fn emit(&self, event: Event<'_>) {
         self.walk.host.events.emit(&self.address, self.deposed.as_ref(), event);
     }

@@ -74,8 +74,9 @@ impl Instance<'_> {
     /// A refresh without its events.
     pub(crate) fn read_again(&self, current: &Object, diags: &mut Diagnostics) -> Option<Object> {
         let meta = self.resource.provider_meta.as_ref();
-        let read =
-            self.call(diags, |provider, type_name, reported| provider.read(type_name, current, meta, reported))?;
+        let read = self.walk.counted(|| {
+            self.call(diags, |provider, type_name, reported| provider.read(type_name, current, meta, reported))
+        })?;
         if !read.value.is_wholly_known() {
             diags.push(
                 self.provider_fault("Provider produced invalid object", "left part of the refreshed object unknown"),

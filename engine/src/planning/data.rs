@@ -89,7 +89,7 @@ impl Planner<'_> {
             // A condition on its arguments alone can fail already, before anything is changed.
             return instance.check_postconditions(&value, diags);
         }
-        let read = instance.read(&config, diags);
+        let read = self.walk.counted(|| instance.read(&config, diags));
         // The data source of a check is stored even so, with nothing but its arguments.
         let unread = || instance.resource.is_in_check().then(|| Object::new(instance.unread(&config)));
         let object = read.clone().or_else(unread)?;

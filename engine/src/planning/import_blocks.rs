@@ -30,7 +30,7 @@ impl Imports {
                 diags.push(no_target(&resource.address, remedy).at(&import.to.span));
                 continue;
             }
-            for (address, importing) in (ImportBlock { walk: planner.walk, resource, import }).evaluate(diags) {
+            for (address, importing) in (ImportBlock::new(planner.walk, resource, import)).evaluate(diags) {
                 if imports.0.insert(address.clone(), Box::new(importing)).is_some() {
                     let error = Diagnostic::error(format!("Duplicate import configuration for \"{address}\""));
                     diags.push(error.detail("An instance can be imported only once.").at(&import.to.span));

@@ -1,6 +1,7 @@
 //! The plan phase.
 
 mod ahead;
+mod causes;
 mod data;
 mod destroy;
 mod drift;
@@ -28,7 +29,7 @@ pub(crate) use targeting::{check_moves, targeting_warning};
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
 use crate::walk::{Ground, Settings, Walk, WalkKind};
-use crate::{PlanOptions, Refresh, moves};
+use crate::{Activity, PlanOptions, Refresh, Report, moves};
 
 /// Plans from a state whose moves are made. For a destroy this only refreshes, and [`plan_deletes`] follows.
 pub(crate) fn plan(
@@ -50,6 +51,7 @@ pub(crate) fn plan(
         let walk = Walk::new(ground, settings);
         walk.reclaim_temp_in_state(&moved.state);
         let planner = Planner::new(&walk, &plan_settings, moved);
+        ground.host.events.report(Report::Begun(Activity::Planning, planner.expected_reads()));
         let mut found = Diagnostics::new();
         if planner.run(inspector, &mut found) {
             statements.check_sources_are_gone(&walk, &mut found);

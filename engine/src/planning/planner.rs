@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use state::State;
 
 use super::ahead::EarlyReads;
+use super::causes::{Triggered, causes};
 use super::goal::Goal;
 use super::import_blocks::Imports;
 use super::minimal::Unread;
@@ -55,6 +56,7 @@ pub(super) struct Planner<'w> {
     pub drift: Mutex<Vec<Change>>,
     /// The errors that the apply will meet, because of instances that the targets leave out.
     pub foreseen: Mutex<Diagnostics>,
+    pub triggered: Mutex<Triggered>,
     pub early_reads: EarlyReads,
     pub unread: Unread,
     pub stored: StoredResources<'w>,
@@ -98,6 +100,7 @@ impl<'w> Planner<'w> {
             prior: Mutex::new(prior),
             drift: Mutex::default(),
             foreseen: Mutex::default(),
+            triggered: Mutex::default(),
             early_reads: EarlyReads::default(),
             unread: Unread::default(),
             stored: StoredResources::new(blueprint, &moved.state),
@@ -128,10 +131,10 @@ impl<'w> Planner<'w> {
                 }
                 jobs.push(Box::new(move |diags| {
                     let instance = Instance::declared(walk, resource, (context, values), position);
-                    match resource.kind {
+                    instance.attribute(diags, |diags| match resource.kind {
                         ResourceKind::Managed => self.plan_managed(&instance, import.as_deref(), diags),
                         _ => self.plan_data(&instance, must_wait, diags),
-                    }
+                    })
                 }));
             }
         }
@@ -152,6 +155,21 @@ impl<'w> Planner<'w> {
                 }
             }
         }
+    }
+
+    /// How many objects the walk is going to read, as far as the state tells.
+    pub(super) fn expected_reads(&self) -> Option<usize> {
+        let included = self.walk.blueprint.resources.iter().filter(|it| self.selection.includes(it.node));
+        let count = |resource: &Resource<'_>| -> usize {
+            let (selected, is_everything) = (self.selection.of(resource), self.selection.is_everything());
+            let stored = self
+                .stored
+                .of(resource)
+                .iter()
+                .flat_map(|(address, it)| it.instances.keys().map(move |key| (address, key)));
+            stored.filter(|(address, key)| is_everything || selected(&address.instance((*key).clone()), None)).count()
+        };
+        (self.plan_settings.refresh == Refresh::All).then(|| included.map(count).sum())
     }
 
     pub(super) fn dependencies(&self, resource: &Resource<'_>) -> &Arc<[ConfigResource]> {
@@ -225,6 +243,9 @@ impl<'w> Planner<'w> {
         // The old object would go before the apply finds that it cannot make the new one.
         if plan.mode == Mode::Normal && plan.changes.iter().any(|change| change.action == Action::DeleteThenCreate) {
             diags.extend(self.foreseen.into_inner());
+        }
+        if self.plan_settings.goal.keeps_changes() {
+            plan.causes = causes(walk, plan, &self.moved.state, &self.triggered.into_inner());
         }
         plan.checks = walk.checks.results(walk.blueprint);
         if self.plan_settings.goal.proposes_changes() {

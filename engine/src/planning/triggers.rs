@@ -33,7 +33,7 @@ impl Planner<'_> {
         let declared = self.walk.values_of(source, module).filter(|_| is_other && source.kind == ResourceKind::Managed);
         let has_changes = !pending.is_empty() || declared.is_some_and(|it| !it.expansion().positions().is_empty());
         if has_changes && trigger.key.is_none() && trigger.path.is_empty() {
-            return Some(pending.iter().any(|change| counts(&change)));
+            return Some(pending.iter().find(counts).is_some_and(|change| self.fire(instance, change, &[])));
         }
         let key = match &trigger.key {
             Some(expr) => instance_key(&instance.scope().evaluate(expr, diags)?),
@@ -65,11 +65,19 @@ impl Planner<'_> {
             diags.report(source.schema.block.validate_traversal(&reference.remaining))?;
         }
         let path: Vec<_> = trigger.path.iter().map(|it| step(instance, it, diags)).collect::<Option<_>>()?;
-        Some(match (part_at(&path, &change.before), part_at(&path, &change.after)) {
+        let has_changed = match (part_at(&path, &change.before), part_at(&path, &change.after)) {
             _ if path.is_empty() => true,
             (Some(before), Some(after)) => !before.eq_ignoring_marks(after),
             (before, after) => before.is_some() != after.is_some(),
-        })
+        };
+        Some(has_changed && self.fire(instance, change, &path))
+    }
+
+    /// Notes the cause, and gives true.
+    fn fire(&self, instance: &Instance<'_>, source: &Pending, path: &[Step]) -> bool {
+        let attribute = if let Some(Step::Attr(name)) = path.first() { Some(name.clone()) } else { None };
+        self.triggered.lock().insert(instance.address.clone(), (source.address.clone(), attribute));
+        true
     }
 }
 

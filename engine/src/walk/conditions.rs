@@ -148,7 +148,10 @@ impl Walk<'_> {
                 self.checks.record(node, &address(), CheckStatus::Fail, Some(cause));
                 continue;
             }
-            self.check_conditions(node, &address, Rule::Assertion, &check.asserts, &self.scope(module, context), diags);
+            let scope = self.scope(module, context);
+            diags.in_instance(&context.address, |diags| {
+                self.check_conditions(node, &address, Rule::Assertion, &check.asserts, &scope, diags)
+            });
         }
         self.checks.expanded(node, &check.asserts);
     }

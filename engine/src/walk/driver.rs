@@ -6,6 +6,7 @@ use diag::{Diagnostic, Diagnostics};
 use graph::{NodeId, Outcome};
 use tracing::debug_span;
 
+use super::stopwatch::Stopwatch;
 use super::{Job, Phase, Walk};
 use crate::Parallelism;
 use crate::blueprint::{Node, ResourceKind};
@@ -16,6 +17,7 @@ const WAITING: u64 = 1000;
 pub(super) struct Driver<'w> {
     pub walk: &'w Walk<'w>,
     pub phase: &'w dyn Phase,
+    pub stopwatch: Stopwatch,
 }
 
 impl Driver<'_> {
@@ -63,7 +65,7 @@ impl<'w> graph::Visitor for Driver<'w> {
 
     fn run(&self, node: NodeId, job: Job<'w>) -> bool {
         let _span = debug_span!("job", label = %self.label(node)).entered();
-        self.attempt(node, job)
+        self.attempt(node, |diags| self.stopwatch.time(node, || job(diags)))
     }
 
     fn waits(&self, node: NodeId) -> bool {

@@ -102,7 +102,10 @@ impl Walk<'_> {
         for place in self.expand_resource_in(resource, members, diags) {
             let must_wait = must_wait(place.0);
             jobs.extend(place.1.expansion().positions().map(|position| -> Job<'w> {
-                Box::new(move |diags| Instance::declared(self, resource, place, position).open(must_wait, diags))
+                Box::new(move |diags| {
+                    let instance = Instance::declared(self, resource, place, position);
+                    instance.attribute(diags, |diags| instance.open(must_wait, diags))
+                })
             }));
         }
     }

@@ -7,44 +7,64 @@ use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Repetition, ResourceValues};
 
+use super::trace::{Place, Repeated, Sought, Tracer};
 use super::{ExpandedModule, Scope, Walk};
 use crate::blueprint::{ModuleId, ROOT, Resource};
 
-impl Walk<'_> {
-    /// `None` where the instances are wrong or not known. `total` counts them over all instances of the module.
-    fn expand(
-        &self,
-        repetition: &config::Repetition,
-        scope: &Scope<'_>,
-        total: &mut usize,
-        diags: &mut Diagnostics,
-    ) -> Option<Expansion> {
-        let Some(expr) = repetition.expr() else { return Some(Expansion::Single) };
-        let value = scope.evaluate(expr, diags)?;
-        let (name, checked) = match repetition {
-            config::Repetition::Count(_) => ("count", Expansion::of_count(&value, expr.span())),
-            _ => ("for_each", Expansion::of_for_each(&value, expr.span())),
-        };
-        let expansion = diags.report(checked)?;
-        if expansion.is_none() && !self.settings.kind.allows_unknown_keys() {
-            diags.push(not_known(name, &value).at(expr.span()));
-        }
-        *total += expansion.as_ref()?.positions().len();
-        if *total > MAX_INSTANCES {
+/// Expands one block, in each instance of its module.
+struct Expander<'w> {
+    walk: &'w Walk<'w>,
+    /// The module that the block is in.
+    module: ModuleId,
+    repetition: &'w config::Repetition,
+    /// The instances so far.
+    total: usize,
+    tracer: Tracer<'w>,
+}
+
+impl<'w> Expander<'w> {
+    fn new(walk: &'w Walk<'w>, module: ModuleId, repetition: &'w config::Repetition) -> Self {
+        Self { walk, module, repetition, total: 0, tracer: Tracer::new(walk, Sought::Unknown) }
+    }
+
+    /// `None` where the instances are wrong or not known.
+    fn expand(&mut self, scope: &Scope<'_>, module: &ModuleInstance, diags: &mut Diagnostics) -> Option<Expansion> {
+        let Some(expr) = self.repetition.expr() else { return Some(Expansion::Single) };
+        let expansion = diags.in_instance(module, |diags| {
+            let value = scope.evaluate(expr, diags)?;
+            let (name, checked) = match self.repetition {
+                config::Repetition::Count(_) => ("count", Expansion::of_count(&value, expr.span())),
+                _ => ("for_each", Expansion::of_for_each(&value, expr.span())),
+            };
+            let expansion = diags.report(checked)?;
+            if expansion.is_none() && !self.walk.settings.kind.allows_unknown_keys() {
+                let mut error = not_known(name, &value).at(expr.span());
+                if let Some(context) = self.walk.context_of(module) {
+                    error.detail +=
+                        &self.tracer.awaited(Place { module: self.module, context }, &Repeated::default(), expr);
+                }
+                diags.push(error);
+            }
+            expansion
+        })?;
+        self.total += expansion.positions().len();
+        if self.total > MAX_INSTANCES {
             diags.push(Expansion::too_many(expr.span()));
             return None;
         }
-        expansion
+        Some(expansion)
     }
+}
 
+impl Walk<'_> {
     /// Checks the argument, and gives what `count` and `each` mean in an instance that stands for all.
     pub(crate) fn placeholder(
         &self,
         repetition: &config::Repetition,
-        scope: &Scope<'_>,
+        Place { module, context }: Place<'_>,
         diags: &mut Diagnostics,
     ) -> Repetition {
-        self.expand(repetition, scope, &mut 0, diags);
+        Expander::new(self, module, repetition).expand(&self.scope(module, context), &context.address, diags);
         match repetition {
             config::Repetition::Single => Repetition::None,
             config::Repetition::Count(_) => Repetition::Count { index: Value::unknown(Type::Number) },
@@ -67,11 +87,12 @@ impl Walk<'_> {
         callers: &[ExpandedModule],
         diags: &mut Diagnostics,
     ) -> Vec<ExpandedModule> {
-        let mut total = 0;
+        let Some(call) = &self.blueprint.modules[id].call else { return Vec::new() };
+        let mut expander = Expander::new(self, call.parent, &call.config.repetition);
         self.expand_call_as(
             id,
             callers,
-            |call, scope, _, diags| self.expand(&call.repetition, scope, &mut total, diags),
+            |_, scope, caller, diags| expander.expand(scope, caller, diags),
             |_| true,
             diags,
         )
@@ -110,7 +131,10 @@ impl Walk<'_> {
             };
             if self.settings.kind.validates() {
                 scope.check_depends_on(&call.config.depends_on, diags);
-                add(InstanceKey::None, self.placeholder(&call.config.repetition, &scope, diags));
+                add(
+                    InstanceKey::None,
+                    self.placeholder(&call.config.repetition, Place { module: call.parent, context: caller }, diags),
+                );
             } else if let Some(expansion) = expand(call.config, &scope, &caller.address, diags) {
                 let instances =
                     expansion.positions().map(|at| add(expansion.key(at), expansion.repetition(at))).collect();
@@ -136,11 +160,9 @@ impl Walk<'_> {
         diags: &mut Diagnostics,
     ) -> Vec<(&'m EvalContext, &'m ResourceValues)> {
         let Some(config) = resource.config else { return Vec::new() };
-        let (mut expanded, mut total) = (Vec::new(), 0);
+        let (mut expanded, mut expander) = (Vec::new(), Expander::new(self, resource.module, &config.repetition));
         for ExpandedModule { context, .. } in members {
-            if let Some(expansion) =
-                self.expand(&config.repetition, &self.scope(resource.module, context), &mut total, diags)
-            {
+            if let Some(expansion) = expander.expand(&self.scope(resource.module, context), &context.address, diags) {
                 expanded.push((
                     &**context,
                     context.resources[resource.slot].get_or_init(|| ResourceValues::new(expansion)),

@@ -8,7 +8,7 @@ use evalctx::Repetition;
 use lang::Expr;
 use plan::Importing;
 
-use super::{Scope, Walk, instance_key};
+use super::{Place, Scope, Sought, Tracer, Walk, instance_key};
 use crate::blueprint::{ROOT, Resource};
 
 pub(crate) fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
@@ -23,7 +23,7 @@ pub(crate) fn validate_imports(walk: &Walk<'_>, resource: &Resource<'_>, diags: 
         if resource.config.is_none() && import.for_each.is_none() && !can_generate {
             diags.push(no_target(&resource.address, ADD_BLOCK).at(&import.to.span));
         } else {
-            ImportBlock { walk, resource, import }.evaluate(diags);
+            ImportBlock::new(walk, resource, import).evaluate(diags);
         }
     }
 }
@@ -33,19 +33,24 @@ pub(crate) const ADD_BLOCK: &str =
 
 /// One `import` block, in one walk.
 pub(crate) struct ImportBlock<'a> {
-    pub walk: &'a Walk<'a>,
-    pub resource: &'a Resource<'a>,
-    pub import: &'a Import,
+    walk: &'a Walk<'a>,
+    resource: &'a Resource<'a>,
+    import: &'a Import,
+    tracer: Tracer<'a>,
 }
 
-impl ImportBlock<'_> {
+impl<'a> ImportBlock<'a> {
+    pub(crate) fn new(walk: &'a Walk<'a>, resource: &'a Resource<'a>, import: &'a Import) -> Self {
+        Self { walk, resource, import, tracer: Tracer::new(walk, Sought::Unknown) }
+    }
+
     pub(crate) fn evaluate(&self, diags: &mut Diagnostics) -> Vec<(AbsResourceInstance, Importing)> {
         let root = self.walk.scope(ROOT, self.walk.root());
         let repetitions = self.repetitions(&root, diags).unwrap_or_default();
         let one = |repetition| {
             let scope = root.repeated(repetition);
             let address = self.address(&scope, diags).and_then(|address| diags.report(self.check_target(address)));
-            address.zip(self.identify(&scope, diags))
+            address.zip(self.identify(&scope, repetition, diags))
         };
         repetitions.iter().filter_map(one).collect()
     }
@@ -53,6 +58,19 @@ impl ImportBlock<'_> {
     /// Validation passes over what it cannot know, and leaves that to the plan.
     fn value(&self, expr: &Expr, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
         scope.evaluate(expr, diags).filter(|value| !self.walk.settings.kind.validates() || value.is_wholly_known())
+    }
+
+    /// What the expression waits for, if its value is not known.
+    fn awaited(&self, expr: &'a Expr, value: &Value, repetition: &Repetition) -> String {
+        if value.is_wholly_known() {
+            return String::new();
+        }
+        let (tracer, place) = (&self.tracer, Place { module: ROOT, context: self.walk.root() });
+        tracer.awaited(
+            place,
+            &tracer.instance(place, self.resource.node, self.import.for_each.as_ref(), repetition.clone()),
+            expr,
+        )
     }
 
     fn repetitions(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Vec<Repetition>> {
@@ -63,7 +81,10 @@ impl ImportBlock<'_> {
         if !(value.is_container() || value.is_null()) || value.marks().is_ephemeral() || has_bad_keys {
             let detail = "for_each of an import takes a collection that is known when planning, and is neither \
                           ephemeral nor a sensitive set.";
-            diags.push(Diagnostic::error("Invalid for_each argument").detail(detail).at(expr.span()));
+            let awaited = self.awaited(expr, &value, &Repetition::None);
+            diags.push(
+                Diagnostic::error("Invalid for_each argument").detail(format!("{detail}{awaited}")).at(expr.span()),
+            );
             return None;
         }
         let each = |(step, element): (cty::Step, &Value)| Repetition::Each {
@@ -109,7 +130,7 @@ impl ImportBlock<'_> {
         Err(Diagnostic::error("Invalid import 'to' expression").detail(detail).at(&self.import.to.span))
     }
 
-    fn identify(&self, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Importing> {
+    fn identify(&self, scope: &Scope<'_>, repetition: &Repetition, diags: &mut Diagnostics) -> Option<Importing> {
         let expr = self.import.identifier.expr();
         let value = self.value(expr, scope, diags)?;
         let is_id = matches!(self.import.identifier, ImportIdentifier::Id(_));
@@ -119,7 +140,9 @@ impl ImportBlock<'_> {
         };
         let invalid = |cause: &str| error(&format!("Invalid import {name} argument"), cause);
         diags.report(if let Some(cause) = unusable(&value) {
-            Err(invalid(cause))
+            let mut error = invalid(cause);
+            error.detail += &self.awaited(expr, &value, repetition);
+            Err(error)
         } else if is_id {
             match cty::convert(&value, &Type::String).ok().as_ref().and_then(Value::as_str) {
                 Some("") => Err(invalid("it is empty")),

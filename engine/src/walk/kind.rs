@@ -26,6 +26,8 @@ use WalkKind::{
     Apply, ApplyDestroyFiles, ApplyToState, Import, Inspect, Plan, PlanDeletes, PlanDestroyFiles, Refresh, Validate,
 };
 
+use crate::Activity;
+
 impl WalkKind {
     pub(crate) fn validates(self) -> bool {
         match self {
@@ -99,6 +101,15 @@ impl WalkKind {
         match self {
             Validate | Plan | Refresh | PlanDeletes | Import | Apply | ApplyToState => true,
             Inspect | PlanDestroyFiles | ApplyDestroyFiles => false,
+        }
+    }
+
+    /// What the user is waiting for, if the walk is the main part of that.
+    pub(crate) fn activity(self) -> Option<Activity> {
+        match self {
+            Plan | Refresh | PlanDeletes => Some(Activity::Planning),
+            Apply | ApplyToState => Some(Activity::Applying),
+            Validate | Import | Inspect | PlanDestroyFiles | ApplyDestroyFiles => None,
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! An operation is a [`Phase`], which says what a resource does and hands every other node back to the [`Walk`].
 
+mod awaited;
 mod checks;
 mod conditions;
 mod deprecation;
@@ -13,8 +14,10 @@ mod kind;
 mod providers;
 mod reclaim;
 mod scope;
+mod stopwatch;
 mod stored;
 mod temp_file;
+mod trace;
 mod unknown;
 mod values;
 mod witness;
@@ -42,10 +45,12 @@ pub(crate) use kind::WalkKind;
 pub(crate) use providers::{Processes, locate};
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
+pub(crate) use trace::{Origin, Place, Sought, Tracer};
 pub(crate) use witness::Witness;
 
+use self::stopwatch::Stopwatch;
 use crate::blueprint::{Blueprint, Node, ROOT};
-use crate::{Host, Inspector, StandIns, Variables};
+use crate::{Host, Inspector, Report, StandIns, Variables};
 
 /// A resource operation, which counts towards the parallelism. It has failed if it leaves an error, as it must if it
 /// gives `None`.
@@ -58,6 +63,11 @@ pub(crate) trait Phase: Sync {
     /// The node of the blueprint that this one is, or works for.
     fn owner(&self, node: NodeId) -> Option<NodeId> {
         Some(node)
+    }
+
+    /// What the node does, where its owner's name does not say it.
+    fn name(&self, _node: NodeId) -> Option<String> {
+        None
     }
 
     /// Whether this is a resource's node whose instances are worked on by other nodes, if at all.
@@ -174,7 +184,14 @@ impl<'a> Walk<'a> {
     pub(crate) fn traverse<N: Sync>(&self, graph: &Graph<N>, phase: &dyn Phase, diags: &mut Diagnostics) -> bool {
         let _span = debug_span!("walk", kind = ?self.settings.kind).entered();
         let before = diags.len();
-        graph::walk(graph, &self.host.parallelism.limits(), &driver::Driver { walk: self, phase });
+        let driver = driver::Driver { walk: self, phase, stopwatch: Stopwatch::start(graph) };
+        graph::walk(graph, &self.host.parallelism.limits(), &driver);
+        let (events, stopwatch) = (&self.host.events, driver.stopwatch);
+        if let Some(activity) =
+            self.settings.kind.activity().filter(|&it| events.wants_timings(it, stopwatch.elapsed()))
+        {
+            events.report(Report::Timed(stopwatch.timings(activity, graph, phase, self.blueprint)));
+        }
         diags.append(&mut self.diags.lock());
         if self.interrupted.load(Ordering::Relaxed) {
             let detail = "The operation was asked to stop. What it had finished is kept, and the rest was not started.";
@@ -243,6 +260,14 @@ impl<'a> Walk<'a> {
             Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], members, &|_| false, jobs, diags),
             Node::ModuleStart(_) | Node::ModuleEnd(_) | Node::Check(..) | Node::Provider(_) | Node::Close(_) => {}
         }
+    }
+
+    /// Does one of the reads or changes that the walk was announced with.
+    pub(crate) fn counted<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.host.events.report(Report::Started);
+        let result = work();
+        self.host.events.report(Report::Ended);
+        result
     }
 
     pub(crate) fn stand_ins(&self) -> Option<&dyn StandIns> {

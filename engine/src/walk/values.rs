@@ -35,18 +35,28 @@ impl Walk<'_> {
         let slot = self.blueprint.modules[module].variables[&variable.name];
         let mut last = self.conversions.lock().get(&node).cloned();
         for member in members {
-            let Some(given) = self.given(module, member, variable, diags) else { continue };
-            let repeated = last.take().filter(|(last, _)| given.value.as_ref().is_some_and(|it| it.is_identical(last)));
-            let value = repeated.map_or_else(|| self.variable_value(variable, &given), |(_, value)| Ok(value));
-            let Some(value) = diags.report(value) else { continue };
-            lang::remember_secrets(&value);
-            last = given.value.clone().map(|given| (given, value.clone()));
-            let address = || qualified(&member.context.address, "var", &variable.name);
-            let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
-            self.check_conditions(node, &address, Rule::Validation(given.span), &variable.validations, &scope, diags);
-            // A module is validated for any caller's values.
-            let value = if self.settings.kind.validates() { any_value_of(variable) } else { value };
-            _ = member.context.variables[slot.index].set(value);
+            diags.in_instance(&member.context.address, |diags| {
+                let given = self.given(module, member, variable, diags)?;
+                let repeated =
+                    last.take().filter(|(last, _)| given.value.as_ref().is_some_and(|it| it.is_identical(last)));
+                let value = diags
+                    .report(repeated.map_or_else(|| self.variable_value(variable, &given), |(_, value)| Ok(value)))?;
+                lang::remember_secrets(&value);
+                last = given.value.clone().map(|given| (given, value.clone()));
+                let address = || qualified(&member.context.address, "var", &variable.name);
+                let scope = self.scope(module, &member.context).with_variable(&variable.name, &value);
+                self.check_conditions(
+                    node,
+                    &address,
+                    Rule::Validation(given.span),
+                    &variable.validations,
+                    &scope,
+                    diags,
+                );
+                // A module is validated for any caller's values.
+                let value = if self.settings.kind.validates() { any_value_of(variable) } else { value };
+                member.context.variables[slot.index].set(value).ok()
+            });
         }
         self.conversions.lock().extend(last.map(|last| (node, last)));
         self.checks.expanded(node, &variable.validations);
@@ -133,7 +143,8 @@ impl Walk<'_> {
     ) {
         let slot = self.blueprint.modules[module].locals[&local.name];
         for ExpandedModule { context, .. } in members {
-            if let Some(value) = self.scope(module, context).of(slot.node).evaluate(&local.expr, diags) {
+            let scope = self.scope(module, context).of(slot.node);
+            if let Some(value) = diags.in_instance(&context.address, |diags| scope.evaluate(&local.expr, diags)) {
                 lang::remember_secrets(&value);
                 _ = context.locals[slot.index].set(value);
             }
@@ -156,15 +167,17 @@ impl Walk<'_> {
             if self.settings.kind.validates() {
                 scope.check_depends_on(&output.depends_on, diags);
             }
-            if !self.check_conditions(node, &address, Rule::OutputPrecondition, &output.preconditions, &scope, diags) {
-                continue;
-            }
-            let value = self.planned_output(&context.address, output, index).or_else(|| {
+            let evaluate = |diags: &mut Diagnostics| {
                 // A deprecated output may pass on what is deprecated.
                 let mut own = Diagnostics::new();
                 let value = scope.evaluate_whole(&output.expr, &mut own);
                 diags.extend(own.into_iter().filter(|it| it.is_error() || output.deprecated.is_none()));
                 diags.report(self.output_value(module, output, value?))
+            };
+            let value = diags.in_instance(&context.address, |diags| {
+                let rule = Rule::OutputPrecondition;
+                self.check_conditions(node, &address, rule, &output.preconditions, &scope, diags).then_some(())?;
+                self.planned_output(&context.address, output, index).or_else(|| evaluate(diags))
             });
             if let Some(value) = value {
                 let value = self.with_declared(value, &output_marks(declaring, output));

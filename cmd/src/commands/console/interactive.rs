@@ -1,17 +1,21 @@
-//! The console at a terminal, with line editing and history.
+//! The console at a terminal, with line editing, completion and history.
 
 use diag::{Diagnostics, SourceFile};
 use lang::Scope;
-use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config, Editor};
 
+use super::completion::Completion;
 use crate::command::{Failure, Outcome, SUCCESS};
 use crate::context::Context;
 
 /// The history lasts for the session only, since what is typed here can be a secret.
-pub(super) fn run(cx: &Context, scope: &dyn Scope) -> Outcome {
+pub(super) fn run(cx: &Context, module: &config::Module, scope: &dyn Scope) -> Outcome {
     let failure = |error: ReadlineError| Failure::Plain(format!("The terminal cannot be used: {error}"));
-    let mut editor = DefaultEditor::new().map_err(failure)?;
+    let settings = Config::builder().completion_type(CompletionType::List).build();
+    let mut editor = Editor::<_, DefaultHistory>::with_config(settings).map_err(failure)?;
+    editor.set_helper(Some(Completion::new(module, scope)));
     let mut entry = String::new();
     while !crate::signals::interrupted() {
         let input = match editor.readline(if entry.is_empty() { "> " } else { ": " }) {

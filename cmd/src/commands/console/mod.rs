@@ -1,5 +1,6 @@
 //! `terraform console`.
 
+mod completion;
 mod interactive;
 mod types;
 
@@ -37,7 +38,7 @@ pub(super) static COMMAND: Command = Command {
 };
 
 const HELP: &str = "Type an expression, such as upper(var.name), to see its value; or type(EXPRESSION) to see its type.\n\
-                    An open bracket goes on until it is closed. To leave, type \"exit\" or press Control-D.";
+                    An open bracket goes on until it is closed. Tab completes a name. To leave, type \"exit\" or press Control-D.";
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let workdir = cx.workdir(args);
@@ -49,11 +50,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let state = workdir.read(&backend, &workdir.workspace()?)?.map(|file| file.state).unwrap_or_default();
     plugins.check_available(&config, &state)?;
     let variables = workdir.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
-    let engine = plugins.engine(config, workdir.host(Arc::new(NoEvents))?);
+    let engine = plugins.engine(config.clone(), workdir.host(Arc::new(NoEvents))?);
 
     let mut outcome = Err(Failure::Reported);
     let mut session = |scope: &dyn Scope| {
-        outcome = if io::stdin().is_terminal() { interactive::run(cx, scope) } else { run_piped(cx, scope) };
+        outcome =
+            if io::stdin().is_terminal() { interactive::run(cx, &config.module, scope) } else { run_piped(cx, scope) };
     };
     let mut diags = Diagnostics::new();
     if args.switch("plan") {

@@ -1,6 +1,6 @@
 //! Names, attributes and indexes.
 
-use cty::{Str, Type, Value};
+use cty::{Marks, Str, Type, Value};
 use diag::{Diagnostic, Span, did_you_mean};
 
 use super::Evaluator;
@@ -51,8 +51,9 @@ fn attribute(value: &Value, name: &Str) -> Option<Value> {
 
 fn index(container: &Value, key: &Value) -> Option<Value> {
     let ty = container.ty();
+    let marks = |of_key: &Marks| container.marks() | &key.marks().only(of_key);
     let unknown =
-        |ty: Option<&Type>| Value::unknown(ty.cloned().unwrap_or(Type::Dynamic)).with_marks(container.marks());
+        |ty: Option<&Type>| Value::unknown(ty.cloned().unwrap_or(Type::Dynamic)).with_marks(&marks(&Marks::CAUSES));
     if container.is_null() || key.is_null() {
         return None;
     } else if ty.is_dynamic() || key.ty().is_dynamic() {
@@ -64,8 +65,16 @@ fn index(container: &Value, key: &Value) -> Option<Value> {
     }
     let found = match key.as_str() {
         Some(name) if container.is_unknown() => return Some(unknown(Some(ty.attribute(name)?))),
-        // Terraform does not pass a key's marks on to an object's attribute.
-        Some(name) if ty.is_object() => return Some(container.get_key(name)?.clone().with_marks(container.marks())),
+        // Terraform does not pass a key's marks on to an object's attribute. Only a search for a cause needs them.
+        Some(name) if ty.is_object() => {
+            let found = container.get_key(name)?;
+            let is_traced = found.contains_mark(&Marks::ORIGIN) || key.contains_mark(&Marks::ORIGIN);
+            return Some(found.clone().with_marks(&marks(&if is_traced {
+                Marks::ORIGIN | Marks::SECRET
+            } else {
+                Marks::NONE
+            })));
+        }
         Some(name) => container.get_key(name)?.clone(),
         None => {
             let position = key.as_number()?.to_usize()?;
@@ -93,7 +102,7 @@ impl Fault {
 
     /// With `secret`, nothing is said of the container's keys or length.
     pub(crate) fn diagnostic(&self, secret: bool) -> Diagnostic {
-        let secret = secret || self.container.marks().has(&cty::Marks::SECRET);
+        let secret = secret || self.container.marks().has(&Marks::SECRET);
         let (summary, detail) = match &self.key {
             Key::Attribute(name) => self.describe_attribute(name, secret),
             Key::Index(_) if self.container.is_null() => {
@@ -101,7 +110,9 @@ impl Fault {
             }
             Key::Index(key) => ("Invalid index", self.describe_index(key, secret)),
         };
-        Diagnostic::error(summary).detail(detail)
+        // A name that an object lacks is wrong whatever its values are.
+        let is_of_values = self.container.is_null() || matches!(self.key, Key::Index(_));
+        if is_of_values { super::failed_on_values(summary) } else { Diagnostic::error(summary) }.detail(detail)
     }
 
     fn describe_attribute(&self, name: &str, secret: bool) -> (&'static str, String) {
@@ -135,7 +146,7 @@ impl Fault {
             Some((_, Ok(key))) => key,
         };
         match key.as_str() {
-            _ if secret || key.marks().has(&cty::Marks::SECRET) => format!("This {kind} has no such element."),
+            _ if secret || key.marks().has(&Marks::SECRET) => format!("This {kind} has no such element."),
             Some(name) => format!("This {kind} has no key {name:?}.{}", suggest_key(name, self.container.keys())),
             None => match self.container.length_range().0 {
                 0 => format!("This {kind} is empty."),

@@ -225,10 +225,10 @@ fn call_error(site: Site, signature: &Signature, error: &Error, is_hidden: bool)
     let message = if is_hidden { "the reason is hidden, since the loop is over a secret" } else { &error.message };
     let message = message.trim_end_matches('.');
     let error = match culprit(site, signature, error) {
-        Some((parameter, node)) => Diagnostic::error("Invalid function argument")
+        Some((parameter, node)) => super::failed_on_values("Invalid function argument")
             .detail(format!("The argument {:?} is not valid: {message}.", parameter.name))
             .at(&node.start_span()),
-        None => Diagnostic::error("Error in function call")
+        None => super::failed_on_values("Error in function call")
             .detail(format!("The function {:?} failed: {message}.", call.name.text))
             .at(&call.name.span.to(&call.open)),
     };

@@ -28,7 +28,11 @@ impl Evaluator<'_> {
             value
         };
         let (if_true, if_false) = (arm(true_node, true), arm(false_node, false));
-        let marks = condition.marks() | &(if_true.marks() | if_false.marks());
+        // The other arm is the cause of nothing.
+        let marks_of = |arm: &Value, when: bool| {
+            arm.marks().without(&if choice == Some(!when) { Marks::ORIGIN } else { Marks::NONE })
+        };
+        let marks = condition.marks() | &(marks_of(&if_true, true) | marks_of(&if_false, false));
         let term =
             || Term::Conditional { condition: condition.clone(), if_true: if_true.clone(), if_false: if_false.clone() };
         // A residual of no known type may turn out to be the string to which all else converts.

@@ -60,7 +60,7 @@ impl Evaluator<'_> {
         let (ty, span) = (collection.ty(), &each.collection.span);
         if collection.is_null() {
             let detail = "This value is null. Give an empty collection instead, for example with coalesce.";
-            return self.fail(span, || Diagnostic::error("Iteration over null value").detail(detail).at(span));
+            return self.fail(span, || super::failed_on_values("Iteration over null value").detail(detail).at(span));
         } else if ty.is_dynamic() {
             return Value::DYNAMIC.with_marks(&super::lasting(collection.marks()));
         } else if ty.is_primitive() {

@@ -282,6 +282,10 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+fn failed_on_values(summary: &str) -> Diagnostic {
+    Diagnostic::error(summary).topic(diag::Topic::FailedOnValues)
+}
+
 /// The marks that stay where an operation cannot even tell the type of its result. Terraform keeps none of its own.
 fn lasting(marks: &Marks) -> Marks {
     marks.without(&Marks::SECRET).without(&Marks::DEPRECATED)

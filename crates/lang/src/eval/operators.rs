@@ -138,7 +138,7 @@ impl Evaluator<'_> {
     }
 
     fn fail_operation(&mut self, detail: &str, ty: Type, whole: &Span) -> Value {
-        self.fail(whole, || Diagnostic::error("Operation failed").detail(detail).at(whole));
+        self.fail(whole, || super::failed_on_values("Operation failed").detail(detail).at(whole));
         Value::unknown(ty)
     }
 }

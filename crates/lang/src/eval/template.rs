@@ -72,7 +72,7 @@ fn not_text(value: &Value) -> Diagnostic {
     } else {
         format!("This {} has no text. Turn it into a string, with join or jsonencode.", value.ty().keyword())
     };
-    Diagnostic::error("Invalid template interpolation value").detail(detail)
+    super::failed_on_values("Invalid template interpolation value").detail(detail)
 }
 
 fn too_long(template: &Span) -> Diagnostic {

@@ -9,6 +9,7 @@
 //! | `prior.tfstate` | The prior state, as a state file |
 //! | `attachments` | The [`Attachments`] |
 //! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
+//! | `causes.json` | Since version 2: the [`crate::Causes`], if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
 //! | `options.json` | Since version 2: the order, the providers' limits and the count of unread objects, if any is unusual |
 //!
@@ -40,6 +41,7 @@ const ATTACHMENTS: &str = "attachments";
 const FILE_LIST: &str = "files.json";
 const FILES: &str = "files";
 const FUNCTION_RESULTS: &str = "function-results.json";
+const CAUSES: &str = "causes.json";
 const OPTIONS: &str = "options.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
@@ -98,6 +100,9 @@ impl SavedPlan {
         if let Some(options) = Options::of(self) {
             packer.entry(OPTIONS, |out| serde_json::to_writer(out, &options).map_err(FileError::unwritable))?;
         }
+        if !plan.causes.is_empty() {
+            packer.entry(CAUSES, |out| serde_json::to_writer(out, &plan.causes).map_err(FileError::unwritable))?;
+        }
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
             Document::new(&file).write(out).map_err(FileError::unwritable)
@@ -126,6 +131,9 @@ impl SavedPlan {
         if archive.has(FUNCTION_RESULTS) {
             let salted = serde_json::from_slice(&archive.entry(FUNCTION_RESULTS)?).map_err(FileError::malformed)?;
             plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
+        }
+        if archive.has(CAUSES) {
+            plan.causes = serde_json::from_slice(&archive.entry(CAUSES)?).map_err(FileError::malformed)?;
         }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
         let provider_limits = match archive.has(OPTIONS) {

@@ -67,6 +67,7 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         changes: input.list(read_change)?,
         drift: input.list(read_change)?,
         outputs: input.list(read_output)?,
+        causes: Default::default(),
         module_outputs: Default::default(),
         order: Default::default(),
         unread: None,

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use cty::{Marks, Type, Value};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, Topic};
 use evalctx::Repetition;
 use lang::schema::{self, Nesting};
 use lang::{Attribute, Body, BodySchema, Content, Dynamic, Expr};
@@ -20,18 +20,6 @@ use crate::form::Form;
 /// The first words of references, which an iterator of the same name would hide.
 const RESERVED: &[&str] =
     &["count", "data", "each", "ephemeral", "item", "key", "local", "path", "resource", "self", "terraform", "var"];
-
-/// The errors that come from what values are, and so only where an expression is evaluated for an instance.
-const FAILURES_OF_VALUES: &[&str] = &[
-    "Attempt to get attribute from null value",
-    "Attempt to index null value",
-    "Error in function call",
-    "Invalid function argument",
-    "Invalid index",
-    "Invalid template interpolation value",
-    "Iteration over null value",
-    "Operation failed",
-];
 
 /// Gives the schema of a body, if that can be had. Asking may start a provider.
 pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;
@@ -61,7 +49,7 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         let schema = || schema.clone();
         let Content { mut attributes, mut blocks } = self.content(body, &schema);
         attributes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
-        for Attribute { name, expr, .. } in &attributes {
+        for Attribute { name, expr, span } in &attributes {
             let schema = schema();
             let attribute = schema.as_ref().and_then(|schema| schema.attributes.get(&name.text));
             let typing = if attribute.is_some_and(|it| it.ty.has_dynamic()) { Typing::Exact } else { Typing::Loose };
@@ -69,6 +57,8 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
             // An argument that is null counts as absent.
             if !form.is_null() {
                 block.set(&name.text, form);
+                let above = Some(self.flattener.suppressed_above(span)).filter(|lines| !lines.is_empty());
+                block.suppressions.arguments.extend(above.map(|lines| (name.text.to_string(), lines)));
             }
         }
         blocks.sort_by(|a, b| a.generated_kind().text.cmp(&b.generated_kind().text));
@@ -82,6 +72,8 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
                 let labels: Vec<_> = nested.labels.iter().map(|label| &*label.text).collect();
                 block.blocks.push(self.nested(kind, &labels, &nested.body, &inner));
             }
+            let above = self.flattener.suppressed_above(&nested.header);
+            block.blocks[first..].iter_mut().for_each(|block| block.suppressions.above.clone_from(&above));
             if self.flattener.tree.options.json
                 && let Some(object) =
                     schema().and_then(|schema| schema.attributes.get(kind)?.ty.element_type().cloned())
@@ -108,7 +100,7 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
         if diags.is_empty() {
             return form;
         }
-        match self.open_key().filter(|_| diags.iter().all(|it| FAILURES_OF_VALUES.contains(&&*it.summary))) {
+        match self.open_key().filter(|_| diags.iter().all(|it| it.topic == Some(Topic::FailedOnValues))) {
             Some(key) => self.put_off(form, key, diags),
             None => {
                 self.flattener.tree.report(diags);

@@ -13,6 +13,7 @@ mod providers;
 mod refactoring;
 mod resources;
 mod sharing;
+mod suppressions;
 mod types;
 mod validations;
 mod values;
@@ -31,6 +32,7 @@ use crate::output::one_line;
 use names::Names;
 use ordering::Ordering;
 use sharing::Sharing;
+use suppressions::Suppressions;
 
 struct Flattener<'t, 'a> {
     tree: &'t Tree<'a>,
@@ -52,6 +54,8 @@ struct Flattener<'t, 'a> {
     directory_users: RefCell<BTreeMap<&'static str, BTreeMap<ModuleInstance, Span>>>,
     trigger_count: Cell<usize>,
     sharing: RefCell<Sharing>,
+    /// Only with `-sources`.
+    suppressions: Option<Suppressions>,
 }
 
 /// The blocks, in their canonical order. They mean nothing if the tree has errors.
@@ -74,6 +78,7 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
         directory_users: RefCell::default(),
         trigger_count: Cell::new(0),
         sharing: RefCell::default(),
+        suppressions: tree.options.sources.then(Suppressions::default),
         modules,
         resources,
     };
@@ -108,6 +113,11 @@ impl Flattener<'_, '_> {
         if self.tree.options.sources {
             block.comments.push(format!("{}:{}", span.file().name(), span.start_position().line));
         }
+        block.suppressions.above = self.suppressed_above(span);
+    }
+
+    fn suppressed_above(&self, span: &Span) -> Vec<String> {
+        self.suppressions.iter().flat_map(|all| all.above(span, None)).collect()
     }
 
     /// One module has one directory of each kind, and nothing in the language makes another that lasts for just one run.

@@ -47,6 +47,8 @@ impl<'a> Flattener<'_, 'a> {
                 let mut block = Block::new("provider", &[name]);
                 let original = format!("{}.provider.{}", module.address, config.address);
                 self.describe(&mut block, (!module.address.is_root()).then_some(original), &config.span);
+                block.suppressions.inside =
+                    self.suppressions.iter().flat_map(|all| all.inside(&config.body, module)).collect();
                 block.set_text("alias", alias.as_deref());
                 block.end_leading();
                 let scope = self.tree.scope(module).in_mode(Mode::Veiled);

@@ -53,6 +53,10 @@ impl<'t, 'a> Flattener<'t, 'a> {
         let mut block = Block::new(address.mode.keyword(), &[&address.type_name, &address.name]);
         let original = resource.original().to_string();
         self.describe(&mut block, (original != address.to_string()).then_some(original), &config.span);
+        if let Some(suppressions) = &self.suppressions {
+            block.suppressions.above = suppressions.above(&config.span, Some(&resource.module));
+            block.suppressions.inside = suppressions.inside(&config.body, &resource.module);
+        }
 
         let (tree, module, repeated_by) = (self.tree, &resource.module, config.repetition.expr());
         // A plan shows nothing of an ephemeral resource.

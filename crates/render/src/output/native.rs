@@ -8,21 +8,27 @@ pub(crate) fn native(document: &[Block]) -> String {
 }
 
 fn block(block: &Block) -> String {
-    let comments: String = block.comments.iter().map(|comment| format!("# {}\n", on_one_line(comment))).collect();
+    let above = comments(&block.comments) + &comments(&block.suppressions.above);
     let labels: String = block.labels.iter().map(|label| format!(" {}", syntax::quote(label))).collect();
-    let sections = [arguments(&block.leading), arguments(&block.arguments)]
-        .into_iter()
-        .chain(block.blocks.iter().map(self::block));
+    let sections =
+        [comments(&block.suppressions.inside), arguments(block, &block.leading), arguments(block, &block.arguments)]
+            .into_iter()
+            .chain(block.blocks.iter().map(self::block));
     let body = sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n");
     let gap = if body.is_empty() { "" } else { "\n" };
-    format!("{comments}{}{labels} {{{gap}{body}}}\n", block.kind)
+    format!("{above}{}{labels} {{{gap}{body}}}\n", block.kind)
 }
 
-fn arguments(arguments: &[Argument]) -> String {
-    arguments.iter().map(|argument| format!("{} = {}\n", argument.name, laid_out(&argument.form))).collect()
+fn arguments(block: &Block, arguments: &[Argument]) -> String {
+    let line = |argument: &Argument| {
+        let above = block.suppressions.arguments.iter().find(|(name, _)| *name == argument.name);
+        let above = above.map(|(_, lines)| comments(lines)).unwrap_or_default();
+        format!("{above}{} = {}\n", argument.name, laid_out(&argument.form))
+    };
+    arguments.iter().map(line).collect()
 }
 
 /// A file's name may hold a line break, which would end the comment.
-fn on_one_line(comment: &str) -> String {
-    comment.replace(char::is_control, " ")
+fn comments(comments: &[String]) -> String {
+    comments.iter().map(|comment| format!("# {}\n", comment.replace(char::is_control, " "))).collect()
 }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod defaults;
+mod instances;
 mod json;
 mod snippet;
 mod text;

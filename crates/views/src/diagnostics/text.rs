@@ -3,6 +3,7 @@
 use diag::{Diagnostic, Span, printable, printable_line};
 use rustc_hash::FxHashMap;
 
+use super::instances::merged;
 use super::snippet::{Outlines, Snippet};
 use super::{in_order, label};
 use crate::{Paint, Style};
@@ -46,7 +47,10 @@ pub fn compact_warnings_text(diagnostics: &[Diagnostic], style: Style) -> String
 fn consolidated(diagnostics: &[Diagnostic]) -> Vec<(Diagnostic, usize)> {
     let mut shown: Vec<(Diagnostic, usize)> = Vec::new();
     let mut first_by_summary = FxHashMap::default();
-    for diagnostic in in_order(diagnostics) {
+    for (mut diagnostic, instances) in merged(in_order(diagnostics)) {
+        if !instances.is_empty() {
+            diagnostic.detail = format!("{}\n\n{instances}", diagnostic.detail).trim_start_matches('\n').to_owned();
+        }
         // Failed checks share a summary, but each has its author's message.
         if !diagnostic.is_error() && diagnostic.subject.is_some() && diagnostic.failed_check.is_none() {
             let first = *first_by_summary.entry(diagnostic.summary.clone()).or_insert(shown.len());

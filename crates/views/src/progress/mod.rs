@@ -5,31 +5,48 @@
 //! and reports the steps that are taking long.
 
 mod json;
+mod live;
 mod step;
 mod text;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use addrs::{AbsResourceInstance, DeposedKey, ResourceMode};
-use engine::{Event, EventSink};
+use engine::{Activity, AppliedStep, Event, EventSink, Report, Timings};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::{Counts, EventStream, Printer, Style};
+pub use live::LiveLine;
+use live::Tally;
 use step::{Label, Moment, Step};
 
 const SEND_EVERY: Duration = Duration::from_millis(25);
 /// How many events in each such period are sent at once.
 const PROMPT_EVENTS: usize = 32;
 const REMIND_EVERY: Duration = Duration::from_secs(10);
+/// An apply that takes longer says where its time went, unasked.
+const LONG_APPLY: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct ProgressOptions {
+    /// For people.
+    pub text: Option<(Printer, Style)>,
+    /// For programs.
+    pub events: Option<EventStream>,
+    pub live_line: Option<LiveLine>,
+    /// The text leaves out the reads of a plan.
+    pub plans_quietly: bool,
+    /// Every plan and apply is timed.
+    pub timings: bool,
+}
 
 /// Shows the engine's events, and counts the changes that it makes.
 pub struct Progress {
     shared: Arc<Shared>,
-    /// `None` if no thread could be started.
     timer: OnceLock<Option<JoinHandle<()>>>,
 }
 
@@ -40,6 +57,10 @@ enum Form {
 
 struct Shared {
     forms: Vec<Form>,
+    live_line: Option<LiveLine>,
+    plans_quietly: bool,
+    times_all: bool,
+    is_quiet: AtomicBool,
     ledger: Mutex<Ledger>,
     finished: Condvar,
     recent_events: AtomicUsize,
@@ -49,6 +70,10 @@ struct Shared {
 struct Ledger {
     running: FxHashMap<(AbsResourceInstance, Option<DeposedKey>), Running>,
     counts: Counts,
+    /// Only for the live line, and during a walk.
+    tally: Option<Tally>,
+    timings: Vec<Timings>,
+    unfinished: Vec<AppliedStep>,
     finished: bool,
 }
 
@@ -60,12 +85,15 @@ struct Running {
 }
 
 impl Progress {
-    /// Shows them as text, as a stream for programs, or both.
-    pub fn new(text: Option<(Printer, Style)>, events: Option<EventStream>) -> Self {
+    pub fn new(ProgressOptions { text, events, live_line, plans_quietly, timings }: ProgressOptions) -> Self {
         let forms = text.map(|(printer, style)| Form::Text(printer, style)).into_iter().chain(events.map(Form::Json));
         Self {
             shared: Arc::new(Shared {
                 forms: forms.collect(),
+                live_line,
+                plans_quietly,
+                times_all: timings,
+                is_quiet: false.into(),
                 ledger: Mutex::default(),
                 finished: Condvar::new(),
                 recent_events: 0.into(),
@@ -77,7 +105,28 @@ impl Progress {
     /// Sends the last lines of an operation, and returns the changes that have been completed so far.
     pub fn finish(&self) -> Counts {
         self.shared.send();
-        self.shared.ledger.lock().counts
+        let mut ledger = self.shared.ledger.lock();
+        ledger.tally = None;
+        self.shared.show_tally(&ledger);
+        ledger.counts
+    }
+
+    /// Those of the walks that have ended since the last call.
+    pub fn take_timings(&self) -> Vec<Timings> {
+        std::mem::take(&mut self.shared.ledger.lock().timings)
+    }
+
+    /// The steps of an apply that has failed or was stopped.
+    pub fn take_unfinished(&self) -> Vec<AppliedStep> {
+        std::mem::take(&mut self.shared.ledger.lock().unfinished)
+    }
+
+    /// `None` if no thread could be started.
+    fn timer(&self) -> &Option<JoinHandle<()>> {
+        self.timer.get_or_init(|| {
+            let shared = self.shared.clone();
+            thread::Builder::new().name("progress".into()).spawn(move || shared.keep_time()).ok()
+        })
     }
 }
 
@@ -100,17 +149,45 @@ impl EventSink for Progress {
             self.shared.recent_events.store(0, Ordering::Relaxed);
         }
         self.shared.handle(address, deposed, event);
-        let timer = self.timer.get_or_init(|| {
-            let shared = self.shared.clone();
-            thread::Builder::new().name("progress".into()).spawn(move || shared.keep_time()).ok()
-        });
-        if timer.is_none() || self.shared.recent_events.fetch_add(1, Ordering::Relaxed) < PROMPT_EVENTS {
+        if self.timer().is_none() || self.shared.recent_events.fetch_add(1, Ordering::Relaxed) < PROMPT_EVENTS {
             self.shared.send();
         }
+    }
+
+    fn report(&self, report: Report) {
+        let shared = &self.shared;
+        match report {
+            Report::Begun(activity, expected) => {
+                shared.is_quiet.store(shared.plans_quietly && activity == Activity::Planning, Ordering::Relaxed);
+                if shared.live_line.is_some() && self.timer().is_some() {
+                    shared.ledger.lock().tally = Some(Tally::new(activity, expected));
+                }
+            }
+            Report::Started | Report::Ended if shared.live_line.is_none() => {}
+            Report::Started => shared.ledger.lock().tally.iter_mut().for_each(Tally::start),
+            Report::Ended => shared.ledger.lock().tally.iter_mut().for_each(Tally::end),
+            Report::Timed(timings) => shared.ledger.lock().timings.push(timings),
+            Report::Unfinished(steps) => shared.ledger.lock().unfinished = steps,
+        }
+    }
+
+    fn wants_timings(&self, activity: Activity, elapsed: Duration) -> bool {
+        self.shared.times_all || (activity == Activity::Applying && elapsed > LONG_APPLY)
     }
 }
 
 impl Shared {
+    fn heard(&self) -> impl Iterator<Item = &Form> {
+        self.forms.iter().filter(|form| matches!(form, Form::Json(_)) || !self.is_quiet.load(Ordering::Relaxed))
+    }
+
+    /// It takes the ledger, so that no line is drawn after the last is taken away.
+    fn show_tally(&self, ledger: &Ledger) {
+        if let Some(show) = &self.live_line {
+            show(&ledger.tally.as_ref().and_then(Tally::line).unwrap_or_default());
+        }
+    }
+
     fn handle(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>) {
         let key = || (address.clone(), deposed.cloned());
         let start = |step, label: Option<Label>| {
@@ -141,7 +218,7 @@ impl Shared {
                 if matches!(event, Event::Imported { .. }) {
                     self.ledger.lock().counts.imported += 1;
                 }
-                for form in &self.forms {
+                for form in self.heard() {
                     match form {
                         Form::Text(printer, style) => printer.print(&text::event(address, deposed, event, *style)),
                         Form::Json(stream) => json::event(stream, address, event),
@@ -169,6 +246,9 @@ impl Shared {
             drop(ledger);
             self.recent_events.store(0, Ordering::Relaxed);
             self.send();
+            if self.live_line.is_some() {
+                self.show_tally(&self.ledger.lock());
+            }
         }
     }
 
@@ -187,7 +267,7 @@ impl Shared {
         moment: Moment,
         label: Option<&Label>,
     ) {
-        for form in &self.forms {
+        for form in self.heard() {
             match form {
                 Form::Text(printer, style) => printer.print(&text::step(address, deposed, step, moment, label, *style)),
                 Form::Json(stream) => json::step(stream, address, step, moment, label),

@@ -25,7 +25,7 @@ pub fn print_test_event(
             if let Some(((shown, _), schemas)) = shown.zip(schemas) {
                 printer.print("\n");
                 match shown {
-                    Shown::Plan(plan) => print_plan(printer, plan, schemas, style)?,
+                    Shown::Plan(plan) => print_plan(printer, plan, schemas, crate::Detail::Diffs, style)?,
                     Shown::State(state) => print_state(printer, state, schemas, style)?,
                 }
                 printer.print("\n");

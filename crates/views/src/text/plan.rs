@@ -6,16 +6,31 @@ use diag::Diagnostic;
 use plan::{Action, Change, Mode, OutputChange, Plan};
 use rustc_hash::FxHashMap;
 
+use super::causes::print_causes;
 use super::echo::hide_echo;
 use super::header::{Cause, action_symbol, push_block_header, push_comments};
+use super::summary;
 use crate::counts::{is_reported, unread_note};
 use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
 use crate::schemas::resource_schema;
 use crate::{Counts, Paint, Printer, Schemas, Style};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Diffs,
+    /// `-summary`.
+    Lines,
+}
+
 /// Prints what changed outside, the changes, their count and the outputs. What to do next is for the caller to say.
-pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Style) -> Result<(), Diagnostic> {
-    let page = Page { printer, plan, schemas, style };
+pub fn print_plan(
+    printer: &Printer,
+    plan: &Plan,
+    schemas: &Schemas,
+    detail: Detail,
+    style: Style,
+) -> Result<(), Diagnostic> {
+    let page = Page { printer, plan, schemas, detail, style };
     let changes: Vec<_> = plan.changes.iter().filter(|change| is_reported(change)).collect();
     let outputs = output_changes(&plan.outputs, style);
     let is_empty = changes.is_empty() && outputs.is_empty();
@@ -25,19 +40,22 @@ pub fn print_plan(printer: &Printer, plan: &Plan, schemas: &Schemas, style: Styl
     if drifted && (!is_empty || plan.errored) {
         printer.print(&style.rule());
     }
-    if !changes.is_empty() {
+    if detail == Detail::Lines && !is_empty {
+        page.summary(&changes);
+    } else if !changes.is_empty() {
         page.changes(&changes)?;
     } else if is_empty && (plan.errored || !drifted) {
         page.no_changes();
     }
-    if !outputs.is_empty() {
-        printer.print(&format!("\nChanges to Outputs:\n{outputs}"));
-        if changes.is_empty() && !plan.errored {
-            page.paragraph(
-                "You can apply this plan without changing any real infrastructure. \
-                 It only records these output values in the state.",
-            );
-        }
+    if detail == Detail::Diffs {
+        page.outputs(&outputs);
+        print_causes(printer, plan, style);
+    }
+    if changes.is_empty() && !outputs.is_empty() && !plan.errored {
+        page.paragraph(
+            "You can apply this plan without changing any real infrastructure. \
+             It only records these output values in the state.",
+        );
     }
     unread_note(plan).iter().for_each(|note| page.paragraph(note));
     Ok(())
@@ -47,6 +65,7 @@ struct Page<'a> {
     printer: &'a Printer,
     plan: &'a Plan,
     schemas: &'a Schemas,
+    detail: Detail,
     style: Style,
 }
 
@@ -81,7 +100,7 @@ impl Page<'_> {
         for attribute in &self.plan.relevant_attributes {
             relevant.entry(&attribute.resource).or_default().insert(&attribute.path);
         }
-        let mut any = false;
+        let mut shown = Vec::new();
         for change in &self.plan.drift {
             let [before, after] = sides(change, &change.after);
             let pair = Pair::new(&before, &after);
@@ -94,13 +113,19 @@ impl Page<'_> {
             if diff.edit == Edit::Keep && !refresh_only {
                 continue;
             }
-            if !std::mem::replace(&mut any, true) {
+            if shown.is_empty() {
                 self.headline(Paint::BoldCyan, "Note:", " Objects have changed outside of Terraform");
                 self.paragraph("These objects are no longer as the last apply left them:");
             }
-            self.resource(change, &diff, Cause::Drift);
+            if self.detail == Detail::Diffs {
+                self.resource(change, &diff, Cause::Drift);
+            }
+            shown.push(change);
         }
-        if any {
+        if !shown.is_empty() {
+            if self.detail == Detail::Lines {
+                self.printer.print(&format!("\n{}", summary::drift_lines(&shown, self.style)));
+            }
             self.paragraph(if refresh_only {
                 "This plan is refresh-only: applying it records these values in the state, and changes no object."
             } else {
@@ -108,16 +133,12 @@ impl Page<'_> {
                  the plan below may undo these changes or react to them."
             });
         }
-        Ok(any)
+        Ok(!shown.is_empty())
     }
 
     fn changes(&self, changes: &[&Change]) -> Result<(), Diagnostic> {
         self.legend(changes);
-        self.paragraph(if self.plan.errored {
-            "Planning stopped at an error. Until then it had found these actions:"
-        } else {
-            "Terraform will perform the following actions:"
-        });
+        self.introduce();
         for change in changes {
             let after = if change.action == Action::Forget { &change.before } else { &change.after };
             let [before, after] = sides(change, after);
@@ -125,9 +146,37 @@ impl Page<'_> {
             let pair = Pair::new(&before, &after).replacing(&replace_paths);
             self.resource(change, &self.compare(change, pair)?, Cause::Planned);
         }
+        self.counts();
+        Ok(())
+    }
+
+    /// The outputs come first here, so that what is lost stands beside the count.
+    fn summary(&self, changes: &[&Change]) {
+        self.outputs(&summary::output_lines(&self.plan.outputs, self.style));
+        if !changes.is_empty() {
+            self.introduce();
+            self.printer.print(&format!("\n{}", summary::change_lines(self.plan, changes, self.style)));
+            self.counts();
+        }
+    }
+
+    fn introduce(&self) {
+        self.paragraph(if self.plan.errored {
+            "Planning stopped at an error. Until then it had found these actions:"
+        } else {
+            "Terraform will perform the following actions:"
+        });
+    }
+
+    fn counts(&self) {
         let counts = Counts::of_plan(self.plan).planned();
         self.printer.print(&format!("\n{} {counts}\n", self.style.paint(Paint::Bold, "Plan:")));
-        Ok(())
+    }
+
+    fn outputs(&self, lines: &str) {
+        if !lines.is_empty() {
+            self.printer.print(&format!("\nChanges to Outputs:\n{lines}"));
+        }
     }
 
     fn legend(&self, changes: &[&Change]) {
