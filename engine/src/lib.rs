@@ -31,7 +31,7 @@ pub use graph::STACK_SIZE;
 pub use options::{ApplyOptions, Host, Inspector, PlanOptions, Refresh, VariableSource, VariableValue, Variables};
 pub use parallelism::Parallelism;
 pub use report::{Activity, AppliedStep, Fate, Report, Timings};
-pub use slips::{Slip, slips};
+pub use slips::{Hint, Slip, slips_in_plan, slips_in_state};
 pub use stand_ins::{StandIns, Supplied};
 pub use stop::Stop;
 pub use walk::error_message;

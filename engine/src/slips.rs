@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use addrs::{AbsResourceInstance, ModuleInstance, Target};
+use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ModuleStep, Target};
 use config::Config;
 use plan::Plan;
+use state::State;
 
 /// Each search goes through every address, and nobody reads further.
 const MOST_SEARCHES: usize = 10;
@@ -13,34 +14,45 @@ pub struct Slip {
     /// `-target` or `-replace`.
     pub option: &'static str,
     pub address: String,
-    /// It is the address itself if that exists, and the targets leave it out.
-    pub nearest: Option<String>,
+    pub hint: Option<Hint>,
 }
 
-pub fn slips(config: &Config, plan: &Plan, replace: &[AbsResourceInstance]) -> Vec<Slip> {
+pub enum Hint {
+    Nearest(String),
+    /// It exists, and the targets leave it out.
+    LeftOut,
+    /// It goes through a module that has `count` or `for_each`, and gives that no key.
+    NeedsModuleKey,
+}
+
+pub fn slips_in_plan(config: &Config, plan: &Plan, replace: &[AbsResourceInstance]) -> Vec<Slip> {
     if plan.errored || (plan.targets.is_empty() && replace.is_empty()) {
         return Vec::new();
     }
-    let changed = plan.changes.iter().chain(&plan.drift);
-    let changed = changed.flat_map(|change| [Some(&change.address), change.previous_address.as_deref()]).flatten();
-    let stored = plan.prior_state.instances().map(|(address, ..)| address);
-    let known = Known { config, instances: changed.cloned().chain(stored).collect() };
-
+    let mut known = Known::new(config, &plan.prior_state);
+    let changes = plan.changes.iter().chain(&plan.drift);
+    known
+        .instances
+        .extend(changes.flat_map(|it| [Some(&it.address), it.previous_address.as_deref()]).flatten().cloned());
+    let planned = plan.changes.iter().map(|change| change.address.clone()).collect();
     // For a resource whose instances have keys, -replace without one has a warning of its own.
-    let planned: BTreeSet<_> = plan.changes.iter().map(|change| &change.address).collect();
-    let is_planned = |address: &AbsResourceInstance| {
-        let next = planned.range::<&AbsResourceInstance, _>(address..).next();
-        next.is_some_and(|next| {
-            *next == address || (address.key.is_none() && next.containing() == address.containing())
-        })
+    let as_target = |it: &AbsResourceInstance| {
+        if it.key.is_none() { Target::Resource(it.containing()) } else { Target::Instance(it.clone()) }
     };
-    let targets = plan.targets.iter().filter(|target| !known.matches(target)).map(|target| ("-target", target.clone()));
-    let replace = replace.iter().filter(|it| !is_planned(it)).map(|it| ("-replace", Target::Instance(it.clone())));
-    let slip = |(number, (option, target)): (usize, (_, Target))| {
-        let nearest = if number < MOST_SEARCHES { known.nearest(&target) } else { None };
-        Slip { option, address: target.to_string(), nearest }
-    };
-    targets.chain(replace).enumerate().map(slip).collect()
+    let replace = replace.iter().map(as_target).filter(|target| !has_instance(&planned, target));
+    known.slips(&plan.targets, replace)
+}
+
+/// For an operation that gives only a state.
+pub fn slips_in_state(config: &Config, state: &State, targets: &[Target]) -> Vec<Slip> {
+    if targets.is_empty() { Vec::new() } else { Known::new(config, state).slips(targets, std::iter::empty()) }
+}
+
+fn has_instance(instances: &BTreeSet<AbsResourceInstance>, target: &Target) -> bool {
+    match target.instance() {
+        Some(first) => instances.range(first..).next().is_some_and(|next| target.contains(next)),
+        None => instances.iter().any(|instance| target.contains(instance)),
+    }
 }
 
 struct Known<'a> {
@@ -48,33 +60,68 @@ struct Known<'a> {
     instances: BTreeSet<AbsResourceInstance>,
 }
 
-impl Known<'_> {
-    /// A block that has no instance at present is no slip.
-    fn matches(&self, target: &Target) -> bool {
-        let has_instance = match target.instance() {
-            Some(first) => self.instances.range(first..).next().is_some_and(|next| target.contains(next)),
-            None => self.instances.iter().any(|instance| target.contains(instance)),
-        };
-        let has_keys = target.module().steps().iter().any(|step| !step.key.is_none());
-        has_instance
-            || !has_keys
-                && match target {
-                    Target::Module(module) => self.config.descendant(&module.path()).is_some(),
-                    Target::Resource(resource) => self.config.resource(&resource.config()).is_some(),
-                    Target::Instance(_) => false,
-                }
+impl<'a> Known<'a> {
+    fn new(config: &'a Config, state: &State) -> Self {
+        Self { config, instances: state.instances().map(|(address, ..)| address).collect() }
     }
 
-    fn nearest(&self, target: &Target) -> Option<String> {
+    fn slips(&self, targets: &[Target], replace: impl Iterator<Item = Target>) -> Vec<Slip> {
+        // A block that has no instance at present is no slip.
+        let unmatched = targets.iter().filter(|it| !has_instance(&self.instances, it) && !self.is_plain_block(it));
+        let all = unmatched.map(|target| ("-target", target.clone())).chain(replace.map(|target| ("-replace", target)));
+        let slip = |(number, (option, target)): (usize, (_, Target))| {
+            let hint = if number < MOST_SEARCHES { self.hint(&target) } else { None };
+            Slip { option, address: target.to_string(), hint }
+        };
+        all.enumerate().map(slip).collect()
+    }
+
+    /// Whether the configuration declares it, whatever values its keys take.
+    fn is_plain_block(&self, target: &Target) -> bool {
+        let steps = target.module().steps();
+        steps.iter().all(|step| step.key.is_none())
+            && !self.lacks_module_key(target)
+            && match target {
+                Target::Module(module) => self.config.descendant(&module.path()).is_some(),
+                Target::Resource(resource) => self.config.resource(&resource.config()).is_some(),
+                Target::Instance(_) => false,
+            }
+    }
+
+    fn lacks_module_key(&self, target: &Target) -> bool {
+        let steps = target.module().steps();
+        // The last module of a target may stand for all of its instances.
+        let through = &steps[..steps.len().saturating_sub(usize::from(matches!(target, Target::Module(_))))];
+        let mut lacks = through.iter().scan(self.config, |config, step: &ModuleStep| {
+            let call = config.module.calls.get(&step.name)?;
+            *config = config.children.get(&step.name)?;
+            Some(call.repetition.expr().is_some() && step.key.is_none())
+        });
+        lacks.any(|lacks_key| lacks_key)
+    }
+
+    fn hint(&self, target: &Target) -> Option<Hint> {
+        if has_instance(&self.instances, target) {
+            return Some(Hint::LeftOut);
+        }
+        if self.is_plain_block(target) {
+            return None;
+        }
         let given = target.to_string();
         // The right resource in the wrong module is far in letters, and near in meaning.
         let own = target.instance().map(|it| format!(".{}{}", it.resource, it.key));
         let is_elsewhere = |candidate: &str| own.as_ref().is_some_and(|own| format!(".{candidate}").ends_with(own));
-        let distance = |candidate: &String| match strsim::osa_distance(&given, candidate) {
-            edits if edits > 2 && is_elsewhere(candidate) => (2, edits),
-            edits => (edits, edits),
+        let distance = |candidate: &String| {
+            let edits = strsim::osa_distance(&given, candidate);
+            (if is_elsewhere(candidate) { edits.min(2) } else { edits }, edits)
         };
-        self.candidates(target).into_iter().min_by_key(distance)
+        let nearest = self.candidates(target).into_iter().filter(|candidate| *candidate != given).min_by_key(distance);
+        match nearest {
+            _ if self.lacks_module_key(target) && !nearest.as_deref().is_some_and(is_elsewhere) => {
+                Some(Hint::NeedsModuleKey)
+            }
+            nearest => nearest.map(Hint::Nearest),
+        }
     }
 
     /// The addresses of the same kind.
@@ -90,10 +137,8 @@ impl Known<'_> {
             }
             Target::Resource(_) => {
                 let blocks = declared.flat_map(|it| it.module.resources.keys().map(|resource| (&it.path, resource)));
-                let blocks = blocks.map(|(module, resource)| addrs::ConfigResource {
-                    module: module.clone(),
-                    resource: resource.clone(),
-                });
+                let blocks = blocks
+                    .map(|(module, resource)| ConfigResource { module: module.clone(), resource: resource.clone() });
                 let seen: BTreeSet<_> = self.instances.iter().map(AbsResourceInstance::config).collect();
                 let unseen = blocks.filter(|block| !seen.contains(block)).map(|block| block.to_string());
                 self.instances.iter().map(|it| it.containing().to_string()).chain(unseen).collect()

@@ -38,7 +38,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     }
     let workdir = cx.workdir(args);
     let run = Run::begin(cx, &workdir, workdir.load_root(".")?, Purpose::Refresh)?;
-    let state = run.end_with(|operation| operation.refresh(targets))?;
+    let config = run.operation.config().clone();
+    let state = run.end_with(|operation| operation.refresh(targets.clone()))?;
+    operation::show_slips(cx, &engine::slips_in_state(&config, &state, &targets));
     cx.show(&[]);
     operation::show_outputs(cx, &state);
     Ok(SUCCESS)

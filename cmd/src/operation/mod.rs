@@ -54,7 +54,8 @@ impl<'a> Run<'a> {
         let replace = options.replace.clone();
         let plan = self.operation.plan(options, diags);
         self.progress.finish();
-        self.slips = plan.iter().flat_map(|plan| engine::slips(self.operation.config(), plan, &replace)).collect();
+        self.slips =
+            plan.iter().flat_map(|plan| engine::slips_in_plan(self.operation.config(), plan, &replace)).collect();
         plan
     }
 
@@ -64,12 +65,7 @@ impl<'a> Run<'a> {
         if !cx.json {
             self.print_plan(plan)?;
         }
-        for text in self.slips.iter().map(views::slip_text) {
-            cx.emit(|events| events.log(&text));
-            if !cx.json {
-                cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldYellow, cx.style().wrap(&text))));
-            }
-        }
+        show_slips(cx, &self.slips);
         show_timings(cx, &self.progress);
         Ok(())
     }
@@ -121,6 +117,15 @@ fn show_counts(cx: &Context, counts: Counts, is_destroy: bool) {
     cx.emit(|events| events.applied(counts, is_destroy));
     if !cx.json {
         cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldGreen, counts.closing_line(is_destroy))));
+    }
+}
+
+pub(crate) fn show_slips(cx: &Context, slips: &[Slip]) {
+    for text in slips.iter().map(views::slip_text) {
+        cx.emit(|events| events.log(&text));
+        if !cx.json {
+            cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldYellow, cx.style().wrap(&text))));
+        }
     }
 }
 

@@ -122,13 +122,21 @@ impl Signature {
         let has_secret = arguments.iter().any(|argument| argument.contains_mark(&Marks::SECRET));
         let traced = arguments.iter().filter(|argument| argument.contains_mark(&Marks::CAUSES));
         let causes = traced.fold(Marks::NONE, |causes, argument| causes | argument.deep_marks().only(&Marks::CAUSES));
+        // An argument that is unknown as a whole is a cause, and an unknown within another one need not be.
+        let unknown = arguments.iter().filter(|argument| causes.has(&Marks::ORIGIN) && argument.is_unknown());
+        let origins = unknown.map(|argument| argument.marks().only(&Marks::ORIGIN)).reduce(|all, one| all | one);
         let result = self.prepare(&mut arguments).and_then(|(readiness, marks)| {
             let result = match readiness {
                 Readiness::Ready => body(&arguments)?,
                 Readiness::Unknown => Value::unknown(predict(&arguments)?),
                 Readiness::Untyped => Value::DYNAMIC,
             };
-            let marks = if readiness != Readiness::Ready { marks | causes } else { marks };
+            let marks = if readiness != Readiness::Ready { &marks | &causes } else { marks };
+            let marks = match origins {
+                _ if result.is_known() => marks,
+                Some(origins) => marks.without(&Marks::ORIGIN) | origins,
+                None => marks | causes.only(&Marks::ORIGIN),
+            };
             Ok(result.with_marks(&marks))
         });
         result.map_err(|error| if has_secret { error.without_quotations() } else { error })

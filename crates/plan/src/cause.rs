@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// By the address of the instance that is replaced.
+/// By the address of the instance that is replaced. One that was not traced has no entry.
 pub type Causes = BTreeMap<String, Vec<Cause>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,6 +23,8 @@ pub enum Upstream {
     Replaced,
     Created,
     Updated,
+    Removed,
+    Imported,
     /// Outside, since the last run.
     Drifted,
     /// A data source gives something else than it did.

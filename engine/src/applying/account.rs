@@ -42,7 +42,9 @@ impl<'a> Account<'a> {
 
     pub(super) fn steps(&self) -> Vec<AppliedStep> {
         let mut steps: Vec<_> = self.schedule.graph.ids().filter_map(|node| Some((self.step(node)?, node))).collect();
-        steps.sort_by_key(|&((number, ..), _)| number);
+        steps.sort_by_key(|&((number, change, action), _)| {
+            (number, (action == Action::Delete) == (change.action == Action::CreateThenDelete))
+        });
         let applied = |((_, change, action), node): ((_, &Change, _), NodeId)| AppliedStep {
             address: change.address.clone(),
             deposed: change.deposed.clone(),

@@ -50,7 +50,8 @@ impl<'a> ImportBlock<'a> {
         let one = |repetition| {
             let scope = root.repeated(repetition);
             let address = self.address(&scope, diags).and_then(|address| diags.report(self.check_target(address)));
-            address.zip(self.identify(&scope, repetition, diags))
+            let name = address.as_ref().filter(|_| self.import.for_each.is_some()).map(ToString::to_string);
+            address.zip(diags.in_instance(&name.unwrap_or_default(), |diags| self.identify(&scope, repetition, diags)))
         };
         repetitions.iter().filter_map(one).collect()
     }

@@ -2,7 +2,6 @@
 //!
 //! An operation is a [`Phase`], which says what a resource does and hands every other node back to the [`Walk`].
 
-mod awaited;
 mod checks;
 mod conditions;
 mod deprecation;
@@ -45,7 +44,7 @@ pub(crate) use kind::WalkKind;
 pub(crate) use providers::{Processes, locate};
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
-pub(crate) use trace::{Origin, Place, Sought, Tracer};
+pub(crate) use trace::{Origin, Place, Sought, Tracer, differs};
 pub(crate) use witness::Witness;
 
 use self::stopwatch::Stopwatch;

@@ -76,7 +76,8 @@ impl Evaluator<'_> {
         if failed || value.is_wholly_known() {
             return Value::bool(!failed);
         }
-        self.or_residual(Value::unknown(Type::Bool), || Term::call("can", vec![value]))
+        let unknown = Value::unknown(Type::Bool).with_marks(&value.deep_marks().only(&cty::Marks::ORIGIN));
+        self.or_residual(unknown, || Term::call("can", vec![value]))
     }
 
     pub(super) fn call_convert(&mut self, site: Site, constraint: &Result<TypeConstraint, Diagnostics>) -> Value {

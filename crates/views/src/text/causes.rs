@@ -41,7 +41,12 @@ pub(super) fn why_replaced(plan: &Plan, changes: &[&Change]) -> String {
         format!("{forced_by}, set from {}", some_of(&names, LISTED_CAUSES))
     } else {
         let blocks = grouped(&causes[..upstream], |cause| (cause.event, &cause.block));
-        let phrases: Vec<_> = blocks.iter().map(|alike| phrase(alike[0], alike.len())).collect();
+        let traced: Vec<_> = changes.iter().filter_map(|change| plan.causes.get(&change.address.to_string())).collect();
+        let of_block = |alike: &Vec<&&Cause>| {
+            let is_shared = traced.iter().all(|own| own.iter().any(|cause| cause.block == alike[0].block));
+            format!("{}{}", phrase(alike[0], alike.len()), if is_shared { "" } else { " for some" })
+        };
+        let phrases: Vec<_> = blocks.iter().map(of_block).collect();
         format!("{forced_by}, from {}", some_of(&phrases, LISTED_CAUSES))
     }
 }
@@ -55,6 +60,8 @@ fn phrase(cause: &Cause, instances: usize) -> String {
         Upstream::Replaced => "replaced",
         Upstream::Created => "created",
         Upstream::Updated => "updated",
+        Upstream::Removed => "removed",
+        Upstream::Imported => "imported",
         Upstream::Drifted => "changed outside",
         Upstream::Read => "read with a new value",
         Upstream::Unread => "not read until apply",

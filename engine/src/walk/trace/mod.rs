@@ -3,6 +3,9 @@
 //! A walk keeps no such record, since nearly no value is ever asked about. So the expression is evaluated again, and
 //! with it the locals, variables and outputs behind it, while each attribute of interest bears a mark that names it.
 
+mod awaited;
+mod sources;
+
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
@@ -15,8 +18,9 @@ use lang::{Expr, MissingFunction, ProviderFunction, Reference, Resolved, Subject
 use rustc_hash::FxHashMap;
 use state::State;
 
-use super::{Walk, decode};
-use crate::blueprint::{ModuleId, Node, ROOT, Resource, ResourceKind};
+pub(crate) use self::sources::differs;
+use super::Walk;
+use crate::blueprint::{ModuleId, Node, ROOT};
 
 /// A longer chain of named values is not followed to its end.
 const MAX_DEPTH: usize = 400;
@@ -33,7 +37,8 @@ pub(crate) enum Sought<'s> {
 
 #[derive(Clone)]
 pub(crate) enum Origin {
-    Attribute(AbsResourceInstance, cty::Str),
+    /// Without an attribute, the instance has left its resource.
+    Instance(AbsResourceInstance, Option<cty::Str>),
     Variable(Name),
 }
 
@@ -45,9 +50,11 @@ pub(crate) struct Place<'w> {
 }
 
 pub(crate) struct Tracer<'w> {
-    pub(super) walk: &'w Walk<'w>,
+    walk: &'w Walk<'w>,
     sought: Sought<'w>,
-    attributes: RefCell<Vec<(AbsResourceInstance, cty::Str)>>,
+    /// By number.
+    origins: RefCell<Vec<Origin>>,
+    told: RefCell<awaited::Told>,
     /// By the module instance's address in memory. A call's outputs go by its end, and its `for_each` by its start.
     values: RefCell<FxHashMap<(*const EvalContext, NodeId, Part), Value>>,
     depth: Cell<usize>,
@@ -57,10 +64,11 @@ pub(crate) struct Tracer<'w> {
 enum Part {
     Value,
     ForEach,
+    Departed,
 }
 
 /// What gives a named value its value.
-pub(super) struct Definition<'w> {
+struct Definition<'w> {
     pub place: Place<'w>,
     pub expr: &'w Expr,
     pub instance: Repeated<'w>,
@@ -70,12 +78,19 @@ pub(super) struct Definition<'w> {
 #[derive(Clone, Default)]
 pub(crate) struct Repeated<'w> {
     repetition: Repetition,
-    pub(super) for_each: Option<&'w Expr>,
+    for_each: Option<&'w Expr>,
 }
 
 impl<'w> Tracer<'w> {
     pub(crate) fn new(walk: &'w Walk<'w>, sought: Sought<'w>) -> Self {
-        Self { walk, sought, attributes: RefCell::default(), values: RefCell::default(), depth: Cell::new(0) }
+        Self {
+            walk,
+            sought,
+            origins: RefCell::default(),
+            told: RefCell::default(),
+            values: RefCell::default(),
+            depth: Cell::new(0),
+        }
     }
 
     pub(crate) fn origin(&self, number: u32) -> Option<Origin> {
@@ -84,9 +99,7 @@ impl<'w> Tracer<'w> {
                 let mut variables = self.walk.blueprint.modules[ROOT].variables.iter();
                 variables.find(|(_, slot)| slot.index == index as usize).map(|(name, _)| Origin::Variable(name.clone()))
             }
-            None => {
-                self.attributes.borrow().get(number as usize).cloned().map(|(of, name)| Origin::Attribute(of, name))
-            }
+            None => self.origins.borrow().get(number as usize).cloned(),
         }
     }
 
@@ -100,7 +113,20 @@ impl<'w> Tracer<'w> {
 
     /// The walk has reported whatever is wrong with the expression.
     pub(crate) fn evaluate(&self, place: Place<'w>, instance: &Repeated<'w>, expr: &Expr) -> Value {
-        expr.evaluate(&self.scope(place, instance), &mut Diagnostics::new())
+        let scope = self.scope(place, instance);
+        let value = expr.evaluate(&scope, &mut Diagnostics::new());
+        if value.is_known() || value.contains_mark(&Marks::ORIGIN) {
+            return value;
+        }
+        // A few operations give an unknown that keeps no mark.
+        let marks_of = |reference: &Reference| {
+            let (Resolved::Whole(whole)
+            | Resolved::Instance(whole)
+            | Resolved::Output(whole)
+            | Resolved::Indexed(whole)) = lang::Scope::resolve(&scope, reference).ok()?;
+            Some(whole.marks_at(&reference.path()).only(&(Marks::ORIGIN | Marks::SECRET)))
+        };
+        expr.references().filter_map(marks_of).fold(value, |value, marks| value.with_marks(&marks))
     }
 
     /// One instance of the resource or the call with this node, with the marks that its `each.value` has.
@@ -143,7 +169,7 @@ impl<'w> Tracer<'w> {
         value
     }
 
-    pub(super) fn definition(&self, place: Place<'w>, node: NodeId) -> Option<Definition<'w>> {
+    fn definition(&self, place: Place<'w>, node: NodeId) -> Option<Definition<'w>> {
         let blueprint = self.walk.blueprint;
         let own = |expr| Some(Definition { place, expr, instance: Repeated::default() });
         match blueprint.graph[node] {
@@ -163,7 +189,7 @@ impl<'w> Tracer<'w> {
     }
 
     /// A local, a variable or an output, if the walk has worked it out.
-    pub(super) fn named(&self, place: Place<'w>, node: NodeId) -> Option<Value> {
+    fn named(&self, place: Place<'w>, node: NodeId) -> Option<Value> {
         let (module, context) = (&self.walk.blueprint.modules[place.module], place.context);
         let traced = || self.definition(place, node).map(|it| self.evaluate(it.place, &it.instance, it.expr));
         self.remembered(place, node, Part::Value, || match self.walk.blueprint.graph[node] {
@@ -184,7 +210,7 @@ impl<'w> Tracer<'w> {
     }
 
     /// The instances of a call.
-    pub(super) fn called(&self, place: Place<'w>, name: &Name) -> Option<(ModuleId, &'w evalctx::CallValues)> {
+    fn called(&self, place: Place<'w>, name: &Name) -> Option<(ModuleId, &'w evalctx::CallValues)> {
         let modules = &self.walk.blueprint.modules;
         let child = *modules[place.module].children.get(name)?;
         Some((child, place.context.calls[modules[child].call.as_ref()?.slot].get()?))
@@ -206,77 +232,6 @@ impl<'w> Tracer<'w> {
         let whole = || Some(values.expansion.collect(values.instances.iter().map(outputs)));
         self.remembered(place, child.end, Part::Value, whole).map(Resolved::Whole)
     }
-
-    pub(super) fn resource(&self, place: Place<'w>, resource: &'w Resource<'w>) -> Option<Value> {
-        let values = place.context.resources.get(resource.slot)?.get()?;
-        let expansion = values.expansion();
-        let instance = |position| {
-            let (module, key) = (place.context.address.clone(), expansion.key(position));
-            let Some(value) = values.instance(&key) else { return Value::DYNAMIC };
-            let address = AbsResourceInstance { module, resource: resource.address.resource.clone(), key };
-            self.object(place, resource, &address, value, expansion.repetition(position))
-        };
-        self.remembered(place, resource.node, Part::Value, || {
-            Some(expansion.collect(expansion.positions().map(instance)))
-        })
-    }
-
-    fn object(
-        &self,
-        place: Place<'w>,
-        resource: &'w Resource<'w>,
-        address: &AbsResourceInstance,
-        value: &Value,
-        repetition: Repetition,
-    ) -> Value {
-        let before = match self.sought {
-            Sought::Changed(state) if !resource.is_ephemeral() => {
-                Some(state.object(address, None).and_then(|stored| decode(resource, stored)).unwrap_or(Value::NULL))
-            }
-            _ => None,
-        };
-        // What is not read yet is unknown because of its arguments.
-        let mut inherited = Marks::NONE;
-        if let Some(body) =
-            resource.body.as_ref().filter(|_| resource.kind != ResourceKind::Managed && !value.is_wholly_known())
-        {
-            let instance = self.instance(place, resource.node, resource.repetition().expr(), repetition);
-            inherited =
-                body.evaluate(&self.scope(place, &instance), &mut Diagnostics::new()).deep_marks().only(&Marks::ORIGIN);
-        }
-        let attributes = value.entries().map(|(name, attribute)| {
-            let before = before.as_ref().map(|before| before.get_key(name).unwrap_or(&Value::NULL));
-            if !differs(attribute, before) {
-                return attribute.clone();
-            }
-            let mut attributes = self.attributes.borrow_mut();
-            attributes.push((address.clone(), name.clone()));
-            mark_differences(attribute, before, &(&inherited | &Marks::origin(attributes.len() as u32 - 1)))
-        });
-        if value.is_container() { value.with_values(attributes.collect()) } else { value.clone() }
-    }
-}
-
-/// With nothing to compare with, only what is unknown counts.
-fn differs(value: &Value, before: Option<&Value>) -> bool {
-    !value.is_wholly_known()
-        || before.is_some_and(|before| !(before.eq_ignoring_marks(value) || before.is_null() && value.is_null()))
-}
-
-/// Marks the smallest parts that differ, so that a reference to another part finds no mark.
-fn mark_differences(value: &Value, before: Option<&Value>, marks: &Marks) -> Value {
-    let is_alike =
-        |before: &Value| before.is_container() && before.len() == value.len() && before.keys() == value.keys();
-    if !differs(value, before) {
-        value.clone()
-    } else if value.is_container() && !value.ty().is_set() && before.is_none_or(is_alike) {
-        let parts = value.values().iter().enumerate();
-        value.with_values(
-            parts.map(|(at, part)| mark_differences(part, before.map(|it| &it.values()[at]), marks)).collect(),
-        )
-    } else {
-        value.clone().with_marks(marks)
-    }
 }
 
 struct Tracing<'t, 'w> {
@@ -295,11 +250,11 @@ impl lang::Scope for Tracing<'_, '_> {
             Subject::Variable(name) => named(module.variables.get(name)),
             Subject::Local(name) => named(module.locals.get(name)),
             Subject::Module { call, key, output } => tracer.call(place, call, key, output.as_ref()),
-            Subject::Resource { resource, .. } => module
-                .resources
-                .get(resource)
-                .and_then(|&id| tracer.resource(place, &blueprint.resources[id]))
-                .map(Resolved::Whole),
+            Subject::Resource { resource, key } => module.resources.get(resource).and_then(|&id| {
+                let (resource, is_of_all) = (&blueprint.resources[id], key.is_none() && !reference.by_own_key);
+                let departed = if is_of_all { tracer.departed(place, resource) } else { Marks::NONE };
+                Some(Resolved::Whole(tracer.resource(place, resource)?.with_marks(&departed)))
+            }),
             _ => None,
         };
         traced.map_or_else(|| self.inner.resolve(reference), Ok)

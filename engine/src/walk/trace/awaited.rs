@@ -1,47 +1,81 @@
 //! Says which resource attributes an unknown value waits for, and by which way.
 
+use cty::Marks;
 use graph::NodeId;
 use lang::{BoundBody, Expr, Reference, Subject};
 
-use super::trace::{Origin, Place, Repeated, Tracer};
+use super::{Origin, Place, Repeated, Tracer};
 use crate::blueprint::{Node, qualified};
 
 const MOST_NAMED: usize = 3;
 const MOST_STEPS: usize = 20;
+/// No error lists more instances than this, so the later ones are taken to wait as the last did.
+const MOST_TRACED: usize = 50;
+
+/// What has been said of one block's instances.
+#[derive(Default)]
+pub(super) struct Told {
+    count: usize,
+    /// By the attributes that are awaited, without instance keys.
+    paragraphs: Vec<(Vec<String>, String)>,
+}
 
 impl<'w> Tracer<'w> {
     /// A paragraph, after a blank line. It is empty where no resource is the cause, as with `timestamp()`.
+    ///
+    /// Instances that wait for the same blocks get the paragraph of the first, so that their errors are given once.
     pub(crate) fn awaited(&self, place: Place<'w>, instance: &Repeated<'w>, expr: &'w Expr) -> String {
-        let marks = self.evaluate(place, instance, expr).deep_marks();
-        // A secret may have chosen the instance.
-        let is_secret = marks.has(&cty::Marks::SECRET);
-        let name = |&number: &u32| match self.origin(number)? {
-            Origin::Attribute(address, name) if is_secret => Some(format!("{}.{name}", address.config())),
-            Origin::Attribute(address, name) => Some(format!("{address}.{name}")),
-            Origin::Variable(_) => None,
-        };
-        let mut names: Vec<_> = marks.origins().iter().filter_map(name).collect();
-        names.dedup();
-        let Some((first, others)) = names.split_first() else { return String::new() };
-        let mut text = format!("\n\nIt waits for:\n  {first}");
-        let way = if is_secret { Vec::new() } else { self.way(place, instance, expr, marks.origins()[0]) };
-        text.extend(way.iter().rev().map(|step| format!("\n    through {step}")));
-        text.extend(others.iter().take(MOST_NAMED - 1).map(|other| format!("\n  {other}")));
-        if names.len() > MOST_NAMED {
-            text += "\n  and more";
+        let mut told = self.told.borrow_mut();
+        told.count += 1;
+        if let Some((_, last)) = told.paragraphs.last().filter(|_| told.count > MOST_TRACED) {
+            return last.clone();
         }
+        let marks = self.evaluate(place, instance, expr).deep_marks();
+        let blocks = self.names(&marks, false);
+        if let Some((_, paragraph)) = told.paragraphs.iter().find(|(awaited, _)| *awaited == blocks) {
+            return paragraph.clone();
+        }
+        // A secret may have chosen the instances.
+        let with_keys = !marks.has(&Marks::SECRET);
+        let names = self.names(&marks, with_keys);
+        let mut text = String::new();
+        if let Some(((first, others), &origin)) = names.split_first().zip(marks.origins().first()) {
+            text = format!("\n\nIt waits for:\n  {first}");
+            let way = self.way(place, references_of(expr, instance), origin, with_keys);
+            text.extend(way.iter().rev().map(|step| format!("\n    through {step}")));
+            text.extend(others.iter().take(MOST_NAMED - 1).map(|other| format!("\n  {other}")));
+            text += if names.len() > MOST_NAMED { "\n  and more" } else { "" };
+        }
+        told.paragraphs.push((blocks, text.clone()));
         text
     }
 
+    fn names(&self, marks: &Marks, with_keys: bool) -> Vec<String> {
+        let name = |&number: &u32| match self.origin(number)? {
+            Origin::Instance(address, Some(name)) if with_keys => Some(format!("{address}.{name}")),
+            Origin::Instance(address, Some(name)) => Some(format!("{}.{name}", address.config())),
+            _ => None,
+        };
+        let mut names: Vec<_> = marks.origins().iter().filter_map(name).collect();
+        names.dedup();
+        names
+    }
+
     /// The named values between the expression and the attribute, nearest first.
-    fn way(&self, mut place: Place<'w>, instance: &Repeated<'w>, expr: &'w Expr, origin: u32) -> Vec<String> {
-        let mut references = references_of(expr, instance);
+    fn way(
+        &self,
+        mut place: Place<'w>,
+        mut references: Vec<&'w Reference>,
+        origin: u32,
+        with_keys: bool,
+    ) -> Vec<String> {
         let mut way = Vec::new();
         while let Some((next, node)) = references.iter().find_map(|reference| self.bearer(place, reference, origin)) {
-            let address = &next.context.address;
+            let address =
+                &if with_keys { next.context.address.to_string() } else { next.context.address.path().to_string() };
             if let Some(unread) = self.walk.blueprint.resource_of(node) {
-                let module = address.clone();
-                way.push(addrs::AbsResource { module, resource: unread.address.resource.clone() }.to_string());
+                let dot = if address.is_empty() { "" } else { "." };
+                way.push(format!("{address}{dot}{}", unread.address.resource));
                 let arguments = unread.body.iter().flat_map(BoundBody::references);
                 let repetition = unread.repetition().expr().into_iter().flat_map(Expr::references);
                 (place, references) = (next, arguments.chain(repetition).collect());
@@ -83,7 +117,8 @@ impl<'w> Tracer<'w> {
             }
             // Only what is not read yet passes on another's attribute.
             Subject::Resource { resource, .. } => {
-                let is_own = matches!(self.origin(origin)?, Origin::Attribute(of, _) if of.resource == *resource && of.module == place.context.address);
+                let Origin::Instance(source, _) = self.origin(origin)? else { return None };
+                let is_own = source.resource == *resource && source.module == place.context.address;
                 let resource = &blueprint.resources[*module.resources.get(resource)?];
                 let bears = self.resource(place, resource)?.deep_marks().origins().contains(&origin);
                 (bears && !is_own).then_some((place, resource.node))
