@@ -190,6 +190,16 @@ fn the_options_of_version_2_stay_readable_and_survive_another_saving() {
 }
 
 #[test]
+fn the_causes_of_version_2_stay_readable_and_survive_another_saving() {
+    let causes = SavedPlan::read(&*fixture("plan-v2-causes.tfplan").to_bytes().unwrap()).unwrap().plan.causes;
+    let listed: Vec<_> = causes.values().flatten().map(|cause| (cause.event, &*cause.name)).collect();
+    assert_eq!(
+        listed,
+        [(plan::Upstream::Variable, "var.release"), (plan::Upstream::Replaced, "terraform_data.image.id")]
+    );
+}
+
+#[test]
 fn version_1_stays_readable() {
     let read = fixture("plan-v1.tfplan");
     assert_same(&read, &sample());
