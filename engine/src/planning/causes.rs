@@ -7,6 +7,7 @@ use plan::{Action, Cause, Causes, Change, Plan, Reason, Upstream};
 use rustc_hash::FxHashMap;
 use state::State;
 
+use crate::instance::ignore_changes;
 use crate::walk::{Origin, Place, Sought, Tracer, Walk, differs};
 
 /// No view lists more of one block's instances one by one, so the rest are not worth evaluating again.
@@ -49,8 +50,10 @@ fn forcing_marks<'w>(walk: &'w Walk<'w>, tracer: &Tracer<'w>, change: &Change) -
     let repetition = expansion.repetition(expansion.position(&change.address.key)?);
     let instance = tracer.instance(place, resource.node, resource.repetition().expr(), repetition);
     let whole = std::cell::LazyCell::new(|| body.evaluate(&tracer.scope(place, &instance), &mut Diagnostics::new()));
+    // The new object gets the ignored arguments too, but they have forced nothing.
+    let heeded = ignore_changes(&resource.config?.lifecycle, None, &change.before, &change.after);
     let marks_at = |path: &cty::Path| {
-        let sides = [&change.before, &change.after].map(|side| path.apply(side));
+        let sides = [&change.before, &heeded].map(|side| path.apply(side));
         match path.split_first() {
             Some((Step::Attr(name), rest))
                 if let Some(argument) = body.attributes().find(|it| it.name.text == *name) =>
