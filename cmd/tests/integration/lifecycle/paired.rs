@@ -111,9 +111,13 @@ impl Keys {
 fn links(position: usize, random: &mut StdRng) -> Vec<(usize, Form)> {
     use Form::{DependsOn, FirstKey, OwnKey, ThroughLocal, Whole};
     let forms = [Whole, OwnKey, OwnKey, OwnKey, OwnKey, FirstKey, ThroughLocal, DependsOn];
-    (0..position)
-        .filter_map(|target| random.random_bool(0.6).then(|| (target, *forms.choose(random).unwrap())))
-        .collect()
+    let mut links = Vec::new();
+    for target in 0..position {
+        if random.random_bool(0.6) {
+            links.push((target, *forms.choose(random).unwrap()));
+        }
+    }
+    links
 }
 
 fn address(block: &Block, position: usize) -> String {

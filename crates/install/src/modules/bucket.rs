@@ -22,8 +22,8 @@ pub(super) struct Source {
 }
 
 enum Store {
-    S3(aws::Bucket),
-    Google { storage: google::Storage, bucket: String },
+    S3(Box<aws::Bucket>),
+    Google { storage: Box<google::Storage>, bucket: String },
 }
 
 impl Source {
@@ -53,7 +53,7 @@ impl Source {
         };
         let service = aws::Service::new("s3", &aws::Session::new(options)?)?;
         let path_style = service.is_custom;
-        let store = Store::S3(aws::Bucket::new(service, bucket.into(), path_style));
+        let store = Store::S3(Box::new(aws::Bucket::new(service, bucket.into(), path_style)));
         Ok(Self { store, key: key.into(), version: address.take("version") })
     }
 
@@ -64,8 +64,10 @@ impl Source {
         let (["storage", _, bucket, key], true) = (&Vec::from_iter(path.splitn(4, '/'))[..], is_google) else {
             fail!("a gcs:: source must be https://www.googleapis.com/storage/v1/BUCKET/PATH")
         };
-        let store =
-            Store::Google { storage: google::Storage::new(google::Options::default())?, bucket: (*bucket).into() };
+        let store = Store::Google {
+            storage: Box::new(google::Storage::new(google::Options::default())?),
+            bucket: (*bucket).into(),
+        };
         Ok(Self { store, key: (*key).into(), version: url.fragment().map(String::from) })
     }
 
