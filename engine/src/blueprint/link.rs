@@ -220,7 +220,12 @@ impl<'b> Links<'b, '_> {
             let detail = format!("depends_on takes whole objects, not their attributes. Write {}.", reference.subject);
             self.problems.push(Diagnostic::error("Invalid depends_on reference").detail(detail).at(&reference.span));
         }
+        let first = self.waits.len();
         self.refer(module, references, need);
+        // As in Terraform, a module's key here narrows nothing.
+        for wait in self.waits[first..].iter_mut().filter(|wait| self.blueprint.resource_of(wait.node).is_none()) {
+            wait.key = InstanceKey::None;
+        }
     }
 
     fn refuse_itself<'r>(&mut self, module: ModuleId, references: impl Iterator<Item = &'r Reference>, summary: &str) {

@@ -258,6 +258,15 @@ impl<'w> Instance<'w> {
             .then_some(())
     }
 
+    /// Whether none is false or fails. Nothing is recorded.
+    pub(crate) fn meets_postconditions(&self, value: &Value) -> bool {
+        let scope = self.scope().with_self(value);
+        self.resource.config.iter().flat_map(|config| &config.postconditions).all(|rule| {
+            let result = scope.evaluate(&rule.condition, &mut Diagnostics::new());
+            result.is_some_and(|result| result.is_unknown() || result.as_bool() == Some(true))
+        })
+    }
+
     /// Makes the value the one that references see.
     pub(crate) fn publish(&self, value: &Value) {
         if let Some((values, position)) = self.slot {

@@ -50,7 +50,10 @@ impl Planner<'_> {
         {
             // An error too may be due to the stale object.
             let mut reported = Diagnostics::new();
-            if let Some(unchanged) = propose(record, &mut reported).filter(|it| it.action == Action::NoOp) {
+            let holds = |unchanged: &Proposal| {
+                unchanged.action == Action::NoOp && instance.meets_postconditions(&record.object.value)
+            };
+            if let Some(unchanged) = propose(record, &mut reported).filter(holds) {
                 diags.extend(reported);
                 return Some(unchanged);
             }
