@@ -80,7 +80,7 @@ impl Workspaces {
     }
 
     pub(crate) fn delete(&self, name: &str) -> Result<()> {
-        if name == DEFAULT_WORKSPACE { Ok(()) } else { Ok(self.backend.delete_workspace(name)?) }
+        if name == DEFAULT_WORKSPACE { Ok(()) } else { Ok(self.backend.delete_workspace(name, true)?) }
     }
 
     pub(crate) fn plan(&self, name: &str) -> Result<Option<StoredPlan>> {

@@ -2,6 +2,7 @@
 
 refuse  denies every new state
 hide    answers 404 for a workspace's state, as to a token that may not read it
+vanish  answers 404 for a workspace, as to a token that may not see it
 """
 
 import base64
@@ -99,7 +100,7 @@ def in_organization(call: Call, path: list[str], given: Any) -> Answer:
             labels = tags(related.get("tags", []) + related.get("tag-bindings", []))
             workspaces[name] = Workspace(attributes, labels, related.get("project", {}).get("id"))
             return data(show(name), 201)
-        case _, ["workspaces", name, *rest] if name in workspaces:
+        case _, ["workspaces", name, *rest] if name in workspaces and fault() != "vanish":
             return in_workspace(call, name, rest, given)
     return refusal(404)
 

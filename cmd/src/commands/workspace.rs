@@ -155,7 +155,7 @@ fn delete(cx: &Context, args: &Args) -> Outcome {
             .detail(format!("{name:?} still manages:\n{objects}\nDestroy these first, or use -force to forget them."))
             .into());
     }
-    backend.delete_workspace(name)?;
+    backend.delete_workspace(name, args.switch("force"))?;
     cx.out.line(cx.paint(Paint::Green, format!("Deleted workspace {name:?}!")));
     if !objects.is_empty() {
         cx.out.line(cx.paint(Paint::Yellow, format!("These may still exist, and are no longer managed:\n{objects}")));

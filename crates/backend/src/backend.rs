@@ -130,14 +130,14 @@ impl Backend {
         store.close(diags);
     }
 
-    /// Deletes the workspace and its state, whatever that holds.
-    pub fn delete_workspace(&self, name: &str) -> Result<(), Diagnostic> {
+    /// Deletes the workspace and its state, whatever that holds. Without `force`, a server may still refuse.
+    pub fn delete_workspace(&self, name: &str, force: bool) -> Result<(), Diagnostic> {
         let summary = "Failed to delete workspace";
         if name == DEFAULT_WORKSPACE {
             return Err(Diagnostic::error(summary).detail("The default workspace always exists."));
         }
         self.slot(name)?;
-        self.driver.delete_workspace(name).map_err(|error| error.diagnostic(summary))
+        self.driver.delete_workspace(name, force).map_err(|error| error.diagnostic(summary))
     }
 
     /// Locks and reads a workspace's state. The results in a dead run's journal are stored, with a warning.
@@ -169,6 +169,11 @@ impl Backend {
     /// Releases a lock that another run left.
     pub fn force_unlock(&self, workspace: &str, id: &str) -> Result<(), Diagnostic> {
         self.slot(workspace)?.unlock(id).map_err(|error| error.diagnostic("Failed to unlock state"))
+    }
+
+    /// For a migration, which must not take a state that it may not see for none.
+    pub fn check_visible(&self, workspace: &str) -> Result<(), Diagnostic> {
+        self.slot(workspace)?.check_visible().map_err(|error| error.diagnostic("Error loading state"))
     }
 
     /// Where a workspace's state is, in words that tell it from every other place.

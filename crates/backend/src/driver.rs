@@ -27,8 +27,9 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
-    fn delete_workspace(&self, workspace: &str) -> Result<()> {
-        self.slot(workspace)?.delete()
+    fn delete_workspace(&self, workspace: &str, force: bool) -> Result<()> {
+        let slot = self.slot(workspace)?;
+        if force { slot.delete_by_force() } else { slot.delete() }
     }
 }
 
@@ -60,6 +61,16 @@ pub(crate) trait Slot: Send + Sync {
     fn put(&self, document: &Document<'_>) -> Result<()>;
 
     fn delete(&self) -> Result<()>;
+
+    /// Also where the server itself guards a state that has objects.
+    fn delete_by_force(&self) -> Result<()> {
+        self.delete()
+    }
+
+    /// Fails if finding no state here might mean only that it is hidden.
+    fn check_visible(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Tries once, and gives the lock's id, or `None` if the backend is set up without locking.
     fn lock(&self, info: LockInfo) -> Result<Option<String>>;

@@ -13,6 +13,7 @@ pub struct Proxies {
     http: Option<Url>,
     https: Option<Url>,
     exceptions: Vec<Exception>,
+    takes_loopback: bool,
 }
 
 /// One entry of `NO_PROXY`.
@@ -45,7 +46,12 @@ impl Proxies {
     /// Takes what `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` would hold.
     pub fn new(http: &str, https: &str, exceptions: &str) -> Self {
         let exceptions = exceptions.split(',').filter_map(Exception::parse).collect();
-        Self { http: address(http), https: address(https), exceptions }
+        Self { http: address(http), https: address(https), exceptions, takes_loopback: false }
+    }
+
+    /// One that is named for a single server, which may be on the proxy's own loopback.
+    pub fn always(proxy: &str) -> Self {
+        Self { takes_loopback: true, ..Self::new(proxy, proxy, "") }
     }
 
     pub fn choose(&self, url: &Url) -> Option<&Url> {
@@ -57,7 +63,7 @@ impl Proxies {
         let is_local = name == "localhost" || ip.is_some_and(|ip| ip.is_loopback());
         let is_excepted = self.exceptions.iter().any(|entry| entry.covers(name, ip, url.port_or_known_default()));
         let proxy = if url.scheme() == "https" { &self.https } else { &self.http };
-        proxy.as_ref().filter(|_| !is_local && !is_excepted)
+        proxy.as_ref().filter(|_| (self.takes_loopback || !is_local) && !is_excepted)
     }
 }
 

@@ -75,7 +75,7 @@ impl Lease {
     pub(super) fn release(&self, id: &str) -> Result<()> {
         let is_released = uuid::Uuid::try_parse(id).is_ok() && {
             let reply = self.blob.send(self.request("release").header("x-ms-lease-id", id))?;
-            reply.is_repeat || (!reply.is_missing() && self.unless_beaten(reply)?.is_some())
+            (reply.is_repeat && self.held().is_some()) || (!reply.is_missing() && self.unless_beaten(reply)?.is_some())
         };
         let now = self.blob.properties()?.unwrap_or_default();
         let (holder, is_leased) = (now.record(), now.is_leased);

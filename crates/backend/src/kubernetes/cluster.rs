@@ -51,8 +51,7 @@ impl Connection {
             server_name: self.server_name.clone(),
             identity,
         };
-        let proxies =
-            self.proxy.as_ref().map_or_else(Proxies::from_environment, |proxy| Proxies::new(proxy, proxy, ""));
+        let proxies = self.proxy.as_ref().map_or_else(Proxies::from_environment, |proxy| Proxies::always(proxy));
         Ok(Client::new(net::Options { tls, proxies, ..net::Options::default() })?)
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! A reader whose parts do not fit the head takes the drafts, and the next run with the lock does step 3.
 
+use std::cmp::Reverse;
 use std::io::{Read, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -29,8 +30,13 @@ pub(super) struct Secrets {
     secrets: Objects,
     /// That of a new head.
     metadata: Metadata,
-    /// The parts of the stored state, while step 3 is still to be done.
-    unfinished: Mutex<Option<Vec<Vec<u8>>>>,
+    unfinished: Mutex<Option<Unfinished>>,
+}
+
+/// The stored state, while step 3 is still to be done.
+struct Unfinished {
+    head: Vec<u8>,
+    parts: Vec<Vec<u8>>,
 }
 
 impl Secrets {
@@ -44,31 +50,56 @@ impl Secrets {
     }
 
     /// Step 3, if the last read or write has left it to do.
+    ///
+    /// A run without the lock may have stored a newer state meanwhile. So only versions are replaced that were listed
+    /// while the head was still this run's.
     pub(super) fn finish(&self) -> Result<()> {
         let mut unfinished = self.unfinished.lock();
-        let Some(parts) = &*unfinished else { return Ok(()) };
-        let names = Vec::from_iter((1..=parts.len()).map(|number| self.part(number)));
-        for (name, part) in names.iter().zip(parts) {
-            self.overwrite(Metadata { name: name.clone(), ..self.metadata.clone() }, part)?;
+        let Some(Unfinished { head, parts }) = &*unfinished else { return Ok(()) };
+        for _ in 0..TRIES {
+            let mut spare = self.others()?;
+            let is_due = !(parts.is_empty() && spare.is_empty())
+                && self.head()?.map(|now| contents(&now)).transpose()?.as_ref() == Some(head);
+            if is_due {
+                let mut are_stored = true;
+                for (number, part) in (1..).zip(parts) {
+                    let name = self.part(number);
+                    let old = spare.extract_if(.., |old| old.name == name).next();
+                    let metadata = Metadata {
+                        name,
+                        resource_version: old.and_then(|old| old.resource_version),
+                        ..self.metadata.clone()
+                    };
+                    are_stored = are_stored && self.secrets.put(&secret(metadata, part))?.is_some();
+                }
+                if !are_stored {
+                    continue;
+                }
+                spare.iter().try_for_each(|secret| self.secrets.delete(secret))?;
+            }
+            *unfinished = None;
+            return Ok(());
         }
-        self.delete_where(|name| *name != self.metadata.name && !names.contains(name))?;
-        *unfinished = None;
-        Ok(())
+        Err(Error::Failed(format!("The parts of the Secret {} keep changing.", self.metadata.name)))
     }
 
     pub(super) fn delete(&self) -> Result<()> {
+        let others = self.others()?;
         self.head()?.map_or(Ok(()), |head| self.secrets.delete(&head.metadata))?;
-        self.delete_where(|name| *name != self.metadata.name)
+        if self.head()?.is_some() {
+            return Err(Error::Refused(format!("Another run has just written the Secret {}.", self.metadata.name)));
+        }
+        others.iter().try_for_each(|secret| self.secrets.delete(secret))
     }
 
-    /// The last part goes first, since Terraform counts the parts and then asks for each.
-    fn delete_where(&self, is_spare: impl Fn(&String) -> bool) -> Result<()> {
+    /// The parts and the drafts. The last part comes first, to go first: Terraform counts them and then asks for each.
+    fn others(&self) -> Result<Vec<Metadata>> {
         let selector = [SUFFIX, WORKSPACE].map(|label| format!("{label}={}", self.metadata.labels[label])).join(",");
         let prefixes = ["part", "draft"].map(|kind| format!("{}-{kind}-", self.metadata.name));
-        let mut spare = self.secrets.list(&selector)?;
-        spare.retain(|secret| is_spare(&secret.name) && prefixes.iter().any(|prefix| secret.name.starts_with(prefix)));
-        spare.sort_by_key(|secret| (secret.name.len(), secret.name.clone()));
-        spare.iter().rev().try_for_each(|secret| self.secrets.delete(secret))
+        let mut others = self.secrets.list(&selector)?;
+        others.retain(|secret| prefixes.iter().any(|prefix| secret.name.starts_with(prefix)));
+        others.sort_by_key(|secret| Reverse((secret.name.len(), secret.name.clone())));
+        Ok(others)
     }
 
     fn part(&self, number: usize) -> String {
@@ -123,7 +154,8 @@ impl Versioned for Secrets {
             }
             if document.is_none() {
                 let drafts = self.series(|number| self.draft(&head, number))?;
-                document = inflate(&head, &drafts).inspect(|_| *self.unfinished.lock() = Some(drafts));
+                document = inflate(&head, &drafts)
+                    .inspect(|_| *self.unfinished.lock() = Some(Unfinished { head: head.clone(), parts: drafts }));
             }
             if let Some(document) = document {
                 return Ok((document, Some(secret.metadata)));
@@ -148,7 +180,8 @@ impl Versioned for Secrets {
         let mut metadata = over.clone().unwrap_or_else(|| self.metadata.clone());
         metadata.labels.extend(self.metadata.labels.clone());
         let Some(stored) = self.secrets.put(&secret(metadata, head))? else { return Ok(Written::Refused) };
-        *self.unfinished.lock() = Some(rest.chunks(LARGEST_SECRET).map(Vec::from).collect());
+        *self.unfinished.lock() =
+            Some(Unfinished { head: head.into(), parts: rest.chunks(LARGEST_SECRET).map(Vec::from).collect() });
         Ok(Written::Stored(Some(Some(stored))))
     }
 }

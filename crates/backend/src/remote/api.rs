@@ -93,17 +93,28 @@ impl Api {
     }
 
     pub(super) fn send(&self, request: Request) -> Result<Reply> {
-        let types = ["Content-Type", "Accept"].map(|name| (name, "application/vnd.api+json"));
-        Ok(self.client.send(&request.headers(types).bearer_auth(&self.token))?)
+        Ok(self.client.send(&self.signed(request))?)
+    }
+
+    /// See [`Client::send_unless`].
+    pub(super) fn send_unless<T>(
+        &self,
+        request: Request,
+        objection: impl Fn() -> Option<T>,
+    ) -> Result<Result<Reply, T>> {
+        Ok(self.client.send_unless(&self.signed(request), objection)?)
+    }
+
+    fn signed(&self, request: Request) -> Request {
+        request
+            .headers(["Content-Type", "Accept"].map(|name| (name, "application/vnd.api+json")))
+            .bearer_auth(&self.token)
     }
 
     /// From an address that the server has given.
     pub(super) fn download(&self, address: &str) -> Result<Vec<u8>> {
         let url = self.base.join(address).map_err(|error| Error::caused("reading the state's address", &error))?;
-        // The address is itself a credential, so no error may quote it.
-        match self.client.send(&Request::get(url.clone()).bearer_auth(&self.token)) {
-            Ok(reply) => Ok(reply.success("downloading the state")?.body.into()),
-            Err(error) => Err(Error::Failed(error.to_string().replacen(url.path(), "/…", 1))),
-        }
+        let reply = self.client.send(&Request::get(url).secret_path().bearer_auth(&self.token))?;
+        Ok(reply.success("downloading the state")?.body.into())
     }
 }

@@ -17,8 +17,19 @@ pub(super) struct Lock {
     organization: Arc<Organization>,
     name: String,
     pub id: String,
-    /// The reason that this run gave, as the server shows it.
-    held: Mutex<Option<String>>,
+    held: Mutex<Option<Held>>,
+}
+
+struct Held {
+    /// The one that this run gave, as the server shows it.
+    reason: String,
+    is_shown: bool,
+}
+
+impl Held {
+    fn may_be_that_of(&self, workspace: &Found) -> bool {
+        reason_of(workspace).map_or(!self.is_shown, |shown| shown == self.reason)
+    }
 }
 
 impl Lock {
@@ -40,25 +51,37 @@ impl Lock {
     /// Takes this run's lock again if it has been broken. Fails if someone else has it.
     pub(super) fn keep(&self, workspace: &Found) -> Result<()> {
         match &*self.held.lock() {
-            Some(reason) if !workspace.attributes.locked => self.acquire(workspace, reason.clone()).map(drop),
-            Some(reason) if may_be_for(workspace, reason) => Ok(()),
+            Some(held) if !workspace.attributes.locked => self.acquire(workspace, held.reason.clone()).map(drop),
+            Some(held) if held.may_be_that_of(workspace) => Ok(()),
             _ => Err(self.refusal(workspace)),
         }
     }
 
-    fn acquire(&self, workspace: &Found, reason: String) -> Result<String> {
+    fn acquire(&self, workspace: &Found, reason: String) -> Result<Held> {
         let api = &self.organization.api;
         // The documents put the reason at the top, and HashiCorp's client among the attributes.
         let body = json!({ "reason": reason, "data": { "type": "", "attributes": { "reason": reason } } });
         let reply =
             api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", "lock"]).json(&body))?;
+        let is_repeat = reply.is_repeat;
         if reply.status != StatusCode::CONFLICT {
             let locked = serde_json::from_slice::<Answer<Found>>(&reply.success(&format!("locking {}", self.id))?.body);
-            return Ok(locked.ok().and_then(|answer| answer.data.attributes.locked_reason).unwrap_or(reason));
+            let shown = locked.ok().and_then(|answer| reason_of(&answer.data).map(String::from));
+            return Ok(Held { is_shown: shown.is_some(), reason: shown.unwrap_or(reason) });
         }
         let now = self.organization.find(&self.name)?;
         let now = now.as_ref().unwrap_or(workspace);
-        if now.attributes.locked_reason.as_ref() == Some(&reason) { Ok(reason) } else { Err(self.refusal(now)) }
+        match reason_of(now) {
+            Some(shown) if shown == reason => Ok(Held { reason, is_shown: true }),
+            None if is_repeat => Err(Error::held(
+                format!(
+                    "workspace already locked (lock ID: {:?}), perhaps by this run, whose answer was lost",
+                    self.id
+                ),
+                Some(self.holder(now)),
+            )),
+            _ => Err(self.refusal(now)),
+        }
     }
 
     pub(super) fn release(&self, id: &str) -> Result<()> {
@@ -66,7 +89,7 @@ impl Lock {
         match (self.organization.find(&self.name)?.filter(|workspace| workspace.attributes.locked), &*held) {
             (None, Some(_)) => {}
             (None, None) => return Err(LockInfo::mismatch(id, None)),
-            (Some(workspace), Some(reason)) if may_be_for(&workspace, reason) => self.act(&workspace, "unlock")?,
+            (Some(workspace), Some(held)) if held.may_be_that_of(&workspace) => self.act(&workspace, "unlock")?,
             (Some(workspace), Some(_)) => return Err(self.refusal(&workspace)),
             (Some(workspace), None) if id == self.id => self.act(&workspace, "force-unlock")?,
             (Some(workspace), None) => return Err(LockInfo::mismatch(id, Some(self.holder(&workspace)))),
@@ -77,9 +100,17 @@ impl Lock {
 
     fn act(&self, workspace: &Found, action: &str) -> Result<()> {
         let api = &self.organization.api;
-        match api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", action]))? {
-            Reply { status: StatusCode::CONFLICT, is_repeat: true, .. } => Ok(()),
-            reply => Ok(reply.success(&format!("unlocking {}", self.id)).map(drop)?),
+        // If a try has worked unheard, the next could release the lock of a run that was waiting.
+        let has_passed = || match self.organization.find(&self.name) {
+            Ok(Some(now)) if now.attributes.locked && reason_of(&now) == reason_of(workspace) => None,
+            outcome => Some(outcome.map(drop)),
+        };
+        match api
+            .send_unless(api.request(Method::POST, &["workspaces", &workspace.id, "actions", action]), has_passed)?
+        {
+            Ok(Reply { status: StatusCode::CONFLICT, is_repeat: true, .. }) => Ok(()),
+            Ok(reply) => Ok(reply.success(&format!("unlocking {}", self.id)).map(drop)?),
+            Err(outcome) => outcome,
         }
     }
 
@@ -93,6 +124,6 @@ impl Lock {
     }
 }
 
-fn may_be_for(workspace: &Found, reason: &str) -> bool {
-    workspace.attributes.locked_reason.as_deref().is_none_or(|shown| shown.is_empty() || shown == reason)
+fn reason_of(workspace: &Found) -> Option<&str> {
+    workspace.attributes.locked_reason.as_deref().filter(|reason| !reason.is_empty())
 }

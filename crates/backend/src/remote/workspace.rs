@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -26,6 +27,8 @@ pub(super) struct Workspace {
     organization: Arc<Organization>,
     name: String,
     lock: Lock,
+    /// The run was told not to lock, so nothing else releases a lock that a write has taken.
+    locks_for_writes: AtomicBool,
     seen: Seen<Option<Version>>,
 }
 
@@ -60,7 +63,13 @@ struct Output {
 
 impl Workspace {
     pub(super) fn new(organization: Arc<Organization>, name: String) -> Self {
-        Self { lock: Lock::new(Arc::clone(&organization), name.clone()), organization, name, seen: Seen::default() }
+        Self {
+            lock: Lock::new(Arc::clone(&organization), name.clone()),
+            organization,
+            name,
+            locks_for_writes: false.into(),
+            seen: Seen::default(),
+        }
     }
 
     fn current(&self, workspace: &Found) -> Result<Option<Resource<Links>>> {
@@ -71,6 +80,22 @@ impl Workspace {
         }
         // The server answers in the same way when it will not show a state.
         if workspace.relationships["current-state-version"]["data"].is_null() { Ok(None) } else { Err(self.hidden()) }
+    }
+
+    /// More people may delete a workspace in the safe way, which is refused while it manages objects.
+    fn remove(&self, force: bool) -> Result<()> {
+        let (api, doing) = (&self.organization.api, format!("deleting the workspace {}", self.lock.id));
+        let Some(workspace) = self.organization.find(&self.name)? else { return Ok(()) };
+        let mut reply =
+            api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", "safe-delete"]))?;
+        // An older server has no such action.
+        if (reply.is_missing() || (force && !reply.status.is_success())) && !workspace.attributes.locked {
+            reply = api.send(api.request(Method::DELETE, &["workspaces", &workspace.id]))?;
+        }
+        if reply.is_missing() && self.organization.find(&self.name)?.is_none() {
+            return Ok(());
+        }
+        Ok(reply.success(&doing).map(drop)?)
     }
 
     fn hidden(&self) -> Error {
@@ -153,29 +178,35 @@ impl Slot for Workspace {
     /// A run that was told not to lock takes the lock for the write alone, since the server demands it.
     fn put(&self, document: &Document<'_>) -> Result<()> {
         let write = || self.seen.replace(self, &document.to_bytes());
-        if self.lock.is_held() {
+        if !self.lock.is_held() {
+            self.lock.take(LockInfo::new("a write"))?;
+            self.locks_for_writes.store(true, Ordering::Relaxed);
+        } else if !self.locks_for_writes.load(Ordering::Relaxed) {
             return write();
         }
-        self.lock.take(LockInfo::new("a write"))?;
         write().and(self.lock.release(&self.lock.id))
     }
 
-    /// More people may delete a workspace in the safe way, which is refused while it manages objects.
     fn delete(&self) -> Result<()> {
-        let (api, doing) = (&self.organization.api, format!("deleting the workspace {}", self.lock.id));
-        let Some(workspace) = self.organization.find(&self.name)? else { return Ok(()) };
-        let mut reply =
-            api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", "safe-delete"]))?;
-        if !reply.status.is_success() && !workspace.attributes.locked {
-            reply = api.send(api.request(Method::DELETE, &["workspaces", &workspace.id]))?;
-        }
-        if reply.is_missing() && self.organization.find(&self.name)?.is_none() {
-            return Ok(());
-        }
-        Ok(reply.success(&doing).map(drop)?)
+        self.remove(false)
+    }
+
+    fn delete_by_force(&self) -> Result<()> {
+        self.remove(true)
+    }
+
+    /// The server answers in the same way for one that it will not show.
+    fn check_visible(&self) -> Result<()> {
+        self.organization.find(&self.name)?.map(drop).ok_or_else(|| {
+            Error::Refused(format!(
+                "The workspace {} does not exist, or this token may not see it. To go on without its state, use -reconfigure.",
+                self.lock.id
+            ))
+        })
     }
 
     fn lock(&self, info: LockInfo) -> Result<Option<String>> {
+        self.locks_for_writes.store(false, Ordering::Relaxed);
         self.lock.take(info).map(|()| Some(self.lock.id.clone()))
     }
 

@@ -80,7 +80,7 @@ impl Repository {
         loop {
             let url = &asked[asked.len() - 1];
             let document = session::send(network, self, Request::get(url.clone()))?;
-            if document.is_missing() {
+            if document.is_missing() && asked.len() == 1 {
                 return Ok(tags);
             }
             let document = document.successful()?;

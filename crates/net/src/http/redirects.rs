@@ -32,6 +32,10 @@ impl Redirects {
             return Err(Error::lasting(format!("redirected to {}, without TLS", crate::shown(&url))));
         }
         let is_trusted = keeps_tls && is_at_or_under(&url, &request.url);
+        // Where only downloads are expected, a body is a credential.
+        if self == Self::Anywhere && !is_trusted && !request.body.is_empty() {
+            return Ok(None);
+        }
         Ok(Some(if is_trusted { request } else { request.without_secrets() }.sent_to(url)))
     }
 }

@@ -19,6 +19,7 @@ pub struct Request {
     pub url: Url,
     pub body: Bytes,
     exact_path: Option<String>,
+    is_path_secret: bool,
     headers: Vec<Header>,
 }
 
@@ -33,8 +34,9 @@ impl Request {
     /// A user and a password in the address are sent unless other credentials are given.
     pub fn new(method: Method, url: Url) -> Self {
         let login = address::login(&url);
-        let request = Self { method, url, body: Bytes::new(), exact_path: None, headers: Vec::new() }
-            .header("user-agent", concat!("Tuff/", env!("CARGO_PKG_VERSION")));
+        let request =
+            Self { method, url, body: Bytes::new(), exact_path: None, is_path_secret: false, headers: Vec::new() }
+                .header("user-agent", concat!("Tuff/", env!("CARGO_PKG_VERSION")));
         login.iter().fold(request, |request, (user, password)| request.basic_auth(user, password))
     }
 
@@ -49,6 +51,11 @@ impl Request {
     /// Replaces the address's path with one that is already escaped, and may have `.` and `..` parts.
     pub fn exact_path(self, path: String) -> Self {
         Self { exact_path: Some(path), ..self }
+    }
+
+    /// For an address that is itself a credential, so that no log or error quotes its path.
+    pub fn secret_path(self) -> Self {
+        Self { is_path_secret: true, ..self }
     }
 
     /// Adds a parameter, if it has a value.
@@ -145,6 +152,7 @@ impl Request {
 /// Shows no credentials.
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}://{}{}", self.method, self.url.scheme(), crate::host_and_port(&self.url), self.path())
+        let path = if self.is_path_secret { "/…" } else { self.path() };
+        write!(f, "{} {}://{}{path}", self.method, self.url.scheme(), crate::host_and_port(&self.url))
     }
 }

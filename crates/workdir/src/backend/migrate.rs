@@ -22,6 +22,7 @@ impl Migration<'_> {
         let names = self.from.workspaces()?.unwrap_or_else(|| vec![DEFAULT_WORKSPACE.into()]);
         let mut filled = Vec::new();
         for name in &names {
+            self.from.check_visible(name)?;
             if self.workdir.read(self.from, name)?.is_some_and(|file| !file.state.is_empty()) {
                 filled.push(name.as_str());
             }

@@ -20,7 +20,9 @@ impl Migration<'_> {
         let names: Vec<String> = sources.iter().map(name).collect::<Result<_>>()?;
         let pattern = if is_single { "*".into() } else { self.pattern(&proposal)? };
         let names = Vec::from_iter(names.iter().map(|name| pattern.replacen('*', name, 1)));
-        if BTreeSet::from_iter(&names).len() < names.len() || !names.iter().all(|name| is_workspace_name(name)) {
+        // Under a prefix, two names may be one on the server.
+        let places = names.iter().filter(|name| is_workspace_name(name)).map(|name| self.to.location(name));
+        if places.collect::<std::result::Result<BTreeSet<_>, _>>()?.len() < names.len() {
             let detail = format!("These must be valid and all different: {}. Nothing was copied.", names.join(", "));
             return Err(Diagnostic::error("Invalid workspace name").detail(detail).into());
         }
