@@ -25,6 +25,11 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
 }
 
+/// The file itself, or those in the folder at any depth.
+fn files(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() { entries(path).flat_map(|entry| files(&entry)).collect() } else { vec![path.into()] }
+}
+
 fn name(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
@@ -54,8 +59,7 @@ fn the_corpus_runner_uses_no_other_crate() {
 #[test]
 fn only_the_engine_itself_names_a_phase() {
     for part in entries(&root().join("engine/src")).filter(|part| !["engine", "lib"].contains(&name(part))) {
-        let files: Vec<_> = if part.is_dir() { entries(&part).collect() } else { vec![part.clone()] };
-        for file in files {
+        for file in files(&part) {
             let text = fs::read_to_string(&file).unwrap();
             for phase in PHASES.iter().filter(|phase| **phase != name(&part)) {
                 assert!(!text.contains(&format!("{phase}::")), "{} uses {phase}", file.display());

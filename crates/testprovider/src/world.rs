@@ -66,12 +66,12 @@ impl World {
         fs::read(self.directory.join("objects").join(id)).ok()
     }
 
-    /// Goes by way of the id's marker, so that a kill never leaves half an object.
+    /// Goes by way of a draft, so that a kill never leaves half an object.
     pub(crate) fn store(&self, id: &str, object: &Value) {
         let json = cty::json::encode_plain(object).expect("a known object");
-        let marker = self.directory.join("ids").join(id);
-        fs::write(&marker, json + "\n")
-            .and_then(|()| fs::rename(&marker, self.directory.join("objects").join(id)))
+        let [marker, draft] = [id, &format!("{id}.draft")].map(|name| self.directory.join("ids").join(name));
+        fs::write(&draft, json + "\n")
+            .and_then(|()| fs::rename(&draft, self.directory.join("objects").join(id)))
             .and_then(|()| fs::write(&marker, ""))
             .expect("a writable directory");
     }
