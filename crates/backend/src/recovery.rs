@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use diag::{Diagnostic, Diagnostics};
-use state::{Document, Outcome, Recovery, StateFile};
+use state::{Document, Outcome, Recovery, Stage, StateFile};
 
 use crate::driver::Slot;
 use crate::options::OpenOptions;
@@ -87,6 +87,24 @@ fn find(slot: &dyn Slot, path: &Path, stored: &Stored) -> Result<Option<Recovery
     Ok(Some(recovery))
 }
 
+const MAY_REPEAT: &str = "A plan that lists one will invoke it again. Any other runs only with -invoke=ADDRESS.";
+
+/// What there is to say of the invocations at each stage.
+const INVOCATIONS: [(Stage, &str, &str); 4] = [
+    (Stage::Started, "were under way when an earlier run ended, and may have run", MAY_REPEAT),
+    (Stage::Failed, "failed in an earlier run that did not finish", MAY_REPEAT),
+    (
+        Stage::Ran,
+        "have run already, in an earlier run that did not finish",
+        "A plan that lists one will invoke it again.",
+    ),
+    (
+        Stage::Due,
+        "were to follow changes of an earlier run, and never started",
+        "Once a change is made, no plan triggers its actions. Run any that the next plan lacks with -invoke=ADDRESS.",
+    ),
+];
+
 fn notice(recovery: &Recovery) -> Option<Diagnostic> {
     let mut paragraphs = Vec::new();
     if let Outcome::Restored { results, .. } = recovery.outcome {
@@ -102,6 +120,11 @@ fn notice(recovery: &Recovery) -> Option<Diagnostic> {
              before it is created again.",
             list(&recovery.in_flight),
         ));
+    }
+    for (stage, account, advice) in INVOCATIONS {
+        let names: Vec<_> = recovery.invocations.iter().filter(|it| it.1 == stage).map(|it| &it.0).collect();
+        paragraphs
+            .extend((!names.is_empty()).then(|| format!("These actions {account}:\n{}\n\n{advice}", list(&names))));
     }
     if recovery.damaged > 0 {
         paragraphs.push(format!(

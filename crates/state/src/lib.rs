@@ -15,5 +15,5 @@ pub use file::{Document, Fingerprint, StateFile};
 pub use journal::{Outcome, Recovery, recover};
 pub use object::{Attributes, Instance, Object};
 pub use recorder::{Put, Recorder, RecorderOptions, Refusal, Snapshot};
-pub use sink::{Action, NullSink, Sequence, Sink, SinkError};
+pub use sink::{Action, NullSink, Sequence, Sink, SinkError, Stage};
 pub use state::{Output, Resource, State};

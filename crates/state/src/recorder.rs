@@ -12,7 +12,7 @@ use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use parking_lot::{Condvar, Mutex};
 
 use crate::journal::{Entry, Journal, Line, differences};
-use crate::{Action, Document, Fingerprint, Instance, Sequence, Sink, SinkError, State, StateFile};
+use crate::{Action, Document, Fingerprint, Instance, Sequence, Sink, SinkError, Stage, State, StateFile};
 
 /// After a snapshot, the next waits this many times as long as it is expected to take.
 const REST_FACTOR: u32 = 9;
@@ -231,6 +231,13 @@ impl Sink for Recorder {
             self.shared.wake.notify_one();
         }
         outcome
+    }
+
+    fn invocation(&self, number: usize, name: &str, stage: Stage) -> Result<(), SinkError> {
+        let Some(journal) = self.shared.journal()? else { return Ok(()) };
+        let line = Line::new(&Entry::Invocation { number, name: name.to_owned(), stage });
+        let flush = |()| if stage == Stage::Started { journal.sync() } else { Ok(()) };
+        journal.append(line.bytes(), 0).and_then(flush).map_err(|error| self.shared.fail_journal(&error))
     }
 
     fn sync(&self, sequence: Sequence) -> Result<(), SinkError> {

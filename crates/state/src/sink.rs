@@ -31,6 +31,12 @@ pub trait Sink: Sync {
         instance: Option<&Instance>,
     ) -> Result<Sequence, SinkError>;
 
+    /// Notes how far an action's invocation has come. `number` tells it from the others of this apply. The note that it
+    /// has started is durable on return; after an error, do not start it.
+    fn invocation(&self, _number: usize, _name: &str, _stage: Stage) -> Result<(), SinkError> {
+        Ok(())
+    }
+
     /// Returns once this record and all earlier ones would survive a power cut. Free if they already would.
     fn sync(&self, sequence: Sequence) -> Result<(), SinkError>;
 }
@@ -45,6 +51,20 @@ pub enum Action {
     Create,
     Update,
     Delete,
+}
+
+/// How far an invocation has come. State keeps nothing of actions, so after a crash only the journal can tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// It follows a change that is about to be made, after which no plan will trigger it.
+    Due,
+    Started,
+    Failed,
+    /// It has succeeded, but the same command would invoke it again.
+    Ran,
+    /// Nothing has to be said of it any more.
+    Settled,
 }
 
 /// Why state cannot be saved.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::file::ObjectWriter;
-use crate::{Action, Fingerprint, Instance, Sequence, State};
+use crate::{Action, Fingerprint, Instance, Sequence, Stage, State};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,12 @@ pub(crate) enum Entry<'a> {
         provider: String,
         #[serde(borrow)]
         objects: &'a RawValue,
+    },
+    /// Since version 2. The last entry with a number tells how far that invocation came.
+    Invocation {
+        number: usize,
+        name: String,
+        stage: Stage,
     },
     /// A state file that holds the outputs and check results of a run whose last write failed.
     Outputs(#[serde(borrow)] &'a RawValue),

@@ -16,7 +16,9 @@ use sys::disk::{folder_of, private_file, sync_folder_of, write_at};
 pub(crate) use entry::{Entry, Line, differences};
 pub use replay::{Outcome, Recovery, recover};
 
-const HEADER: &str = "tuff journal 1\n";
+const HEADER: &str = "tuff journal 2\n";
+/// Version 2 only adds to this one.
+const FIRST_HEADER: &str = "tuff journal 1\n";
 
 /// A journal that this run is writing. Its file is locked, which tells other runs that the writer is alive.
 pub(crate) struct Journal {

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use addrs::{AbsProviderConfig, AbsResourceInstance};
 
-use super::{Entry, HEADER, Line};
+use super::{Entry, FIRST_HEADER, HEADER, Line};
 use crate::file::ObjectReader;
-use crate::{Action, Document, Fingerprint, Instance, Sequence, State, StateFile};
+use crate::{Action, Document, Fingerprint, Instance, Sequence, Stage, State, StateFile};
 
 /// What a dead run left behind.
 #[derive(Debug)]
@@ -17,6 +17,8 @@ pub struct Recovery {
     pub outcome: Outcome,
     /// The changes that were begun and have no result, in words: `aws_vpc.main (being created)`.
     pub in_flight: Vec<String>,
+    /// The invocations of actions that were not settled, by name.
+    pub invocations: Vec<(String, Stage)>,
     /// How many lines were unreadable although later ones were whole.
     pub damaged: usize,
     /// The backend took a snapshot of the run.
@@ -49,6 +51,7 @@ pub fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> io::R
     let history = History::read(&bytes).map_err(io::Error::other)?;
     Ok(Some(Recovery {
         in_flight: history.in_flight(),
+        invocations: history.invocations.values().filter(|(_, stage)| *stage != Stage::Settled).cloned().collect(),
         damaged: history.damaged,
         had_stored: history.saved > 0,
         was_rescued: history.outputs.is_some(),
@@ -65,6 +68,7 @@ struct History {
     applied: Sequence,
     saved: Sequence,
     intents: BTreeMap<String, Vec<(Option<String>, Action)>>,
+    invocations: BTreeMap<usize, (String, Stage)>,
     results: BTreeMap<AbsResourceInstance, (Sequence, AbsProviderConfig, Instance)>,
     /// The outputs and checks of a final state that was not stored, under the serial after that state's.
     outputs: Option<StateFile>,
@@ -74,9 +78,10 @@ struct History {
 impl History {
     fn read(bytes: &[u8]) -> Result<Self, String> {
         let mut history = Self::default();
-        let Some(lines) = bytes.strip_prefix(HEADER.as_bytes()) else {
+        let headers = [HEADER, FIRST_HEADER].map(str::as_bytes);
+        let Some(lines) = headers.iter().find_map(|header| bytes.strip_prefix(*header)) else {
             // A run that died while it was creating the file had changed nothing.
-            let is_unstarted = HEADER.as_bytes().starts_with(bytes) || bytes.iter().all(|byte| *byte == 0);
+            let is_unstarted = headers.iter().any(|it| it.starts_with(bytes)) || bytes.iter().all(|byte| *byte == 0);
             return if is_unstarted {
                 Ok(history)
             } else {
@@ -114,6 +119,7 @@ impl History {
                 let provider = provider.parse().map_err(|error| format!("{error}"))?;
                 self.results.insert(address, (self.applied, provider, reader.instance(objects)?));
             }
+            Entry::Invocation { number, name, stage } => _ = self.invocations.insert(number, (name, stage)),
             Entry::Outputs(document) => {
                 self.outputs = Some(StateFile::parse(document.get().as_bytes()).map_err(|error| error.to_string())?);
             }

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use state::{
-    Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Refusal, Sink, State, StateFile,
-    recover,
+    Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Refusal, Sink, Stage, State,
+    StateFile, recover,
 };
 use tempfile::TempDir;
 
@@ -152,8 +152,24 @@ fn format_1_stays_readable() {
 }
 
 #[test]
+fn the_last_stage_of_each_invocation_is_named() {
+    let (_folder, path) = journal();
+    let stored = StateFile::new(State::default());
+    let sink = recorder(&stored, Some(&path), NEVER, Box::new(|_, _| Ok(())));
+    let notes = [(0, Stage::Started), (1, Stage::Due), (2, Stage::Due), (0, Stage::Settled), (1, Stage::Started)];
+    notes
+        .into_iter()
+        .for_each(|(number, stage)| sink.invocation(number, &format!("action.a_b.c[{number}]"), stage).unwrap());
+    drop(sink);
+    let expected = [("action.a_b.c[1]".to_owned(), Stage::Started), ("action.a_b.c[2]".to_owned(), Stage::Due)];
+    assert_eq!(recovered(&path, &stored).invocations, expected);
+    let kept = recover(Path::new(&fixture("journal-2-invocations.txt")), None).unwrap().unwrap();
+    assert_eq!(kept.invocations, expected);
+}
+
+#[test]
 fn a_later_format_is_refused() {
     let (_folder, path) = journal();
-    fs::write(&path, "tuff journal 2\n").unwrap();
+    fs::write(&path, "tuff journal 3\n").unwrap();
     assert!(recover(&path, None).is_err());
 }
