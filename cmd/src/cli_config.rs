@@ -12,7 +12,7 @@ pub(crate) fn load(cx: &Context) -> &'static CliConfig {
     static CONFIG: OnceLock<CliConfig> = OnceLock::new();
     CONFIG.get_or_init(|| {
         let mut diags = Diagnostics::new();
-        let config = CliConfig::load(&cx.original_dir, &mut diags);
+        let config = CliConfig::load(&cx.original_dir, cx.dialect(), &mut diags);
         if !diags.is_empty() {
             let style = views::Style { width: cx.err.columns(), ..cx.style() };
             cx.err.line("There are some problems with the CLI configuration:");

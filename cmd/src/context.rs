@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use addrs::Dialect;
 use diag::{Diagnostic, Diagnostics};
 use parking_lot::Mutex;
 use views::{Detail, EventStream, Paint, Printer, Style};
+use workdir::DialectChoice;
 
 use crate::command::{Command, Failure};
 use crate::events::Events;
@@ -17,6 +19,7 @@ pub(crate) struct Context {
     pub err: Stream,
     /// Where the command was given: `path.cwd`.
     pub original_dir: PathBuf,
+    pub choice: DialectChoice,
     pub color: bool,
     pub compact_warnings: bool,
     /// Whether `-json` was given.
@@ -24,6 +27,8 @@ pub(crate) struct Context {
     /// Whether `-summary` and `-timings` were.
     pub detail: Detail,
     pub timings: bool,
+    /// Whether the command is one that asks for variables.
+    pub asks_for_variables: bool,
     input: bool,
     /// Where warnings go.
     warnings: Stream,
@@ -35,6 +40,7 @@ impl Context {
     pub(crate) fn new(
         command: &Command,
         original_dir: PathBuf,
+        choice: DialectChoice,
         args: &Args,
         color: bool,
         compact_warnings: bool,
@@ -46,16 +52,22 @@ impl Context {
             out,
             err,
             original_dir,
+            choice,
             color,
             compact_warnings,
             json: args.switch("json"),
             detail: if args.switch("summary") { Detail::Lines } else { Detail::Diffs },
             timings: args.switch("timings"),
+            asks_for_variables: command.narrates && command.all_flags().any(|flag| flag.name == "input"),
             input,
             warnings: if command.narrates { out } else { err },
             noted: Mutex::default(),
             events: None,
         }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.choice.dialect
     }
 
     pub(crate) fn start_events(&mut self, events: Events) {

@@ -1,11 +1,12 @@
 //! From the command line to an exit status: global options, `TF_CLI_ARGS`, and the choice of command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use diag::Diagnostic;
 use diag::secrets::{self, Voice};
 use views::Paint;
+use workdir::DialectChoice;
 
 use crate::command::{Command, FAILURE, Failure, SUCCESS};
 use crate::context::Context;
@@ -115,11 +116,15 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let color = !take(&mut words, &["-no-color", "--no-color"]) && sys::env::text("NO_COLOR").is_none();
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
-    let mut context = Context::new(command, original_dir, &args, color, compact_warnings);
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let choice = DialectChoice::make(program.file_stem().and_then(|name| name.to_str()), Path::new(""));
+    let mut context =
+        Context::new(command, original_dir, choice.clone().unwrap_or_default(), &args, color, compact_warnings);
     if args.text("out").is_some_and(streams::names_stdout) {
         streams::divert_stdout();
     }
-    let checked = check_usage(command, &args, parsed).and_then(|()| Ok(overwrite::check(&context, command, &args)?));
+    let checked = choice.map_err(Failure::from).and_then(|_| check_usage(command, &args, parsed));
+    let checked = checked.and_then(|()| Ok(overwrite::check(&context, command, &args)?));
     let (file, checked) = match checked.and_then(|()| Ok(args.text("json-into").map(EventFile::create).transpose()?)) {
         Ok(file) => (file, Ok(())),
         Err(failure) => (None, Err(failure)),

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use install::{Event, ModuleInstaller, Network};
 use tftest::Suite;
 use views::Paint;
-use workdir::{Inputs, Root, Workdir};
+use workdir::{Root, Workdir};
 
 use crate::command::Failure;
 use crate::context::Context;
@@ -92,12 +92,11 @@ impl Context {
 pub(crate) fn install_modules(
     cx: &Context,
     workdir: &Workdir<'_>,
-    inputs: &Inputs,
     root: &mut Root,
     suite: &mut Suite,
     upgrade: bool,
 ) -> Result<Config, Failure> {
-    let variables = workdir.attempt(|diags| Some(inputs.constants(&root.module, diags)))?;
+    workdir.inputs()?;
     let (network, reporter) = (Network::new(crate::cli_config::load(cx)), Reporter::new(cx));
     let progress = |event: Event| reporter.report(event);
     let mut installer = ModuleInstaller::new(&network, &workdir.data_dir(), upgrade, &progress)?;
@@ -105,13 +104,11 @@ pub(crate) fn install_modules(
     let mut resolve = |request: &ModuleRequest, diags: &mut Diagnostics| {
         installer.resolve(&Manifest::key(request.path), request, diags)
     };
-    let config = workdir
-        .with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
+    let config =
+        workdir.with_constants(|constants| root.loader.load(&root.directory, constants, &mut resolve, &mut diags));
     let mut resolve =
         |key: &str, request: &ModuleRequest, diags: &mut Diagnostics| installer.resolve(key, request, diags);
-    workdir.with_constants(&variables, |constants| {
-        suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags)
-    });
+    workdir.with_constants(|constants| suite.load_modules(&mut root.loader, constants, &mut resolve, &mut diags));
     diags.report(installer.finish(!diags.has_errors()));
     cx.check(diags).map(|()| config)
 }

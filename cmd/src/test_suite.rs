@@ -22,7 +22,7 @@ pub(crate) fn requirements(config: &Config, suite: &Suite) -> Requirements {
 
 /// The test files, without the modules that they name.
 pub(crate) fn read(root: &Root, args: &Args, diags: &mut Diagnostics) -> Suite {
-    let suite = Suite::read(root.loader.files(), &root.directory, test_directory(args), diags);
+    let suite = Suite::read(root.loader.files(), &root.directory, test_directory(args), root.module.dialect, diags);
     suite.files.iter().for_each(|file| file.check_provider_types(&root.module, diags));
     suite
 }
@@ -32,15 +32,12 @@ pub(crate) fn with_modules(
     workdir: &Workdir<'_>,
     root: &mut Root,
     mut suite: Suite,
-    inputs: &Inputs,
     diags: &mut Diagnostics,
 ) -> Option<Suite> {
-    let variables = inputs.constants(&root.module, diags);
     let manifest = diags.report(Manifest::read(&workdir.data_dir())).filter(|_| !diags.has_errors())?;
     let mut resolve =
         |key: &str, request: &ModuleRequest, diags: &mut Diagnostics| diags.report(manifest.locate(key, request));
-    workdir
-        .with_constants(&variables, |constants| suite.load_modules(&mut root.loader, constants, &mut resolve, diags));
+    workdir.with_constants(|constants| suite.load_modules(&mut root.loader, constants, &mut resolve, diags));
     (!diags.has_errors()).then_some(suite)
 }
 
@@ -48,8 +45,7 @@ pub(crate) fn with_modules(
 pub(crate) fn load(workdir: &Workdir<'_>, args: &Args) -> workdir::Result<(Arc<Config>, Suite, Inputs)> {
     let mut root = workdir.load_root(".")?;
     let suite = workdir.attempt(|diags| Some(read(&root, args, diags)))?;
-    let inputs = workdir.inputs()?;
-    let config = workdir.load_tree(&mut root, &inputs)?;
-    let suite = workdir.attempt(|diags| with_modules(workdir, &mut root, suite, &inputs, diags))?;
-    Ok((config, suite, inputs))
+    let config = workdir.load_tree(&mut root)?;
+    let suite = workdir.attempt(|diags| with_modules(workdir, &mut root, suite, diags))?;
+    Ok((config, suite, workdir.inputs()?))
 }

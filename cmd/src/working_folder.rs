@@ -17,14 +17,17 @@ impl Context {
         let temp_directory = sys::env::path("TF_TEMP_DIR").or_else(|| sys::env::path("TMPDIR"));
         let state_file = |flag: &flags::Flag| Some((flag.name.into(), args.text(flag.name)?.into()));
         let options = Options {
+            dialect: self.choice,
             data_dir: sys::env::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()),
             // A name that is not UTF-8 has to be refused, not taken for none.
             workspace: sys::env::path("TF_WORKSPACE").map(|name| name.to_string_lossy().into_owned()),
             original_directory: Some(self.original_dir.clone()),
             home: sys::env::path("HOME"),
+            template_depth: sys::env::text("TF_TEMPLATE_RECURSION_DEPTH").and_then(|text| text.parse().ok()),
             temp_directory: self.original_dir.join(temp_directory.unwrap_or_else(|| "/tmp".into())),
             keeps_temp: args.switch("keep-temp"),
             variables: variables(args),
+            asks_early: self.asks_for_variables,
             finds_local_modules: false,
             reattach: sys::env::text("TF_REATTACH_PROVIDERS"),
             parallelism: args.integer("parallelism").unwrap_or_default(),

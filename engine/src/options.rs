@@ -21,6 +21,8 @@ pub struct Host {
     pub original_directory: PathBuf,
     /// What `~` means in a path.
     pub home: Option<PathBuf>,
+    /// How deeply templates may nest, if not as deeply as usual.
+    pub template_depth: Option<usize>,
     /// Where `path.temp` and temporary files go.
     pub temp_directory: PathBuf,
     /// Whether each `path.temp` outlasts a walk that fails.
@@ -44,6 +46,7 @@ impl Host {
             original_directory: working_directory.clone(),
             working_directory,
             home: None,
+            template_depth: None,
             temp_directory,
             keeps_temp: false,
             workspace: "default".to_owned(),
@@ -148,6 +151,7 @@ impl PlanOptions<'_> {
             module_outputs: Default::default(),
             relevant_attributes: Vec::new(),
             checks: Vec::new(),
+            dialect: blueprint.modules[ROOT].config.module.dialect,
             function_results: Default::default(),
             files: Default::default(),
             timestamp: std::time::SystemTime::now(),

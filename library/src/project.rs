@@ -10,7 +10,7 @@ use cty::Value;
 use diag::Diagnostic;
 use engine::{NoEvents, PlanOptions};
 use plan::{Mode, SavedPlan};
-use workdir::{Operation, Options, Workdir};
+use workdir::{DialectChoice, Operation, Options, Workdir};
 
 use crate::caller::Caller;
 use crate::{Error, Plan};
@@ -117,6 +117,7 @@ impl Project {
                 .detail(format!("{}: {error}.", self.directory.display()))
         })?;
         let options = Options {
+            dialect: DialectChoice::make(None, &directory)?,
             workspace: self.workspace.clone(),
             home: std::env::home_dir(),
             temp_directory: self.temp_directory.clone(),

@@ -4,7 +4,7 @@ use views::Paint;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
-use crate::flags::{Args, Flag};
+use crate::flags::{self, Args, Flag};
 
 pub(super) static COMMAND: Command = Command {
     name: "force-unlock",
@@ -13,7 +13,7 @@ pub(super) static COMMAND: Command = Command {
     arity: Arity::between(1, 1),
     description: "Releases the lock on the workspace's state. The error about a held lock shows its ID. Make sure that \
                   the run that took it has ended. A lock on local state ends with its process.",
-    flags: &[&[Flag::switch("force", "Do not ask for confirmation.")]],
+    flags: &[flags::VARIABLES, &[Flag::switch("force", "Do not ask for confirmation.")]],
     plain_usage: true,
     run,
     ..Command::DEFAULT

@@ -72,7 +72,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let progress = |event: Event| reporter.report(event);
     if let Some(source) = args.text("from-module") {
         check_empty()?;
-        ModuleInstaller::new(&network, &data_dir, false, &progress)?.copy_root(source)?;
+        ModuleInstaller::new(&network, &data_dir, false, &progress)?.copy_root(source, cx.dialect())?;
     }
     let Some((config, suite)) = load(cx, &workdir, args)? else {
         let text = "Terraform initialized in an empty directory!\n\nWrite a .tf file here, then run init again.";
@@ -173,13 +173,10 @@ fn load(cx: &Context, workdir: &Workdir<'_>, args: &Args) -> Result<Option<(Arc<
         return Ok(None);
     }
     workdir::check_backend_type(&root.module).map_err(|problem| introduce(problem.into()))?;
-    let inputs = workdir.inputs()?;
-    cx.note(inputs.undeclared_in_files(&root.module));
+    cx.note(workdir.inputs()?.undeclared_in_files(&root.module));
     if !args.enabled("get") {
         let load = |diags: &mut _| {
-            workdir
-                .installed_tree(&mut root, &inputs, diags)
-                .zip(test_suite::with_modules(workdir, &mut root, suite, &inputs, diags))
+            workdir.installed_tree(&mut root, diags).zip(test_suite::with_modules(workdir, &mut root, suite, diags))
         };
         return Ok(Some(workdir.attempt(load).map_err(introduce)?));
     }
@@ -188,7 +185,7 @@ fn load(cx: &Context, workdir: &Workdir<'_>, args: &Args) -> Result<Option<(Arc<
         true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
         false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
     }
-    let config = install_modules(cx, workdir, &inputs, &mut root, &mut suite, args.switch("upgrade"))?;
+    let config = install_modules(cx, workdir, &mut root, &mut suite, args.switch("upgrade"))?;
     Ok(Some((config.into(), suite)))
 }
 
@@ -254,6 +251,7 @@ fn set_up_backend(
 
 fn save_lock_file(cx: &Context, args: &Args, previous: &LockFile, installer: ProviderInstaller) -> Result<(), Failure> {
     let (lock, incomplete) = installer.finish();
+    let lock = LockFile { maintainer: cx.choice.maintainer_of(previous), ..lock };
     if lock == *previous {
         return Ok(());
     }

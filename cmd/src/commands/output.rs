@@ -8,7 +8,7 @@ use state::Output;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
-use crate::flags::{Args, Flag};
+use crate::flags::{self, Args, Flag};
 
 pub(super) static COMMAND: Command = Command {
     name: "output",
@@ -17,11 +17,14 @@ pub(super) static COMMAND: Command = Command {
     arity: Arity { too_many: "Unexpected argument", ..Arity::between(0, 1) },
     description: "Shows the outputs that the last apply saved. Sensitive ones are hidden in the list, and shown when \
                   asked for by name or with -json.",
-    flags: &[&[
-        Flag::switch("json", "Print JSON."),
-        Flag::switch("raw", "Print a string, number or bool as it is, with no quotes and no line break."),
-        Flag::text("state", "FILE", "Read this state file instead of the workspace's state."),
-    ]],
+    flags: &[
+        flags::VARIABLES,
+        &[
+            Flag::switch("json", "Print JSON."),
+            Flag::switch("raw", "Print a string, number or bool as it is, with no quotes and no line break."),
+            Flag::text("state", "FILE", "Read this state file instead of the workspace's state."),
+        ],
+    ],
     run,
     ..Command::DEFAULT
 };

@@ -1,6 +1,6 @@
 //! `terraform providers lock`.
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use config::{Constraints, Requirements};
 use diag::{Diagnostic, Diagnostics};
 use install::{Event, LockFile, LockedProvider, Network, Origin, Platform, Sources};
@@ -47,7 +47,7 @@ pub(super) fn platforms(args: &Args) -> Result<Vec<Platform>, Diagnostic> {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let (origin, platforms) = (origin(args)?, platforms(args)?);
     let (config, suite, _) = crate::test_suite::load(&cx.workdir(args), args)?;
-    let required = chosen(args, crate::test_suite::requirements(&config, &suite))?;
+    let required = chosen(args, cx.dialect(), crate::test_suite::requirements(&config, &suite))?;
     let mut diags = Diagnostics::new();
     let previous = LockFile::read(&mut diags);
     cx.check(diags)?;
@@ -64,6 +64,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         failure.summary = "Could not retrieve providers for locking".into();
     }
     cx.check(diags)?;
+    lock.maintainer = cx.choice.maintainer_of(&previous);
     lock.write()?;
     let outcome = if lock == previous { "needed no new checksums" } else { "has been updated; review and commit it" };
     cx.out.line(cx.paint(Paint::BoldGreen, format!("\nSuccess! The lock file {outcome}.")));
@@ -82,10 +83,10 @@ fn origin(args: &Args) -> Result<Origin, Diagnostic> {
     }
 }
 
-fn chosen(args: &Args, required: Requirements) -> Result<Requirements, Diagnostic> {
+fn chosen(args: &Args, dialect: Dialect, required: Requirements) -> Result<Requirements, Diagnostic> {
     let entry = |address: &String| {
         let provider =
-            address.parse::<Provider>().map_err(|error| Diagnostic::error(error.summary).detail(error.detail))?;
+            Provider::parse(address, dialect).map_err(|error| Diagnostic::error(error.summary).detail(error.detail))?;
         let constraints = required.get(&provider).cloned().ok_or_else(|| {
             Diagnostic::error("Invalid provider argument")
                 .detail(format!("The configuration does not need {provider}."))

@@ -115,8 +115,7 @@ fn from_folder(workdir: &Workdir<'_>) -> workdir::Result<Source> {
         let manifest = diags.report(Manifest::read(&workdir.data_dir())).filter(|_| !diags.has_errors())?;
         let mut resolve =
             |request: &ModuleRequest, diags: &mut _| request.local().or_else(|| manifest.resolve(request, diags));
-        let config =
-            workdir.with_constants(&variables, |constants| root.loader.load(".", constants, &mut resolve, diags));
+        let config = workdir.with_constants(|constants| root.loader.load(".", constants, &mut resolve, diags));
         Some(Source { config: Arc::new(config), variables, workspace, is_at_hand: true })
     })
 }
@@ -138,11 +137,10 @@ fn render(workdir: &Workdir<'_>, args: &Args, source: Source) -> workdir::Result
         let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));
         Some(found?.block.clone())
     };
-    let home = sys::env::path("HOME");
     let options = render::Options {
         variables: source.variables,
         workspace: &source.workspace,
-        functions: functions::Context { home: home.as_deref(), impure_unknown: true, ..functions::Context::default() },
+        functions: functions::Context { dialect: source.config.module.dialect, ..workdir.early_functions() },
         read_files: source.is_at_hand,
         schemas: &schemas,
         json: args.switch("json"),

@@ -4,6 +4,7 @@ use addrs::{AbsResourceInstance, ResourceMode};
 use backend::Purpose;
 use config::Module;
 use diag::{Diagnostic, Severity};
+use workdir::Workdir;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -39,15 +40,23 @@ fn taint(cx: &Context, args: &Args) -> Outcome {
     if address.resource.mode != ResourceMode::Managed {
         return Err(Failure::Plain(format!("{address} cannot be tainted, because it is not a managed resource.")));
     }
-    set_tainted(cx, args, &cx.workdir(args).load_config_alone()?.module, &address, true)
+    let workdir = cx.workdir(args);
+    set_tainted(cx, args, &workdir, &workdir.load_config_alone()?.module, &address, true)
 }
 
 fn untaint(cx: &Context, args: &Args) -> Outcome {
-    set_tainted(cx, args, &*cx.workdir(args).load_settings()?, &address::parse("", args.operand(0))?, false)
+    let workdir = cx.workdir(args);
+    set_tainted(cx, args, &workdir, &*workdir.load_settings()?, &address::parse("", args.operand(0))?, false)
 }
 
-fn set_tainted(cx: &Context, args: &Args, root: &Module, address: &AbsResourceInstance, tainted: bool) -> Outcome {
-    let workdir = cx.workdir(args);
+fn set_tainted(
+    cx: &Context,
+    args: &Args,
+    workdir: &Workdir<'_>,
+    root: &Module,
+    address: &AbsResourceInstance,
+    tainted: bool,
+) -> Outcome {
     let backend = workdir.backend(root)?;
     let _watch = signals::watch();
     let store =

@@ -65,8 +65,8 @@ fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Fa
     let mut root = workdir.read_root(directory(args), diags);
     let suite = (!args.switch("no-tests")).then(|| test_suite::read(&root, args, diags));
     let inputs = workdir.read_inputs(diags);
-    let Some(config) = workdir.installed_tree(&mut root, &inputs, diags) else { return Ok(()) };
-    let suite = suite.and_then(|suite| test_suite::with_modules(&workdir, &mut root, suite, &inputs, diags));
+    let Some(config) = workdir.installed_tree(&mut root, diags) else { return Ok(()) };
+    let suite = suite.and_then(|suite| test_suite::with_modules(&workdir, &mut root, suite, diags));
     inputs.check(&config.module, diags);
     diags.extend(inputs.undeclared_in_files(&config.module));
     diags.report(workdir::check_backend_type(&config.module));

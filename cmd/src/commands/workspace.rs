@@ -28,7 +28,11 @@ pub(super) static DELETE: Command = Command {
     operands: "NAME",
     arity: Arity::between(1, 1),
     description: "Deletes a workspace and its state. It must not be the current one, and must manage no objects.",
-    flags: &[flags::LOCKING, &[Flag::switch("force", "Delete it even if it manages objects, and so forget them.")]],
+    flags: &[
+        flags::VARIABLES,
+        flags::LOCKING,
+        &[Flag::switch("force", "Delete it even if it manages objects, and so forget them.")],
+    ],
     plain_usage: true,
     run: delete,
     ..Command::DEFAULT
@@ -39,6 +43,7 @@ pub(super) static LIST: Command = Command {
     synopsis: "List the workspaces",
     arity: Arity::between(0, 0),
     description: "Lists the workspaces, with an asterisk before the current one.",
+    flags: &[flags::VARIABLES],
     plain_usage: true,
     run: list,
     ..Command::DEFAULT
@@ -50,7 +55,7 @@ pub(super) static NEW: Command = Command {
     operands: "NAME",
     arity: Arity::between(1, 1),
     description: "Creates a workspace and selects it.",
-    flags: &[flags::LOCKING, &[Flag::text("state", "FILE", "Start from a copy of this state file.")]],
+    flags: &[flags::VARIABLES, flags::LOCKING, &[Flag::text("state", "FILE", "Start from a copy of this state file.")]],
     plain_usage: true,
     run: new,
     ..Command::DEFAULT
@@ -62,7 +67,7 @@ pub(super) static SELECT: Command = Command {
     operands: "NAME",
     arity: Arity::between(1, 1),
     description: "Makes later commands in this folder use the workspace.",
-    flags: &[&[Flag::switch("or-create", "Create the workspace if it does not exist.")]],
+    flags: &[flags::VARIABLES, &[Flag::switch("or-create", "Create the workspace if it does not exist.")]],
     plain_usage: true,
     run: select,
     ..Command::DEFAULT
@@ -72,7 +77,7 @@ pub(super) static SHOW: Command = Command {
     name: "workspace show",
     synopsis: "Print the name of the current workspace",
     description: "Prints the name of the current workspace.",
-    flags: &[&[Flag::switch("input", "")]],
+    flags: &[flags::VARIABLES, &[Flag::switch("input", "")]],
     plain_usage: true,
     run: show,
     ..Command::DEFAULT

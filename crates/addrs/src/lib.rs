@@ -2,6 +2,7 @@
 //!
 //! All are cheap to clone, print as Terraform writes them, and sort in the order in which it lists them.
 
+mod dialect;
 mod key;
 mod module;
 mod parse;
@@ -9,6 +10,7 @@ mod provider;
 mod resource;
 mod target;
 
+pub use dialect::Dialect;
 pub use key::{DeposedKey, InstanceKey};
 pub use module::{ModuleInstance, ModulePath, ModuleStep};
 pub use parse::{ParseError, Step};

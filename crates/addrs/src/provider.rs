@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{ModulePath, Name, ParseError};
+use crate::{Dialect, ModulePath, Name, ParseError};
 
 /// A provider's source address, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,8 +14,6 @@ pub struct Provider {
 }
 
 impl Provider {
-    pub const DEFAULT_HOST: &str = "registry.terraform.io";
-
     pub fn new(hostname: &str, namespace: &str, type_name: &str) -> Self {
         Self { hostname: hostname.into(), namespace: namespace.into(), type_name: type_name.into() }
     }
@@ -25,10 +23,10 @@ impl Provider {
     }
 
     /// The provider that a local name means when `required_providers` gives it no source.
-    pub fn implied(local_name: &str) -> Self {
+    pub fn implied(local_name: &str, dialect: Dialect) -> Self {
         match local_name {
             "terraform" => Self::built_in(),
-            _ => Self::new(Self::DEFAULT_HOST, "hashicorp", &local_name.to_lowercase()),
+            _ => Self::new(dialect.registry(), "hashicorp", &local_name.to_lowercase()),
         }
     }
 
@@ -37,11 +35,16 @@ impl Provider {
     }
 
     /// The address as people write it, without the default host.
-    pub fn short(&self) -> String {
-        match &*self.hostname {
-            Self::DEFAULT_HOST => format!("{}/{}", self.namespace, self.type_name),
-            _ => self.to_string(),
+    pub fn short_in(&self, dialect: Dialect) -> String {
+        match &*self.hostname == dialect.registry() {
+            true => format!("{}/{}", self.namespace, self.type_name),
+            false => self.to_string(),
         }
+    }
+
+    /// The same for a message, which need not be read back.
+    pub fn short(&self) -> String {
+        self.short_in(Dialect::default())
     }
 
     /// Checks a namespace, a type or a local name, and gives it in lower case.
@@ -70,15 +73,22 @@ fn normalize_host(host: &str) -> Option<String> {
     Some(if port == 443 { name } else { format!("{name}:{port}") })
 }
 
-/// Reads `[[HOST/]NAMESPACE/]TYPE`.
+/// For the addresses that programs have stored, which are in full. What a person wrote is for [`Provider::parse`].
 impl FromStr for Provider {
     type Err = ParseError;
 
     fn from_str(source: &str) -> Result<Self, ParseError> {
+        Self::parse(source, Dialect::default())
+    }
+}
+
+impl Provider {
+    /// Reads `[[HOST/]NAMESPACE/]TYPE`.
+    pub fn parse(source: &str, dialect: Dialect) -> Result<Self, ParseError> {
         let parts: Vec<&str> = source.split('/').collect();
         let (host, namespace, type_name) = match parts[..] {
-            [type_name] if !type_name.is_empty() => (Self::DEFAULT_HOST, "hashicorp", type_name),
-            [namespace, type_name] if !parts.contains(&"") => (Self::DEFAULT_HOST, namespace, type_name),
+            [type_name] if !type_name.is_empty() => (dialect.registry(), "hashicorp", type_name),
+            [namespace, type_name] if !parts.contains(&"") => (dialect.registry(), namespace, type_name),
             [host, namespace, type_name] if !parts.contains(&"") => (host, namespace, type_name),
             _ => {
                 let detail = "Write a provider's source as \"[hostname/][namespace/]name\".";

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use functions::clean_path;
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 
 /// `Display` gives the normal form, which the manifest records.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,10 +26,17 @@ pub struct RegistryPackage {
     pub system: String,
 }
 
+/// For the normal form. What a person wrote is for [`ModuleSource::parse`].
 impl FromStr for ModuleSource {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        Self::parse(text, Dialect::default())
+    }
+}
+
+impl ModuleSource {
+    pub fn parse(text: &str, dialect: Dialect) -> Result<Self, String> {
         if ["./", "../", ".\\", "..\\"].iter().any(|prefix| text.starts_with(prefix)) {
             let path = clean_path(&text.replace('\\', "/"));
             return Ok(Self::Local(match path.as_str() {
@@ -39,7 +46,7 @@ impl FromStr for ModuleSource {
             }));
         }
         let (package, subdirectory) = split_subdirectory(text);
-        if let Some(package) = RegistryPackage::parse(&package) {
+        if let Some(package) = RegistryPackage::parse(&package, dialect) {
             return Ok(Self::Registry { package, subdirectory: clean_subdirectory(subdirectory)? });
         }
         let expanded = expand(&package)?;
@@ -49,9 +56,9 @@ impl FromStr for ModuleSource {
 }
 
 impl RegistryPackage {
-    fn parse(text: &str) -> Option<Self> {
+    fn parse(text: &str, dialect: Dialect) -> Option<Self> {
         let (hostname, namespace, name, system) = match text.split('/').collect::<Vec<_>>()[..] {
-            [namespace, name, system] => (Provider::DEFAULT_HOST.to_owned(), namespace, name, system),
+            [namespace, name, system] => (dialect.registry().to_owned(), namespace, name, system),
             [host, namespace, name, system] if host.contains('.') => (registry_host(host)?, namespace, name, system),
             _ => return None,
         };

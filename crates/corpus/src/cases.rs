@@ -84,6 +84,9 @@ pub(crate) fn choose<'a>(all: &'a [Case], setup: &Setup) -> Result<Vec<&'a Case>
     if options.select == Selection::Recorded || options.record {
         cases.retain(|case| case.is_recorded());
     }
+    if matches!(options.select, Selection::Recorded | Selection::Opentofu) {
+        cases.retain(|case| scenario::is_opentofus(&case.text) == (options.select == Selection::Opentofu));
+    }
     if options.ignored {
         cases.retain(|case| !case.missing(setup).is_empty());
     }

@@ -16,7 +16,8 @@ const OPENTOFU_REGISTRY: &str = "registry.opentofu.org";
 /// Members of every plan or state, which OpenTofu lacks. Compared, they would fail most cases, and hide what else differs.
 const NOT_IN_OPENTOFU: [&str; 3] = ["applyable", "complete", "identity_schema_version"];
 
-#[derive(Serialize)]
+/// The default one is allowed no difference.
+#[derive(Default, Serialize)]
 pub(crate) struct Engine {
     path: PathBuf,
     /// The first line of `terraform version`.

@@ -17,6 +17,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         format!(r#"(?:hashicorp/|provider "|data ")(?<named>{PROVIDERS})\b"#),
         r#"\$PEERS"?/(?<peer>[\w/-]+)"#.into(),
         r"(?<reference>\breference (?:tf|step|terraform))".into(),
+        r"(?<opentofu>\bopentofu (?:tf|step|terraform))".into(),
         r#"\$SCRIPTS/services"? (?<service>\w+)"#.into(),
         r"(?<mounts>\bunshare -rm )".into(),
         r"(?<sshd>\$SCRIPTS/sshd)".into(),
@@ -45,6 +46,8 @@ pub(crate) fn missing(source: &str, setup: &Setup) -> Vec<String> {
             (format!("the {name} service"), in_peers(&format!("services/{name}.installed")))
         } else if group("reference").is_some() {
             ("Terraform".into(), in_peers("bin/terraform"))
+        } else if group("opentofu").is_some() {
+            ("OpenTofu".into(), in_peers("bin/tofu"))
         } else if group("mounts").is_some() {
             let check = Command::new("unshare").args(["-rm", "true"]).output();
             ("the right to make a mount namespace".into(), check.is_ok_and(|check| check.status.success()))

@@ -31,7 +31,7 @@ pub(crate) struct Options {
     /// The corpus [default: the testdata in the working folder, or else the nearest above this program]
     #[arg(long, value_name = "FOLDER")]
     pub testdata: Option<PathBuf>,
-    /// Runs the Terraform under $PEERS, and rewrites what each chosen case expects
+    /// Runs the Terraform or OpenTofu under $PEERS, and rewrites what each chosen case expects
     #[arg(long)]
     pub record: bool,
     /// Keeps each scenario's folder and prints its path
@@ -67,6 +67,8 @@ pub(crate) struct Options {
 pub(crate) enum Selection {
     /// Those whose expectations were recorded from Terraform
     Recorded,
+    /// Those whose expectations were recorded from OpenTofu
+    Opentofu,
     /// Those that the required rules of RFC.md name
     Rfc,
     /// Tuff's own features too

@@ -13,15 +13,22 @@ use crate::{Result, mask};
 pub(crate) const EXPECTED: &str = "-- expected --\n";
 /// Marks a case that asserts a feature of our own, and so has nothing to record.
 const NO_ORACLE: &str = "# oracle: none";
+/// Marks a case that was recorded from OpenTofu, and so runs in its dialect.
+const OPENTOFU_ORACLE: &str = "# oracle: opentofu";
 const END: &str = "end of case\n";
 
 pub(crate) fn has_oracle(text: &str) -> bool {
     !text.lines().any(|line| line.starts_with(NO_ORACLE))
 }
 
+pub(crate) fn is_opentofus(text: &str) -> bool {
+    text.lines().any(|line| line == OPENTOFU_ORACLE)
+}
+
 pub(crate) fn run(case: &Case, setup: &Setup, engine: &Engine) -> Result<()> {
     let (text, options) = (&case.text, &setup.options);
     let (source, expected) = text.split_once(EXPECTED).unwrap_or((text, ""));
+    let engine = if is_opentofus(source) { &Engine::default() } else { engine };
     let input = engine.input(source);
     let (script, files) = crate::txtar::unpack(&input);
     if !has_oracle(text) && text.contains(EXPECTED) {
@@ -39,7 +46,12 @@ pub(crate) fn run(case: &Case, setup: &Setup, engine: &Engine) -> Result<()> {
     let program = sandbox.base.join("case.sh");
     let steps = fs::read_to_string(setup.testdata.join("support/steps.sh"))?;
     fs::write(sandbox.base.join("steps.sh"), engine.input(&steps))?;
-    fs::write(&program, format!("source \"$SCRATCH/steps.sh\"\n{script}\necho {END}"))?;
+    let dialect = match (is_opentofus(source), options.record) {
+        (true, true) => "; ln -sf \"$PEERS/bin/tofu\" \"$SCRATCH/bin/terraform\"",
+        (true, false) => "; export TUFF_DIALECT=opentofu",
+        (false, _) => "",
+    };
+    fs::write(&program, format!("source \"$SCRATCH/steps.sh\"{dialect}\n{script}\necho {END}"))?;
     let (_, output) = sandbox.execute(&["bash".as_ref(), program.as_ref()], "")?;
     let output = engine.comparable(&mask::volatile(&mask::declared(output, &script)?));
     let expected = engine.comparable(expected);

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use addrs::Dialect;
 use cty::{Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -42,11 +43,21 @@ pub struct Context<'a> {
     pub impure_unknown: bool,
     /// The result of `plantimestamp`, which is unknown without it.
     pub plan_timestamp: Option<SystemTime>,
+    pub dialect: Dialect,
+    /// How deeply templates may nest where they can, if not as deeply as usual.
+    pub template_depth: Option<usize>,
 }
 
 impl Default for Context<'_> {
     fn default() -> Self {
-        Context { base_directory: Path::new("."), home: None, impure_unknown: false, plan_timestamp: None }
+        Context {
+            base_directory: Path::new("."),
+            home: None,
+            impure_unknown: false,
+            plan_timestamp: None,
+            dialect: Dialect::default(),
+            template_depth: None,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use config::{Constraints, Requirements, Version};
 use diag::{Diagnostic, Diagnostics};
 use hcl_edit::Decorate;
@@ -16,14 +16,18 @@ use lang::{BodySchema, Expr};
 
 use crate::hash;
 
-/// Terraform's own words, so that a file does not change when the other program writes it.
-const HEADER: &str =
-    "# This file is maintained automatically by \"terraform init\".\n# Manual edits may be lost in future updates.\n";
-
 /// Two are equal if they select the same packages.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct LockFile {
     pub providers: BTreeMap<Provider, LockedProvider>,
+    /// Whose `init` its heading names.
+    pub maintainer: Dialect,
+}
+
+impl PartialEq for LockFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.providers == other.providers
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +69,8 @@ impl LockFile {
         if diags.has_errors_since(before) {
             return lock;
         }
+        let is_named = |dialect: &Dialect| bytes.starts_with(heading(*dialect).as_bytes());
+        lock.maintainer = Dialect::ALL.into_iter().find(is_named).unwrap_or_default();
         let schema =
             BodySchema { blocks: &[("provider", &["source_addr"]), ("module", &["path"])], ..BodySchema::default() };
         let content = body.content(&schema, diags);
@@ -122,6 +128,11 @@ impl LockFile {
             problems.join("\n  - ")
         )))
     }
+}
+
+/// The other programs' own words, so that a file does not change when they write it.
+fn heading(dialect: Dialect) -> String {
+    format!("# This file is maintained automatically by \"{} init\".", dialect.program())
 }
 
 fn read_address(label: &lang::Name) -> Result<Provider, Diagnostic> {
@@ -214,7 +225,8 @@ impl LockedProvider {
 impl fmt::Display for LockFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let blocks = self.providers.iter().map(|(provider, locked)| locked.to_block(provider));
-        write!(f, "{HEADER}{}", Body::from_iter(blocks))
+        let heading = heading(self.maintainer);
+        write!(f, "{heading}\n# Manual edits may be lost in future updates.\n{}", Body::from_iter(blocks))
     }
 }
 
@@ -240,7 +252,7 @@ mod tests {
                 let locked = LockedProvider { version: version.parse().unwrap(), constraints: constraints.parse().unwrap(), hashes };
                 (Provider::new("example.test", "acme", &name), locked)
             });
-            let (lock, mut diags) = (LockFile { providers: providers.collect() }, Diagnostics::new());
+            let (lock, mut diags) = (LockFile { providers: providers.collect(), ..LockFile::default() }, Diagnostics::new());
             let read = LockFile::parse(lock.to_string().as_bytes(), &mut diags);
             prop_assert_eq!(diags, Diagnostics::new());
             prop_assert_eq!(read.to_string(), lock.to_string());

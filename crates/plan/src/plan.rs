@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::SystemTime;
 
-use addrs::{AbsResourceInstance, ModuleInstance, Name, Provider, ResourceMode, Target};
+use addrs::{AbsResourceInstance, Dialect, ModuleInstance, Name, Provider, ResourceMode, Target};
 use cty::{Path, Value};
 use serde::{Deserialize, Serialize};
 use state::{CheckResult, State};
@@ -66,6 +66,8 @@ pub struct Plan {
     pub module_outputs: KnownOutputs,
     pub relevant_attributes: Vec<RelevantAttribute>,
     pub checks: Vec<CheckResult>,
+    /// The one that it was made in, and so is shown and applied in.
+    pub dialect: Dialect,
     pub function_results: FunctionResults,
     pub files: PlanFiles,
     pub timestamp: SystemTime,

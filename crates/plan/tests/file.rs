@@ -16,8 +16,11 @@ use sha2::{Digest, Sha256};
 use state::{CheckKind, CheckResult, CheckStatus, Object, State};
 
 fn change(address: &str, action: Action, before: Value, after: Value) -> Change {
-    let provider =
-        AbsProviderConfig { module: addrs::ModulePath::root(), provider: Provider::implied("test"), alias: None };
+    let provider = AbsProviderConfig {
+        module: addrs::ModulePath::root(),
+        provider: Provider::implied("test", Default::default()),
+        alias: None,
+    };
     Change::new(address.parse().unwrap(), provider, action, before, after)
 }
 
@@ -83,6 +86,7 @@ fn sample() -> SavedPlan {
             status: CheckStatus::Unknown,
             objects: Vec::new(),
         }],
+        dialect: Default::default(),
         function_results: FunctionResults::default(),
         files: Default::default(),
         timestamp: UNIX_EPOCH + Duration::from_secs(1_800_000_000),

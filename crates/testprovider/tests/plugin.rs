@@ -12,13 +12,13 @@ use provider::{
 fn launcher(directory: &Path) -> PluginLauncher {
     let source = PluginSource::Executable { path: env!("CARGO_BIN_EXE_terraform-provider-test").into(), digest: None };
     let options = PluginOptions { working_directory: Some(directory.into()), ..PluginOptions::default() };
-    PluginLauncher::new([(addrs::Provider::implied("test"), source)], options)
+    PluginLauncher::new([(addrs::Provider::implied("test", Default::default()), source)], options)
 }
 
 #[test]
 fn a_large_value_makes_the_round_trip_and_a_closed_provider_is_an_error() {
     let directory = tempfile::tempdir().unwrap();
-    let (launcher, address) = (launcher(directory.path()), addrs::Provider::implied("test"));
+    let (launcher, address) = (launcher(directory.path()), addrs::Provider::implied("test", Default::default()));
     let (schema, provider) = (launcher.schema(&address).unwrap(), launcher.start(&address).unwrap());
     let diags = &mut ProviderDiagnostics::new();
     provider.configure(&schema.provider.block.empty_value(), diags);

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use addrs::ModulePath;
+use addrs::{Dialect, ModulePath};
 use config::{Constants, Files, Loader, Manifest, ModuleLocation, ModuleRequest, Requirements, clean_path};
 use diag::{Diagnostic, Diagnostics};
 
@@ -26,7 +26,13 @@ impl Suite {
     pub const DEFAULT_DIRECTORY: &str = "tests";
 
     /// Reads the test files in a module's directory, and in its test directory.
-    pub fn read(files: &Files, directory: &str, test_directory: &str, diags: &mut Diagnostics) -> Self {
+    pub fn read(
+        files: &Files,
+        directory: &str,
+        test_directory: &str,
+        dialect: Dialect,
+        diags: &mut Diagnostics,
+    ) -> Self {
         let mut paths = files.list(directory, &SUFFIXES).unwrap_or_default();
         match files.list(&clean_path(&format!("{directory}/{test_directory}")), &SUFFIXES) {
             Ok(more) => paths.extend(more),
@@ -41,7 +47,8 @@ impl Suite {
         }
         paths.sort();
         paths.dedup();
-        let files = paths.into_iter().filter_map(|path| TestFile::read(files, directory, path, diags)).collect();
+        let files =
+            paths.into_iter().filter_map(|path| TestFile::read(files, directory, path, dialect, diags)).collect();
         Self { files, directory: directory.to_owned() }
     }
 

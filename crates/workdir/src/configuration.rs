@@ -1,11 +1,8 @@
 //! Loading a folder's configuration, with the modules that `init` installed.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::Name;
-use config::{Config, Constants, Files, Loader, Manifest, Module, ModuleRequest};
-use cty::Value;
+use config::{Config, Files, Loader, Manifest, Module, ModuleRequest};
 use diag::{Diagnostic, Diagnostics, Topic};
 use plan::Mode;
 
@@ -18,13 +15,6 @@ pub struct Root {
     pub module: Arc<Module>,
 }
 
-impl Root {
-    pub(crate) fn read(files: Files, directory: &str, diags: &mut Diagnostics) -> Self {
-        let mut loader = Loader::new(files);
-        Self { module: loader.module(directory, diags), directory: directory.into(), loader }
-    }
-}
-
 impl Workdir<'_> {
     pub(crate) fn files(&self) -> Files {
         Files::Disk(self.base().into())
@@ -32,7 +22,8 @@ impl Workdir<'_> {
 
     /// Reads as much of a root module as can be read.
     pub fn read_root(&self, directory: &str, diags: &mut Diagnostics) -> Root {
-        Root::read(self.files(), directory, diags)
+        let mut loader = Loader::new(self.files(), self.dialect()).guessing(self.options.dialect.is_guess());
+        Root { module: loader.module(directory, diags), directory: directory.into(), loader }
     }
 
     pub fn load_root(&self, directory: &str) -> Result<Root> {
@@ -60,20 +51,8 @@ impl Workdir<'_> {
         })
     }
 
-    /// Lends what the sources of module calls are evaluated with.
-    pub fn with_constants<T>(&self, variables: &BTreeMap<Name, Value>, load: impl FnOnce(&Constants<'_>) -> T) -> T {
-        let functions = functions::Context {
-            base_directory: self.base(),
-            home: self.options.home.as_deref(),
-            impure_unknown: true,
-            plan_timestamp: None,
-        };
-        load(&Constants { variables, functions: &functions })
-    }
-
     /// The whole tree as it is installed. `None` comes with errors.
-    pub fn installed_tree(&self, root: &mut Root, inputs: &Inputs, diags: &mut Diagnostics) -> Option<Arc<Config>> {
-        let variables = inputs.constants(&root.module, diags);
+    pub fn installed_tree(&self, root: &mut Root, diags: &mut Diagnostics) -> Option<Arc<Config>> {
         let mut manifest = diags.report(Manifest::read(&self.data_dir())).filter(|_| !diags.has_errors())?;
         // A module whose folder has gone is no longer installed, even a local one.
         manifest.entries.retain(|_, entry| self.directory.join(&entry.directory).is_dir());
@@ -81,23 +60,22 @@ impl Workdir<'_> {
             let local = request.local().filter(|_| self.options.finds_local_modules);
             local.or_else(|| manifest.resolve(request, diags))
         };
-        let config = self
-            .with_constants(&variables, |constants| root.loader.load(&root.directory, constants, &mut resolve, diags));
+        let config = self.with_constants(|constants| root.loader.load(&root.directory, constants, &mut resolve, diags));
         (!diags.has_errors()).then(|| Arc::new(config))
     }
 
-    pub fn load_tree(&self, root: &mut Root, inputs: &Inputs) -> Result<Arc<Config>> {
-        self.attempt(|diags| self.installed_tree(root, inputs, diags))
+    pub fn load_tree(&self, root: &mut Root) -> Result<Arc<Config>> {
+        self.inputs()?;
+        self.attempt(|diags| self.installed_tree(root, diags))
     }
 
     /// The whole configuration, and what was given for its variables.
     pub fn load_config(&self) -> Result<(Arc<Config>, Inputs)> {
         let mut root = self.load_root(".")?;
-        let inputs = self.inputs()?;
-        Ok((self.load_tree(&mut root, &inputs)?, inputs))
+        Ok((self.load_tree(&mut root)?, self.inputs()?))
     }
 
-    /// The whole configuration, for work that evaluates nothing: only `const` variables have a use.
+    /// The whole configuration, for work that evaluates nothing: only the variables of module sources have a use.
     pub fn load_config_alone(&self) -> Result<Arc<Config>> {
         let (config, inputs) = self.load_config()?;
         self.attempt(|diags| {

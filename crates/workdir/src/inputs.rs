@@ -51,8 +51,27 @@ impl Workdir<'_> {
         self.attempt(|diags| Some(self.read_inputs(diags)))
     }
 
-    /// Later sources win: the environment, the automatically loaded files, then the rest in the order given.
+    /// They are read only once, since a file may be a pipe.
     pub fn read_inputs(&self, diags: &mut Diagnostics) -> Inputs {
+        let mut kept = self.inputs.lock();
+        let (inputs, mistakes) = kept.get_or_insert_with(|| {
+            let mut mistakes = Diagnostics::new();
+            (self.gather_inputs(&mut mistakes), mistakes)
+        });
+        diags.extend(mistakes.clone());
+        inputs.clone()
+    }
+
+    /// Asks for a variable that has no input, and keeps the answer for the rest of the work.
+    pub(crate) fn inputs_with(&self, variable: &Variable) -> crate::Result<Inputs> {
+        let mut inputs = self.inputs()?;
+        inputs.ask_for(&*self.user, [variable].into_iter());
+        *self.inputs.lock() = Some((inputs.clone(), Diagnostics::new()));
+        Ok(inputs)
+    }
+
+    /// Later sources win: the environment, the automatically loaded files, then the rest in the order given.
+    fn gather_inputs(&self, diags: &mut Diagnostics) -> Inputs {
         let mut inputs = Inputs::default();
         for given in &self.options.variables {
             if let Given::Environment { name, text } = given {
@@ -107,13 +126,6 @@ impl Inputs {
         for attribute in body.just_attributes(diags) {
             self.0.insert(attribute.name.text, Input::File { expr: attribute.expr, span: attribute.span, automatic });
         }
-    }
-
-    /// The values of the `const` variables, which module sources may need before anything else is evaluated.
-    pub fn constants(&self, module: &Module, diags: &mut Diagnostics) -> BTreeMap<Name, Value> {
-        let constants = module.variables.values().filter(|variable| variable.constant);
-        let value = |variable: &Variable| Some((variable.name.clone(), self.value(variable, diags)?.value));
-        constants.filter_map(value).collect()
     }
 
     /// The values given for declared variables. The other names are reported.

@@ -5,6 +5,8 @@
 
 mod backend;
 mod configuration;
+mod dialect;
+mod early;
 mod inputs;
 mod operation;
 mod options;
@@ -17,10 +19,11 @@ mod workspace;
 
 pub use self::backend::{BackendRequest, StateOptions, check_backend_type, not_local};
 pub use self::configuration::Root;
+pub use self::dialect::DialectChoice;
 pub use self::inputs::{Given, Inputs};
 pub use self::operation::Operation;
 pub use self::options::Options;
-pub use self::plugins::{Plugins, needed_providers, providers_in};
+pub use self::plugins::{Plugins, inherited, needed_providers, providers_in};
 pub use self::user::{Notice, Question, Shield, User};
 pub use self::workdir::Workdir;
 pub use self::workspace::is_workspace_name;

@@ -1,5 +1,6 @@
 //! A configuration with its locked state and its providers: what plans, applies, refreshes and imports.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use addrs::{AbsResourceInstance, ResourceMode, Target};
@@ -10,7 +11,7 @@ use engine::{ApplyOptions, Engine, EventSink, PlanOptions, Variables};
 use plan::{Plan, ProviderLimits};
 use state::State;
 
-use crate::{Plugins, Result, Root, Workdir};
+use crate::{Plugins, Result, Root, Workdir, inherited};
 
 /// Dropping it releases the lock and then ends the providers.
 pub struct Operation<'u> {
@@ -31,9 +32,9 @@ impl<'u> Workdir<'u> {
     pub fn begin(&self, mut root: Root, purpose: Purpose, events: Arc<dyn EventSink>) -> Result<Operation<'u>> {
         let backend = self.backend(&root.module)?;
         let plugins = self.plugins()?;
-        let inputs = self.inputs()?;
-        let config = self.load_tree(&mut root, &inputs)?;
+        let config = self.load_tree(&mut root)?;
         plugins.check_lock(&config)?;
+        let inputs = self.inputs()?;
         let variables = self.attempt(|diags| Some(inputs.complete_values(&*self.user, &config.module, diags)))?;
         Ok(Operation { variables, ..self.start(backend, plugins, config, ProviderLimits::new(), purpose, events)? })
     }
@@ -57,7 +58,7 @@ impl<'u> Workdir<'u> {
         engine.prestart();
 
         let store = self.lock(&backend, &workspace, purpose)?;
-        plugins.check_available(&config, store.state())?;
+        plugins.check_available(&config, &inherited(store.state(), &config))?;
         let (workdir, variables) = (self.clone(), Variables::new());
         Ok(Operation { workdir, backend, store, variables, provider_limits, workspace, config, engine, plugins })
     }
@@ -76,9 +77,22 @@ impl Operation<'_> {
         &self.plugins
     }
 
+    fn prior_state(&self) -> Cow<'_, State> {
+        inherited(self.store.state(), &self.config)
+    }
+
     /// Plans with the operation's own variables. A plan that failed is still returned where there is one.
     pub fn plan(&self, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<Plan> {
-        self.engine.plan(self.store.state(), PlanOptions { variables: self.variables.clone(), ..options }, diags)
+        let stored = self.store.state();
+        let plan = self.engine.plan(
+            &self.prior_state(),
+            PlanOptions { variables: self.variables.clone(), ..options },
+            diags,
+        )?;
+        let doubts = self.workdir.options.dialect.check_removals(&self.config, &self.plugins.lock, stored, &plan);
+        let is_sure = doubts.is_empty();
+        diags.extend(doubts);
+        is_sure.then_some(plan)
     }
 
     /// Makes the changes, and stores the state whatever happens.
@@ -101,15 +115,15 @@ impl Operation<'_> {
             let detail = "The state has no managed objects, so there are none to read.";
             self.workdir.user.note(Diagnostic::warning("Empty or non-existent state").detail(detail).into());
         }
-        let (state, variables) = (self.store.state(), self.variables.clone());
-        let state = self.workdir.attempt(|diags| self.engine.refresh(state, variables, targets, diags))?;
+        let (state, variables) = (self.prior_state(), self.variables.clone());
+        let state = self.workdir.attempt(|diags| self.engine.refresh(&state, variables, targets, diags))?;
         self.commit(state)
     }
 
     /// Stores one more object.
     pub fn import(self, address: &AbsResourceInstance, id: &str) -> Result<State> {
-        let (state, variables) = (self.store.state(), &self.variables);
-        let state = self.workdir.attempt(|diags| self.engine.import(state, variables, address, id, diags))?;
+        let (state, variables) = (self.prior_state(), &self.variables);
+        let state = self.workdir.attempt(|diags| self.engine.import(&state, variables, address, id, diags))?;
         self.commit(state)
     }
 

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use engine::Stop;
 
-use crate::{Given, StateOptions};
+use crate::{DialectChoice, Given, StateOptions};
 
 #[derive(Clone)]
 pub struct Options {
+    pub dialect: DialectChoice,
     /// Where `init` keeps its records and what it installs.
     pub data_dir: PathBuf,
     /// Used in place of the selected workspace.
@@ -17,12 +18,16 @@ pub struct Options {
     pub original_directory: Option<PathBuf>,
     /// What `~` means in a path.
     pub home: Option<PathBuf>,
+    /// How deeply templates may nest, if not as deeply as usual.
+    pub template_depth: Option<usize>,
     /// Where `path.temp` goes.
     pub temp_directory: PathBuf,
     /// Whether each `path.temp` outlasts a run that fails.
     pub keeps_temp: bool,
     /// Values for the root module's variables, the strongest last.
     pub variables: Vec<Given>,
+    /// A variable that the backend or a module's source needs may be asked for.
+    pub asks_early: bool,
     /// Local modules are read from where they are, whether or not `init` has recorded them.
     pub finds_local_modules: bool,
     /// The providers that someone else runs, in the form of `TF_REATTACH_PROVIDERS`.
@@ -40,13 +45,16 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            dialect: DialectChoice::default(),
             data_dir: ".terraform".into(),
             workspace: None,
             original_directory: None,
             home: None,
+            template_depth: None,
             temp_directory: std::env::temp_dir(),
             keeps_temp: false,
             variables: Vec::new(),
+            asks_early: false,
             finds_local_modules: false,
             reattach: None,
             parallelism: 0,

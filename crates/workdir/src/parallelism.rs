@@ -70,7 +70,7 @@ fn parse_limit(
     let local = |config: &Config| Some(config.module.required_providers.get(name)?.provider.clone());
     let mut meant: BTreeSet<_> = match local(config) {
         Some(provider) => [provider].into(),
-        None if name.contains('/') => name.parse().into_iter().collect(),
+        None if name.contains('/') => Provider::parse(name, config.module.dialect).into_iter().collect(),
         None => {
             config.walk().filter_map(local).chain(usable.iter().filter(|it| &*it.type_name == name).cloned()).collect()
         }

@@ -1,9 +1,11 @@
 //! The providers that this folder may run: those that are locked and installed, overridden, or run by someone else.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
 use engine::{Engine, Host};
@@ -62,10 +64,12 @@ impl Workdir<'_> {
     /// The providers that someone else runs.
     pub fn reattached(&self) -> Result<BTreeMap<Provider, PluginSource>, Diagnostic> {
         let Some(json) = &self.options.reattach else { return Ok(BTreeMap::new()) };
-        let entries = PluginSource::parse_reattach(json)?.into_iter().map(|(name, source)| match name.parse() {
-            Ok(provider) => Ok((provider, source)),
-            Err(error) => Err(Diagnostic::error("Invalid TF_REATTACH_PROVIDERS")
-                .detail(format!("{name:?} is not a provider's source address: {error}"))),
+        let entries = PluginSource::parse_reattach(json)?.into_iter().map(|(name, source)| {
+            match Provider::parse(&name, self.dialect()) {
+                Ok(provider) => Ok((provider, source)),
+                Err(error) => Err(Diagnostic::error("Invalid TF_REATTACH_PROVIDERS")
+                    .detail(format!("{name:?} is not a provider's source address: {error}"))),
+            }
         });
         entries.collect()
     }
@@ -89,6 +93,11 @@ impl Plugins {
             })
         };
         if missing.is_empty() { Ok(()) } else { Err(missing.iter().map(error).collect()) }
+    }
+
+    /// As [`inherited`], for work that has no configuration: a provider that is installed keeps its address.
+    pub fn inherited<'a>(&self, state: &'a State, dialect: Dialect) -> Cow<'a, State> {
+        readdressed(state, dialect, |provider| self.available.contains(provider))
     }
 
     /// The providers that can be run.
@@ -124,6 +133,24 @@ impl Drop for Plugins {
 
 pub fn needed_providers(config: &Config, state: &State) -> BTreeSet<Provider> {
     config.requirements().into_keys().chain(providers_in(state)).collect()
+}
+
+/// The state with its providers at the addresses that they have in the configuration's dialect.
+pub fn inherited<'a>(state: &'a State, config: &Config) -> Cow<'a, State> {
+    let required = LazyCell::new(|| config.requirements());
+    readdressed(state, config.module.dialect, |provider| required.contains_key(provider))
+}
+
+/// Borrows a state in which no address changes. `is_meant` tells the providers that keep theirs.
+fn readdressed(state: &State, dialect: Dialect, is_meant: impl Fn(&Provider) -> bool) -> Cow<'_, State> {
+    let heir = |provider: &Provider| dialect.inherits(provider).filter(|_| !is_meant(provider));
+    let mut state = Cow::Borrowed(state);
+    if state.resources.values().any(|resource| heir(&resource.provider.provider).is_some()) {
+        for provider in state.to_mut().resources.values_mut().map(|resource| &mut resource.provider.provider) {
+            *provider = heir(provider).unwrap_or_else(|| provider.clone());
+        }
+    }
+    state
 }
 
 pub fn providers_in(state: &State) -> BTreeSet<Provider> {

@@ -4,23 +4,31 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use addrs::Dialect;
 use diag::{Diagnostic, Diagnostics};
 use engine::{EventSink, Host};
+use parking_lot::Mutex;
 use plan::ProviderLimits;
 
-use crate::{Options, Question, Result, User};
+use crate::{Inputs, Options, Question, Result, User};
 
 #[derive(Clone)]
 pub struct Workdir<'u> {
     pub(crate) directory: PathBuf,
     pub(crate) options: Options,
     pub(crate) user: Arc<dyn User + 'u>,
+    /// Once they are read, with their mistakes.
+    pub(crate) inputs: Arc<Mutex<Option<(Inputs, Diagnostics)>>>,
 }
 
 impl<'u> Workdir<'u> {
     /// Reads nothing yet. An empty `directory` is the current one, whose files then have their bare names in messages.
     pub fn open(directory: impl Into<PathBuf>, options: Options, user: Arc<dyn User + 'u>) -> Self {
-        Self { directory: directory.into(), options, user }
+        Self { directory: directory.into(), options, user, inputs: Arc::default() }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.options.dialect.dialect
     }
 
     pub fn data_dir(&self) -> PathBuf {
@@ -42,6 +50,7 @@ impl<'u> Workdir<'u> {
         Ok(Host {
             original_directory: original_directory.unwrap_or_else(|| usual.working_directory.clone()),
             home,
+            template_depth: self.options.template_depth,
             keeps_temp: self.options.keeps_temp,
             workspace: self.workspace()?,
             parallelism: self.parallelism(limits)?,

@@ -1,6 +1,6 @@
 //! Tables of changes, each with the order that they must have.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use addrs::{AbsResourceInstance, DeposedKey};
 use config::{Constants, Files, Loader, ModuleRequest};
@@ -249,8 +249,8 @@ fn address(name: &str) -> AbsResourceInstance {
 
 /// Each pair of steps where the second waits for the first, and not by way of a third.
 fn order(case: &Case, order: Order) -> BTreeSet<(String, String)> {
-    let mut loader = Loader::new(files(case));
-    let constants = Constants { variables: &BTreeMap::new(), functions: &functions::Context::default() };
+    let mut loader = Loader::new(files(case), Default::default());
+    let constants = Constants { given: &|_| Ok(None), workspace: None, functions: functions::Context::default() };
     let mut diags = Diagnostics::new();
     let config = loader.load(".", &constants, &mut |request: &ModuleRequest, _: &mut _| request.local(), &mut diags);
     let (state, changes) = stored_and_planned(case);

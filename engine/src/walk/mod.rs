@@ -147,6 +147,8 @@ impl<'a> Walk<'a> {
                 home: host.home.as_deref(),
                 impure_unknown: settings.kind.validates() || settings.kind.plans(),
                 plan_timestamp: settings.timestamp,
+                dialect: blueprint.modules[ROOT].config.module.dialect,
+                template_depth: host.template_depth,
             },
             settings,
             checks: Checks::default(),

@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::command::{Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
-use crate::flags::{Args, Flag};
+use crate::flags::{self, Args, Flag};
 
 pub(in crate::commands) static COMMAND: Command = Command {
     name: "state identities",
     synopsis: "List the identities of the objects in the state",
     operands: "[ADDRESS...]",
     description: "Prints the identity of each object that has one, by address.",
-    flags: &[super::READ_FLAGS, super::list::ID_FLAG, &[Flag::switch("json", "Print a JSON object. Required.")]],
+    flags: &[
+        flags::VARIABLES,
+        super::READ_FLAGS,
+        super::list::ID_FLAG,
+        &[Flag::switch("json", "Print a JSON object. Required.")],
+    ],
     plain_usage: true,
     run,
     ..Command::DEFAULT

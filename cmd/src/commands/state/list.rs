@@ -8,14 +8,14 @@ use super::Finder;
 use crate::address;
 use crate::command::{Command, Outcome, SUCCESS};
 use crate::context::Context;
-use crate::flags::{Args, Flag};
+use crate::flags::{self, Args, Flag};
 
 pub(in crate::commands) static COMMAND: Command = Command {
     name: "state list",
     synopsis: "List the resource instances in the state",
     operands: "[ADDRESS...]",
     description: "Lists the resource instances in the state, or those in the given modules and resources.",
-    flags: &[super::READ_FLAGS, ID_FLAG],
+    flags: &[flags::VARIABLES, super::READ_FLAGS, ID_FLAG],
     run,
     ..Command::DEFAULT
 };

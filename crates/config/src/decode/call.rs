@@ -1,5 +1,6 @@
 //! `module` blocks.
 
+use addrs::Dialect;
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, Span};
 use lang::{BodySchema, Expr};
@@ -49,8 +50,13 @@ pub fn passed_providers(expr: &Expr, diags: &mut Diagnostics) -> ByAlias<PassedP
 }
 
 /// Reads the text of a `source` argument.
-pub fn module_source(text: &str, version: Option<&ModuleConstraints>, span: &Span) -> Result<ModuleSource, Diagnostic> {
-    match text.parse() {
+pub fn module_source(
+    text: &str,
+    version: Option<&ModuleConstraints>,
+    dialect: Dialect,
+    span: &Span,
+) -> Result<ModuleSource, Diagnostic> {
+    match ModuleSource::parse(text, dialect) {
         Ok(source @ ModuleSource::Registry { .. }) => Ok(source),
         _ if version.is_some() => {
             let detail = "Only a module from a registry, written [HOST/]NAMESPACE/NAME/SYSTEM, can have a version. \

@@ -16,7 +16,6 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::Arc;
 
 use addrs::ResourceMode;
 use diag::{Diagnostic, Diagnostics, Span};
@@ -96,15 +95,15 @@ fn nothing_to_override(summary: &str, span: &Span) -> Diagnostic {
     error(summary, detail, span)
 }
 
-pub(crate) fn module(files: Vec<(String, Arc<[u8]>)>, diags: &mut Diagnostics) -> Module {
+/// Fills in a module that has only its files.
+pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
     let mark = diags.len();
     let mut blocks = Blocks { primary: Vec::new(), overrides: Vec::new() };
-    for (path, bytes) in &files {
+    for (path, bytes) in &module.files {
         let found = Body::from(syntax::parse_file(path, bytes, diags)).content(&FILE, diags).blocks;
         let is_override = crate::FileName::parse(path).is_some_and(crate::FileName::is_override);
         if is_override { blocks.overrides.push(found) } else { blocks.primary.extend(found) }
     }
-    let mut module = Module { files, ..Module::default() };
     settings::decode(&blocks, &mut module, diags);
     // A module for another release may well use syntax that this one lacks, so its other errors would only mislead.
     let unmet = settings::unmet_versions(&module);

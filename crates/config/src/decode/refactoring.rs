@@ -1,6 +1,6 @@
 //! `moved`, `removed` and `import` blocks.
 
-use addrs::{InstanceKey, ResourceMode, Target};
+use addrs::{Dialect, InstanceKey, ResourceMode, Target};
 use diag::{Diagnostic, Diagnostics};
 use lang::{Block, BodySchema, Expr};
 use rustc_hash::FxHashMap;
@@ -23,7 +23,7 @@ const IMPORT: BodySchema =
 
 pub(super) fn decode(blocks: &Blocks, module: &mut Module, diags: &mut Diagnostics) {
     module.moved = blocks.primary("moved").filter_map(|block| moved(block, diags)).collect();
-    module.removed = blocks.primary("removed").filter_map(|block| removed(block, diags)).collect();
+    module.removed = blocks.primary("removed").filter_map(|block| removed(block, module.dialect, diags)).collect();
     let mut imported = FxHashMap::default();
     for block in blocks.primary("import") {
         let Some((import, constant_target)) = import(block, module, diags) else { continue };
@@ -48,14 +48,20 @@ fn moved(block: &Block, diags: &mut Diagnostics) -> Option<Moved> {
     Some(Moved { from, to, from_span, to_span, span: block.header.clone() })
 }
 
-fn removed(block: &Block, diags: &mut Diagnostics) -> Option<Removed> {
+fn removed(block: &Block, dialect: Dialect, diags: &mut Diagnostics) -> Option<Removed> {
     let content = block.body.content(&REMOVED, diags);
     let from = content.expr("from").and_then(|expr| diags.report(removed_target(expr)));
     let settings = content.blocks_of("lifecycle").filter_map(|lifecycle| {
         let content = lifecycle.body.content(&BodySchema { optional: &["destroy"], ..BodySchema::default() }, diags);
         constant_bool(&content, "destroy", diags)
     });
-    let destroy = settings.last().unwrap_or(true);
+    let stated = settings.last();
+    let (destroy, is_implied) = (stated.unwrap_or(dialect.destroys_removed_objects()), stated.is_none());
+    if is_implied && !destroy {
+        let detail = "The objects will be forgotten, where Terraform would destroy them. Say which is meant, as in \
+                      lifecycle { destroy = false }.";
+        diags.push(Diagnostic::warning("Missing lifecycle from the removed block").detail(detail).at(&block.header));
+    }
     let (provisioners, connection) = provisioners(&content, diags);
     let is_module = matches!(from, Some(RemovedTarget::Module(_)));
     for provisioner in provisioners.iter().filter(|provisioner| is_module || provisioner.when != When::Destroy) {
@@ -65,7 +71,7 @@ fn removed(block: &Block, diags: &mut Diagnostics) -> Option<Removed> {
     if let Some(connection) = connection.as_ref().filter(|_| is_module) {
         diags.push(error("Invalid connection block", "A module has no provisioners to connect.", &connection.span));
     }
-    Some(Removed { from: from?, destroy, provisioners, connection, span: block.header.clone() })
+    Some(Removed { from: from?, destroy, is_implied, provisioners, connection, span: block.header.clone() })
 }
 
 fn removed_target(expr: &Expr) -> Result<RemovedTarget, Diagnostic> {

@@ -1,6 +1,6 @@
 //! `required_providers` blocks.
 
-use addrs::{Name, Provider};
+use addrs::{Dialect, Name, Provider};
 use cty::Value;
 use diag::{Diagnostic, Diagnostics, Span};
 use lang::{Attribute, Block, Expr, StepKind};
@@ -13,22 +13,22 @@ use crate::{Constraints, Module, RequiredProvider};
 
 const BAD_ENTRY: &str = "Invalid required_providers object";
 
-pub(super) fn required_providers(block: &Block, diags: &mut Diagnostics) -> Vec<RequiredProvider> {
-    block.body.just_attributes(diags).iter().filter_map(|attribute| entry(attribute, diags)).collect()
+pub(super) fn required_providers(block: &Block, dialect: Dialect, diags: &mut Diagnostics) -> Vec<RequiredProvider> {
+    block.body.just_attributes(diags).iter().filter_map(|attribute| entry(attribute, dialect, diags)).collect()
 }
 
-fn entry(attribute: &Attribute, diags: &mut Diagnostics) -> Option<RequiredProvider> {
+fn entry(attribute: &Attribute, dialect: Dialect, diags: &mut Diagnostics) -> Option<RequiredProvider> {
     let Attribute { name, expr, .. } = attribute;
     diags.report(check_local_name(&name.text, expr.span()))?;
     let mut required = RequiredProvider {
         name: name.text.clone(),
-        provider: Provider::implied(&name.text),
+        provider: Provider::implied(&name.text, dialect),
         constraints: Constraints::default(),
         aliases: Default::default(),
         span: expr.span().clone(),
     };
     if let Ok(fields) = expr.as_map() {
-        fields.iter().try_for_each(|(key, value)| field(&mut required, key, value, diags))?;
+        fields.iter().try_for_each(|(key, value)| field(&mut required, key, value, dialect, diags))?;
     } else if let Some(version) = expr.constant().ok().filter(|value| !value.is_container() && !value.is_null()) {
         required.constraints = provider_constraints(&version, expr.span(), diags)?;
     } else {
@@ -37,7 +37,13 @@ fn entry(attribute: &Attribute, diags: &mut Diagnostics) -> Option<RequiredProvi
     Some(required)
 }
 
-fn field(required: &mut RequiredProvider, key: &Expr, expr: &Expr, diags: &mut Diagnostics) -> Option<()> {
+fn field(
+    required: &mut RequiredProvider,
+    key: &Expr,
+    expr: &Expr,
+    dialect: Dialect,
+    diags: &mut Diagnostics,
+) -> Option<()> {
     let text = expr.constant().ok().filter(|value| value.as_str().is_some());
     match diags.report(key.constant())?.as_str() {
         Some("version") => {
@@ -47,7 +53,7 @@ fn field(required: &mut RequiredProvider, key: &Expr, expr: &Expr, diags: &mut D
         }
         Some("source") => {
             let invalid = || error("Invalid source", "A provider's source must be a literal string.", expr.span());
-            let source = diags.report(text.ok_or_else(invalid))?.as_str()?.parse::<Provider>();
+            let source = Provider::parse(diags.report(text.ok_or_else(invalid))?.as_str()?, dialect);
             required.provider = diags.report(source.map_err(|it| error(it.summary, it.detail, expr.span())))?;
         }
         Some("configuration_aliases") => {

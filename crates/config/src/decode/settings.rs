@@ -7,7 +7,7 @@ use super::call::version_constraints;
 use super::common::{at_most_one, duplicate, error, unsupported};
 use super::provider::check_local_name;
 use super::{Blocks, requirements};
-use crate::{Backend, Module, ProviderMeta, Version};
+use crate::{Backend, FileName, Module, ProviderMeta};
 
 const TERRAFORM: BodySchema = BodySchema {
     required: &[],
@@ -89,7 +89,7 @@ fn apply(content: &Content, module: &mut Module, diags: &mut Diagnostics) {
     if let Some(block) =
         at_most_one(content.blocks_of("required_providers"), "Duplicate required providers configuration", diags)
     {
-        let entries = requirements::required_providers(block, diags);
+        let entries = requirements::required_providers(block, module.dialect, diags);
         module.required_providers.extend(entries.into_iter().map(|entry| (entry.name.clone(), entry)));
     }
 }
@@ -119,18 +119,19 @@ fn provider_meta(block: &Block, module: &Module, diags: &mut Diagnostics) -> Opt
 }
 
 pub(super) fn unmet_versions(module: &Module) -> Vec<Diagnostic> {
-    let current: Version = addrs::TERRAFORM_VERSION.parse().unwrap_or_default();
+    let (product, current) = (module.dialect.product(), module.dialect.version());
     let unmet = module.required_versions.iter().filter_map(|(constraints, span)| {
         if constraints.names_prerelease() {
             let detail = "This constraint cannot name a prerelease. Leave out the part after the dash.";
             return Some(error("Invalid required_version constraint", detail, span).topic(diag::Topic::InvalidVersion));
         }
-        (!constraints.allows(&current)).then(|| {
+        let releases = module.dialect.releases(FileName::parse(span.file().name()).is_some_and(FileName::is_tofu));
+        (!releases.iter().flat_map(|release| release.parse()).any(|release| constraints.allows(&release))).then(|| {
             let detail = format!(
-                "Tuff implements Terraform {current}, and this module asks for {constraints}. If the module works \
+                "Tuff implements {product} {current}, and this module asks for {constraints}. If the module works \
                  with {current}, widen its constraint."
             );
-            error("Unsupported Terraform Core version", detail, span).topic(diag::Topic::UnmetVersion)
+            error(format!("Unsupported {product} Core version"), detail, span).topic(diag::Topic::UnmetVersion)
         })
     });
     unmet.collect()

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use addrs::Dialect;
+
 /// Of the files with one stem and one syntax, only the one whose extension comes first here is read. So a module can
 /// hold a file that Terraform passes over, beside the one that Terraform reads in its place.
-const EXTENSIONS: [&str; 2] = [".tuff", ".tf"];
+const EXTENSIONS: [&str; 3] = [".tuff", TOFU, ".tf"];
+const TOFU: &str = ".tofu";
 const JSON: &str = ".json";
 
 /// The name or the path of a configuration file.
@@ -29,7 +32,16 @@ impl<'a> FileName<'a> {
         name == "override" || name.ends_with("_override")
     }
 
-    /// The file on disk that is read in place of this one.
+    pub(crate) fn is_tofu(self) -> bool {
+        EXTENSIONS[self.rank] == TOFU
+    }
+
+    /// What it has in common with its twins.
+    pub(super) fn place(self) -> String {
+        self.with_extension(".tf")
+    }
+
+    /// The file on disk that is read in place of this one, in either dialect.
     pub fn hidden_by(self) -> Option<PathBuf> {
         self.first_on_disk(&EXTENSIONS[..self.rank])
     }
@@ -49,11 +61,13 @@ impl<'a> FileName<'a> {
     }
 }
 
-/// Those of a directory's files that are read. Each stands where its `.tf` form would, since overrides apply in order.
-pub(super) fn in_reading_order(paths: &[String]) -> Vec<String> {
-    let place = |path: &String| FileName::parse(path).map(|name| (name.with_extension(".tf"), name.rank, path.clone()));
-    let mut places: Vec<_> = paths.iter().filter_map(place).collect();
-    places.sort();
-    places.dedup_by(|next, kept| next.0 == kept.0);
-    places.into_iter().map(|(_, _, path)| path).collect()
+/// Those of a directory's files that are read, and those that only another dialect reads. Each of the first stands
+/// where its `.tf` form would, since overrides apply in order.
+pub(super) fn in_reading_order(mut paths: Vec<String>, dialect: Dialect) -> (Vec<String>, Vec<String>) {
+    let is_foreign =
+        |path: &mut String| !dialect.reads_tofu_files() && FileName::parse(path).is_some_and(FileName::is_tofu);
+    let passed_over = paths.extract_if(.., is_foreign).collect();
+    paths.sort_by_cached_key(|path| FileName::parse(path).map(|name| (name.place(), name.rank)));
+    paths.dedup_by_key(|path| FileName::parse(path).map(FileName::place));
+    (paths, passed_over)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use diag::Diagnostic;
 
-use super::{FileName, Manifest, file_name};
+use super::{FileName, Manifest};
 use crate::clean_path;
 
 /// A configuration as a saved plan carries it.
@@ -27,9 +27,9 @@ pub enum Files {
 }
 
 impl Files {
-    /// The paths of the files that make up the module in a directory, in the order in which they are read.
+    /// The paths of a directory's configuration files, of any dialect.
     pub(super) fn module(&self, directory: &str) -> io::Result<Vec<String>> {
-        Ok(file_name::in_reading_order(&self.list_where(directory, |name| FileName::parse(name).is_some())?))
+        self.list_where(directory, |name| FileName::parse(name).is_some())
     }
 
     /// The paths of a directory's files that end in one of the suffixes, in order. Hidden files are left out.

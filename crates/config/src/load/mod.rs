@@ -4,17 +4,18 @@ mod constants;
 mod file_name;
 mod files;
 mod manifest;
+mod module_source;
 mod providers;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use addrs::{ModulePath, Name};
-use cty::Value;
+use addrs::{Dialect, ModulePath, Name};
 use diag::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
+pub use constants::Constants;
 pub use file_name::FileName;
 pub use files::{Files, Snapshot, automatic_variable_files};
 pub use manifest::{Manifest, ManifestEntry};
@@ -56,17 +57,11 @@ impl ModuleRequest<'_> {
 /// Finds each call's module, or reports why not. Parents are asked for before their children.
 pub type Resolver<'a> = &'a mut dyn FnMut(&ModuleRequest, &mut Diagnostics) -> Option<ModuleLocation>;
 
-/// What the `source` and `version` of module calls are evaluated with.
-pub struct Constants<'a> {
-    /// The values given for the root module's variables, not yet converted. Only those of `const` ones are used.
-    pub variables: &'a BTreeMap<Name, Value>,
-    /// Should have `impure_unknown` set.
-    pub functions: &'a functions::Context<'a>,
-}
-
 /// Parses each directory once, however often it is asked for.
 pub struct Loader {
     files: Files,
+    dialect: Dialect,
+    is_guess: bool,
     parsed: FxHashMap<String, Parsed>,
 }
 
@@ -77,8 +72,14 @@ struct Parsed {
 }
 
 impl Loader {
-    pub fn new(files: Files) -> Self {
-        Self { files, parsed: FxHashMap::default() }
+    pub fn new(files: Files, dialect: Dialect) -> Self {
+        Self { files, dialect, is_guess: false, parsed: FxHashMap::default() }
+    }
+
+    /// Where nothing has told the dialect, a file that it would pass over is an error, unless a twin stands in for it.
+    #[must_use]
+    pub fn guessing(self, is_guess: bool) -> Self {
+        Self { is_guess, ..self }
     }
 
     pub fn files(&self) -> &Files {
@@ -104,7 +105,7 @@ impl Loader {
             return root;
         }
         let mark = diags.len();
-        let scope = ConstantScope::root(&root, constants, diags);
+        let scope = ConstantScope::for_sources(&root.module, directory, constants, diags);
         if !diags.has_errors_since(mark) {
             root.children = Descent { loader: self, resolve, calls: 0, stopped: false }.children(&root, &scope, diags);
         }
@@ -117,7 +118,7 @@ impl Loader {
     fn root(&mut self, directory: &str, diags: &mut Diagnostics) -> Parsed {
         self.parse(directory, diags).unwrap_or_else(|error| {
             diags.push(Diagnostic::error("Failed to read module directory").detail(format!("{directory}: {error}.")));
-            Parsed { module: Arc::default(), has_errors: true }
+            Parsed { module: Arc::new(Module { dialect: self.dialect, ..Module::default() }), has_errors: true }
         })
     }
 
@@ -127,10 +128,14 @@ impl Loader {
             return Ok(parsed.clone());
         }
         let mark = diags.len();
-        let paths = self.files.module(directory)?;
+        let (paths, passed_over) = file_name::in_reading_order(self.files.module(directory)?, self.dialect);
+        let place = |path: &String| FileName::parse(path).map(FileName::place);
+        let is_alone = |path: &&String| self.is_guess && !paths.iter().any(|twin| place(twin) == place(path));
+        diags.extend(passed_over.iter().filter(is_alone).map(|path| of_unknown_dialect(path)));
         let files =
             paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
-        let module = Arc::new(decode::module(files.collect(), diags));
+        let unread = Module { dialect: self.dialect, files: files.collect(), passed_over, ..Module::default() };
+        let module = Arc::new(decode::module(unread, diags));
         let parsed = Parsed { module, has_errors: diags.has_errors_since(mark) };
         self.parsed.insert(key, parsed.clone());
         Ok(parsed)
@@ -160,7 +165,7 @@ impl Descent<'_, '_> {
     ) -> Option<Config> {
         let path = parent.path.child(call.name.clone());
         self.count(&path, call, diags)?;
-        let (source, constraints) = scope.source(call, diags)?;
+        let (source, constraints) = module_source::evaluate(scope, call, diags)?;
         let request = ModuleRequest {
             path: &path,
             source: &source,
@@ -185,7 +190,7 @@ impl Descent<'_, '_> {
         let mark = diags.len();
         let arguments = config.arguments(call, diags);
         if !diags.has_errors_since(mark) {
-            let scope = scope.child(&config, &arguments, diags);
+            let scope = scope.child(&config.module, &config.directory, &arguments, diags);
             if !diags.has_errors_since(mark) {
                 config.children = self.children(&config, &scope, diags);
             }
@@ -205,6 +210,13 @@ impl Descent<'_, '_> {
         }
         (!self.stopped).then_some(())
     }
+}
+
+fn of_unknown_dialect(path: &str) -> Diagnostic {
+    Diagnostic::error("Cannot tell the dialect").detail(format!(
+        "OpenTofu reads {path}. Terraform passes it over, and would destroy what it declares. Set \
+         TUFF_DIALECT=opentofu to read it, or TUFF_DIALECT=terraform to leave it out."
+    ))
 }
 
 fn unreadable(request: &ModuleRequest, directory: &str, error: &io::Error) -> Diagnostic {

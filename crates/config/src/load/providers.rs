@@ -119,7 +119,7 @@ impl Called<'_> {
         let declared = required.is_some_and(|it| address.alias.is_none() || it.aliases.contains(&address.alias))
             || block(module, address).is_some_and(|block| !configures(block));
         if !declared {
-            let is_default = expected == Provider::new(Provider::DEFAULT_HOST, "hashicorp", &expected.type_name);
+            let is_default = expected == Provider::new(module.dialect.registry(), "hashicorp", &expected.type_name);
             let severity = if is_default { Severity::Warning } else { Severity::Error };
             let detail = format!(
                 "{path} declares no {address}, so it is taken to be {}. Declare it in that module's \

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{Name, Provider};
+use addrs::{Dialect, Name, Provider};
 use diag::Span;
 use lang::Body;
 
@@ -15,8 +15,12 @@ use crate::ModuleConstraints;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// The one that it was read in, like all the others of its tree.
+    pub dialect: Dialect,
     /// Each file's path and exact bytes. Empty for a directory with no configuration.
     pub files: Vec<(String, Arc<[u8]>)>,
+    /// The `.tofu` files that the dialect has left unread.
+    pub passed_over: Vec<String>,
     pub required_versions: Vec<(ModuleConstraints, Span)>,
     pub backend: Option<Backend>,
     /// A `cloud` block, whose `type_name` is `cloud`.
@@ -60,8 +64,13 @@ impl Module {
     pub fn provider(&self, local_name: &str) -> Provider {
         match self.required_providers.get(local_name) {
             Some(required) => required.provider.clone(),
-            None => Provider::implied(local_name),
+            None => Provider::implied(local_name, self.dialect),
         }
+    }
+
+    /// Something in it that only OpenTofu takes, as a clause.
+    pub fn sign_of_opentofu(&self) -> Option<String> {
+        self.passed_over.first().map(|path| format!("{path} is for OpenTofu"))
     }
 
     /// What this module calls a provider.

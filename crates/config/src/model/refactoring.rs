@@ -21,6 +21,8 @@ pub struct Removed {
     pub from: RemovedTarget,
     /// False where the objects are to be forgotten instead.
     pub destroy: bool,
+    /// The block does not say, so `destroy` is the dialect's choice.
+    pub is_implied: bool,
     pub provisioners: Vec<Provisioner>,
     pub connection: Option<Connection>,
     pub span: Span,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use diag::{Diagnostic, Diagnostics};
 
 use super::parser::{Item, Value};
@@ -32,10 +32,10 @@ impl Method {
 }
 
 impl Pattern {
-    fn parse(text: &str) -> Option<Self> {
+    fn parse(text: &str, dialect: Dialect) -> Option<Self> {
         let text = text.to_lowercase();
         let parts = match text.split('/').collect::<Vec<_>>()[..] {
-            [namespace, name] => [Provider::DEFAULT_HOST, namespace, name],
+            [namespace, name] => [dialect.registry(), namespace, name],
             [host, namespace, name] => [host.strip_suffix(":443").unwrap_or(host), namespace, name],
             _ => return None,
         };
@@ -64,9 +64,10 @@ impl CliConfig {
             };
             for body in bodies {
                 if item.name != "dev_overrides" {
-                    methods.extend(diags.report(method(item, body)));
+                    methods.extend(diags.report(method(item, body, self.dialect)));
                 } else if methods.is_empty() {
-                    self.dev_overrides.extend(diags.report(dev_overrides(item, body)).unwrap_or_default());
+                    self.dev_overrides
+                        .extend(diags.report(dev_overrides(item, body, self.dialect)).unwrap_or_default());
                 } else {
                     diags.push(invalid(item, "dev_overrides must come before every other method"));
                 }
@@ -80,7 +81,7 @@ fn invalid(item: &Item, cause: &str) -> Diagnostic {
     Diagnostic::error("Invalid provider_installation method block").at(&item.span).detail(format!("{cause}."))
 }
 
-fn method(item: &Item, body: &Value) -> Result<Method, Diagnostic> {
+fn method(item: &Item, body: &Value, dialect: Dialect) -> Result<Method, Diagnostic> {
     body.items().ok_or_else(|| invalid(item, &format!("{} must be a block", item.name)))?;
     let required = |name| {
         let text = body.get(name).and_then(Value::text).filter(|text| !text.is_empty());
@@ -100,7 +101,7 @@ fn method(item: &Item, body: &Value) -> Result<Method, Diagnostic> {
     };
     let patterns = |name, kind| {
         let texts = body.get(name).map_or(Some(Vec::new()), Value::texts);
-        texts.and_then(|texts| texts.iter().map(|text| Pattern::parse(text)).collect()).ok_or_else(|| {
+        texts.and_then(|texts| texts.iter().map(|text| Pattern::parse(text, dialect)).collect()).ok_or_else(|| {
             Diagnostic::error(format!("Invalid provider source {kind} patterns")).at(&item.span).detail(format!(
                 "{name} must be a list of strings such as \"example.com/acme/*\", where only * may follow a *."
             ))
@@ -126,8 +127,8 @@ fn check_template(template: &str, include: &[Pattern]) -> Result<(), String> {
     }
 }
 
-fn dev_overrides(item: &Item, body: &Value) -> Result<Vec<(Provider, PathBuf)>, Diagnostic> {
-    let entry = |entry: &Item| match (entry.name.parse(), entry.value.text()) {
+fn dev_overrides(item: &Item, body: &Value, dialect: Dialect) -> Result<Vec<(Provider, PathBuf)>, Diagnostic> {
+    let entry = |entry: &Item| match (Provider::parse(&entry.name, dialect), entry.value.text()) {
         (Ok(provider), Some(directory)) => Ok((provider, directory.into())),
         _ => Err(Diagnostic::error("Invalid provider installation dev overrides")
             .at(&entry.span)

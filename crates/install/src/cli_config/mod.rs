@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use diag::{Diagnostic, Diagnostics, SourceFile};
 
 use self::credentials::Helper;
@@ -24,6 +24,8 @@ use crate::oci::Logins;
 
 #[derive(Clone, Default)]
 pub struct CliConfig {
+    /// The one that it was read in.
+    pub(crate) dialect: Dialect,
     pub credentials: Credentials,
     /// Providers that run straight from a folder, with no version, lock entry or checksum.
     pub dev_overrides: BTreeMap<Provider, PathBuf>,
@@ -42,8 +44,8 @@ fn user_directory() -> Option<PathBuf> {
 
 impl CliConfig {
     /// Reads whatever can be read. The paths that the environment and the files give start from `base`.
-    pub fn load(base: &Path, diags: &mut Diagnostics) -> Self {
-        let mut config = Self::default();
+    pub fn load(base: &Path, dialect: Dialect, diags: &mut Diagnostics) -> Self {
+        let mut config = Self { dialect, ..Self::default() };
         match sys::env::text("TF_CLI_CONFIG_FILE").or_else(|| sys::env::text("TERRAFORM_CONFIG")) {
             Some(path) if !base.join(&path).exists() => diags.push(
                 Diagnostic::warning("Unable to open CLI configuration file")

@@ -12,6 +12,7 @@
 //! | `causes.json` | Since version 2: the [`crate::Causes`], if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
 //! | `options.json` | Since version 2: the order, the providers' limits and the count of unread objects, if any is unusual |
+//! | `dialect.json` | Since version 2: the dialect's name, unless that is Terraform's |
 //!
 //! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
@@ -42,6 +43,7 @@ const FILE_LIST: &str = "files.json";
 const FILES: &str = "files";
 const FUNCTION_RESULTS: &str = "function-results.json";
 const CAUSES: &str = "causes.json";
+const DIALECT: &str = "dialect.json";
 const OPTIONS: &str = "options.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
@@ -100,6 +102,10 @@ impl SavedPlan {
         if let Some(options) = Options::of(self) {
             packer.entry(OPTIONS, |out| serde_json::to_writer(out, &options).map_err(FileError::unwritable))?;
         }
+        if plan.dialect != Default::default() {
+            let name = plan.dialect.to_string();
+            packer.entry(DIALECT, |out| serde_json::to_writer(out, &name).map_err(FileError::unwritable))?;
+        }
         if !plan.causes.is_empty() {
             packer.entry(CAUSES, |out| serde_json::to_writer(out, &plan.causes).map_err(FileError::unwritable))?;
         }
@@ -131,6 +137,10 @@ impl SavedPlan {
         if archive.has(FUNCTION_RESULTS) {
             let salted = serde_json::from_slice(&archive.entry(FUNCTION_RESULTS)?).map_err(FileError::malformed)?;
             plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
+        }
+        if archive.has(DIALECT) {
+            let name: String = serde_json::from_slice(&archive.entry(DIALECT)?).map_err(FileError::malformed)?;
+            plan.dialect = name.parse().map_err(FileError::Malformed)?;
         }
         if archive.has(CAUSES) {
             plan.causes = serde_json::from_slice(&archive.entry(CAUSES)?).map_err(FileError::malformed)?;

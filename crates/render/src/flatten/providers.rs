@@ -91,17 +91,18 @@ impl<'a> Flattener<'_, 'a> {
 
     fn requirements(&self) -> Block {
         let root = self.tree.root.config;
+        let dialect = root.module.dialect;
         let declared: BTreeSet<_> =
             root.walk().flat_map(|it| it.module.required_providers.values()).map(|it| &it.provider).collect();
         let mut block = Block::new("required_providers", &[]);
         for (provider, constraints) in root.requirements() {
             let name = self.tree.providers.name(&provider);
-            if declared.contains(&provider) || !constraints.is_empty() || Provider::implied(name) != provider {
+            if declared.contains(&provider) || !constraints.is_empty() || Provider::implied(name, dialect) != provider {
                 let entry = |key: &str, text| (Form::Text(key.to_owned()), Form::Text(text));
                 let version = (!constraints.is_empty()).then(|| entry("version", constraints.to_string()));
                 block.set_constant(
                     name,
-                    Form::Object([entry("source", provider.short())].into_iter().chain(version).collect()),
+                    Form::Object([entry("source", provider.short_in(dialect))].into_iter().chain(version).collect()),
                 );
             }
         }

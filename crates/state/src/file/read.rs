@@ -281,8 +281,11 @@ fn legacy_provider(text: &str) -> Option<AbsProviderConfig> {
         text.strip_prefix("provider.").map(|local| ("", local)).or_else(|| text.rsplit_once(".provider."))?;
     let (name, alias) = local.split_once('.').map_or((local, None), |(name, alias)| (name, Some(alias.into())));
     let name = Provider::normalize_part(name).ok()?;
-    let provider =
-        if name == "terraform" { Provider::built_in() } else { Provider::new(Provider::DEFAULT_HOST, "-", &name) };
+    let provider = if name == "terraform" {
+        Provider::built_in()
+    } else {
+        Provider::new(addrs::Dialect::Terraform.registry(), "-", &name)
+    };
     Some(AbsProviderConfig { module: module.parse::<ModuleInstance>().ok()?.path(), provider, alias })
 }
 

@@ -6,7 +6,7 @@ mod run;
 
 use std::collections::BTreeMap;
 
-use addrs::Name;
+use addrs::{Dialect, Name};
 use config::decode::{self, at_most_one, constant_bool, duplicate};
 use config::{Files, Variable};
 use diag::Diagnostics;
@@ -47,7 +47,13 @@ pub struct TestFile {
 }
 
 impl TestFile {
-    pub(crate) fn read(files: &Files, directory: &str, path: String, diags: &mut Diagnostics) -> Option<Self> {
+    pub(crate) fn read(
+        files: &Files,
+        directory: &str,
+        path: String,
+        dialect: Dialect,
+        diags: &mut Diagnostics,
+    ) -> Option<Self> {
         let content = read_body(files, &path, diags)?.content(&FILE, diags);
         let parallel = at_most_one(content.blocks_of("test"), "Multiple \"test\" blocks", diags).and_then(|block| {
             let settings = block.body.content(&BodySchema { optional: &["parallel"], ..BodySchema::default() }, diags);
@@ -63,7 +69,7 @@ impl TestFile {
         let (mut runs, mut seen) = (Vec::new(), FxHashMap::default());
         for run in content
             .blocks_of("run")
-            .filter_map(|block| Run::decode(block, parallel == Some(true), diags))
+            .filter_map(|block| Run::decode(block, parallel == Some(true), dialect, diags))
             .collect::<Vec<_>>()
         {
             match seen.insert(run.name.clone(), run.span.clone()) {

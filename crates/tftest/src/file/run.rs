@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{AbsResourceInstance, Name, ResourceMode, Target};
+use addrs::{AbsResourceInstance, Dialect, Name, ResourceMode, Target};
 use config::decode::{self, at_most_one, check_name, constant_bool, constant_string, error, keyword, list};
 use config::{Condition, Config, ModuleConstraints, ModuleSource, PassedProvider};
 use diag::{Diagnostics, Span};
@@ -73,14 +73,14 @@ pub(crate) struct RunModule {
 
 impl Run {
     /// `parallel` is its file's setting.
-    pub(super) fn decode(block: &Block, parallel: bool, diags: &mut Diagnostics) -> Option<Self> {
+    pub(super) fn decode(block: &Block, parallel: bool, dialect: Dialect, diags: &mut Diagnostics) -> Option<Self> {
         let name = block.labels.first()?;
         check_name(name, "Invalid run block name", diags);
         let content = block.body.content(&RUN, diags);
         refuse_experiments(&content, diags);
         let mut only = |kind| at_most_one(content.blocks_of(kind), &format!("Multiple {kind:?} blocks"), diags);
         let (module_block, options_block) = (only("module"), only("plan_options"));
-        let module = module_block.and_then(|block| module(block, diags));
+        let module = module_block.and_then(|block| module(block, dialect, diags));
         let state_key = constant_string(&content, "state_key", diags);
         let expected = list(content.expr("expect_failures"), diags);
         let reference = |item: &Expr| item.as_traversal().and_then(|path| Reference::parse(&path));
@@ -141,7 +141,7 @@ fn options(block: &Block, diags: &mut Diagnostics) -> Options {
     }
 }
 
-fn module(block: &Block, diags: &mut Diagnostics) -> Option<RunModule> {
+fn module(block: &Block, dialect: Dialect, diags: &mut Diagnostics) -> Option<RunModule> {
     let content = block.body.content(&BodySchema { optional: &["source", "version"], ..BodySchema::default() }, diags);
     let missing = || error("Missing \"source\" attribute for module block", "Say which module to test.", &block.header);
     let source_span = diags.report(content.expr("source").ok_or_else(missing))?.span().clone();
@@ -153,7 +153,7 @@ fn module(block: &Block, diags: &mut Diagnostics) -> Option<RunModule> {
         None => None,
     };
     let text = constant_string(&content, "source", diags)?;
-    let source = diags.report(decode::module_source(&text, constraints.as_ref(), &source_span))?;
+    let source = diags.report(decode::module_source(&text, constraints.as_ref(), dialect, &source_span))?;
     if matches!(source, ModuleSource::Remote { .. }) {
         let detail = "A run can test only a local module, or one from a registry.";
         return diags.report(Err(error("Invalid module source address", detail, &source_span)));

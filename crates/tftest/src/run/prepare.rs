@@ -141,7 +141,7 @@ fn passed<'a>(run: &'a Run, blocks: &'a [TestProvider]) -> Vec<(&'a LocalProvide
 /// A test file declares no providers, so a name means what it does in the run's module, or else in the main one.
 fn provider_named(name: &str, config: &Config, main: &Config) -> addrs::Provider {
     let declared = [config, main].into_iter().find_map(|config| config.module.required_providers.get(name));
-    declared.map_or_else(|| addrs::Provider::implied(name), |required| required.provider.clone())
+    declared.map_or_else(|| addrs::Provider::implied(name, main.module.dialect), |required| required.provider.clone())
 }
 
 fn variables(

@@ -56,6 +56,8 @@ impl<'a> FileScope<'a> {
         let functions = functions::Context {
             base_directory: &runner.host.working_directory,
             home: runner.host.home.as_deref(),
+            dialect: runner.config.module.dialect,
+            template_depth: runner.host.template_depth,
             ..functions::Context::default()
         };
         let (variables, outputs) = Default::default();

@@ -41,7 +41,7 @@ impl Workdir<'_> {
                               TF_CLOUD_ORGANIZATION, TF_CLOUD_PROJECT and TF_WORKSPACE.";
                 return Err(Diagnostic::error("Invalid command-line option").detail(detail).into());
             }
-            Some(block) => set_up(self, request, block, record)?,
+            Some(block) => set_up(self, request, module, block, record)?,
             None if !has_additions => unset(self, request, record)?,
             None => {
                 let detail = "-backend-config says where the state is, but the configuration has no backend block for it \
@@ -58,13 +58,14 @@ impl Workdir<'_> {
 fn set_up(
     workdir: &Workdir<'_>,
     request: &BackendRequest<'_>,
+    root: &Module,
     block: &config::Backend,
     record: Option<Record>,
 ) -> Result<Backend> {
     let (kind, additions) = (&*block.type_name, &request.additions);
-    let written = workdir.attempt(|diags| settings::evaluate(kind, &block.body, diags))?;
+    let written = workdir.read_settings(root, block, |reader, diags| reader.written(diags))?;
     let config =
-        workdir.attempt(|diags| settings::complete(&workdir.directory, kind, written.clone(), additions, diags))?;
+        workdir.read_settings(root, block, |reader, diags| reader.complete(written.clone(), additions, diags))?;
     let is_kept = |record: &&Record| {
         if additions.is_empty() { record.is_current(kind, &written) } else { record.describes(kind, &config) }
     };

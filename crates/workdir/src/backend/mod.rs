@@ -56,7 +56,7 @@ impl Workdir<'_> {
                     Some(format!("The {:?} backend has not been set up in this folder", block.type_name))
                 }
                 (Some(block), Some(record)) => {
-                    let written = self.attempt(|diags| settings::evaluate(&block.type_name, &block.body, diags))?;
+                    let written = self.read_settings(module, block, |reader, diags| reader.written(diags))?;
                     (!record.is_current(&block.type_name, &written)).then(|| "The backend block has changed".into())
                 }
             };

@@ -7,10 +7,12 @@ use std::sync::Arc;
 
 use backend::{CLOUD, coerce, convert_setting};
 use config::Module;
-use cty::{Type, Value};
-use diag::{Diagnostic, Diagnostics, SourceFile};
-use lang::schema::Block;
-use lang::{Body, BodySchema, Expr};
+use cty::{Marks, Type, Value};
+use diag::{Diagnostic, Diagnostics, SourceFile, Span};
+use lang::schema::{Attribute, Block};
+use lang::{Body, BodySchema, Expr, Scope};
+
+use crate::Workdir;
 
 /// The module's `backend` or `cloud` block. A backend that Tuff does not have is refused.
 pub(crate) fn declared(module: &Module) -> Result<Option<&config::Backend>, Diagnostic> {
@@ -31,28 +33,93 @@ pub fn check_backend_type(module: &Module) -> Result<(), Diagnostic> {
     }
 }
 
-/// The settings in a backend block. Required ones may be null, since `-backend-config` can supply them.
-pub(super) fn evaluate(kind: &str, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
-    let schema = diags.report(backend::schema(kind))?;
-    overlay(schema.empty_value(), &schema, body, diags)
+/// Evaluates the settings of one backend block.
+pub(super) struct Reader<'a> {
+    root: &'a Module,
+    block: &'a config::Backend,
+    scope: &'a dyn Scope,
+    directory: &'a Path,
 }
 
-/// Applies each `-backend-config` in turn: `NAME=VALUE`, or a file of settings.
-pub(super) fn complete(
-    directory: &Path,
-    kind: &str,
-    mut config: Value,
-    additions: &[&str],
-    diags: &mut Diagnostics,
-) -> Option<Value> {
-    let schema = diags.report(backend::schema(kind))?;
-    for addition in additions.iter().filter(|addition| !addition.is_empty()) {
-        config = match addition.split_once('=') {
-            Some((name, text)) => config.with_attr(name, pair(&schema, name, text, diags)?),
-            None => overlay(config, &schema, &file(directory, addition, diags)?, diags)?,
-        };
+impl Workdir<'_> {
+    pub(super) fn read_settings(
+        &self,
+        root: &Module,
+        block: &config::Backend,
+        read: impl FnOnce(&Reader<'_>, &mut Diagnostics) -> Option<Value>,
+    ) -> crate::Result<Value> {
+        self.with_constants(|constants| {
+            let reader = Reader { root, block, scope: &constants.backend_scope(root), directory: &self.directory };
+            self.attempt(|diags| read(&reader, diags))
+        })
     }
-    Some(config)
+}
+
+impl Reader<'_> {
+    /// The settings in the block. Required ones may be null, since `-backend-config` can supply them.
+    pub(super) fn written(&self, diags: &mut Diagnostics) -> Option<Value> {
+        let schema = diags.report(backend::schema(&self.block.type_name))?;
+        self.overlay(schema.empty_value(), &schema, &self.block.body, diags)
+    }
+
+    /// Applies each `-backend-config` in turn: `NAME=VALUE`, or a file of settings.
+    pub(super) fn complete(&self, mut config: Value, additions: &[&str], diags: &mut Diagnostics) -> Option<Value> {
+        let schema = diags.report(backend::schema(&self.block.type_name))?;
+        for addition in additions.iter().filter(|addition| !addition.is_empty()) {
+            config = match addition.split_once('=') {
+                Some((name, text)) => config.with_attr(name, pair(&schema, name, text, diags)?),
+                None => self.overlay(config, &schema, &file(self.directory, addition, diags)?, diags)?,
+            };
+        }
+        Some(config)
+    }
+
+    fn overlay(&self, mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
+        let before = diags.len();
+        let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
+        let blocks: Vec<(&str, &[&str])> = schema.blocks.keys().map(|name| (&**name, &[][..])).collect();
+        let content = body.content(&BodySchema { required: &[], optional: &names, blocks: &blocks }, diags);
+        for given in &content.attributes {
+            let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
+            let Some(value) = self.value(&given.expr, diags) else { continue };
+            if let Some(value) = diags.report(fit(&given.name.text, attribute, &value, given.expr.span())) {
+                config = config.with_attr(&given.name.text, value);
+            }
+        }
+        for (name, nested) in &schema.blocks {
+            let mut given = content.blocks_of(name);
+            let value =
+                given.next().and_then(|it| self.overlay(nested.block.empty_value(), &nested.block, &it.body, diags));
+            config = value.into_iter().fold(config, |config, value| config.with_attr(name, value));
+            diags.extend(given.map(|extra| {
+                Diagnostic::error(format!("Duplicate {name} block")).detail("Only one is allowed.").at(&extra.header)
+            }));
+        }
+        (!diags.has_errors_since(before)).then_some(config)
+    }
+
+    fn value(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+        // To Terraform a JSON string is no template here, so its "${" stays as it is.
+        if let Some(value) = expr.constant().ok().filter(|_| !self.root.dialect.evaluates_any_variable_early()) {
+            return Some(value);
+        }
+        let before = diags.len();
+        let value = expr.evaluate(self.scope, diags);
+        let secret = [(Marks::SENSITIVE, "sensitive"), (Marks::EPHEMERAL, "ephemeral")];
+        if let Some((_, quality)) = secret.iter().find(|(mark, _)| value.contains_mark(mark)) {
+            let detail = format!(
+                "The value at {} is {quality}, and a backend's settings are kept in plain text in .terraform and in \
+                 plans. Give credentials through the backend's environment variables.",
+                expr.span(),
+            );
+            let summary = format!("Backend config contains {quality} values");
+            diags.push(Diagnostic::error(summary).detail(detail).at(&self.block.span));
+        } else if !value.is_wholly_known() && !diags.has_errors_since(before) {
+            let detail = "A backend's settings cannot use a function whose result changes, such as timestamp.";
+            diags.push(Diagnostic::error("Dynamic value in static context").detail(detail).at(expr.span()));
+        }
+        (!diags.has_errors_since(before)).then(|| value.unmarked_deep())
+    }
 }
 
 /// Reads what [`backend::Backend::config_json`] or Terraform wrote.
@@ -75,35 +142,12 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
     coerce(&schema, &Value::object(set)).map_err(unreadable)
 }
 
-fn overlay(mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
-    let before = diags.len();
-    let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
-    let blocks: Vec<(&str, &[&str])> = schema.blocks.keys().map(|name| (&**name, &[][..])).collect();
-    let content = body.content(&BodySchema { required: &[], optional: &names, blocks: &blocks }, diags);
-    for given in &content.attributes {
-        let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
-        if let Some(value) = constant(&given.name.text, attribute, &given.expr, diags) {
-            config = config.with_attr(&given.name.text, value);
-        }
-    }
-    for (name, nested) in &schema.blocks {
-        let mut given = content.blocks_of(name);
-        let value = given.next().and_then(|it| overlay(nested.block.empty_value(), &nested.block, &it.body, diags));
-        config = value.into_iter().fold(config, |config, value| config.with_attr(name, value));
-        diags.extend(given.map(|extra| {
-            Diagnostic::error(format!("Duplicate {name} block")).detail("Only one is allowed.").at(&extra.header)
-        }));
-    }
-    (!diags.has_errors_since(before)).then_some(config)
-}
-
-fn constant(name: &str, attribute: &lang::schema::Attribute, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
-    let value = diags.report(expr.constant())?;
-    diags.report(convert_setting(attribute, &value).map_err(|problem| {
+fn fit(name: &str, attribute: &Attribute, value: &Value, span: &Span) -> Result<Value, Diagnostic> {
+    convert_setting(attribute, value).map_err(|problem| {
         Diagnostic::error("Incorrect attribute value type")
             .detail(format!("The value of {name:?} is not suitable: {problem}."))
-            .at(expr.span())
-    }))
+            .at(span)
+    })
 }
 
 fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Option<Value> {
@@ -121,7 +165,8 @@ fn pair(schema: &Block, name: &str, text: &str, diags: &mut Diagnostics) -> Opti
     let source: Arc<_> = SourceFile::new(format!("-backend-config={name}=..."), text);
     source.conceal();
     let expr = Expr::native(syntax::parse_expression(&source, diags));
-    if diags.has_errors_since(before) { None } else { constant(name, attribute, &expr, diags) }
+    let value = (!diags.has_errors_since(before)).then(|| diags.report(expr.constant()))??;
+    diags.report(fit(name, attribute, &value, expr.span()))
 }
 
 fn file(directory: &Path, path: &str, diags: &mut Diagnostics) -> Option<Body> {

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use addrs::Provider;
-use config::{Config, Files, Manifest, ModuleRequest};
+use config::{Config, Constants, Files, Loader, Manifest, ModuleRequest};
 use diag::{Diagnostic, Diagnostics};
 use plan::{Attachments, Origin, Plan, SavedPlan};
 use provider::{Kind, ProviderSchema, Schemas};
 
-use crate::{Operation, Root, Workdir, needed_providers};
+use crate::{Operation, Workdir, needed_providers};
 
 /// Among the configuration's files, where no module's own file can be.
 const MANIFEST: &str = "";
@@ -81,9 +81,14 @@ impl Workdir<'_> {
     fn read_planned_config(&self, saved: &SavedPlan, diags: &mut Diagnostics) -> Option<Arc<Config>> {
         let manifest = diags.report(Manifest::parse(manifest(saved)).map_err(|cause| invalid(&cause)))?;
         let files = Files::Memory(sources(saved).map(|(path, bytes)| (path.to_owned(), bytes.into())).collect());
-        let mut loader = Root::read(files, ".", diags).loader;
+        let mut loader = Loader::new(files, saved.plan.dialect);
         let mut resolve = |request: &ModuleRequest, diags: &mut Diagnostics| manifest.resolve(request, diags);
-        Some(Arc::new(self.with_constants(&saved.plan.variables, |it| loader.load(".", it, &mut resolve, diags))))
+        let constants = Constants {
+            given: &|variable| Ok(saved.plan.variables.get(&variable.name).cloned()),
+            workspace: Some(&saved.origin.workspace),
+            functions: functions::Context { dialect: saved.plan.dialect, ..self.early_functions() },
+        };
+        Some(Arc::new(loader.load(".", &constants, &mut resolve, diags)))
     }
 
     /// The same without its warnings, for work that only looks at the plan.

@@ -1,0 +1,105 @@
+//! The two families of configurations, and each point on which they disagree.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Provider, TERRAFORM_VERSION};
+
+/// Whose meaning holds where Terraform and OpenTofu give one input two. What only one of them takes needs no dialect.
+///
+/// Other code asks it a question, and does not match on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Terraform,
+    OpenTofu,
+}
+
+const OPENTOFU_VERSION: &str = "1.11.5";
+/// Tuff has this release's additions to the language too.
+const OPENTOFU_LANGUAGE: &str = "1.12.0";
+
+impl Dialect {
+    pub const ALL: [Self; 2] = [Self::Terraform, Self::OpenTofu];
+
+    fn either<T>(self, terraform: T, opentofu: T) -> T {
+        match self {
+            Self::Terraform => terraform,
+            Self::OpenTofu => opentofu,
+        }
+    }
+
+    /// The name in the lines that clients parse.
+    pub fn product(self) -> &'static str {
+        self.either("Terraform", "OpenTofu")
+    }
+
+    /// The name of that product's binary.
+    pub fn program(self) -> &'static str {
+        self.either("terraform", "tofu")
+    }
+
+    /// The release that Tuff stands in for.
+    pub fn version(self) -> &'static str {
+        self.either(TERRAFORM_VERSION, OPENTOFU_VERSION)
+    }
+
+    /// The releases of which `required_version` must allow one. OpenTofu has come to take that of a `.tf` file for
+    /// Terraform's, so there either numbering will do.
+    pub fn releases(self, in_tofu_file: bool) -> &'static [&'static str] {
+        let all = &[OPENTOFU_VERSION, OPENTOFU_LANGUAGE, TERRAFORM_VERSION];
+        self.either(&[TERRAFORM_VERSION], if in_tofu_file { &all[..2] } else { all })
+    }
+
+    /// The host of a provider or a module whose address has none.
+    pub fn registry(self) -> &'static str {
+        self.either("registry.terraform.io", "registry.opentofu.org")
+    }
+
+    /// What a provider that a state or a lock file names stands for, unless the configuration names it in full.
+    pub fn inherits(self, provider: &Provider) -> Option<Provider> {
+        let is_inherited = self.either(false, &*provider.hostname == Self::Terraform.registry());
+        is_inherited.then(|| Provider { hostname: self.registry().into(), ..provider.clone() })
+    }
+
+    /// Whether `.tofu` and `.tofutest.hcl` files and `.tofurc` are read, each in place of its twin.
+    pub fn reads_tofu_files(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// What a `removed` block means when it does not say. Otherwise its objects are forgotten.
+    pub fn destroys_removed_objects(self) -> bool {
+        self.either(true, false)
+    }
+
+    /// Whether a backend's settings and a module's source can use a variable that is not `const`.
+    pub fn evaluates_any_variable_early(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether a template may call another.
+    pub fn nests_templates(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether `templatestring` takes any expression, and not only a reference.
+    pub fn takes_literal_templates(self) -> bool {
+        self.either(false, true)
+    }
+}
+
+/// The value of `TUFF_DIALECT`.
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.either("terraform", "opentofu"))
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|dialect| dialect.to_string() == name);
+        found.ok_or_else(|| format!("{name:?} is neither \"terraform\" nor \"opentofu\""))
+    }
+}
