@@ -39,7 +39,7 @@ impl Backend {
     /// As [`Backend::new`], for a user who has tokens for hosts. Only `remote` and `cloud` ask for one.
     pub fn with_hosts(kind: &str, config: Value, directory: &Path, hosts: Hosts<'_>) -> Result<Self, Diagnostic> {
         let kind = kinds::find(kind)?;
-        let driver = (kind.configure)(Settings { hosts, ..Settings::new(&config, directory) })
+        let driver = (kind.configure)(Settings::new(&config, directory), hosts)
             .map_err(|error| error.diagnostic("Invalid backend configuration"))?;
         Ok(Self { kind: kind.name, config, driver, data_dir: None, directory: directory.into(), named_file: None })
     }

@@ -21,7 +21,7 @@ use crate::lock::LockInfo;
 use crate::seen::Seen;
 use crate::settings::{Settings, invalid, optional, parse_url};
 
-pub(crate) const KIND: Kind = Kind { name: "http", schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "http", schema, configure: |settings, _| configure(settings) };
 
 fn schema() -> Block {
     let texts = "address update_method lock_address lock_method unlock_address unlock_method username password
@@ -166,7 +166,10 @@ impl Document {
         let theirs: Value = serde_json::from_slice(&stored)
             .map_err(|_| Error::Failed("reading the state: the answer is cut short, or is not a state".into()))?;
         let ours: Value = serde_json::from_slice(&self.offered.lock()).unwrap_or_default();
-        if ["lineage", "serial", "outputs", "resources"].iter().any(|field| theirs[field] != ours[field]) {
+        if ["lineage", "serial", "outputs", "resources", "encrypted_data"]
+            .iter()
+            .any(|field| theirs[field] != ours[field])
+        {
             return Err(Error::Overtaken);
         }
         self.seen.add(&stored);

@@ -12,7 +12,7 @@ use crate::settings::optional;
 pub(crate) const KIND: Kind = Kind {
     name: "inmem",
     schema: || optional(Block::new(), &Type::String, "lock_id"),
-    configure: |settings| Ok(Box::new(Nowhere { lock_id: settings.text("lock_id") })),
+    configure: |settings, _| Ok(Box::new(Nowhere { lock_id: settings.text("lock_id") })),
 };
 
 #[derive(Clone)]

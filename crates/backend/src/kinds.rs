@@ -4,13 +4,14 @@ use diag::Diagnostic;
 use lang::schema::Block;
 
 use crate::driver::{Driver, Result};
+use crate::remote::Hosts;
 use crate::settings::Settings;
 use crate::{azurerm, consul, gcs, http, inmem, kubernetes, local, pg, remote, s3};
 
 pub(crate) struct Kind {
     pub name: &'static str,
     pub schema: fn() -> Block,
-    pub configure: fn(Settings<'_>) -> Result<Box<dyn Driver>>,
+    pub configure: fn(Settings<'_>, Hosts<'_>) -> Result<Box<dyn Driver>>,
 }
 
 const KINDS: &[Kind] = &[

@@ -20,7 +20,8 @@ use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
 use crate::settings::{Settings, invalid};
 
-pub(crate) const KIND: Kind = Kind { name: "azurerm", schema: options::schema, configure };
+pub(crate) const KIND: Kind =
+    Kind { name: "azurerm", schema: options::schema, configure: |settings, _| configure(settings) };
 
 struct Container {
     account: Arc<Account>,

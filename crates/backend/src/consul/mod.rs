@@ -24,7 +24,7 @@ use crate::lock::LockInfo;
 use crate::seen::Seen;
 use crate::settings::{Settings, invalid, optional, required};
 
-pub(crate) const KIND: Kind = Kind { name: "consul", schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "consul", schema, configure: |settings, _| configure(settings) };
 
 const LARGEST_VALUE: usize = 512 << 10;
 

@@ -20,13 +20,11 @@ use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
 use crate::settings::{Settings, expand_home, invalid, optional, parse_url, read_file, required};
 
-pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "gcs", schema, configure: |settings, _| configure(settings) };
 
 fn schema() -> Block {
-    let texts = "prefix credentials access_token impersonate_service_account encryption_key kms_encryption_key
-                 storage_custom_endpoint";
-    let block = optional(required(Block::new(), "bucket", "The name of the bucket."), &Type::String, texts);
-    optional(block, &Type::list(Type::String), "impersonate_service_account_delegates")
+    let texts = "prefix encryption_key kms_encryption_key storage_custom_endpoint";
+    optional(required(google::schema(), "bucket", "The name of the bucket."), &Type::String, texts)
 }
 
 struct Storage {
@@ -69,17 +67,11 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
 }
 
 fn options(settings: Settings<'_>) -> Result<google::Options> {
-    let given = |name: &str| {
-        let upper = name.to_uppercase();
-        settings.text_or(name, &[&format!("GOOGLE_BACKEND_{upper}"), &format!("GOOGLE_{upper}")])
-    };
-    let endpoint = given("storage_custom_endpoint").map(|address| parse_url("storage_custom_endpoint", &address));
+    let variables = ["GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"];
+    let endpoint = settings.text_or("storage_custom_endpoint", &variables);
     Ok(google::Options {
-        access_token: settings.text("access_token"),
-        credentials: given("credentials").map(|given| if given.contains('{') { given } else { settings.placed(given) }),
-        impersonated: given("impersonate_service_account"),
-        delegates: settings.texts("impersonate_service_account_delegates"),
-        storage_endpoint: endpoint.transpose()?,
+        storage_endpoint: endpoint.map(|address| parse_url("storage_custom_endpoint", &address)).transpose()?,
+        ..google::Options::read(settings, &["GOOGLE_BACKEND_CREDENTIALS", "GOOGLE_CREDENTIALS"])
     })
 }
 

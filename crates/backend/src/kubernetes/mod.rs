@@ -26,7 +26,7 @@ use crate::lock::LockInfo;
 use crate::seen::Seen;
 use crate::settings::{Settings, invalid, optional, required};
 
-pub(crate) const KIND: Kind = Kind { name: "kubernetes", schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "kubernetes", schema, configure: |settings, _| configure(settings) };
 
 /// The labels by which a state is found.
 const IS_STATE: &str = "tfstate";

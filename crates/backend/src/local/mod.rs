@@ -24,8 +24,11 @@ use crate::driver::{Driver, Error, Result, Slot};
 use crate::kinds::Kind;
 use crate::settings::{Settings, optional};
 
-pub(crate) const KIND: Kind =
-    Kind { name: "local", schema: || optional(Block::new(), &Type::String, "path workspace_dir"), configure };
+pub(crate) const KIND: Kind = Kind {
+    name: "local",
+    schema: || optional(Block::new(), &Type::String, "path workspace_dir"),
+    configure: |settings, _| configure(settings),
+};
 
 const FILE_NAME: &str = "terraform.tfstate";
 

@@ -23,7 +23,7 @@ use crate::lock::LockInfo;
 use crate::seen::{Seen, Versioned, Written};
 use crate::settings::{Settings, optional};
 
-pub(crate) const KIND: Kind = Kind { name: "pg", schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "pg", schema, configure: |settings, _| configure(settings) };
 
 /// How soon a lock that went with its connection is taken again.
 const WATCH: Duration = Duration::from_millis(250);

@@ -49,11 +49,11 @@ pub(super) struct Answer<T> {
 }
 
 impl Api {
-    pub(super) fn new(host: &str, settings: Settings<'_>) -> Result<Self> {
+    pub(super) fn new(host: &str, settings: Settings<'_>, hosts: Hosts<'_>) -> Result<Self> {
         let root = Url::parse(&format!("https://{host}")).ok().filter(|_| !host.contains(['/', '\\', '@', '?', '#']));
         let root = root.ok_or_else(|| invalid("hostname", "must be a host's name, with a port if one is needed"))?;
         let host = net::host_and_port(&root).to_owned();
-        let known = (settings.hosts)(&host).map_err(Error::Failed)?;
+        let known = hosts(&host).map_err(Error::Failed)?;
         let token = settings.text("token").or(known.token).filter(|token| !token.is_empty()).ok_or_else(|| {
             Diagnostic::error("Required token could not be found")
                 .detail(format!("There is no token for {host}. To get one, run:\n    terraform login {host}"))

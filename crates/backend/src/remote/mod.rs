@@ -50,21 +50,24 @@ struct Remote {
     mapping: Mapping,
 }
 
-fn configure_remote(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
+fn configure_remote(settings: Settings<'_>, hosts: Hosts<'_>) -> Result<Box<dyn Driver>> {
     let (name, mapping) = (settings.required("organization")?, Mapping::of_remote(settings)?);
-    let api = Api::new(settings.text("hostname").as_deref().unwrap_or(USUAL_HOST), settings)?;
+    let api = Api::new(settings.text("hostname").as_deref().unwrap_or(USUAL_HOST), settings, hosts)?;
     Ok(Box::new(Remote { organization: Arc::new(Organization::new(api, name, None, None)?), mapping }))
 }
 
-fn configure_cloud(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
+fn configure_cloud(settings: Settings<'_>, hosts: Hosts<'_>) -> Result<Box<dyn Driver>> {
     let name = settings.text_or("organization", &["TF_CLOUD_ORGANIZATION"]).ok_or_else(|| {
         Diagnostic::error("Invalid or missing required argument")
             .detail("Set \"organization\" in the cloud block, or set TF_CLOUD_ORGANIZATION.")
     })?;
     let (mapping, tags) = Mapping::of_cloud(settings)?;
     let project = settings.nested("workspaces").and_then(|workspaces| workspaces.text("project"));
-    let api =
-        Api::new(settings.text_or("hostname", &["TF_CLOUD_HOSTNAME"]).as_deref().unwrap_or(USUAL_HOST), settings)?;
+    let api = Api::new(
+        settings.text_or("hostname", &["TF_CLOUD_HOSTNAME"]).as_deref().unwrap_or(USUAL_HOST),
+        settings,
+        hosts,
+    )?;
     let organization = Organization::new(api, name, tags, project.or_else(|| variable(&["TF_CLOUD_PROJECT"])))?;
     // A slip in a pipeline's variable must not start a new workspace, from nothing.
     if let Some(selected) = variable(&["TF_WORKSPACE"]).filter(|_| !matches!(mapping, Mapping::Named(_)))

@@ -2,7 +2,6 @@
 
 mod bucket;
 mod object;
-mod options;
 mod schema;
 mod table;
 
@@ -24,7 +23,7 @@ use crate::kinds::Kind;
 use crate::lock::LockInfo;
 use crate::settings::{Settings, invalid};
 
-pub(crate) const KIND: Kind = Kind { name: "s3", schema: schema::schema, configure };
+pub(crate) const KIND: Kind = Kind { name: "s3", schema: schema::schema, configure: |settings, _| configure(settings) };
 
 const USUAL_PREFIX: &str = "env:";
 
@@ -45,7 +44,7 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
             return Err(invalid(name, "must not start or end with a slash, or have two in a row"));
         }
     }
-    let session = options::session(settings)?;
+    let session = clouds::aws::session(settings)?;
     let objects = Arc::new(Objects::new(settings, Service::new("s3", &session)?)?);
     let table = |name| Service::new("dynamodb", &session).map(|service| Table { name, service });
     let table = settings.text("dynamodb_table").map(table).transpose()?;

@@ -13,6 +13,7 @@ mod profiles;
 mod refusal;
 mod sdk;
 mod service;
+mod settings;
 mod setup;
 mod sts;
 
@@ -22,3 +23,4 @@ pub use identity::Session;
 pub use options::{Options, Role, WebIdentity};
 pub use refusal::Refusal;
 pub use service::{Service, sign};
+pub use settings::{schema, session};

@@ -40,9 +40,7 @@ impl Setup {
 
     pub(super) fn region(&self) -> Result<String> {
         self.options.region.clone().or_else(|| env::first(&["AWS_REGION", "AWS_DEFAULT_REGION"])).ok_or_else(|| {
-            Diagnostic::error("Missing region value")
-                .detail("Set \"region\" for the backend, or set AWS_REGION.")
-                .into()
+            Diagnostic::error("Missing region value").detail("Set \"region\", or set AWS_REGION.").into()
         })
     }
 
@@ -65,7 +63,11 @@ impl Setup {
         let is_fips = self.is_on("use_fips_endpoint")? || self.options.uses_fips;
         let is_dual = self.is_on("use_dualstack_endpoint")? || self.options.uses_dual_stack;
         // In GovCloud the ordinary endpoints of STS and DynamoDB are the FIPS ones.
-        let fips = if is_fips && (service == "s3" || is_dual || !region.starts_with("us-gov-")) { "-fips" } else { "" };
+        let fips = if is_fips && (matches!(service, "s3" | "kms") || is_dual || !region.starts_with("us-gov-")) {
+            "-fips"
+        } else {
+            ""
+        };
         let (domain, dual_domain) = match region.split('-').next() {
             Some("cn") => ("amazonaws.com.cn", "api.amazonwebservices.com.cn"),
             Some("eusc") => ("amazonaws.eu", "api.amazonwebservices.eu"),

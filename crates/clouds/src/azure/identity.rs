@@ -80,8 +80,8 @@ impl Identity {
         let names_application = tenant.is_some() && client.is_some();
         let is_complete = |proof: &&Proof| names_application || matches!(proof, Proof::ManagedIdentity(_) | Proof::Cli);
         proofs.iter().find(is_complete).ok_or_else(|| {
-            let detail = "Set access_key or sas_token; or tenant_id and client_id with a secret, a certificate or an \
-                          OIDC token; or use_msi or use_cli.";
+            let detail = "Set tenant_id and client_id with a secret, a certificate or an OIDC token; or use_msi or \
+                          use_cli. A backend can also be given access_key or sas_token.";
             Diagnostic::error("No Azure credentials were found").detail(detail).into()
         })
     }

@@ -7,11 +7,15 @@ mod cli;
 mod cloud;
 mod identity;
 mod pkcs12;
+mod settings;
+mod vault;
 
 use std::path::PathBuf;
 
 pub use account::{Access, Account, error_code};
+pub use settings::schema;
 use url::Url;
+pub use vault::Vault;
 
 /// Which cloud is meant, and whom to sign in as. Files are read when they are needed.
 pub struct Options {

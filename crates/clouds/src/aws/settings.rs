@@ -1,23 +1,53 @@
-//! What the backend's settings say about reaching AWS and signing in.
+//! The settings that say how to reach AWS and whom to sign in as.
 
 use std::sync::Arc;
 
-use clouds::aws::{Credentials, Options, Role, Session, WebIdentity};
-use cty::Value;
+use cty::{Type, Value};
 use diag::Diagnostic;
+use lang::schema::{Attribute, Block, Nesting};
 use net::Proxies;
 
-use crate::driver::Result;
-use crate::settings::{Settings, invalid};
+use super::{Credentials, Options, Role, Session, WebIdentity};
+use crate::error::{Result, invalid};
+use crate::settings::{Settings, optional};
 
-pub(super) fn session(settings: Settings<'_>) -> Result<Arc<Session>> {
+const TEXTS: &str = "
+    region access_key secret_key token profile sts_region retry_mode custom_ca_bundle http_proxy https_proxy no_proxy
+    ec2_metadata_service_endpoint ec2_metadata_service_endpoint_mode";
+
+const FLAGS: &str = "
+    insecure use_dualstack_endpoint use_fips_endpoint
+    skip_credentials_validation skip_metadata_api_check skip_requesting_account_id";
+
+/// What [`session`] reads, but for `endpoints` and the names that only the `s3` backend still has.
+pub fn schema() -> Block {
+    let strings = Type::set(Type::String);
+    let object = |block| Attribute { optional: true, ..Attribute::nested(Nesting::Single, block) };
+    let role = || {
+        optional(
+            optional(Block::new(), &Type::String, "role_arn session_name duration policy"),
+            &strings,
+            "policy_arns",
+        )
+    };
+    let assumed =
+        optional(optional(role(), &Type::String, "external_id source_identity"), &strings, "transitive_tag_keys");
+    let federated = optional(role(), &Type::String, "web_identity_token web_identity_token_file");
+
+    let block = optional(optional(Block::new(), &Type::String, TEXTS), &Type::Bool, FLAGS);
+    let block = optional(block, &Type::Number, "max_retries");
+    optional(block, &strings, "allowed_account_ids forbidden_account_ids shared_config_files shared_credentials_files")
+        .attribute("assume_role", object(optional(assumed, &Type::map(Type::String), "tags")))
+        .attribute("assume_role_with_web_identity", object(federated))
+}
+
+pub fn session(settings: Settings<'_>) -> Result<Arc<Session>> {
     let session = Session::new(options(settings)?)?;
     let (allowed, forbidden) = (settings.texts("allowed_account_ids"), settings.texts("forbidden_account_ids"));
     if !allowed.is_empty() || !forbidden.is_empty() {
         let account = session.account()?;
         if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
-            let detail =
-                format!("The credentials belong to the AWS account {account}, which the backend's settings rule out.");
+            let detail = format!("The credentials belong to the AWS account {account}, which the settings rule out.");
             return Err(Diagnostic::error("Invalid account ID").detail(detail).into());
         }
     }
