@@ -46,7 +46,8 @@ impl Command {
     };
 
     pub(crate) fn all_flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
-        self.flags.iter().copied().flatten().chain(self.streams_events.then_some(&crate::events::JSON_INTO))
+        let own = self.flags.iter().copied().flatten().chain(self.streams_events.then_some(&crate::events::JSON_INTO));
+        own.chain(crate::flags::DIAGNOSTICS)
     }
 }
 

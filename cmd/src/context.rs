@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use addrs::Dialect;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, Topic};
 use parking_lot::Mutex;
 use views::{Detail, EventStream, Paint, Printer, Style};
 use workdir::DialectChoice;
@@ -12,6 +12,9 @@ use crate::command::{Command, Failure};
 use crate::events::Events;
 use crate::flags::{Args, parse_bool};
 use crate::streams::Stream;
+
+const DEPRECATIONS: [Topic; 2] =
+    [Topic::ModuleDeprecation { is_fetched: true }, Topic::ModuleDeprecation { is_fetched: false }];
 
 /// `-chdir` has taken effect before one is made, so the root module is always in `.`.
 pub(crate) struct Context {
@@ -27,6 +30,11 @@ pub(crate) struct Context {
     /// Whether `-summary` and `-timings` were.
     pub detail: Detail,
     pub timings: bool,
+    pub concise: bool,
+    /// All but what depends on the stream.
+    style: Style,
+    /// What `-deprecation` leaves out.
+    silenced: &'static [Topic],
     /// Whether the command is one that asks for variables.
     pub asks_for_variables: bool,
     input: bool,
@@ -59,6 +67,19 @@ impl Context {
             detail: if args.switch("summary") { Detail::Lines } else { Detail::Diffs },
             timings: args.switch("timings"),
             asks_for_variables: command.narrates && command.all_flags().any(|flag| flag.name == "input"),
+            concise: args.switch("concise"),
+            style: Style {
+                color,
+                shows_sensitive: args.switch("show-sensitive"),
+                consolidates_warnings: args.enabled("consolidate-warnings"),
+                consolidates_errors: args.switch("consolidate-errors"),
+                ..Style::PLAIN
+            },
+            silenced: match args.text("deprecation") {
+                Some("module:local") => &DEPRECATIONS[..1],
+                Some("module:none") => &DEPRECATIONS,
+                _ => &[],
+            },
             input,
             warnings: if command.narrates { out } else { err },
             noted: Mutex::default(),
@@ -86,7 +107,7 @@ impl Context {
 
     /// How to draw for standard output.
     pub(crate) fn style(&self) -> Style {
-        Style { color: self.color, width: self.out.columns(), is_terminal: self.out.is_terminal() }
+        Style { width: self.out.columns(), is_terminal: self.out.is_terminal(), ..self.style }
     }
 
     pub(crate) fn paint(&self, paint: Paint, text: impl AsRef<str>) -> String {
@@ -123,10 +144,15 @@ impl Context {
     pub(crate) fn show(&self, diags: &[Diagnostic]) {
         let mut all = std::mem::take(&mut *self.noted.lock());
         all.extend_from_slice(diags);
+        all.retain(|diagnostic| self.is_wanted(diagnostic));
         self.emit(|events| events.diagnostics(&all));
         if !self.json || self.events.is_none() {
             self.show_as_text(&all);
         }
+    }
+
+    pub(crate) fn is_wanted(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.topic.is_none_or(|topic| !self.silenced.contains(&topic))
     }
 
     pub(crate) fn show_as_text(&self, diags: &[Diagnostic]) {

@@ -16,6 +16,7 @@ use crate::streams::{self, Stream};
 use crate::{commands, completion, help, logging, overwrite, shell_words};
 
 const NO_COMMAND: u8 = 127;
+const STATE_ALIASES: [(&str, &str); 3] = [("ls", "list"), ("move", "mv"), ("remove", "rm")];
 
 pub(crate) fn run() -> u8 {
     logging::start();
@@ -50,6 +51,11 @@ fn dispatch() -> Result<u8, String> {
         Stream::stderr()
             .line("Warning: the \"terraform env\" family of commands is deprecated.\n\nUse \"workspace\".\n");
         *old_name = "workspace".into();
+    }
+    if let [group, name, ..] = &mut words[..]
+        && let Some((_, meant)) = STATE_ALIASES.iter().find(|(alias, _)| group == "state" && name == alias)
+    {
+        *name = (*meant).into();
     }
     let Some(first) = words.first().filter(|word| !word.is_empty()) else { return without_command(global, wants_help) };
     let command = commands::select(&words).ok_or_else(|| unknown_command(first))?;
@@ -130,7 +136,7 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
         Err(failure) => (None, Err(failure)),
     };
     if command.streams_events && (context.json || file.is_some()) {
-        context.start_events(Events::start(context.json.then_some(context.out), file));
+        context.start_events(Events::start(context.json.then_some(context.out), file, context.dialect()));
     }
     tracing::info!("running {:?}", command.name);
     let outcome = checked.and_then(|()| (command.run)(&context, &args));

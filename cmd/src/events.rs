@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::sync::{Arc, OnceLock};
 
+use addrs::Dialect;
 use diag::Diagnostic;
 use views::{EventStream, Printer, Style};
 
@@ -27,14 +28,14 @@ pub(crate) struct EventFile {
 }
 
 impl Events {
-    pub(crate) fn start(out: Option<Stream>, file: Option<EventFile>) -> Self {
+    pub(crate) fn start(out: Option<Stream>, file: Option<EventFile>, dialect: Dialect) -> Self {
         let file = file.map(Arc::new);
         let copy = file.clone();
         let printer = Printer::new(move |text| {
             copy.iter().for_each(|file| file.write(text));
             out.iter().for_each(|out| out.text(text));
         });
-        let stream = EventStream::start(printer.clone(), crate::TERRAFORM_VERSION);
+        let stream = EventStream::start(printer.clone(), dialect);
         printer.send();
         Self { stream, printer, file }
     }

@@ -9,6 +9,7 @@ pub(crate) enum Kind {
     Text,
     Integer,
     Duration,
+    OneOf(&'static [&'static str]),
 }
 
 pub(crate) struct Flag {
@@ -62,6 +63,23 @@ pub(crate) const PROVIDER_PARALLELISM: Flag = Flag::text(
     "NAME=N",
     "Run at most N of this provider's operations at once, and leave them out of -parallelism. May be repeated.",
 );
+
+/// Every command takes these, so `TF_CLI_ARGS` can hold them. They are listed for those whose output is for people.
+pub(crate) const DIAGNOSTICS: &[Flag] = &[
+    Flag::switch("consolidate-errors", "Show only the first of the errors that have one summary."),
+    Flag::off_switch("consolidate-warnings", "Show each of the warnings that have one summary."),
+    Flag {
+        name: "deprecation",
+        kind: Kind::OneOf(&["module:all", "module:local", "module:none"]),
+        placeholder: "module:local",
+        help: "Warn only of what local modules have deprecated, or with module:none of nothing that modules have.",
+    },
+];
+
+pub(crate) const CONCISE: Flag = Flag::switch("concise", "Print no lines of progress.");
+
+pub(crate) const SHOW_SENSITIVE: Flag =
+    Flag::switch("show-sensitive", "Print sensitive values instead of hiding them.");
 
 pub(crate) const STATE_FILES: &[Flag] = &[
     Flag::text("state", "FILE", "Local backend only: use this state file."),
@@ -181,6 +199,7 @@ fn parse_option(
         Kind::Switch if parse_bool(&value).is_none() => "true or false",
         Kind::Integer if parse_integer(&value).is_none() => "a whole number",
         Kind::Duration if parse_duration(&value).is_none() => "a duration with a unit, such as 30s or 5m",
+        Kind::OneOf(choices) if !choices.contains(&&*value) => &choices.join(" or "),
         _ => return Ok((flag.name, value)),
     };
     Err(format!("invalid value {value:?} for flag -{name}: expected {expected}"))

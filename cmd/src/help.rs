@@ -2,7 +2,7 @@
 
 use crate::command::Command;
 use crate::commands;
-use crate::flags::Flag;
+use crate::flags::{self, Flag};
 
 const WIDTH: usize = 78;
 const MAIN_COMMANDS: [&str; 5] = ["init", "validate", "plan", "apply", "destroy"];
@@ -39,6 +39,7 @@ pub(crate) fn of(command: &Command) -> String {
     }
     if !is_group {
         let mut flags: Vec<_> = command.all_flags().chain([&NO_COLOR]).filter(|flag| !flag.help.is_empty()).collect();
+        flags.retain(|flag| command.narrates || flags::DIAGNOSTICS.iter().all(|common| common.name != flag.name));
         flags.sort_by_key(|flag| flag.name);
         flags.dedup_by_key(|flag| flag.name);
         text += &format!("\nOptions:\n{}", table(flags.into_iter().map(|flag| (form(flag), flag.help)).collect()));

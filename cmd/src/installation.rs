@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use config::{Config, Manifest, ModuleRequest};
 use diag::Diagnostics;
 use indicatif::{ProgressBar, ProgressStyle};
-use install::{Event, ModuleInstaller, Network};
+use install::{Event, ModuleInstaller, Network, Release};
 use tftest::Suite;
 use views::Paint;
 use workdir::{Root, Workdir};
@@ -25,21 +25,23 @@ impl<'a> Reporter<'a> {
     }
 
     pub(crate) fn report(&self, event: Event) {
+        let dialect = self.cx.dialect();
+        let named = |release: &Release| format!("{} v{}", release.provider.short_in(dialect), release.version);
         let line = match event {
-            Event::BuiltIn(provider) => format!("- {provider} is built in to Terraform"),
+            Event::BuiltIn(provider) => format!("- {provider} is built in to {}", dialect.product()),
             Event::Finding(provider, constraints) if constraints.is_empty() => {
-                format!("- Finding latest version of {}...", provider.short())
+                format!("- Finding latest version of {}...", provider.short_in(dialect))
             }
             Event::Finding(provider, constraints) => {
-                format!("- Finding {} versions matching \"{constraints}\"...", provider.short())
+                format!("- Finding {} versions matching \"{constraints}\"...", provider.short_in(dialect))
             }
             Event::Reusing(provider) => {
-                format!("- Reusing previous version of {} from the dependency lock file", provider.short())
+                format!("- Reusing previous version of {} from the dependency lock file", provider.short_in(dialect))
             }
-            Event::AlreadyInstalled(release) => format!("- Using previously-installed {release}"),
-            Event::FromCache(release) => format!("- Using {release} from the shared cache directory"),
-            Event::Installing(release) => format!("- Installing {release}..."),
-            Event::Installed(release, trust) => format!("- Installed {release} ({trust})"),
+            Event::AlreadyInstalled(release) => format!("- Using previously-installed {}", named(release)),
+            Event::FromCache(release) => format!("- Using {} from the shared cache directory", named(release)),
+            Event::Installing(release) => format!("- Installing {}...", named(release)),
+            Event::Installed(release, trust) => format!("- Installed {} ({trust})", named(release)),
             Event::FetchingModule { key, source, version: None } => format!("Downloading {source} for {key}..."),
             Event::FetchingModule { key, source, version: Some(version) } => {
                 format!("Downloading {source} {version} for {key}...")

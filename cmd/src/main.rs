@@ -24,8 +24,6 @@ mod working_folder;
 
 use std::{panic, process, thread};
 
-use addrs::TERRAFORM_VERSION;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -70,7 +70,10 @@ impl Input {
             return Some(Self::Configuration);
         }
         let endings = [
-            (Self::Tests, &[".tftest.hcl", ".tftest.json", ".tfmock.hcl", ".tfmock.json"][..]),
+            (
+                Self::Tests,
+                &[".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json", ".tfmock.hcl", ".tfmock.json"][..],
+            ),
             (Self::Settings, &[".tfvars", ".tfvars.json", ".tfbackend", ".tfrc", ".tfrc.json", ".terraformrc"]),
             (Self::State, &[".tfstate", ".tfstate.backup"]),
             (Self::Journal, &[".tfstate.journal"]),

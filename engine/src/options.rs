@@ -151,6 +151,7 @@ impl PlanOptions<'_> {
             module_outputs: Default::default(),
             relevant_attributes: Vec::new(),
             checks: Vec::new(),
+            opened: Default::default(),
             dialect: blueprint.modules[ROOT].config.module.dialect,
             function_results: Default::default(),
             files: Default::default(),

@@ -34,4 +34,4 @@ mod project;
 
 pub use self::error::Error;
 pub use self::plan::{Action, Outputs, Plan};
-pub use self::project::Project;
+pub use self::project::{Dialect, Project};

@@ -25,6 +25,16 @@ pub struct Project {
     variables: BTreeMap<String, Given>,
     temp_directory: PathBuf,
     workspace: Option<String>,
+    dialect: Option<Dialect>,
+}
+
+/// Whose meaning holds where Terraform and OpenTofu give one configuration two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// A `removed` block destroys unless it says otherwise, and `.tofu` files are not read.
+    Terraform,
+    /// A `removed` block forgets unless it says otherwise, and `.tofu` files are read.
+    OpenTofu,
 }
 
 #[derive(Clone)]
@@ -41,6 +51,7 @@ impl Project {
             variables: BTreeMap::new(),
             temp_directory: std::env::temp_dir(),
             workspace: None,
+            dialect: None,
         }
     }
 
@@ -70,6 +81,12 @@ impl Project {
     #[must_use]
     pub fn workspace(self, name: impl Into<String>) -> Self {
         Self { workspace: Some(name.into()), ..self }
+    }
+
+    /// Plans in this dialect, instead of the one that `TUFF_DIALECT` or the lock file names. A saved plan keeps its own.
+    #[must_use]
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect: Some(dialect), ..self }
     }
 
     /// Plans to bring the infrastructure in line with the configuration.
@@ -117,7 +134,11 @@ impl Project {
                 .detail(format!("{}: {error}.", self.directory.display()))
         })?;
         let options = Options {
-            dialect: DialectChoice::make(None, &directory)?,
+            dialect: match self.dialect {
+                Some(Dialect::Terraform) => addrs::Dialect::Terraform.into(),
+                Some(Dialect::OpenTofu) => addrs::Dialect::OpenTofu.into(),
+                None => DialectChoice::make(None, &directory)?,
+            },
             workspace: self.workspace.clone(),
             home: std::env::home_dir(),
             temp_directory: self.temp_directory.clone(),
@@ -270,6 +291,17 @@ mod tests {
         assert_eq!(plan.changes(), [("module.m.terraform_data.a".to_owned(), crate::Action::Create)]);
         assert_eq!(plan.apply().unwrap().json("word"), Some(r#""planned""#));
         assert_eq!(project.load_plan(&file[..]).err().unwrap().summaries(), ["Saved plan is stale"]);
+    }
+
+    #[test]
+    fn the_dialect_can_be_chosen_and_a_saved_plan_keeps_it() {
+        let folder = folder_with(&[("main.tofu", r#"resource "terraform_data" "a" {}"#), ("other.tf", "")]);
+        let project = Project::new(folder.path());
+        assert_eq!(project.plan().err().unwrap().summaries(), ["Cannot tell the dialect"]);
+        assert_eq!(project.clone().dialect(Dialect::Terraform).plan().unwrap().changes(), []);
+        let file = project.clone().dialect(Dialect::OpenTofu).plan().unwrap().save().unwrap();
+        project.load_plan(&file[..]).unwrap().apply().unwrap();
+        assert_eq!(resource_names(&std::fs::read(folder.path().join("terraform.tfstate")).unwrap()), ["a".into()]);
     }
 
     #[test]

@@ -63,7 +63,7 @@ fn run(cx: &Context, step: Step) -> Outcome {
     let executable = std::env::current_exe()
         .map_err(|error| Diagnostic::error("Failed to find the terraform executable").detail(format!("{error}.")))?;
     let log = cx.err;
-    let host = Host { executable, version: super::version::heading(), log: &move |text| log.text(text) };
+    let host = Host { executable, version: super::version::heading(cx.dialect()), log: &move |text| log.text(text) };
     cx.out.line(concourse::run(step, &request, &host)?);
     Ok(SUCCESS)
 }

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::flags::{Args, Flag};
 
 /// Besides those of configuration files.
-const SUFFIXES: [&str; 4] = [".tfvars", ".tftest.hcl", ".tfmock.hcl", ".tfquery.hcl"];
+const SUFFIXES: [&str; 5] = [".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl", ".tfquery.hcl"];
 const FAILED: u8 = 2;
 const UNTIDY: u8 = 3;
 
@@ -22,7 +22,8 @@ pub(super) static COMMAND: Command = Command {
     synopsis: "Lay out configuration files in the standard style",
     operands: "[FILE | DIR | -]...",
     description: "Rewrites the given files, or those in the given directories, or those in the current one. It takes \
-                  .tf, .tuff, .tfvars, .tftest.hcl, .tfmock.hcl and .tfquery.hcl files, and leaves JSON alone. In a \
+                  .tf, .tofu, .tuff, .tfvars, .tftest.hcl, .tofutest.hcl, .tfmock.hcl and .tfquery.hcl files, and \
+                  leaves JSON alone. In a \
                   directory it passes over a NAME.tf that NAME.tuff hides.\n\n\
                   With \"-\", it formats standard input to standard output.",
     flags: &[&[
@@ -117,9 +118,7 @@ impl Formatter {
             match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 _ if name.starts_with('.') => {}
                 true if self.recursive => self.directory(&path),
-                false if is_formattable(&name) && FileName::parse(&path).and_then(FileName::hidden_by).is_none() => {
-                    self.file(&path)
-                }
+                false if is_formattable(&name) && !is_replaced(&path) => self.file(&path),
                 _ => {}
             }
         }
@@ -159,6 +158,12 @@ impl Formatter {
 
 fn is_formattable(name: &str) -> bool {
     FileName::parse(name).is_some_and(|name| !name.is_json) || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// Whether it is hidden in every dialect.
+fn is_replaced(path: &str) -> bool {
+    let twin = FileName::parse(path).and_then(FileName::hidden_by);
+    twin.is_some_and(|twin| !twin.to_str().and_then(FileName::parse).is_some_and(FileName::is_tofu))
 }
 
 fn failure(action: &str, path: &str, error: &io::Error) -> Diagnostic {

@@ -33,6 +33,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     }
     let unlocked = backend.force_unlock(&workdir.workspace()?, args.operand(0));
     unlocked.map_err(|error| Failure::Plain(format!("Failed to unlock state: {}", error.detail)))?;
-    cx.out.line(cx.paint(Paint::BoldGreen, "Terraform state has been successfully unlocked!"));
+    cx.out
+        .line(cx.paint(Paint::BoldGreen, format!("{} state has been successfully unlocked!", cx.dialect().product())));
     Ok(SUCCESS)
 }

@@ -53,6 +53,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         }
         None => State::default(),
     };
+    let state = workdir::inherited(&state, &config);
     let plugins = workdir.plugins()?;
     plugins.check_lock(&config)?;
     plugins.check_available(&config, &state)?;

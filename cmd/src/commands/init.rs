@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use config::{Config, Constraints, Module, Requirements};
+use config::{Config, Constraints, Requirements};
 use diag::{Diagnostic, Diagnostics, Topic};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
 use tftest::Suite;
@@ -67,7 +67,7 @@ const BACKEND_FLAGS: &[Flag] = &[
 fn run(cx: &Context, args: &Args) -> Outcome {
     check_options(args)?;
     let (workdir, network) = (cx.workdir(args), Network::new(cli_config::load(cx)));
-    let data_dir = workdir.data_dir();
+    let (data_dir, product) = (workdir.data_dir(), cx.dialect().product());
     let reporter = Reporter::new(cx);
     let progress = |event: Event| reporter.report(event);
     if let Some(source) = args.text("from-module") {
@@ -75,7 +75,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         ModuleInstaller::new(&network, &data_dir, false, &progress)?.copy_root(source, cx.dialect())?;
     }
     let Some((config, suite)) = load(cx, &workdir, args)? else {
-        let text = "Terraform initialized in an empty directory!\n\nWrite a .tf file here, then run init again.";
+        let text =
+            &format!("{product} initialized in an empty directory!\n\nWrite a .tf file here, then run init again.");
         cx.announce("output_init_empty_message", Some(Paint::Bold), text);
         return Ok(SUCCESS);
     };
@@ -92,7 +93,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let required = test_suite::requirements(&config, &suite);
     install_providers(cx, &workdir, &mut installer, required.clone())?;
 
-    if let Some(mut remaining) = set_up_backend(cx, &workdir, args, &config.module)? {
+    if let Some(mut remaining) = set_up_backend(cx, &workdir, args, &config)? {
         remaining.retain(|provider, _| !required.contains_key(provider) && !provider.is_built_in());
         let heading = "\nInitializing provider plugins found in the state...";
         cx.announce("initializing_provider_plugin_from_state_message", Some(Paint::Bold), heading);
@@ -103,7 +104,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     cx.announce(
         "output_init_success_message",
         Some(Paint::BoldGreen),
-        "\nTerraform has been successfully initialized!",
+        &format!("\n{product} has been successfully initialized!"),
     );
     if !cx.in_automation() {
         let advice = "\nRun \"terraform plan\" to see what the configuration would change. Run init again whenever \
@@ -229,7 +230,7 @@ fn set_up_backend(
     cx: &Context,
     workdir: &Workdir<'_>,
     args: &Args,
-    root: &Module,
+    config: &Config,
 ) -> Result<Option<Requirements>, Failure> {
     let backend = if args.enabled("backend") && args.enabled("cloud") {
         cx.announce("initializing_backend_message", Some(Paint::Bold), "\nInitializing the backend...");
@@ -239,13 +240,14 @@ fn set_up_backend(
             migrate: args.switch("migrate-state"),
             force_copy: args.switch("force-copy"),
         };
-        workdir.initialize_backend(root, &request)?
+        workdir.initialize_backend(&config.module, &request)?
     } else {
         workdir.recorded_backend(None)?
     };
     let file = workdir.read(&backend, &workdir.workspace()?)?;
     Ok(file.map(|file| {
-        workdir::providers_in(&file.state).into_iter().map(|provider| (provider, Constraints::default())).collect()
+        let providers = workdir::providers_in(&workdir::inherited(&file.state, config));
+        providers.into_iter().map(|provider| (provider, Constraints::default())).collect()
     }))
 }
 

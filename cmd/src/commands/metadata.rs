@@ -26,6 +26,6 @@ fn functions(cx: &Context, _: &Args) -> Outcome {
     if !cx.json {
         return Err(Failure::Usage("This command requires the -json option.".into()));
     }
-    cx.print(views::print_functions_json);
+    cx.print(|out| views::print_functions_json(out, cx.dialect()));
     Ok(SUCCESS)
 }

@@ -21,6 +21,7 @@ pub(super) static COMMAND: Command = Command {
         flags::VARIABLES,
         &[
             Flag::switch("json", "Print JSON."),
+            flags::SHOW_SENSITIVE,
             Flag::switch("raw", "Print a string, number or bool as it is, with no quotes and no line break."),
             Flag::text("state", "FILE", "Read this state file instead of the workspace's state."),
         ],
@@ -47,7 +48,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             }
         }
         None if cx.json => cx.print(|out| views::print_outputs_json(out, &outputs)),
-        None => cx.out.text(&views::outputs_text(&outputs)),
+        None => cx.out.text(&views::outputs_text(&outputs, cx.style())),
         Some(name) if raw => cx.out.bytes(raw_text(name, find(&outputs, name)?)?),
         Some(name) if cx.json => {
             let value = find(&outputs, name)?;

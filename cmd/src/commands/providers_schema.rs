@@ -26,6 +26,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let workdir = cx.workdir(args);
     let (config, _) = workdir.load_config()?;
     let state = workdir.read_state(&config.module)?.map(|file| file.state).unwrap_or_default();
+    let state = workdir::inherited(&state, &config);
     let plugins = workdir.plugins()?;
     plugins.check_lock(&config)?;
     plugins.check_available(&config, &state)?;

@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Read};
 
+use config::Config;
 use diag::Diagnostic;
 use plan::{FileError, SavedPlan};
 use state::StateFile;
@@ -10,9 +11,9 @@ use workdir::{Workdir, saved_plan};
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::operation::LISTED_FILES;
 use crate::operation::request::SUMMARY;
-use crate::{TERRAFORM_VERSION, streams};
+use crate::operation::{LISTED_FILES, plan_file};
+use crate::streams;
 
 pub(super) static COMMAND: Command = Command {
     name: "show",
@@ -23,11 +24,23 @@ pub(super) static COMMAND: Command = Command {
                   standard input. A plan carries all that is needed to show it, so no provider need be installed.",
     flags: &[
         flags::VARIABLES,
-        &[Flag::switch("json", "Print a JSON object, in which sensitive values are not hidden."), SUMMARY],
+        &[
+            Flag::switch("json", "Print a JSON object, in which sensitive values are not hidden."),
+            SUMMARY,
+            flags::SHOW_SENSITIVE,
+        ],
+        SUBJECTS,
     ],
     run,
     ..Command::DEFAULT
 };
+
+const SUBJECTS: &[Flag] = &[
+    Flag::switch("state", "Show the workspace's state."),
+    Flag::text("plan", "FILE", "Show this saved plan."),
+    Flag::switch("config", "With -json: describe the configuration, as a plan does."),
+    Flag::text("module", "DIR", "With -json: describe this one module, without its expressions. It needs no init."),
+];
 
 enum Document {
     Plan(Box<SavedPlan>),
@@ -35,18 +48,53 @@ enum Document {
 }
 
 fn run(cx: &Context, args: &Args) -> Outcome {
+    check_subject(cx, args)?;
     let workdir = cx.workdir(args);
-    let document = match args.operands.first() {
-        Some(path) => read(path).map_err(|cause| {
+    if args.switch("config") || args.text("module").is_some() {
+        return show_configuration(cx, &workdir, args.text("module"));
+    }
+    let document = match (args.text("plan"), args.operands.first()) {
+        (Some(path), _) => Document::Plan(plan_file::read(path)?.into()),
+        (_, Some(path)) => read(path).map_err(|cause| {
             Diagnostic::error("Failed to read the given file as a state or plan file")
                 .detail(format!("{path}: {cause}"))
         })?,
-        None => Document::State(workdir.read_state(&*workdir.load_settings()?)?),
+        (None, None) => Document::State(workdir.read_state(&*workdir.load_settings()?)?),
     };
     match document {
         Document::Plan(saved) => show_plan(cx, &workdir, Box::leak(saved))?,
         Document::State(Some(file)) => show_state(cx, &workdir, &file)?,
         Document::State(None) => cx.out.line(if cx.json { r#"{"format_version":"1.0"}"# } else { "No state." }),
+    }
+    Ok(SUCCESS)
+}
+
+fn check_subject(cx: &Context, args: &Args) -> Result<(), Diagnostic> {
+    let is_given = |flag: &&Flag| {
+        if flag.placeholder.is_empty() { args.switch(flag.name) } else { args.text(flag.name).is_some() }
+    };
+    let given: Vec<_> = SUBJECTS.iter().filter(is_given).map(|flag| flag.name).collect();
+    let (summary, detail) = match given[..] {
+        [_, _, ..] => ("Conflicting object types to show", "Give only one of -state, -plan, -config and -module."),
+        ["config"] if !cx.json => ("JSON output required for configuration", "Add -json."),
+        ["module"] if !cx.json => ("JSON output required for module", "Add -json."),
+        [_] if !args.operands.is_empty() => {
+            ("Unexpected command line arguments", "The option says what to show, so name no file beside it.")
+        }
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::error(summary).detail(detail))
+}
+
+fn show_configuration(cx: &Context, workdir: &Workdir<'_>, module: Option<&str>) -> Outcome {
+    if let Some(directory) = module {
+        let config = Config::root(workdir.load_root(directory)?.module, directory);
+        cx.print(|out| views::print_configuration_json(out, &config, None));
+    } else {
+        let (config, plugins) = (workdir.load_config_alone()?, workdir.plugins()?);
+        plugins.check_lock(&config)?;
+        let schemas = plugins.schemas(config.requirements().keys())?;
+        cx.print(|out| views::print_configuration_json(out, &config, Some(&schemas)));
     }
     Ok(SUCCESS)
 }
@@ -69,7 +117,7 @@ fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Resu
     let schemas = saved_plan::schemas(saved)?;
     if cx.json {
         let config = workdir.planned_config(saved)?;
-        Ok(cx.print(|out| views::print_plan_json(out, &saved.plan, &config, &schemas, TERRAFORM_VERSION))?)
+        Ok(cx.print(|out| views::print_plan_json(out, &saved.plan, &config, &schemas))?)
     } else {
         cx.print(|out| views::print_plan(out, &saved.plan, &schemas, cx.detail, cx.style()))?;
         let most = if cx.detail == views::Detail::Diffs { usize::MAX } else { LISTED_FILES };
@@ -79,10 +127,12 @@ fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Resu
 }
 
 fn show_state(cx: &Context, workdir: &Workdir<'_>, file: &StateFile) -> Result<(), Failure> {
-    let schemas = workdir.plugins()?.schemas(&workdir::providers_in(&file.state))?;
+    let plugins = workdir.plugins()?;
+    let state = plugins.inherited(&file.state, cx.dialect());
+    let schemas = plugins.schemas(&workdir::providers_in(&state))?;
     if cx.json {
-        Ok(cx.print(|out| views::print_state_json(out, &file.state, &schemas, &file.terraform_version))?)
+        Ok(cx.print(|out| views::print_state_json(out, &state, &schemas, &file.terraform_version))?)
     } else {
-        Ok(cx.print(|out| views::print_state(out, &file.state, &schemas, cx.style()))?)
+        Ok(cx.print(|out| views::print_state(out, &state, &schemas, cx.style()))?)
     }
 }

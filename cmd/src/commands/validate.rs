@@ -44,6 +44,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     }
     let mut diags = Diagnostics::new();
     validate(cx, args, &mut diags)?;
+    diags.retain(|diagnostic| cx.is_wanted(diagnostic));
     if cx.json {
         cx.print(|out| views::print_validation_json(out, &diags));
         return Ok(if diags.has_errors() { FAILURE } else { SUCCESS });

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use addrs::Dialect;
 use diag::Diagnostics;
 use install::{LockFile, Platform};
 use serde::Serialize;
 
+use crate::TUFF_VERSION;
 use crate::command::{Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{Args, Flag};
-use crate::{TERRAFORM_VERSION, TUFF_VERSION};
 
 pub(super) static COMMAND: Command = Command {
     name: "version",
     synopsis: "Show the versions of this program and of the selected providers",
-    description: "Shows the release of Terraform that Tuff stands in for, Tuff's own version, the platform, and the \
+    description: "Shows the release of Terraform or OpenTofu that Tuff stands in for, Tuff's own version, the platform, and the \
                   providers in the lock file.",
     flags: &[&[Flag::switch("json", "Print a JSON object.")]],
     plain_usage: true,
@@ -36,7 +37,7 @@ fn run(cx: &Context, _: &Args) -> Outcome {
     let lock = LockFile::read(&mut Diagnostics::new());
     let selections = lock.providers.iter().map(|(provider, locked)| (provider.to_string(), locked.version.to_string()));
     let report = Report {
-        terraform_version: TERRAFORM_VERSION,
+        terraform_version: cx.dialect().version(),
         platform: Platform::current().to_string(),
         provider_selections: selections.collect(),
         terraform_outdated: false,
@@ -48,11 +49,11 @@ fn run(cx: &Context, _: &Args) -> Outcome {
         let providers =
             report.provider_selections.iter().map(|(name, version)| format!("\n+ provider {name} v{version}"));
         let providers: String = providers.collect();
-        cx.out.line(heading() + &providers);
+        cx.out.line(heading(cx.dialect()) + &providers);
     }
     Ok(SUCCESS)
 }
 
-pub(super) fn heading() -> String {
-    format!("Terraform v{TERRAFORM_VERSION} (Tuff v{TUFF_VERSION})\non {}", Platform::current())
+pub(super) fn heading(dialect: Dialect) -> String {
+    format!("{} v{} (Tuff v{TUFF_VERSION})\non {}", dialect.product(), dialect.version(), Platform::current())
 }

@@ -70,7 +70,7 @@ pub(crate) fn start() {
     if tracing::subscriber::set_global_default(Log { core, provider, writer }.with_subscriber(Registry::default()))
         .is_ok()
     {
-        tracing::info!("Tuff {}, as Terraform {}", crate::TUFF_VERSION, crate::TERRAFORM_VERSION);
+        tracing::info!("Tuff {}, as Terraform {}", crate::TUFF_VERSION, addrs::TERRAFORM_VERSION);
     }
 }
 

@@ -84,8 +84,9 @@ impl<'a> Run<'a> {
     /// Applies the plan and reports. `is_destroy` chooses the closing line.
     pub(crate) fn apply(self, plan: Plan, is_destroy: bool) -> Result<(), Failure> {
         let Self { cx, operation, progress, .. } = self;
+        let forgotten = Counts::of_plan(&plan).forgotten;
         let state = operation.apply(plan);
-        let counts = progress.finish();
+        let counts = Counts { forgotten, ..progress.finish() };
         let state = state.map_err(|errors| {
             cx.show(&errors);
             if !cx.json {
@@ -144,16 +145,17 @@ pub(crate) fn show_outputs(cx: &Context, state: &State) {
     cx.emit(|events| events.outputs(&state.outputs));
     if !cx.json && !state.outputs.is_empty() {
         let heading = cx.paint(Paint::BoldGreen, "Outputs:");
-        cx.out.bytes(format!("\n{heading}\n\n{}", views::outputs_text(&state.outputs)));
+        cx.out.bytes(format!("\n{heading}\n\n{}", views::outputs_text(&state.outputs, cx.style())));
     }
 }
 
 impl Context {
     fn progress(&self) -> Arc<Progress> {
-        let is_watched = !self.json && !self.in_automation() && self.out.is_terminal();
+        let is_told = !self.json && !self.concise;
+        let is_watched = is_told && !self.in_automation() && self.out.is_terminal();
         let can_redraw = || sys::env::text("TERM").is_none_or(|name| name != "dumb");
         Arc::new(Progress::new(ProgressOptions {
-            text: (!self.json).then(|| (self.out.printer(), self.style())),
+            text: is_told.then(|| (self.out.printer(), self.style())),
             events: self.events().cloned(),
             live_line: (is_watched && can_redraw()).then(|| Box::new(streams::show_live_line) as LiveLine),
             plans_quietly: self.detail == Detail::Lines,

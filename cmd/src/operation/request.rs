@@ -24,6 +24,8 @@ pub(crate) const COMMON: &[Flag] = &[
     Flag::switch("json", "Print a stream of JSON events, one to a line, and ask no questions."),
     Flag::integer("parallelism", "Run at most this many resource operations at once. The default is 10."),
     flags::PROVIDER_PARALLELISM,
+    flags::CONCISE,
+    flags::SHOW_SENSITIVE,
     Flag::off_switch("refresh", "Trust the state instead of reading each object again. Faster, but blind to drift."),
     Flag::text(
         "target",

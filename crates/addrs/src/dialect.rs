@@ -77,13 +77,61 @@ impl Dialect {
         self.either(false, true)
     }
 
-    /// Whether a template may call another.
+    /// Whether a template may call another, and one from a string may read files.
     pub fn nests_templates(self) -> bool {
         self.either(false, true)
     }
 
     /// Whether `templatestring` takes any expression, and not only a reference.
     pub fn takes_literal_templates(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether a plan counts the objects that it forgets, draws each as it is stored, and warns of each.
+    pub fn itemises_forgetting(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// The summary for a value that a deprecated variable is given.
+    pub fn deprecated_variable(self, is_root: bool) -> &'static str {
+        let opentofu = match is_root {
+            true => "Deprecated variable used from the root module",
+            false => "Variable marked as deprecated by the module author",
+        };
+        self.either("Deprecated variable got a value", opentofu)
+    }
+
+    /// The summary for the use of a deprecated output or attribute.
+    pub fn deprecated_value(self) -> &'static str {
+        self.either("Deprecated value used", "Value derived from a deprecated source")
+    }
+
+    pub fn allows_deprecated_root_outputs(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether a plan's JSON has `applyable` and `complete`.
+    pub fn says_if_plan_is_applyable(self) -> bool {
+        self.either(true, false)
+    }
+
+    /// Whether a configuration's JSON says if variables are typed, required, ephemeral or deprecated, and outputs.
+    pub fn describes_declarations(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether the JSON of a plan and its events have ephemeral resources among the changes, and OpenTofu's events.
+    pub fn reports_ephemeral_actions(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// The version of the format of `-json` events.
+    pub fn event_format(self) -> &'static str {
+        self.either("1.3", "1.2")
+    }
+
+    /// Whether OpenTofu's functions are listed for editors. They can be called in either dialect.
+    pub fn lists_opentofu_functions(self) -> bool {
         self.either(false, true)
     }
 }

@@ -13,8 +13,8 @@ mod version;
 
 pub use functions::clean_path;
 pub use load::{
-    Constants, FileName, Files, Loader, Manifest, ManifestEntry, ModuleLocation, ModuleRequest, Resolver, Snapshot,
-    automatic_variable_files,
+    BackendScope, Constants, FileName, Files, Loader, Manifest, ManifestEntry, ModuleLocation, ModuleRequest, Resolver,
+    Snapshot, automatic_variable_files,
 };
 pub use model::*;
 pub use source::{ModuleSource, RegistryPackage};

@@ -22,6 +22,8 @@ pub struct Config {
     pub children: BTreeMap<Name, Config>,
     /// `None` for the root, like `call_span`.
     pub source: Option<ModuleSource>,
+    /// It lies in a package that was downloaded, for its own call or for one above it.
+    pub is_fetched: bool,
     /// Of a module from a registry.
     pub version: Option<Version>,
     pub call_span: Option<Span>,
@@ -34,7 +36,7 @@ impl Config {
     /// A root module with no children yet.
     pub fn root(module: Arc<Module>, directory: impl Into<String>) -> Self {
         let (path, directory, children) = (ModulePath::root(), directory.into(), BTreeMap::new());
-        Self { path, module, directory, children, source: None, version: None, call_span: None }
+        Self { path, module, directory, children, source: None, is_fetched: false, version: None, call_span: None }
     }
 
     /// The module at a path that is relative to this one.

@@ -245,6 +245,11 @@ pub struct ModuleConstraints {
 }
 
 impl ModuleConstraints {
+    /// Whether it allows one of these releases of an engine.
+    pub(crate) fn allows_any(&self, releases: &[&str]) -> bool {
+        releases.iter().flat_map(|release| release.parse()).any(|release| self.allows(&release))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()
     }

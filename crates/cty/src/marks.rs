@@ -15,6 +15,8 @@ pub struct Deprecation {
     pub message: Str,
     /// What is deprecated, such as `module.network.old_id`.
     pub origin: Str,
+    /// For a module's output, whether that module was downloaded.
+    pub is_fetched: Option<bool>,
 }
 
 /// A set of marks. Combine with `|`.

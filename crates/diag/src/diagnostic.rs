@@ -34,6 +34,8 @@ pub enum Topic {
     CheckBlock,
     /// An expression that is sound, and fails for the values that it is given.
     FailedOnValues,
+    /// The use of a variable or an output that a child module has deprecated.
+    ModuleDeprecation { is_fetched: bool },
 }
 
 /// Boxed, so that a `Result` that may hold one stays small.

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
 use crate::{
-    Error, Parameter, Signature, collection, conversion, crypto, encoding, file, format, limits, network, number,
-    pattern, string, time, yaml,
+    Error, Parameter, Signature, assume, collection, conversion, crypto, encoding, file, format, limits, network,
+    number, pattern, string, time, yaml,
 };
 
 /// What a function's result depends on besides its arguments.
@@ -70,6 +70,8 @@ pub struct Function {
     pub name: &'static str,
     pub description: &'static str,
     pub purity: Purity,
+    /// Terraform does not have it.
+    pub is_opentofus: bool,
     signature: Signature,
     /// `None` for those that only the evaluator can run, such as `try` and `templatefile`.
     body: Option<Body>,
@@ -84,6 +86,7 @@ pub(crate) fn define(name: &'static str, parameters: impl Into<Vec<Parameter>>, 
         name,
         description: "",
         purity: Purity::Pure,
+        is_opentofus: false,
         signature,
         body: None,
         prediction: None,
@@ -103,6 +106,10 @@ impl Function {
 
     pub(crate) fn purity(self, purity: Purity) -> Function {
         Function { purity, ..self }
+    }
+
+    pub(crate) fn of_opentofu(self) -> Function {
+        Function { is_opentofus: true, ..self }
     }
 
     pub(crate) fn body(self, body: Body) -> Function {
@@ -142,6 +149,7 @@ impl Function {
 
 static BY_NAME: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
     let tables = [
+        assume::functions(),
         collection::functions(),
         conversion::functions(),
         crypto::functions(),

@@ -3,6 +3,7 @@
 //! Each module declares its functions in a `functions()` table and implements them below it. A body sees arguments
 //! that are already converted, and sees nulls, unknowns and marks only where a parameter asks for them.
 
+mod assume;
 mod call;
 mod collection;
 mod conversion;

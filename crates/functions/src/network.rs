@@ -1,6 +1,7 @@
 //! Functions on IP address ranges.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::ops::RangeInclusive;
 
 use cty::{Type, Value};
 use dashu_int::IBig;
@@ -12,6 +13,10 @@ use crate::signature::{number, string};
 
 pub(crate) fn functions() -> Vec<Function> {
     vec![
+        define("cidrcontains", [string("containing_prefix"), string("contained_ip_or_prefix")], Type::Bool)
+            .about("Tells whether a network holds an address, or all of another network.")
+            .of_opentofu()
+            .body(contains),
         define("cidrhost", [string("prefix"), number("hostnum")], Type::String)
             .about("Gives the address of a numbered host in a network.")
             .body(host),
@@ -91,6 +96,13 @@ impl Network {
         }
     }
 
+    /// Whether it is IPv4, and its addresses.
+    fn range(self) -> (bool, RangeInclusive<u128>) {
+        let v4 = self.as_v4(self.address);
+        let first = v4.map_or(self.address, |address| address.to_bits().into());
+        (v4.is_some(), first..=first | self.host_mask())
+    }
+
     fn write_address(self, address: u128) -> String {
         self.as_v4(address).map_or_else(|| Ipv6Addr::from_bits(address).to_string(), |address| address.to_string())
     }
@@ -103,6 +115,19 @@ impl Network {
 
 fn whole_number(call: &Call<'_>, index: usize) -> Result<IBig, Error> {
     call.number(index).to_integer().ok_or_else(|| Error::new(format!("argument {} must be a whole number", index + 1)))
+}
+
+fn contains(call: &Call<'_>) -> Outcome {
+    let (outer, text) = (Network::parse(call.text(0))?, call.text(1));
+    let inner = [text.to_owned(), format!("{text}/128"), format!("{text}/32")];
+    let inner = inner.iter().find_map(|text| Network::parse(text).ok()).ok_or_else(|| {
+        Error::new(format!("{} is neither an address nor a network in CIDR notation", cty::text::quote(text)))
+    })?;
+    let ((v4, outer), (inner_v4, inner)) = (outer.range(), inner.range());
+    if v4 != inner_v4 {
+        return Err(Error::new("one argument is IPv4 and the other IPv6"));
+    }
+    Ok((outer.contains(inner.start()) && outer.contains(inner.end())).into())
 }
 
 fn host(call: &Call<'_>) -> Outcome {

@@ -153,7 +153,7 @@ impl Reader<'_> {
             "self" => Ok(Subject::SelfObject),
             "count" => self.one_of(&[("index", Subject::CountIndex)]),
             "each" => self.one_of(&[("key", Subject::EachKey), ("value", Subject::EachValue)]),
-            "terraform" => self.one_of(&[("workspace", Subject::Workspace), ("applying", Subject::Applying)]),
+            "terraform" | "tofu" => self.one_of(&[("workspace", Subject::Workspace), ("applying", Subject::Applying)]),
             "path" => self.one_of(&[
                 ("module", Subject::Path(PathKind::Module)),
                 ("root", Subject::Path(PathKind::Root)),

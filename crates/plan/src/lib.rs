@@ -12,4 +12,4 @@ pub use change::{Action, Change, Importing, OutputChange, Reason};
 pub use file::{Attachments, FileError, Origin, SavedPlan};
 pub use files::{Directory, Entry, PlanFiles, ScanError};
 pub use function_results::{Digest, FunctionResult, FunctionResults};
-pub use plan::{KnownOutputs, Mode, Order, Plan, ProviderLimits, RelevantAttribute};
+pub use plan::{KnownOutputs, Mode, Opened, Order, Plan, ProviderLimits, RelevantAttribute};

@@ -32,6 +32,9 @@ pub enum Order {
 /// For the providers that have a limit of their own, how many of their operations may run at once.
 pub type ProviderLimits = BTreeMap<Provider, usize>;
 
+/// The instances of ephemeral resources, each with its provider.
+pub type Opened = BTreeMap<AbsResourceInstance, Provider>;
+
 /// An attribute on which some change depends, so that its drift is worth showing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RelevantAttribute {
@@ -68,6 +71,8 @@ pub struct Plan {
     pub checks: Vec<CheckResult>,
     /// The one that it was made in, and so is shown and applied in.
     pub dialect: Dialect,
+    /// Empty unless the dialect reports them.
+    pub opened: Opened,
     pub function_results: FunctionResults,
     pub files: PlanFiles,
     pub timestamp: SystemTime,

@@ -86,6 +86,7 @@ fn sample() -> SavedPlan {
             status: CheckStatus::Unknown,
             objects: Vec::new(),
         }],
+        opened: Default::default(),
         dialect: Default::default(),
         function_results: FunctionResults::default(),
         files: Default::default(),

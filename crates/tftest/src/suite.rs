@@ -1,5 +1,6 @@
 //! Finds a module's test files, and loads the modules that their runs name.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use diag::{Diagnostic, Diagnostics};
 use crate::TestFile;
 use crate::file::RunModule;
 
-const SUFFIXES: [&str; 2] = [".tftest.hcl", ".tftest.json"];
+const SUFFIXES: [&str; 4] = [".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json"];
 
 /// Finds the module that the manifest has under a key.
 pub type ModuleResolver<'a> = &'a mut dyn FnMut(&str, &ModuleRequest, &mut Diagnostics) -> Option<ModuleLocation>;
@@ -47,6 +48,8 @@ impl Suite {
         }
         paths.sort();
         paths.dedup();
+        let twins: BTreeSet<_> = paths.iter().filter_map(|path| hidden_by(path)).collect();
+        paths.retain(|path| if dialect.reads_tofu_files() { !twins.contains(path) } else { hidden_by(path).is_none() });
         let files =
             paths.into_iter().filter_map(|path| TestFile::read(files, directory, path, dialect, diags)).collect();
         Self { files, directory: directory.to_owned() }
@@ -91,6 +94,12 @@ impl Suite {
     pub fn configs(&self) -> impl Iterator<Item = &Arc<config::Config>> {
         self.files.iter().flat_map(|file| &file.runs).filter_map(|run| run.config())
     }
+}
+
+/// For a test file of OpenTofu's, the path of the one that it is read in place of.
+fn hidden_by(path: &str) -> Option<String> {
+    let (name, syntax) = path.rsplit_once('.')?;
+    Some(format!("{}.tftest.{syntax}", name.strip_suffix(".tofutest")?))
 }
 
 fn request<'a>(module: &'a RunModule, path: &'a ModulePath, parent_directory: &'a str) -> ModuleRequest<'a> {

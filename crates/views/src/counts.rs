@@ -24,11 +24,14 @@ pub struct Counts {
     pub added: usize,
     pub changed: usize,
     pub destroyed: usize,
+    /// `None` in the dialect that does not count them.
+    pub forgotten: Option<usize>,
 }
 
 impl Counts {
     pub fn of_plan(plan: &Plan) -> Self {
-        let mut counts = Self::default();
+        let forgotten = || plan.changes.iter().filter(|change| change.action == Action::Forget).count();
+        let mut counts = Self { forgotten: plan.dialect.itemises_forgetting().then(forgotten), ..Self::default() };
         for change in plan.changes.iter().filter(|change| change.address.resource.mode == ResourceMode::Managed) {
             counts.imported += usize::from(change.importing.is_some());
             counts.add(change.action);
@@ -42,21 +45,31 @@ impl Counts {
         self.destroyed += usize::from(action == Action::Delete || action.is_replace());
     }
 
+    fn forgetting(self, words: &str) -> String {
+        self.forgotten.filter(|&count| count > 0).map(|count| format!(", {count} {words}")).unwrap_or_default()
+    }
+
     /// What follows `Plan: `.
     pub(crate) fn planned(self) -> String {
-        let Self { imported, added, changed, destroyed } = self;
+        let Self { imported, added, changed, destroyed, .. } = self;
         let imported = if imported == 0 { String::new() } else { format!("{imported} to import, ") };
-        format!("{imported}{added} to add, {changed} to change, {destroyed} to destroy.")
+        format!(
+            "{imported}{added} to add, {changed} to change, {destroyed} to destroy{}.",
+            self.forgetting("to forget")
+        )
     }
 
     /// The line that closes an apply, or the `destroy` command.
     pub fn closing_line(self, is_destroy: bool) -> String {
-        let Self { imported, added, changed, destroyed } = self;
+        let Self { imported, added, changed, destroyed, .. } = self;
+        let forgotten = self.forgetting("forgotten");
         if is_destroy {
-            return format!("Destroy complete! Resources: {destroyed} destroyed.");
+            return format!("Destroy complete! Resources: {destroyed} destroyed{forgotten}.");
         }
         let imported = if imported == 0 { String::new() } else { format!("{imported} imported, ") };
-        format!("Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed.")
+        format!(
+            "Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed{forgotten}."
+        )
     }
 }
 

@@ -21,7 +21,10 @@ mod timings;
 pub use counts::Counts;
 pub use diagnostics::{compact_warnings_text, diagnostics_text, print_validation_json};
 pub use graph::{print_object_graph, print_resource_graph};
-pub use json::{Json, print_functions_json, print_outputs_json, print_plan_json, print_schemas_json, print_state_json};
+pub use json::{
+    Json, print_configuration_json, print_functions_json, print_outputs_json, print_plan_json, print_schemas_json,
+    print_state_json,
+};
 pub use printer::Printer;
 pub use progress::{LiveLine, Progress, ProgressOptions};
 pub use provider::Schemas;

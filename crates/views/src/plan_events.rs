@@ -18,6 +18,7 @@ impl EventStream {
             self.emit("resource_drift", &message, |json| write_change(json.key("change"), change));
         }
         self.changes(plan.changes.iter());
+        self.openings(plan);
         if let Some((count, note)) = plan.unread.zip(unread_note(plan)) {
             self.emit("log", &note, |json| json.key("unread_objects").literal(count));
         }
@@ -38,6 +39,18 @@ impl EventStream {
     /// All that is told of a saved plan before it is applied: its changes, less mere moves and imports.
     pub fn planned_changes(&self, plan: &Plan) {
         self.changes(plan.changes.iter().filter(|change| change.action != Action::NoOp));
+        self.openings(plan);
+    }
+
+    fn openings(&self, plan: &Plan) {
+        for address in plan.opened.keys() {
+            self.emit("planned_change", &format!("{address}: Plan to open"), |json| {
+                json.key("change").object(|json| {
+                    write_address(json.key("resource"), address);
+                    json.key("action").string("open");
+                });
+            });
+        }
     }
 
     fn changes<'a>(&self, changes: impl Iterator<Item = &'a Change>) {
@@ -74,8 +87,11 @@ impl EventStream {
                 json.key("change").literal(counts.changed);
                 json.key("import").literal(counts.imported);
                 json.key("remove").literal(counts.destroyed);
-                // A configuration that declares actions is refused, so none is ever invoked.
-                json.key("action_invocation").literal(0);
+                match counts.forgotten {
+                    Some(count) => json.key("forget").literal(count),
+                    // A configuration that declares actions is refused, so none is ever invoked.
+                    None => json.key("action_invocation").literal(0),
+                }
                 json.key("operation").string(operation);
             });
         });

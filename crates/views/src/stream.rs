@@ -1,26 +1,25 @@
 //! The stream of `-json` events: one object a line.
 
+use addrs::Dialect;
 use diag::Diagnostic;
 
 use crate::diagnostics::{Outlines, headline, in_order, write_diagnostic};
 use crate::{Json, Printer};
 
-/// The version of the event format.
-const UI_VERSION: &str = "1.3";
-
 /// Writes events, each with the fields that all have in common.
 #[derive(Clone)]
 pub struct EventStream {
     pub(crate) printer: Printer,
+    pub(crate) dialect: Dialect,
 }
 
 impl EventStream {
     /// Begins a stream with its `version` event.
-    pub fn start(printer: Printer, terraform_version: &str) -> Self {
-        let stream = Self { printer };
-        stream.emit("version", &format!("Terraform {terraform_version}"), |json| {
-            json.key("terraform").string(terraform_version);
-            json.key("ui").string(UI_VERSION);
+    pub fn start(printer: Printer, dialect: Dialect) -> Self {
+        let stream = Self { printer, dialect };
+        stream.emit("version", &format!("{} {}", dialect.product(), dialect.version()), |json| {
+            json.key(dialect.program()).string(dialect.version());
+            json.key("ui").string(dialect.event_format());
         });
         stream
     }
@@ -58,7 +57,7 @@ impl EventStream {
             json.object(|json| {
                 json.key("@level").string(level);
                 json.key("@message").string(message);
-                json.key("@module").string("terraform.ui");
+                json.key("@module").string(&format!("{}.ui", self.dialect.program()));
                 json.key("@timestamp").string(&now);
                 fields(json);
                 json.key("type").string(kind);

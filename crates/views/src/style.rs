@@ -1,4 +1,4 @@
-//! Colour and line width.
+//! Colour, line width, and how much is shown.
 
 use std::borrow::Cow;
 
@@ -9,6 +9,11 @@ pub struct Style {
     /// The terminal's columns, at which prose is wrapped.
     pub width: usize,
     pub is_terminal: bool,
+    /// Values in plans, states and outputs are not hidden. Those in diagnostics still are.
+    pub shows_sensitive: bool,
+    /// Whether those with one summary are shown once.
+    pub consolidates_warnings: bool,
+    pub consolidates_errors: bool,
 }
 
 /// A way of setting text apart.
@@ -53,7 +58,14 @@ impl Paint {
 
 impl Style {
     /// No colour, and the width that is used when the output is not a terminal.
-    pub const PLAIN: Self = Self { color: false, width: 78, is_terminal: false };
+    pub const PLAIN: Self = Self {
+        color: false,
+        width: 78,
+        is_terminal: false,
+        shows_sensitive: false,
+        consolidates_warnings: true,
+        consolidates_errors: false,
+    };
 
     /// The text with the escapes for this paint, if colour is on. Control characters in it are spelt out.
     pub fn paint(self, paint: Paint, text: &str) -> String {

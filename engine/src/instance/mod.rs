@@ -342,7 +342,7 @@ impl Resource<'_> {
         }
         let mark = |(path, message): (Path, &str)| {
             let origin = format!("{}{path}", self.address).into();
-            (path, Marks::deprecated(Deprecation { message: message.into(), origin }))
+            (path, Marks::deprecated(Deprecation { message: message.into(), origin, is_fetched: None }))
         };
         let whole = block.deprecated.as_deref().map(|message| (Path::new(), message));
         value.mark_with_paths(&whole.into_iter().chain(block.deprecated_paths(value)).map(mark).collect::<Vec<_>>())

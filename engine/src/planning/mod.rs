@@ -78,7 +78,7 @@ pub(crate) fn plan(
 
 /// What has to be said of a finished plan as a whole.
 pub(crate) fn warnings(blueprint: &Blueprint<'_>, plan: &Plan) -> Diagnostics {
-    let mut diags = Diagnostics::from_iter(forgetting(plan));
+    let mut diags = forgetting(plan);
     // Terraform does not warn of blocks that their provider wrote.
     let generated = plan.changes.iter().filter(|change| change.generated_config.is_some());
     let mut generated = generated.filter_map(|change| blueprint.resource_at(&change.address.config()));
@@ -103,14 +103,21 @@ pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic>
     }
 }
 
-fn forgetting(plan: &Plan) -> Option<Diagnostic> {
+fn forgetting(plan: &Plan) -> Diagnostics {
     let forgotten = plan.changes.iter().filter(|change| change.action == Action::Forget);
+    if plan.dialect.itemises_forgetting() {
+        let detail =
+            |it| format!("This plan drops {it} from the state and leaves it in place. To manage it again, import it.");
+        let warning = |detail| Diagnostic::warning("Resource going to be removed from the state").detail(detail);
+        return forgotten.map(|change| warning(detail(&change.address))).collect();
+    }
     let list = listed(forgotten.map(|change| &change.address));
-    (!list.is_empty()).then(|| {
+    let warning = (!list.is_empty()).then(|| {
         Diagnostic::warning("Some objects will no longer be managed by Terraform").detail(format!(
             "This plan drops these from the state and leaves them in place:{list}\n\nTo manage one again, import it."
         ))
-    })
+    });
+    warning.into_iter().collect()
 }
 
 /// One address a line, each after a line break.

@@ -235,6 +235,7 @@ impl<'w> Planner<'w> {
         plan.drift = self.drift.into_inner();
         plan.unread = plan.unread.and(Some(self.unread.count()));
         plan.function_results = walk.witness.results();
+        plan.opened = walk.opened.lock().clone();
         let mut changes: Vec<_> = self.outcomes.into_iter().map(|outcomes| outcomes.changes.into_inner()).collect();
         let largest = changes.iter_mut().max_by_key(|changes| changes.len());
         plan.changes = largest.map(std::mem::take).unwrap_or_default();

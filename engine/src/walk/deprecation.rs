@@ -1,7 +1,7 @@
 //! Evaluates expressions and bodies, and warns of deprecated values where they are first used.
 
 use cty::{Marks, Value};
-use diag::{Diagnostic, Diagnostics, Span};
+use diag::{Diagnostic, Diagnostics, Span, Topic};
 use lang::{BoundBody, Expr};
 
 use super::{Rule, Scope};
@@ -54,7 +54,9 @@ impl Scope<'_> {
         if self.module.reports_deprecations && self.walk.settings.kind.warns_of_deprecation() {
             diags.extend(marks.deprecations().iter().map(|deprecation| {
                 let detail = format!("{} is deprecated. {}", deprecation.origin, deprecation.message);
-                let mut warning = Diagnostic::warning("Deprecated value used").detail(detail.trim_end());
+                let mut warning =
+                    Diagnostic::warning(self.module.config.module.dialect.deprecated_value()).detail(detail.trim_end());
+                warning.topic = deprecation.is_fetched.map(|is_fetched| Topic::ModuleDeprecation { is_fetched });
                 warning.deprecation_origin = Some(deprecation.origin.to_string());
                 warning.at(span)
             }));

@@ -139,6 +139,9 @@ impl Walk<'_> {
 impl Instance<'_> {
     pub(crate) fn open(&self, must_wait: bool, diags: &mut Diagnostics) -> Option<()> {
         self.walk.checks.expect(self.resource, &self.address);
+        if self.walk.functions.dialect.reports_ephemeral_actions() {
+            self.walk.opened.lock().insert(self.address.clone(), self.provider_address().provider.clone());
+        }
         self.check_preconditions(diags)?;
         let config = self.evaluate(diags)?;
         if must_wait || !config.is_wholly_known() {

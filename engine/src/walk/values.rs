@@ -96,7 +96,11 @@ impl Walk<'_> {
         if let Some((deprecated, span)) = variable.deprecated.as_ref().zip(deprecated_at)
             && given.value.as_ref().is_some_and(|value| !value.is_null())
         {
-            diags.push(Diagnostic::warning("Deprecated variable got a value").detail(&*deprecated.message).at(span));
+            let config = self.blueprint.modules[module].config;
+            let mut warning = Diagnostic::warning(config.module.dialect.deprecated_variable(module == ROOT));
+            warning.topic =
+                (module != ROOT).then_some(diag::Topic::ModuleDeprecation { is_fetched: config.is_fetched });
+            diags.push(warning.detail(&*deprecated.message).at(span));
         }
         Some(given)
     }
@@ -212,7 +216,8 @@ impl Walk<'_> {
         if module == ROOT {
             lang::check_shown(&value, output.expr.span())?;
         }
-        if let Some(deprecated) = output.deprecated.as_ref().filter(|_| module == ROOT) {
+        let may_deprecate = module != ROOT || self.functions.dialect.allows_deprecated_root_outputs();
+        if let Some(deprecated) = output.deprecated.as_ref().filter(|_| !may_deprecate) {
             let detail = "Only a child module can deprecate an output, since only a module has callers to warn.";
             error("Root module output deprecated", detail, &deprecated.span)
         } else if module == ROOT && output.ephemeral && self.host.stand_ins.is_none() {
@@ -259,9 +264,13 @@ fn any_value_of(variable: &Variable) -> Value {
 }
 
 fn output_marks(module: &Module<'_>, output: &Output) -> Marks {
-    let deprecation = output.deprecated.as_ref().map(|deprecated| {
+    let deprecation = output.deprecated.as_ref().filter(|_| !module.config.path.is_root()).map(|deprecated| {
         let origin = format!("{}.{}", module.config.path, output.name).into();
-        Marks::deprecated(Deprecation { message: deprecated.message.clone(), origin })
+        Marks::deprecated(Deprecation {
+            message: deprecated.message.clone(),
+            origin,
+            is_fetched: Some(module.config.is_fetched),
+        })
     });
     output.marks() | deprecation.unwrap_or(Marks::NONE)
 }

@@ -29,6 +29,9 @@ pub(super) static COMMAND: Command = Command {
         flags::INPUT,
         &[
             Flag::switch("plan", "Make a plan first, and use the values that it expects."),
+            // It takes no lock.
+            Flag::switch("lock", ""),
+            Flag::text("lock-timeout", "DURATION", ""),
             Flag::text("state", "FILE", "Local backend only: use this state file."),
         ],
     ],
@@ -48,6 +51,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     plugins.check_lock(&config)?;
     // Nothing is written, so a session that stays open need not keep others out with a lock.
     let state = workdir.read(&backend, &workdir.workspace()?)?.map(|file| file.state).unwrap_or_default();
+    let state = workdir::inherited(&state, &config);
     plugins.check_available(&config, &state)?;
     let variables = workdir.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
     let engine = plugins.engine(config.clone(), workdir.host(Arc::new(NoEvents))?);

@@ -1,6 +1,6 @@
 //! `terraform state replace-provider`.
 
-use addrs::Provider;
+use addrs::{Dialect, Provider};
 use diag::{Diagnostic, Diagnostics};
 use views::Paint;
 
@@ -29,7 +29,8 @@ pub(in crate::commands) static COMMAND: Command = Command {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     let mut diags = Diagnostics::new();
-    let (from, to) = (diags.report(parse("from", args.operand(0))), diags.report(parse("to", args.operand(1))));
+    let mut operand = |role, position| diags.report(parse(role, args.operand(position), cx.dialect()));
+    let (from, to) = (operand("from", 0), operand("to", 1));
     let (from, to) = from.zip(to).ok_or(diags)?;
     let _watch = signals::watch();
     let workdir = cx.workdir(args);
@@ -61,8 +62,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     Ok(SUCCESS)
 }
 
-fn parse(role: &str, text: &str) -> Result<Provider, Diagnostic> {
-    text.parse().map_err(|error: addrs::ParseError| {
-        Diagnostic::error(format!("Invalid {role:?} provider {text:?}")).detail(error.detail)
-    })
+fn parse(role: &str, text: &str, dialect: Dialect) -> Result<Provider, Diagnostic> {
+    Provider::parse(text, dialect)
+        .map_err(|error| Diagnostic::error(format!("Invalid {role:?} provider {text:?}")).detail(error.detail))
 }

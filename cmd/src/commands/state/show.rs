@@ -12,7 +12,7 @@ pub(in crate::commands) static COMMAND: Command = Command {
     operands: "ADDRESS",
     arity: Arity::exactly(1, "Required argument missing"),
     description: "Shows the attributes of one instance, with the sensitive ones hidden.",
-    flags: &[super::READ_FLAGS, flags::VARIABLES],
+    flags: &[super::READ_FLAGS, flags::VARIABLES, &[flags::SHOW_SENSITIVE]],
     run,
     ..Command::DEFAULT
 };
@@ -24,6 +24,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     })?;
     let workdir = cx.workdir(args);
     let state = workdir.read_state(&*workdir.load_settings()?)?.ok_or_else(super::no_state)?.state;
+    let plugins = workdir.plugins()?;
+    let state = plugins.inherited(&state, cx.dialect());
     let (resource, object) =
         state.resources.get(&address.containing()).zip(state.object(&address, None)).ok_or_else(|| {
             Failure::Plain(
@@ -31,7 +33,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             )
         })?;
     let provider = &resource.provider.provider;
-    let schemas = workdir.plugins()?.schemas([provider])?;
+    let schemas = plugins.schemas([provider])?;
     cx.print(|out| views::print_instance(out, &address, provider, object, &schemas, cx.style()))?;
     Ok(SUCCESS)
 }

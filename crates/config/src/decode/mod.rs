@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod common;
 mod declaration;
+mod language;
 mod lifecycle;
 mod provider;
 mod provisioner;
@@ -39,6 +40,7 @@ const FILE: BodySchema = BodySchema {
     optional: &[],
     blocks: &[
         ("terraform", &[]),
+        ("language", &[]),
         ("required_providers", &[]),
         ("provider", NAME),
         ("variable", NAME),
@@ -111,6 +113,10 @@ pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
         diags.truncate(mark);
         diags.extend(unmet);
         return module;
+    }
+    for block in blocks.primary("language").chain(blocks.overrides("language")) {
+        language::check(block, diags);
+        module.language = Some(block.header.clone());
     }
     refuse_misplaced(&blocks, diags);
     provider::decode(&blocks, &mut module, diags);

@@ -126,7 +126,7 @@ pub(super) fn unmet_versions(module: &Module) -> Vec<Diagnostic> {
             return Some(error("Invalid required_version constraint", detail, span).topic(diag::Topic::InvalidVersion));
         }
         let releases = module.dialect.releases(FileName::parse(span.file().name()).is_some_and(FileName::is_tofu));
-        (!releases.iter().flat_map(|release| release.parse()).any(|release| constraints.allows(&release))).then(|| {
+        (!constraints.allows_any(releases)).then(|| {
             let detail = format!(
                 "Tuff implements {product} {current}, and this module asks for {constraints}. If the module works \
                  with {current}, widen its constraint."

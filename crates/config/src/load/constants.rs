@@ -8,6 +8,7 @@ use diag::{Diagnostic, Diagnostics, Span};
 use lang::{Attribute, Expr, PathKind, Reference, Resolved, Scope, Subject};
 use rustc_hash::FxHashMap;
 
+use super::BackendScope;
 use crate::decode::error;
 use crate::{Module, Variable, VariableError};
 
@@ -29,10 +30,9 @@ impl Constants<'_> {
         ConstantScope::new(root, ".", self, Reach::Any)
     }
 
-    /// The same with the variables that the dialect allows in a backend block.
-    pub fn backend_scope<'a>(&'a self, root: &'a Module) -> impl Scope + 'a {
+    pub fn for_backend<'a>(&'a self, root: &'a Module) -> BackendScope<'a> {
         let reach = if root.dialect.evaluates_any_variable_early() { Reach::Any } else { Reach::ConstOnly };
-        ConstantScope::new(root, ".", self, reach)
+        BackendScope(ConstantScope::new(root, ".", self, reach))
     }
 }
 

@@ -32,7 +32,7 @@ impl<'a> FileName<'a> {
         name == "override" || name.ends_with("_override")
     }
 
-    pub(crate) fn is_tofu(self) -> bool {
+    pub fn is_tofu(self) -> bool {
         EXTENSIONS[self.rank] == TOFU
     }
 

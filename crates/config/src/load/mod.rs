@@ -1,5 +1,6 @@
 //! Directories to a tree of modules.
 
+mod backend;
 mod constants;
 mod file_name;
 mod files;
@@ -15,6 +16,7 @@ use addrs::{Dialect, ModulePath, Name};
 use diag::{Diagnostic, Diagnostics, Span};
 use rustc_hash::FxHashMap;
 
+pub use backend::BackendScope;
 pub use constants::Constants;
 pub use file_name::FileName;
 pub use files::{Files, Snapshot, automatic_variable_files};
@@ -177,8 +179,9 @@ impl Descent<'_, '_> {
         let ModuleLocation { directory, version } = (self.resolve)(&request, diags)?;
         let parsed = self.loader.parse(&directory, diags).map_err(|error| unreadable(&request, &directory, &error));
         let Parsed { module, has_errors } = diags.report(parsed)?;
+        let is_fetched = parent.is_fetched || !matches!(source, ModuleSource::Local(_));
         let (source, call_span) = (Some(source), Some(call.span.clone()));
-        let mut config = Config { path, source, version, call_span, ..Config::root(module, directory) };
+        let mut config = Config { path, source, is_fetched, version, call_span, ..Config::root(module, directory) };
         if has_errors {
             return Some(config);
         }

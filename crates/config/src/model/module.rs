@@ -21,6 +21,8 @@ pub struct Module {
     pub files: Vec<(String, Arc<[u8]>)>,
     /// The `.tofu` files that the dialect has left unread.
     pub passed_over: Vec<String>,
+    /// Where its `language` block is.
+    pub language: Option<Span>,
     pub required_versions: Vec<(ModuleConstraints, Span)>,
     pub backend: Option<Backend>,
     /// A `cloud` block, whose `type_name` is `cloud`.
@@ -70,7 +72,9 @@ impl Module {
 
     /// Something in it that only OpenTofu takes, as a clause.
     pub fn sign_of_opentofu(&self) -> Option<String> {
-        self.passed_over.first().map(|path| format!("{path} is for OpenTofu"))
+        let file = self.passed_over.first().map(|path| format!("{path} is for OpenTofu"));
+        let mut places = self.language.iter();
+        file.or_else(|| places.next().map(|span| format!("only OpenTofu takes what is at {span}")))
     }
 
     /// What this module calls a provider.

@@ -4,11 +4,14 @@ mod charset;
 mod code_pages;
 mod csv;
 
+use std::io::Read;
+
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use charset::Charset;
 use cty::{Type, Value, json};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use flate2::bufread::MultiGzDecoder;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::call::{Call, Outcome};
 use crate::function::{Function, define};
@@ -28,6 +31,8 @@ pub(crate) fn functions() -> Vec<Function> {
         unary("base64gzip")
             .about("Compresses a string with gzip and encodes that in Base64.")
             .body(|call| Ok(encode_base64(gzip::compress(call.text(0).as_bytes())).into())),
+        unary("base64gunzip").about("Decodes Base64 that holds text compressed with gzip.").of_opentofu().body(gunzip),
+        unary("urldecode").about("Undoes the escapes in the query of a URL.").of_opentofu().body(decode_url),
         unary("urlencode")
             .about("Escapes a string for the query of a URL.")
             .body(|call| Ok(utf8_percent_encode(call.text(0), QUERY).to_string().replace(' ', "+").into())),
@@ -61,8 +66,27 @@ pub(crate) fn decode_base64(text: &str) -> Result<Vec<u8>, Error> {
 }
 
 fn base64_to_text(call: &Call<'_>) -> Outcome {
-    let text = String::from_utf8(decode_base64(call.text(0))?);
-    Ok(text.map_err(|_| Error::new("the decoded bytes are not UTF-8 text"))?.into())
+    to_text(decode_base64(call.text(0))?)
+}
+
+fn to_text(bytes: Vec<u8>) -> Outcome {
+    Ok(String::from_utf8(bytes).map_err(|_| Error::new("the decoded bytes are not UTF-8 text"))?.into())
+}
+
+fn gunzip(call: &Call<'_>) -> Outcome {
+    let (packed, mut bytes) = (decode_base64(call.text(0))?, Vec::new());
+    let read = MultiGzDecoder::new(&packed[..]).take(limits::MAX_STRING_BYTES as u64 + 1).read_to_end(&mut bytes);
+    limits::check_bytes(read.map_err(|error| Error::new(format!("the decoded bytes are not in gzip form: {error}")))?)?;
+    to_text(bytes)
+}
+
+fn decode_url(call: &Call<'_>) -> Outcome {
+    let text = call.text(0).replace('+', " ");
+    let is_escape = |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+    if !text.split('%').skip(1).all(is_escape) {
+        return Err(Error::new("each % must be followed by two hexadecimal digits"));
+    }
+    to_text(percent_decode_str(&text).collect())
 }
 
 fn charset(call: &Call<'_>) -> Result<Charset, Error> {

@@ -7,12 +7,14 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Map, Value, json};
 
-use super::{Hostname, user_directory};
+use super::Hostname;
 use crate::error::{Context, Error, Result, fail};
 use crate::files;
 
 #[derive(Clone, Default)]
 pub struct Credentials {
+    /// Where the file of tokens is.
+    pub(super) directory: Option<PathBuf>,
     /// Each host's token, if its block has one, and the file that the block is in.
     pub(super) configured: HashMap<Hostname, (Option<String>, PathBuf)>,
     pub(super) helper: Option<Helper>,
@@ -20,6 +22,8 @@ pub struct Credentials {
 
 #[derive(Clone)]
 pub(super) struct Helper {
+    /// The one that has `plugins`.
+    pub(super) directory: Option<PathBuf>,
     pub(super) name: String,
     pub(super) arguments: Vec<String>,
 }
@@ -54,7 +58,8 @@ impl Credentials {
     }
 
     pub fn store(&self, host: &Hostname) -> Result<TokenStore> {
-        let file = user_directory().ok_or_else(|| Error("HOME is not set".into()))?.join("credentials.tfrc.json");
+        let file =
+            self.directory.as_ref().ok_or_else(|| Error("HOME is not set".into()))?.join("credentials.tfrc.json");
         Ok(match (self.configured.get(host), &self.helper) {
             (Some((_, path)), _) if *path != file => TokenStore::Configuration(path.clone()),
             (None, Some(helper)) => TokenStore::Helper(helper.name.clone()),
@@ -111,7 +116,7 @@ fn update_file(path: &Path, host: &Hostname, token: Option<&str>) -> Result<bool
 impl Helper {
     /// `terraform-credentials-NAME`, perhaps with a version, in `~/.terraform.d/plugins` or its platform folder.
     fn executable(&self) -> Option<PathBuf> {
-        let plugins = user_directory()?.join("plugins");
+        let plugins = self.directory.as_ref()?.join("plugins");
         let stem = format!("terraform-credentials-{}", self.name);
         let fits =
             |name: &String| name.strip_prefix(&stem).is_some_and(|rest| rest.is_empty() || rest.starts_with("_v"));

@@ -1,4 +1,4 @@
-//! The CLI configuration: `~/.terraformrc` and `~/.terraform.d/*.tfrc`, or the file that `TF_CLI_CONFIG_FILE` names.
+//! The CLI configuration: `~/.terraformrc` or `~/.tofurc`, and `~/.terraform.d/*.tfrc`, or the file that `TF_CLI_CONFIG_FILE` names.
 
 mod credentials;
 mod hostname;
@@ -38,21 +38,28 @@ pub struct CliConfig {
     pub(crate) plugin_cache_may_break_lock_file: bool,
 }
 
-fn user_directory() -> Option<PathBuf> {
-    Some(files::home()?.join(".terraform.d"))
+/// OpenTofu's own folder serves only where there is no `~/.terraform.d`.
+fn user_directory(dialect: Dialect) -> Option<PathBuf> {
+    let usual = files::home()?.join(".terraform.d");
+    Some(opentofu_directory().filter(|_| dialect.reads_tofu_files() && !usual.exists()).unwrap_or(usual))
+}
+
+fn opentofu_directory() -> Option<PathBuf> {
+    Some(sys::env::path("XDG_CONFIG_HOME")?.join("opentofu"))
 }
 
 impl CliConfig {
     /// Reads whatever can be read. The paths that the environment and the files give start from `base`.
     pub fn load(base: &Path, dialect: Dialect, diags: &mut Diagnostics) -> Self {
         let mut config = Self { dialect, ..Self::default() };
+        config.credentials.directory = user_directory(dialect);
         match sys::env::text("TF_CLI_CONFIG_FILE").or_else(|| sys::env::text("TERRAFORM_CONFIG")) {
             Some(path) if !base.join(&path).exists() => diags.push(
                 Diagnostic::warning("Unable to open CLI configuration file")
                     .detail(format!("TF_CLI_CONFIG_FILE names {path:?}, which does not exist.")),
             ),
             Some(path) => config.read(&base.join(path), diags),
-            None => default_files().iter().for_each(|path| config.read(path, diags)),
+            None => default_files(dialect).iter().for_each(|path| config.read(path, diags)),
         }
         if let Some(directory) = sys::env::text("TF_PLUGIN_CACHE_DIR") {
             config.plugin_cache = Some(directory.into());
@@ -153,7 +160,11 @@ impl CliConfig {
     fn add_helper(&mut self, block: &Item) -> Result<(), Diagnostic> {
         let arguments = block.value.get("args").map_or(Some(Vec::new()), Value::texts);
         let arguments = arguments.ok_or_else(|| invalid(block, "given a list of strings for args"))?;
-        match self.credentials.helper.replace(Helper { name: block.name.clone(), arguments }) {
+        match self.credentials.helper.replace(Helper {
+            name: block.name.clone(),
+            arguments,
+            directory: user_directory(self.dialect),
+        }) {
             None => Ok(()),
             Some(_) => Err(Diagnostic::error("No more than one credentials_helper block may be specified")
                 .at(&block.span)
@@ -162,9 +173,17 @@ impl CliConfig {
     }
 }
 
-fn default_files() -> Vec<PathBuf> {
-    let mut paths = Vec::from_iter(files::home().map(|home| home.join(".terraformrc")));
-    if let Some(directory) = user_directory() {
+fn default_files(dialect: Dialect) -> Vec<PathBuf> {
+    let in_home = |name| files::home().map(|home| home.join(name));
+    let main = match dialect.reads_tofu_files() {
+        true => [in_home(".tofurc"), in_home(".terraformrc"), opentofu_directory().map(|it| it.join("tofurc"))]
+            .into_iter()
+            .flatten()
+            .find(|path| path.exists()),
+        false => in_home(".terraformrc"),
+    };
+    let mut paths = Vec::from_iter(main);
+    if let Some(directory) = user_directory(dialect) {
         let names = files::names(&directory).unwrap_or_default().into_iter();
         let names = names.filter(|name| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"));
         paths.extend(names.map(|name| directory.join(name)));

@@ -62,7 +62,8 @@ impl Http {
 fn new_client() -> Result<Client, net::Error> {
     let number = |name| sys::env::text(name).and_then(|text| text.parse::<u32>().ok());
     let seconds = number("TF_REGISTRY_CLIENT_TIMEOUT").filter(|&seconds| seconds > 0).unwrap_or(30);
-    let retries = Retries::times(number("TF_REGISTRY_DISCOVERY_RETRY").unwrap_or(3));
+    let retries =
+        Retries::times(number("TF_REGISTRY_DISCOVERY_RETRY").max(number("TF_PROVIDER_DOWNLOAD_RETRY")).unwrap_or(3));
     Client::new(net::Options {
         redirects: Redirects::Anywhere,
         retries: Retries { longest_wait: Duration::from_secs(30), ..retries },

@@ -67,7 +67,7 @@ fn parse_zip_name(provider: &Provider, name: &str) -> Option<(Version, Platform)
 }
 
 /// The folders that serve as mirrors when the CLI configuration names none.
-pub(super) fn implied_mirrors() -> Vec<PathBuf> {
+pub(super) fn implied_mirrors(dialect: addrs::Dialect) -> Vec<PathBuf> {
     let in_home = |path| files::home().map(|home| home.join(path));
     let mut folders = vec![PathBuf::from("terraform.d/plugins")];
     folders.extend(in_home(".terraform.d/plugins"));
@@ -76,6 +76,7 @@ pub(super) fn implied_mirrors() -> Vec<PathBuf> {
         folders.push("/Library/Application Support/io.terraform/plugins".into());
     } else {
         let own = sys::env::path("XDG_DATA_HOME").or_else(|| in_home(".local/share"));
+        folders.extend(own.iter().filter(|_| dialect.reads_tofu_files()).map(|own| own.join("opentofu/plugins")));
         let shared = sys::env::text("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
         let data = own.into_iter().chain(std::env::split_paths(&shared)).filter(|folder| folder.is_absolute());
         folders.extend(data.map(|folder| folder.join("terraform/plugins")));

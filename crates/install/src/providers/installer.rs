@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use addrs::Provider;
-use config::{Constraints, Requirements};
+use config::{Constraints, Requirements, Version};
 use diag::{Diagnostic, Diagnostics};
 
 use super::placement::{Installed, News, Placement};
@@ -42,8 +42,7 @@ impl<'a> ProviderInstaller<'a> {
                     provider.type_name
                 )));
             } else if !self.lock.providers.contains_key(provider) {
-                let locked = self.previous.providers.get(provider).filter(|_| !self.upgrade);
-                let locked = locked.map(|locked| &locked.version);
+                let locked = self.locked_version(provider).filter(|_| !self.upgrade);
                 self.sources.announce(provider, constraints, locked);
                 wanted.push((provider, constraints, locked));
             }
@@ -67,6 +66,14 @@ impl<'a> ProviderInstaller<'a> {
                 self.lock.providers.insert(release.provider, locked);
             }
         }
+    }
+
+    /// A provider keeps the version of the one that it inherits from, though not its checksums: each registry has its
+    /// own builds.
+    fn locked_version(&self, provider: &Provider) -> Option<&'a Version> {
+        let (locked, dialect) = (&self.previous.providers, self.sources.finder.network.cli.dialect);
+        let inherited = || locked.iter().find(|(other, _)| dialect.inherits(other).as_ref() == Some(provider));
+        Some(&locked.get(provider).or_else(|| Some(inherited()?.1))?.version)
     }
 
     fn place(&self, releases: &[(Release, &Constraints)]) -> Vec<(Result<Installed, Diagnostic>, Diagnostics)> {

@@ -112,7 +112,7 @@ impl Finder<'_> {
                 .collect();
         }
         // Whatever is in one of the usual folders is never looked for in a registry.
-        let mut mirrors = filesystem::implied_mirrors();
+        let mut mirrors = filesystem::implied_mirrors(self.network.cli.dialect);
         mirrors.retain(|mirror| filesystem::entries(mirror, provider).is_ok_and(|entries| !entries.is_empty()));
         if mirrors.is_empty() { vec![Origin::Registry] } else { mirrors.into_iter().map(Origin::Filesystem).collect() }
     }

@@ -64,11 +64,12 @@ impl Evaluator<'_> {
         let arguments = self.arguments(site, signature);
         self.files_unread = files_unread;
         let Some(arguments) = arguments else { return self.residual_call(site.call) };
-        if self.surroundings.place == Place::TemplateString && function.purity == Purity::ReadsFiles {
+        let context = site.scope.functions();
+        let is_confined = self.surroundings.place == Place::TemplateString && !context.dialect.nests_templates();
+        if is_confined && function.purity == Purity::ReadsFiles {
             let error = Error::new("a template from a string cannot read files, so pass their content as a variable");
             return self.fail_call(site, signature, &error);
         }
-        let context = site.scope.functions();
         let Some(residuals) = self.residuals else {
             let result = match function.purity == Purity::ReadsFiles {
                 true => {

@@ -8,6 +8,7 @@ mod calls;
 mod conditional;
 mod constructors;
 mod loops;
+mod nesting;
 mod notes;
 mod operators;
 mod special;
@@ -117,6 +118,7 @@ struct Evaluator<'a> {
     /// Whether a function has read a file or asked a provider.
     has_read: bool,
     passes: usize,
+    nesting: nesting::Nesting,
     /// An error that nothing can catch, such as a limit that has been passed.
     refusal: Option<Diagnostic>,
 }
@@ -146,6 +148,7 @@ impl<'a> Evaluator<'a> {
             files_unread: surroundings.scope.is_some_and(Scope::leaves_files_unread),
             has_read: false,
             passes: 0,
+            nesting: nesting::Nesting::default(),
             refusal: None,
         })
     }

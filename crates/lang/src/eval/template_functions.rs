@@ -3,14 +3,15 @@
 use std::sync::LazyLock;
 
 use cty::{Marks, Str, Type, Value};
-use diag::{Diagnostics, SourceFile};
+use diag::{Diagnostic, Diagnostics, SourceFile};
 use functions::Error;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::calls::{Site, marks_of_reading};
+use super::nesting::{self, Nesting};
 use super::special::signature;
-use super::{Evaluator, Place, Surroundings};
+use super::{Evaluator, MAX_PASSES, Place, Surroundings};
 use crate::{Expr, Source};
 
 /// How many parsed templates are kept.
@@ -21,7 +22,7 @@ static PARSED: LazyLock<Mutex<FxHashMap<(String, String), Expr>>> = LazyLock::ne
 
 impl Evaluator<'_> {
     pub(super) fn call_template_file(&mut self, site: Site) -> Value {
-        self.call_template(site, "templatefile", |evaluator, path, variables| {
+        self.call_template(site, "templatefile", |evaluator, path, variables, nesting| {
             let Some(name) = path.as_str().filter(|_| variables.is_known() && !evaluator.files_unread) else {
                 return Ok(Value::DYNAMIC);
             };
@@ -34,13 +35,13 @@ impl Evaluator<'_> {
             let text = text?;
             functions::refuse_utf16(&text)?;
             let template = parse(name.to_owned(), text).map_err(|errors| Error::new(errors.to_string()))?;
-            evaluator.render(&template, variables, Place::TemplateFile)
+            evaluator.render(&template, variables, Place::TemplateFile, nesting)
         })
     }
 
     pub(super) fn call_template_string(&mut self, site: Site, by_reference: bool) -> Value {
-        self.call_template(site, "templatestring", |evaluator, text, variables| {
-            if !by_reference {
+        self.call_template(site, "templatestring", |evaluator, text, variables, nesting| {
+            if !by_reference && !site.scope.functions().dialect.takes_literal_templates() {
                 let advice = "the template must be given by a reference, such as local.template; \
                               to fill in text that is written here, interpolate directly";
                 return Err(Error::argument(0, advice));
@@ -50,7 +51,7 @@ impl Evaluator<'_> {
             };
             let template = parse("<templatestring argument>".to_owned(), text.to_owned())
                 .map_err(|errors| Error::argument(0, errors.to_string()))?;
-            let result = evaluator.render(&template, variables, Place::TemplateString)?;
+            let result = evaluator.render(&template, variables, Place::TemplateString, nesting)?;
             let converted = match evaluator.residuals {
                 Some(residuals) => residuals.convert(&result, &crate::TypeConstraint::of(Type::String)),
                 None => cty::convert(&result, &Type::String).map(Value::refine_not_null),
@@ -64,7 +65,7 @@ impl Evaluator<'_> {
         &mut self,
         site: Site,
         name: &str,
-        body: impl FnOnce(&mut Self, &Value, &Value) -> Result<Value, Error>,
+        body: impl FnOnce(&mut Self, &Value, &Value, Nesting) -> Result<Value, Error>,
     ) -> Value {
         let signature = signature(name);
         let arguments = self.arguments(site, signature);
@@ -74,10 +75,7 @@ impl Evaluator<'_> {
             _ if source.is_null() => Err(Error::argument(0, "it must not be null")),
             _ if variables.is_null() => Err(Error::argument(1, "it must not be null")),
             Err(error) => Err(Error::argument(0, error.message)),
-            Ok(_) if matches!(self.surroundings.place, Place::TemplateFile | Place::TemplateString) => {
-                Err(Error::new("one template cannot call another, so pass its result as a variable"))
-            }
-            Ok(source) => body(self, &source, variables),
+            Ok(source) => self.enter_template(site).and_then(|nesting| body(self, &source, variables, nesting)),
         };
         match result {
             Ok(result) if self.residuals.is_some() && result.is_unknown() && result.token().is_none() => {
@@ -94,7 +92,17 @@ impl Evaluator<'_> {
         }
     }
 
-    fn render(&mut self, template: &Expr, variables: &Value, place: Place) -> Result<Value, Error> {
+    fn enter_template(&mut self, site: Site) -> Result<Nesting, Error> {
+        self.passes += if self.nesting.is_in_template() { nesting::PASSES } else { 0 };
+        if self.passes > MAX_PASSES {
+            let detail = "These templates call each other too often. Look for one that calls itself more than once.";
+            self.refuse(|| Diagnostic::error("Too many nested templates").detail(detail).at(&site.call.name.span));
+            return Err(Error::new(detail));
+        }
+        self.nesting.deeper(&site.scope.functions())
+    }
+
+    fn render(&mut self, template: &Expr, variables: &Value, place: Place, nesting: Nesting) -> Result<Value, Error> {
         let if_read = marks_of_reading(std::slice::from_ref(variables));
         let variables = variables.unmarked_deep();
         if !variables.ty().is_mapping() {
@@ -115,17 +123,28 @@ impl Evaluator<'_> {
         let Some(mut inner) = Evaluator::start(program, surroundings, &mut errors) else {
             return Err(Error::new(errors.to_string()));
         };
-        inner.passes = self.passes;
+        (inner.passes, inner.nesting) = (self.passes, nesting);
+        inner.files_unread |= self.files_unread;
         let result = inner.eval(&program.node);
         self.passes = inner.passes;
         self.refusal = self.refusal.take().or(inner.refusal);
         match inner.reported.first() {
-            Some(error) => Err(Error::new(error.to_string())),
+            Some(error) => Err(Error::new(abridged(error.to_string()))),
             None if result.is_null() => Err(Error::new("the template's result is null")),
             None if inner.has_read => Ok(result.with_marks(&if_read)),
             None => Ok(result),
         }
     }
+}
+
+/// Each level of templates puts its place in front of the cause, so a long message loses its middle.
+fn abridged(mut message: String) -> String {
+    const KEPT: usize = 1000;
+    if message.len() > 3 * KEPT {
+        let middle = message.floor_char_boundary(KEPT)..message.ceil_char_boundary(message.len() - KEPT);
+        message.replace_range(middle, " ... ");
+    }
+    message
 }
 
 /// A message may quote the variables, which have lost their marks, so only the place that it starts with is kept.

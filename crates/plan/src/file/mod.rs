@@ -12,12 +12,13 @@
 //! | `causes.json` | Since version 2: the [`crate::Causes`], if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
 //! | `options.json` | Since version 2: the order, the providers' limits and the count of unread objects, if any is unusual |
-//! | `dialect.json` | Since version 2: the dialect's name, unless that is Terraform's |
+//! | `dialect.json` | Since version 2: the dialect and the ephemeral resources that it reports, unless it is Terraform's |
 //!
 //! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
 mod archive;
 mod codec;
+mod dialect;
 mod error;
 mod options;
 mod records;
@@ -102,9 +103,8 @@ impl SavedPlan {
         if let Some(options) = Options::of(self) {
             packer.entry(OPTIONS, |out| serde_json::to_writer(out, &options).map_err(FileError::unwritable))?;
         }
-        if plan.dialect != Default::default() {
-            let name = plan.dialect.to_string();
-            packer.entry(DIALECT, |out| serde_json::to_writer(out, &name).map_err(FileError::unwritable))?;
+        if let Some(entry) = dialect::Entry::of(plan) {
+            packer.entry(DIALECT, |out| serde_json::to_writer(out, &entry).map_err(FileError::unwritable))?;
         }
         if !plan.causes.is_empty() {
             packer.entry(CAUSES, |out| serde_json::to_writer(out, &plan.causes).map_err(FileError::unwritable))?;
@@ -139,8 +139,7 @@ impl SavedPlan {
             plan.function_results = FunctionResults::from_salted(salted).ok_or_else(codec::out_of_range)?;
         }
         if archive.has(DIALECT) {
-            let name: String = serde_json::from_slice(&archive.entry(DIALECT)?).map_err(FileError::malformed)?;
-            plan.dialect = name.parse().map_err(FileError::Malformed)?;
+            dialect::read(&archive.entry(DIALECT)?, &mut plan)?;
         }
         if archive.has(CAUSES) {
             plan.causes = serde_json::from_slice(&archive.entry(CAUSES)?).map_err(FileError::malformed)?;

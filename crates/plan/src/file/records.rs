@@ -74,6 +74,7 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         relevant_attributes: input
             .list(|input| Ok(RelevantAttribute { resource: input.address()?, path: input.path()? }))?,
         checks: serde_json::from_slice(input.bytes()?).map_err(FileError::malformed)?,
+        opened: Default::default(),
         dialect: Default::default(),
         function_results: FunctionResults::cut(
             input.list(|input| Ok((input.number::<i64>()?.cast_unsigned(), input.number()?)))?,

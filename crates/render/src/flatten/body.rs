@@ -18,8 +18,21 @@ use crate::evaluate::{Mode, Scope, Secrecy};
 use crate::form::Form;
 
 /// The first words of references, which an iterator of the same name would hide.
-const RESERVED: &[&str] =
-    &["count", "data", "each", "ephemeral", "item", "key", "local", "path", "resource", "self", "terraform", "var"];
+const RESERVED: &[&str] = &[
+    "count",
+    "data",
+    "each",
+    "ephemeral",
+    "item",
+    "key",
+    "local",
+    "path",
+    "resource",
+    "self",
+    "terraform",
+    "tofu",
+    "var",
+];
 
 /// Gives the schema of a body, if that can be had. Asking may start a provider.
 pub(super) type LazySchema<'s> = &'s dyn Fn() -> Option<Arc<schema::Block>>;

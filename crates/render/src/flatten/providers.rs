@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use addrs::{AbsProviderConfig, Provider};
+use config::Constants;
 use diag::{Diagnostic, Diagnostics};
 use lang::{Body, schema};
 
@@ -110,13 +111,17 @@ impl<'a> Flattener<'_, 'a> {
         block
     }
 
-    /// A block in which nothing can be referred to.
+    /// A block in which only the variables that are evaluated early can be referred to.
     fn constant_block(&self, kind: &str, labels: &[&str], body: &Body) -> Block {
         let mut block = Block::new(kind, labels);
         let mut diags = Diagnostics::new();
         let content = body.untyped_content(&mut diags);
+        let options = self.tree.options;
+        let given = |variable: &config::Variable| Ok(options.variables.get(&variable.name).cloned());
+        let constants = Constants { given: &given, workspace: Some(options.workspace), functions: options.functions };
+        let settings = constants.for_backend(&self.tree.root.config.module);
         for attribute in &content.attributes {
-            if let Some(value) = diags.report(attribute.expr.constant()) {
+            if let Some(value) = settings.evaluate(&attribute.expr, &attribute.span, &mut diags) {
                 block.set_constant(&attribute.name.text, self.spell_constant(&value, &attribute.span));
             }
         }

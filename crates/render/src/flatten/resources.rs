@@ -34,6 +34,7 @@ const KEYWORDS: &[&str] = &[
     "self",
     "template",
     "terraform",
+    "tofu",
     "var",
 ];
 

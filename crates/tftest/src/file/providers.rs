@@ -70,9 +70,11 @@ fn own_part(block: &Block) -> Block {
     Block { body: Body::from_attributes(content.attributes, block.header.clone()), ..block.clone() }
 }
 
+/// One mock serves every instance of its provider, so `for_each` changes nothing.
 fn mock(block: &Block, files: &Files, directory: &str, diags: &mut Diagnostics) -> MockData {
-    let content =
-        block.body.content(&BodySchema { optional: &["alias", "source", "override_during"], ..MOCK_DATA }, diags);
+    let content = block
+        .body
+        .content(&BodySchema { optional: &["alias", "for_each", "source", "override_during"], ..MOCK_DATA }, diags);
     let during_plan = override_during(&content, diags).unwrap_or(false);
     let mut data = MockData::decode(&content, during_plan, diags);
     let Some((source, expr)) = constant_string(&content, "source", diags).zip(content.expr("source")) else {

@@ -154,10 +154,6 @@ fn module(block: &Block, dialect: Dialect, diags: &mut Diagnostics) -> Option<Ru
     };
     let text = constant_string(&content, "source", diags)?;
     let source = diags.report(decode::module_source(&text, constraints.as_ref(), dialect, &source_span))?;
-    if matches!(source, ModuleSource::Remote { .. }) {
-        let detail = "A run can test only a local module, or one from a registry.";
-        return diags.report(Err(error("Invalid module source address", detail, &source_span)));
-    }
     Some(RunModule {
         source,
         constraints: constraints.unwrap_or_default(),

@@ -12,7 +12,7 @@ use crate::{Paint, Style};
 pub fn diagnostics_text(diagnostics: &[Diagnostic], style: Style) -> String {
     let mut outlines = Outlines::default();
     let mut text = String::new();
-    for (diagnostic, others) in consolidated(diagnostics) {
+    for (diagnostic, others) in consolidated(diagnostics, style) {
         let body = body(&diagnostic, others, outlines.snippet(&diagnostic), style);
         if style.color {
             let paint = if diagnostic.is_error() { Paint::Red } else { Paint::Yellow };
@@ -33,7 +33,7 @@ pub fn compact_warnings_text(diagnostics: &[Diagnostic], style: Style) -> String
         return diagnostics_text(diagnostics, style);
     }
     let mut text = format!("\n{}\n\n", style.paint(Paint::BoldYellow, "Warnings:"));
-    for (diagnostic, others) in consolidated(diagnostics) {
+    for (diagnostic, others) in consolidated(diagnostics, style) {
         text += &format!("- {}\n", printable(&diagnostic.summary));
         if let Some(subject) = &diagnostic.subject {
             let more = if others == 0 { String::new() } else { format!(" (and {others} more)") };
@@ -43,17 +43,19 @@ pub fn compact_warnings_text(diagnostics: &[Diagnostic], style: Style) -> String
     text + "\nLeave out -compact-warnings to read each warning in full.\n"
 }
 
-/// Each diagnostic to show, with the number of warnings that it also stands for.
-fn consolidated(diagnostics: &[Diagnostic]) -> Vec<(Diagnostic, usize)> {
+/// Each diagnostic to show, with the number of others that it also stands for.
+fn consolidated(diagnostics: &[Diagnostic], style: Style) -> Vec<(Diagnostic, usize)> {
     let mut shown: Vec<(Diagnostic, usize)> = Vec::new();
     let mut first_by_summary = FxHashMap::default();
     for (mut diagnostic, instances) in merged(in_order(diagnostics)) {
         if !instances.is_empty() {
             diagnostic.detail = format!("{}\n\n{instances}", diagnostic.detail).trim_start_matches('\n').to_owned();
         }
+        let is_wanted = if diagnostic.is_error() { style.consolidates_errors } else { style.consolidates_warnings };
         // Failed checks share a summary, but each has its author's message.
-        if !diagnostic.is_error() && diagnostic.subject.is_some() && diagnostic.failed_check.is_none() {
-            let first = *first_by_summary.entry(diagnostic.summary.clone()).or_insert(shown.len());
+        if is_wanted && diagnostic.subject.is_some() && diagnostic.failed_check.is_none() {
+            let first =
+                *first_by_summary.entry((diagnostic.severity, diagnostic.summary.clone())).or_insert(shown.len());
             if let Some((_, others)) = shown.get_mut(first) {
                 *others += 1;
                 continue;
@@ -98,10 +100,11 @@ fn body(diagnostic: &Diagnostic, others: usize, snippet: Option<Snippet>, style:
         text += &Style { width: style.width.saturating_sub(frame), ..style }.wrap(&diagnostic.detail);
         text += if others == 0 { "\n" } else { "\n\n" };
     }
+    let kind = label(diagnostic).to_lowercase();
     match others {
         0 => text,
-        1 => text + "(and one more similar warning elsewhere)\n",
-        _ => text + &format!("(and {others} more similar warnings elsewhere)\n"),
+        1 => text + &format!("(and one more similar {kind} elsewhere)\n"),
+        _ => text + &format!("(and {others} more similar {kind}s elsewhere)\n"),
     }
 }
 

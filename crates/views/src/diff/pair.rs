@@ -87,6 +87,11 @@ impl<'a> Pair<'a> {
         self
     }
 
+    /// With nothing taken as sensitive, if the style says so.
+    pub(crate) fn in_style(self, style: crate::Style) -> Self {
+        if style.shows_sensitive { self.revealed() } else { self }
+    }
+
     /// A null on either side stands for absence.
     pub(super) fn implicit(mut self) -> Self {
         (self.before.explicit, self.after.explicit) = (false, false);

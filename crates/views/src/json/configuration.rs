@@ -1,49 +1,54 @@
 //! The configuration, as the JSON of a plan describes it.
 
-use addrs::ResourceMode;
-use config::{Config, ModuleCall, Output, Repetition, Resource, Variable};
+use addrs::{Dialect, ResourceMode};
+use config::{Config, Deprecated, ModuleCall, Output, Repetition, Resource, Variable};
 use diag::Diagnostics;
 use lang::{Expr, Reference};
 
 use super::Json;
 use super::expressions::{write_expression, write_expressions};
 use super::provider_configs::ProviderConfigs;
-use crate::Schemas;
 use crate::schemas::resource_schema;
+use crate::{Printer, Schemas};
 
-pub(super) fn write_configuration(json: &mut Json, root: &Config, schemas: &Schemas) {
-    let tree = Tree { providers: ProviderConfigs::new(root), schemas };
+/// `show -config`, which is OpenTofu's and so has its form. Without schemas it is `show -module`, with no expressions.
+pub fn print_configuration_json(printer: &Printer, root: &Config, schemas: Option<&Schemas>) {
+    Json::print(printer, |json| write_configuration(json, root, schemas, Dialect::OpenTofu));
+}
+
+pub(super) fn write_configuration(json: &mut Json, root: &Config, schemas: Option<&Schemas>, dialect: Dialect) {
+    let tree = Tree { providers: ProviderConfigs::new(root), schemas, dialect };
     json.object(|json| {
-        tree.providers.write(json, schemas);
+        tree.providers.write(json, schemas.unwrap_or(&Schemas::new()));
         tree.write_module(json.key("root_module"), root);
     });
 }
 
 struct Tree<'a> {
     providers: ProviderConfigs<'a>,
-    schemas: &'a Schemas,
+    schemas: Option<&'a Schemas>,
+    dialect: Dialect,
 }
 
 impl Tree<'_> {
     fn write_module(&self, json: &mut Json, config: &Config) {
         let module = &config.module;
-        let mut resources: Vec<_> =
-            module.resources.values().filter(|resource| resource.address.mode != ResourceMode::Ephemeral).collect();
-        resources
-            .sort_by_cached_key(|resource| (resource.address.mode == ResourceMode::Data, resource.address.to_string()));
-        let calls = module.calls.iter().filter_map(|(name, call)| Some((name, (call, config.children.get(name)?))));
+        let is_listed = |mode| mode != ResourceMode::Ephemeral || self.dialect.reports_ephemeral_actions();
+        let mut resources: Vec<_> = module.resources.values().filter(|it| is_listed(it.address.mode)).collect();
+        resources.sort_by_cached_key(|it| (it.address.mode != ResourceMode::Managed, it.address.to_string()));
+        let calls = module.calls.iter().map(|(name, call)| (name, (call, config.children.get(name))));
         json.object(|json| {
-            json.map_if_any("outputs", &module.outputs, write_output);
+            json.map_if_any("outputs", &module.outputs, |json, output| self.write_output(json, output));
             json.array_if_any("resources", resources, |json, resource| self.write_resource(json, config, resource));
             json.map_if_any("module_calls", calls, |json, (call, child)| self.write_call(json, call, child));
-            json.map_if_any("variables", &module.variables, write_variable);
+            json.map_if_any("variables", &module.variables, |json, variable| self.write_variable(json, variable));
         });
     }
 
     fn write_resource(&self, json: &mut Json, config: &Config, resource: &Resource) {
         let address = &resource.address;
         // A plan that failed may have got no schema for the resource.
-        let schema = resource_schema(self.schemas, &resource.provider, address).ok();
+        let schema = self.schemas.and_then(|schemas| resource_schema(schemas, &resource.provider, address).ok());
         json.object(|json| {
             json.key("address").string(&address.to_string());
             json.key("mode").string(address.mode.as_str());
@@ -53,7 +58,8 @@ impl Tree<'_> {
             json.array_if_any("provisioners", &resource.provisioners, |json, provisioner| {
                 json.object(|json| {
                     json.key("type").string(&provisioner.type_name);
-                    if let Ok(kind) = provision::Provisioner::named(&provisioner.type_name, &provisioner.span) {
+                    let kind = provision::Provisioner::named(&provisioner.type_name, &provisioner.span);
+                    if let Some(kind) = kind.ok().filter(|_| self.schemas.is_some()) {
                         write_expressions(json, &provisioner.body, kind.schema());
                     }
                 });
@@ -61,46 +67,67 @@ impl Tree<'_> {
             if let Some(schema) = schema {
                 write_expressions(json, &resource.body, &schema.block);
             }
-            json.key("schema_version").literal(schema.map_or(0, |schema| schema.version));
-            write_repetition(json, &resource.repetition);
+            if self.schemas.is_some() {
+                json.key("schema_version").literal(schema.map_or(0, |schema| schema.version));
+                write_repetition(json, &resource.repetition);
+            }
             write_depends_on(json, &resource.depends_on);
         });
     }
 
-    fn write_call(&self, json: &mut Json, call: &ModuleCall, child: &Config) {
+    fn write_call(&self, json: &mut Json, call: &ModuleCall, child: Option<&Config>) {
         let as_written = |expr: &Expr| Some(expr.constant().ok()?.as_str()?.to_owned());
-        let source = as_written(&call.source).or_else(|| child.source.as_ref().map(ToString::to_string));
+        let source = as_written(&call.source).or_else(|| child?.source.as_ref().map(ToString::to_string));
         let version = call.version.as_ref().and_then(|version| as_written(&version.expr));
-        let arguments = child.arguments(call, &mut Diagnostics::new());
         json.object(|json| {
             json.text("source", &source.unwrap_or_default());
-            let arguments = arguments.iter().map(|argument| (&argument.name.text, &argument.expr));
-            json.map_if_any("expressions", arguments, write_expression);
-            write_repetition(json, &call.repetition);
-            self.write_module(json.key("module"), child);
+            if let Some(child) = child {
+                let arguments = child.arguments(call, &mut Diagnostics::new());
+                let arguments = arguments.iter().map(|argument| (&argument.name.text, &argument.expr));
+                json.map_if_any("expressions", arguments, write_expression);
+                write_repetition(json, &call.repetition);
+                self.write_module(json.key("module"), child);
+            }
             json.text("version_constraint", &version.unwrap_or_default());
             write_depends_on(json, &call.depends_on);
         });
     }
-}
 
-fn write_output(json: &mut Json, output: &Output) {
-    json.object(|json| {
-        json.flag("sensitive", output.sensitive);
-        write_expression(json.key("expression"), &output.expr);
-        write_depends_on(json, &output.depends_on);
-        json.text("description", output.description.as_deref().unwrap_or_default());
-    });
-}
+    fn write_output(&self, json: &mut Json, output: &Output) {
+        json.object(|json| {
+            json.flag("sensitive", output.sensitive);
+            self.write_qualities(json, output.ephemeral, output.deprecated.as_ref());
+            if self.schemas.is_some() {
+                write_expression(json.key("expression"), &output.expr);
+            }
+            write_depends_on(json, &output.depends_on);
+            json.text("description", output.description.as_deref().unwrap_or_default());
+        });
+    }
 
-fn write_variable(json: &mut Json, variable: &Variable) {
-    json.object(|json| {
-        if let Some(default) = &variable.default {
-            json.key("default").value(default);
+    fn write_variable(&self, json: &mut Json, variable: &Variable) {
+        json.object(|json| {
+            if let Some(default) = &variable.default {
+                json.key("default").value(default);
+            }
+            json.text("description", variable.description.as_deref().unwrap_or_default());
+            json.flag("sensitive", variable.sensitive);
+            if self.dialect.describes_declarations() {
+                json.flag("required", variable.default.is_none());
+                if !variable.constraint.ty.is_dynamic() {
+                    json.key("type").type_of(&variable.constraint.ty);
+                }
+            }
+            self.write_qualities(json, variable.ephemeral, variable.deprecated.as_ref());
+        });
+    }
+
+    fn write_qualities(&self, json: &mut Json, ephemeral: bool, deprecated: Option<&Deprecated>) {
+        if self.dialect.describes_declarations() {
+            json.flag("ephemeral", ephemeral);
+            json.text("deprecated", deprecated.map_or("", |deprecated| &deprecated.message));
         }
-        json.text("description", variable.description.as_deref().unwrap_or_default());
-        json.flag("sensitive", variable.sensitive);
-    });
+    }
 }
 
 /// An expression of which there is nothing to tell is left out here, though not elsewhere.

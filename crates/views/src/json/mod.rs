@@ -10,6 +10,7 @@ mod state;
 mod value;
 mod writer;
 
+pub use configuration::print_configuration_json;
 pub use plan::print_plan_json;
 pub(crate) use plan::{reason_name, write_changes};
 pub(crate) use schemas::write_provider_schemas;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use addrs::{AbsResourceInstance, Provider};
 use chrono::{DateTime, SecondsFormat, Utc};
 use config::Config;
 use cty::Value;
@@ -19,13 +20,8 @@ use crate::schemas::{StoredObject, resource_schema};
 use crate::{Printer, Schemas};
 
 /// Prints the plan with the configuration that it was made from. After an error nothing has been printed.
-pub fn print_plan_json(
-    printer: &Printer,
-    plan: &Plan,
-    config: &Config,
-    schemas: &Schemas,
-    terraform_version: &str,
-) -> Result<(), Diagnostic> {
+pub fn print_plan_json(printer: &Printer, plan: &Plan, config: &Config, schemas: &Schemas) -> Result<(), Diagnostic> {
+    let terraform_version = plan.dialect.version();
     let prior_objects = StoredObject::all(&plan.prior_state, schemas)?;
     let planned = planned_objects(plan, schemas)?;
     Json::print(printer, |json| {
@@ -39,7 +35,7 @@ pub fn print_plan_json(
                 json.key("prior_state")
                     .object(|json| write_state(json, &plan.prior_state, &prior_objects, terraform_version));
             }
-            write_configuration(json.key("configuration"), config, schemas);
+            write_configuration(json.key("configuration"), config, Some(schemas), plan.dialect);
             json.array_if_any("relevant_attributes", &plan.relevant_attributes, |json, relevant| {
                 json.object(|json| {
                     json.key("resource").string(&relevant.resource.to_string());
@@ -56,8 +52,10 @@ pub fn print_plan_json(
             });
             json.key("timestamp")
                 .string(&DateTime::<Utc>::from(plan.timestamp).to_rfc3339_opts(SecondsFormat::Secs, true));
-            json.key("applyable").literal(plan.applyable());
-            json.key("complete").literal(plan.complete());
+            if plan.dialect.says_if_plan_is_applyable() {
+                json.key("applyable").literal(plan.applyable());
+                json.key("complete").literal(plan.complete());
+            }
             json.key("errored").literal(plan.errored);
             plan.unread.into_iter().for_each(|count| json.key("unread_objects").literal(count));
         });
@@ -65,9 +63,24 @@ pub fn print_plan_json(
     Ok(())
 }
 
+enum Listed<'a> {
+    Change(&'a Change),
+    Opening(&'a Provider),
+}
+
 pub(crate) fn write_changes(json: &mut Json, plan: &Plan) {
     json.array_if_any("resource_drift", reported_drift(plan), write_change);
-    json.array_if_any("resource_changes", plan.changes.iter().filter(|change| !is_data_deletion(change)), write_change);
+    let changes =
+        plan.changes.iter().filter(|change| !is_data_deletion(change)).map(|it| (&it.address, Listed::Change(it)));
+    let mut listed: Vec<_> =
+        changes.chain(plan.opened.iter().map(|(address, it)| (address, Listed::Opening(it)))).collect();
+    if !plan.opened.is_empty() {
+        listed.sort_by_key(|&(address, _)| address);
+    }
+    json.array_if_any("resource_changes", listed, |json, (address, listed)| match listed {
+        Listed::Change(change) => write_change(json, change),
+        Listed::Opening(provider) => write_opening(json, address, provider),
+    });
     json.map_if_any("output_changes", plan.outputs.iter().map(|output| (&output.name, output)), write_output_change);
 }
 
@@ -125,6 +138,20 @@ fn write_change(json: &mut Json, change: &Change) {
         json.text("deposed", change.deposed.as_ref().map_or("", |key| &key.0));
         json.key("change").object(|json| write_values(json, change));
         json.text("action_reason", change.reason.map_or("", reason_name));
+    });
+}
+
+fn write_opening(json: &mut Json, address: &AbsResourceInstance, provider: &Provider) {
+    json.object(|json| {
+        json.key("address").string(&address.to_string());
+        json.text("module_address", &address.module.to_string());
+        write_address_parts(json, address, provider);
+        json.key("change").object(|json| {
+            json.key("actions").array(["open"], Json::string);
+            ["before", "after"].into_iter().for_each(|side| json.key(side).value(&Value::NULL));
+            json.key("after_unknown").object(|_| {});
+            ["before_sensitive", "after_sensitive"].into_iter().for_each(|side| json.key(side).literal(false));
+        });
     });
 }
 

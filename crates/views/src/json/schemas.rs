@@ -22,9 +22,10 @@ pub(crate) fn write_provider_schemas(json: &mut Json, schemas: &Schemas) {
 }
 
 /// Prints the signature of every built-in function.
-pub fn print_functions_json(printer: &Printer) {
+pub fn print_functions_json(printer: &Printer, dialect: addrs::Dialect) {
     // `type` belongs to the console alone.
     let all = functions::all().iter().filter(|function| function.name != "type");
+    let all = all.filter(|function| !function.is_opentofus || dialect.lists_opentofu_functions());
     let mut named: Vec<_> = all
         .flat_map(|function| ["", "core::"].map(|prefix| (format!("{prefix}{}", function.name), function)))
         .collect();

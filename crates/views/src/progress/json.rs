@@ -32,6 +32,9 @@ pub(super) fn step(
     moment: Moment,
     label: Option<&Label>,
 ) {
+    if matches!(step, Step::Ephemeral(_)) && stream.dialect.reports_ephemeral_actions() {
+        return ephemeral_action(stream, address, step, moment);
+    }
     let (family, action) = match step {
         Step::Apply(action) => ("apply", action_name(action)),
         Step::Ephemeral(EphemeralStep::Open) => ("ephemeral_op", "open"),
@@ -60,6 +63,21 @@ pub(super) fn step(
             json.key("elapsed_seconds").literal(whole_seconds(elapsed));
         }
     });
+}
+
+/// OpenTofu's form, which tells only of a start and an end.
+fn ephemeral_action(stream: &EventStream, address: &AbsResourceInstance, step: Step, moment: Moment) {
+    let verb = match step {
+        Step::Ephemeral(EphemeralStep::Renew) => "Renew",
+        Step::Ephemeral(EphemeralStep::Close) => "Close",
+        _ => "Open",
+    };
+    let (kind, news) = match moment {
+        Moment::Start => ("ephemeral_action_started", format!("{}...", step.words().0)),
+        Moment::Complete(_) => ("ephemeral_action_complete", format!("{verb} complete")),
+        Moment::Still(_) | Moment::Errored(_) => return,
+    };
+    hook(stream, kind, address, &news, |json| json.key("Msg").string(&news));
 }
 
 /// Emits an event that is no part of a step, if the format has one for it.

@@ -254,7 +254,7 @@ impl Shared {
 
     fn send(&self) {
         for form in &self.forms {
-            let (Form::Text(printer, _) | Form::Json(EventStream { printer })) = form;
+            let (Form::Text(printer, _) | Form::Json(EventStream { printer, .. })) = form;
             printer.send();
         }
     }

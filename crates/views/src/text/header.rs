@@ -1,6 +1,6 @@
 //! The lines above a resource's diff, which say what happens to it and why.
 
-use addrs::{InstanceKey, Resource};
+use addrs::{Dialect, InstanceKey, Resource};
 use diag::secrets::{self, Voice};
 use plan::{Action, Change, Importing, Reason};
 
@@ -38,10 +38,7 @@ pub(super) fn push_block_header(canvas: &mut Canvas, resource: &Resource) {
 
 pub(super) fn push_comments(canvas: &mut Canvas, change: &Change, cause: Cause) {
     let hash = if change.action == Action::Forget { " # " } else { "  # " };
-    let mut address = change.address.to_string();
-    if let Some(key) = &change.deposed {
-        address += &format!(" (deposed object {key})");
-    }
+    let address = object_name(change);
     let only_moved = change.previous_address.as_ref().filter(|_| change.action == Action::NoOp);
     if let Some(previous) = only_moved {
         canvas.paint(Paint::Bold, &format!("{hash}{previous}"));
@@ -67,6 +64,24 @@ pub(super) fn push_comments(canvas: &mut Canvas, change: &Change, cause: Cause) 
         canvas.paint(Paint::Yellow, "Warning: this will destroy the imported resource");
         canvas.push("\n");
     }
+}
+
+/// All that stands before the attributes of a forgotten object, where it is drawn as it is stored.
+pub(super) fn push_forgetting(canvas: &mut Canvas, change: &Change, dialect: Dialect, style: Style) {
+    canvas.paint(Paint::Bold, &format!("  # {}", object_name(change)));
+    canvas.push(&format!(" will be removed from the {} state ", dialect.product()));
+    canvas.paint(Paint::BoldRed, "but will not be destroyed");
+    canvas.push("\n");
+    for note in origins(change).into_iter().flatten() {
+        canvas.text.extend(["  # (", &note, ")\n"]);
+    }
+    canvas.text.extend([" ", &action_symbol(change.action, style), " "]);
+    push_block_header(canvas, &change.address.resource);
+}
+
+fn object_name(change: &Change) -> String {
+    let deposed = change.deposed.as_ref().map(|key| format!(" (deposed object {key})"));
+    format!("{}{}", change.address, deposed.unwrap_or_default())
 }
 
 /// The rest of the first line, in three parts of which the second is stressed.

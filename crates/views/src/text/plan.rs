@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::causes::print_causes;
 use super::echo::hide_echo;
-use super::header::{Cause, action_symbol, push_block_header, push_comments};
+use super::header::{Cause, action_symbol, push_block_header, push_comments, push_forgetting};
 use super::summary;
 use crate::counts::{is_reported, unread_note};
 use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
@@ -114,7 +114,11 @@ impl Page<'_> {
                 continue;
             }
             if shown.is_empty() {
-                self.headline(Paint::BoldCyan, "Note:", " Objects have changed outside of Terraform");
+                self.headline(
+                    Paint::BoldCyan,
+                    "Note:",
+                    &format!(" Objects have changed outside of {}", self.plan.dialect.product()),
+                );
                 self.paragraph("These objects are no longer as the last apply left them:");
             }
             if self.detail == Detail::Diffs {
@@ -161,11 +165,10 @@ impl Page<'_> {
     }
 
     fn introduce(&self) {
-        self.paragraph(if self.plan.errored {
-            "Planning stopped at an error. Until then it had found these actions:"
-        } else {
-            "Terraform will perform the following actions:"
-        });
+        match self.plan.errored {
+            true => self.paragraph("Planning stopped at an error. Until then it had found these actions:"),
+            false => self.paragraph(&format!("{} will perform the following actions:", self.plan.dialect.product())),
+        }
     }
 
     fn counts(&self) {
@@ -199,10 +202,16 @@ impl Page<'_> {
 
     fn compare<'a>(&'a self, change: &Change, pair: Pair<'a>) -> Result<Diff<'a>, Diagnostic> {
         let schema = resource_schema(self.schemas, &change.provider.provider, &change.address.resource)?;
-        Ok(compare_block(pair, &schema.block))
+        Ok(compare_block(pair.in_style(self.style), &schema.block))
     }
 
     fn resource(&self, change: &Change, diff: &Diff, cause: Cause) {
+        if change.action == Action::Forget && self.plan.dialect.itemises_forgetting() {
+            let mut canvas = Canvas::for_state(self.style);
+            push_forgetting(&mut canvas, change, self.plan.dialect, self.style);
+            canvas.draw(diff, Options::EVERYTHING);
+            return self.printer.print(&format!("\n{}\n", canvas.text));
+        }
         let mut canvas = Canvas::for_plan(self.style);
         canvas.push("\n");
         push_comments(&mut canvas, change, cause);
@@ -223,7 +232,8 @@ fn output_changes(outputs: &[OutputChange], style: Style) -> String {
     let width = outputs.iter().map(|output| output.name.len()).max().unwrap_or(0);
     let mut canvas = Canvas::for_plan(style);
     for output in outputs.iter().filter(|output| output.action != Action::NoOp) {
-        let diff = compare_untyped(Pair::new(&output.before, &output.after).sensitive(output.sensitive));
+        let diff =
+            compare_untyped(Pair::new(&output.before, &output.after).sensitive(output.sensitive).in_style(style));
         if diff.edit != Edit::Keep {
             canvas.margin(0, diff.edit);
             canvas.assignment(&output.name, width);

@@ -25,7 +25,7 @@ pub fn print_state(printer: &Printer, state: &State, schemas: &Schemas, style: S
         canvas.push("\n\nOutputs:\n\n");
     }
     for (name, output) in &state.outputs {
-        let pair = Pair::new(&output.value, &output.value).sensitive(output.sensitive);
+        let pair = Pair::new(&output.value, &output.value).sensitive(output.sensitive).in_style(style);
         canvas.assignment(name, 0);
         canvas.draw(&compare(pair, output.value.ty()), Options::EVERYTHING);
         canvas.push("\n");
@@ -72,6 +72,6 @@ fn object_text(stored: &StoredObject, style: Style) -> String {
     if stored.provider.is_built_in() {
         value = value.mark_paths(&provider::builtin::sensitive_outputs(&stored.object.private), &Marks::SENSITIVE);
     }
-    canvas.draw(&compare_block(Pair::new(&value, &value), &stored.schema.block), Options::EVERYTHING);
+    canvas.draw(&compare_block(Pair::new(&value, &value).in_style(style), &stored.schema.block), Options::EVERYTHING);
     canvas.text + "\n"
 }

@@ -6,9 +6,12 @@ use std::fmt::Write;
 use cty::{Type, Value, View};
 use state::Output;
 
+use crate::Style;
+
 /// A `name = value` line for each output, with the sensitive ones hidden.
-pub fn outputs_text(outputs: &BTreeMap<String, Output>) -> String {
-    let value = |output: &Output| if output.sensitive { "<sensitive>".into() } else { format_value(&output.value) };
+pub fn outputs_text(outputs: &BTreeMap<String, Output>, style: Style) -> String {
+    let is_hidden = |output: &Output| output.sensitive && !style.shows_sensitive;
+    let value = |output: &Output| if is_hidden(output) { "<sensitive>".into() } else { format_value(&output.value) };
     outputs.iter().map(|(name, output)| format!("{} = {}\n", diag::printable_line(name), value(output))).collect()
 }
 

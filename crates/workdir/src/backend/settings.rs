@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use backend::{CLOUD, coerce, convert_setting};
-use config::Module;
-use cty::{Marks, Type, Value};
+use config::{BackendScope, Module};
+use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use lang::schema::{Attribute, Block};
-use lang::{Body, BodySchema, Expr, Scope};
+use lang::{Body, BodySchema, Expr};
 
 use crate::Workdir;
 
@@ -35,9 +35,8 @@ pub fn check_backend_type(module: &Module) -> Result<(), Diagnostic> {
 
 /// Evaluates the settings of one backend block.
 pub(super) struct Reader<'a> {
-    root: &'a Module,
     block: &'a config::Backend,
-    scope: &'a dyn Scope,
+    scope: &'a BackendScope<'a>,
     directory: &'a Path,
 }
 
@@ -49,7 +48,7 @@ impl Workdir<'_> {
         read: impl FnOnce(&Reader<'_>, &mut Diagnostics) -> Option<Value>,
     ) -> crate::Result<Value> {
         self.with_constants(|constants| {
-            let reader = Reader { root, block, scope: &constants.backend_scope(root), directory: &self.directory };
+            let reader = Reader { block, scope: &constants.for_backend(root), directory: &self.directory };
             self.attempt(|diags| read(&reader, diags))
         })
     }
@@ -81,7 +80,7 @@ impl Reader<'_> {
         let content = body.content(&BodySchema { required: &[], optional: &names, blocks: &blocks }, diags);
         for given in &content.attributes {
             let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
-            let Some(value) = self.value(&given.expr, diags) else { continue };
+            let Some(value) = self.scope.evaluate(&given.expr, &self.block.span, diags) else { continue };
             if let Some(value) = diags.report(fit(&given.name.text, attribute, &value, given.expr.span())) {
                 config = config.with_attr(&given.name.text, value);
             }
@@ -96,29 +95,6 @@ impl Reader<'_> {
             }));
         }
         (!diags.has_errors_since(before)).then_some(config)
-    }
-
-    fn value(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
-        // To Terraform a JSON string is no template here, so its "${" stays as it is.
-        if let Some(value) = expr.constant().ok().filter(|_| !self.root.dialect.evaluates_any_variable_early()) {
-            return Some(value);
-        }
-        let before = diags.len();
-        let value = expr.evaluate(self.scope, diags);
-        let secret = [(Marks::SENSITIVE, "sensitive"), (Marks::EPHEMERAL, "ephemeral")];
-        if let Some((_, quality)) = secret.iter().find(|(mark, _)| value.contains_mark(mark)) {
-            let detail = format!(
-                "The value at {} is {quality}, and a backend's settings are kept in plain text in .terraform and in \
-                 plans. Give credentials through the backend's environment variables.",
-                expr.span(),
-            );
-            let summary = format!("Backend config contains {quality} values");
-            diags.push(Diagnostic::error(summary).detail(detail).at(&self.block.span));
-        } else if !value.is_wholly_known() && !diags.has_errors_since(before) {
-            let detail = "A backend's settings cannot use a function whose result changes, such as timestamp.";
-            diags.push(Diagnostic::error("Dynamic value in static context").detail(detail).at(expr.span()));
-        }
-        (!diags.has_errors_since(before)).then(|| value.unmarked_deep())
     }
 }
 
