@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use addrs::{AbsResourceInstance, Target};
+use addrs::AbsResourceInstance;
 use config::Config;
 use diag::Diagnostics;
 use evalctx::PlanRoot;
@@ -66,10 +66,10 @@ impl Engine {
         if diags.has_errors() {
             return None;
         }
-        diags.extend((!options.targets.is_empty()).then(planning::targeting_warning));
+        diags.extend(planning::targeting_warning(&options.targets));
         let statements = diags.report(moves::Statements::new(blueprint))?;
         let moved = statements.apply(blueprint, state, &processes, diags)?;
-        diags.report(planning::check_moves(&options.targets, &moved))?;
+        diags.report(planning::check_moves(blueprint, &options.targets, &moved))?;
 
         // Only now is it clear which objects have no block.
         let with_orphans;
@@ -138,14 +138,10 @@ impl Engine {
     }
 
     /// Returns the state as an ordinary plan would start from it, so outputs follow the configuration where they can.
-    pub fn refresh(
-        &self,
-        state: &State,
-        variables: Variables,
-        targets: Vec<Target>,
-        diags: &mut Diagnostics,
-    ) -> Option<State> {
-        let plan = self.plan(state, PlanOptions { variables, targets, ..PlanOptions::default() }, diags)?;
+    pub fn refresh(&self, state: &State, options: PlanOptions<'_>, diags: &mut Diagnostics) -> Option<State> {
+        let PlanOptions { variables, targets, allow_deferral, .. } = options;
+        let plan =
+            self.plan(state, PlanOptions { variables, targets, allow_deferral, ..PlanOptions::default() }, diags)?;
         // As in Terraform, only an apply records the results of checks, and the old ones may no longer hold.
         (!plan.errored).then(|| State { checks: Vec::new(), ..plan.prior_state })
     }
@@ -257,5 +253,5 @@ impl Engine {
 
 /// An apply has no targets: it follows the planned actions, and stores what the whole configuration says.
 fn changing(state: &State) -> Extent<'_> {
-    Extent { state: Some(state), targets: &[], imported: true }
+    Extent { state: Some(state), imported: true, ..Extent::default() }
 }

@@ -30,7 +30,7 @@ struct Inspect<'w> {
 impl Inspect<'_> {
     /// As in Terraform, a resource with `count` or `for_each` is wholly unknown until the state has an instance of it.
     fn hide_unmade_instances(&self, resource: &Resource<'_>) {
-        if resource.repetition().expr().is_none() {
+        if !resource.repetition().has_keys() {
             return;
         }
         for member in self.walk.members(resource.module) {

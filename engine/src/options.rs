@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use addrs::{AbsResourceInstance, Name, Target};
+use addrs::{AbsResourceInstance, Name, Targeting};
 use cty::Value;
 use diag::Span;
 use plan::{Mode, Order, Plan};
@@ -103,10 +103,12 @@ pub enum Refresh {
 pub struct PlanOptions<'a> {
     pub mode: Mode,
     pub variables: Variables,
-    pub targets: Vec<Target>,
+    pub targets: Targeting,
     pub replace: Vec<AbsResourceInstance>,
     pub refresh: Refresh,
     pub order: Order,
+    /// What cannot be planned yet is put off, and is no error.
+    pub allow_deferral: bool,
     /// Writes a resource block for each import that has none.
     pub generate_config: bool,
     /// An apply follows in this process, so its providers can be started meanwhile.
@@ -124,6 +126,24 @@ pub struct ApplyOptions<'a> {
 }
 
 impl PlanOptions<'_> {
+    pub(crate) fn without_inspector<'a>(&self) -> PlanOptions<'a> {
+        let (variables, targets, replace) = (self.variables.clone(), self.targets.clone(), self.replace.clone());
+        let Self { mode, refresh, order, allow_deferral, generate_config, apply_follows, unsaved, .. } = *self;
+        PlanOptions {
+            mode,
+            variables,
+            targets,
+            replace,
+            refresh,
+            order,
+            allow_deferral,
+            generate_config,
+            apply_follows,
+            unsaved,
+            inspector: None,
+        }
+    }
+
     pub(crate) fn empty_plan(&self, blueprint: &Blueprint<'_>) -> Plan {
         let declared = &blueprint.modules[ROOT].config.module.variables;
         let given =
@@ -146,6 +166,7 @@ impl PlanOptions<'_> {
             prior_state: state::State::default(),
             changes: Vec::new(),
             causes: Default::default(),
+            deferred: Vec::new(),
             drift: Vec::new(),
             outputs: Vec::new(),
             module_outputs: Default::default(),

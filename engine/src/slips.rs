@@ -1,8 +1,8 @@
-//! Finds the addresses of `-target` and `-replace` that match nothing, and what may have been meant.
+//! Finds the addresses of `-target`, `-exclude` and `-replace` that match nothing, and what may have been meant.
 
 use std::collections::BTreeSet;
 
-use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ModuleStep, Target};
+use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ModuleStep, Target, Targeting};
 use config::Config;
 use plan::Plan;
 use state::State;
@@ -11,7 +11,7 @@ use state::State;
 const MOST_SEARCHES: usize = 10;
 
 pub struct Slip {
-    /// `-target` or `-replace`.
+    /// `-target`, `-exclude` or `-replace`.
     pub option: &'static str,
     pub address: String,
     pub hint: Option<Hint>,
@@ -26,7 +26,8 @@ pub enum Hint {
 }
 
 pub fn slips_in_plan(config: &Config, plan: &Plan, replace: &[AbsResourceInstance]) -> Vec<Slip> {
-    if plan.errored || (plan.targets.is_empty() && replace.is_empty()) {
+    // What is deferred may yet match.
+    if plan.errored || !plan.deferred.is_empty() || (plan.targets.is_everything() && replace.is_empty()) {
         return Vec::new();
     }
     let mut known = Known::new(config, &plan.prior_state);
@@ -44,8 +45,8 @@ pub fn slips_in_plan(config: &Config, plan: &Plan, replace: &[AbsResourceInstanc
 }
 
 /// For an operation that gives only a state.
-pub fn slips_in_state(config: &Config, state: &State, targets: &[Target]) -> Vec<Slip> {
-    if targets.is_empty() { Vec::new() } else { Known::new(config, state).slips(targets, std::iter::empty()) }
+pub fn slips_in_state(config: &Config, state: &State, targets: &Targeting) -> Vec<Slip> {
+    if targets.is_everything() { Vec::new() } else { Known::new(config, state).slips(targets, std::iter::empty()) }
 }
 
 fn has_instance(instances: &BTreeSet<AbsResourceInstance>, target: &Target) -> bool {
@@ -65,10 +66,14 @@ impl<'a> Known<'a> {
         Self { config, instances: state.instances().map(|(address, ..)| address).collect() }
     }
 
-    fn slips(&self, targets: &[Target], replace: impl Iterator<Item = Target>) -> Vec<Slip> {
+    fn slips(&self, targets: &Targeting, replace: impl Iterator<Item = Target>) -> Vec<Slip> {
         // A block that has no instance at present is no slip.
-        let unmatched = targets.iter().filter(|it| !has_instance(&self.instances, it) && !self.is_plain_block(it));
-        let all = unmatched.map(|target| ("-target", target.clone())).chain(replace.map(|target| ("-replace", target)));
+        let is_block =
+            |it: &Target| if targets.excludes() { self.may_be_declared(it) } else { self.is_plain_block(it) };
+        let unmatched = targets.addresses().iter().filter(|it| !has_instance(&self.instances, it) && !is_block(it));
+        let all = unmatched
+            .map(|target| (targets.option(), target.clone()))
+            .chain(replace.map(|target| ("-replace", target)));
         let slip = |(number, (option, target)): (usize, (_, Target))| {
             let hint = if number < MOST_SEARCHES { self.hint(&target) } else { None };
             Slip { option, address: target.to_string(), hint }
@@ -78,14 +83,19 @@ impl<'a> Known<'a> {
 
     /// Whether the configuration declares it, whatever values its keys take.
     fn is_plain_block(&self, target: &Target) -> bool {
-        let steps = target.module().steps();
-        steps.iter().all(|step| step.key.is_none())
-            && !self.lacks_module_key(target)
-            && match target {
-                Target::Module(module) => self.config.descendant(&module.path()).is_some(),
-                Target::Resource(resource) => self.config.resource(&resource.config()).is_some(),
-                Target::Instance(_) => false,
-            }
+        target.is_keyless() && !self.lacks_module_key(target) && self.has_block(target)
+    }
+
+    /// A plan knows nothing of the excluded instances that have no object.
+    fn may_be_declared(&self, excluded: &Target) -> bool {
+        self.has_block(excluded) && (excluded.is_keyless() || !self.lacks_module_key(excluded))
+    }
+
+    fn has_block(&self, target: &Target) -> bool {
+        match target.instance() {
+            Some(instance) => self.config.resource(&instance.config()).is_some(),
+            None => self.config.descendant(&target.module().path()).is_some(),
+        }
     }
 
     fn lacks_module_key(&self, target: &Target) -> bool {
@@ -95,7 +105,7 @@ impl<'a> Known<'a> {
         let mut lacks = through.iter().scan(self.config, |config, step: &ModuleStep| {
             let call = config.module.calls.get(&step.name)?;
             *config = config.children.get(&step.name)?;
-            Some(call.repetition.expr().is_some() && step.key.is_none())
+            Some(call.repetition.has_keys() && step.key.is_none())
         });
         lacks.any(|lacks_key| lacks_key)
     }

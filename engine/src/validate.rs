@@ -1,6 +1,7 @@
 //! The validate phase: each block once, with unknown values for all that comes from outside.
 
 use addrs::InstanceKey;
+use config::Repetition;
 use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::ResourceValues;
@@ -49,15 +50,19 @@ impl Validate<'_> {
         let address = addrs::AbsResource { module: context.address.clone(), resource: config.address.clone() };
         let instance = Instance::new(walk, resource, address.instance(InstanceKey::None), context, repetition);
         let (scope, value) = (instance.scope(), any_object(resource));
-        let whole = match config.repetition.expr() {
-            Some(_) => Value::DYNAMIC.with_marks(value.marks()),
-            None => value.clone(),
+        let whole = match config.repetition {
+            Repetition::Single => value.clone(),
+            Repetition::Enabled(_) => Value::unknown(value.ty().clone()).with_marks(value.marks()),
+            Repetition::Count(_) | Repetition::ForEach(_) => Value::DYNAMIC.with_marks(value.marks()),
         };
         _ = context.resources[resource.slot].set(ResourceValues::opaque(whole));
 
         scope.check_depends_on(&config.depends_on, diags);
         scope.check_declared(config.lifecycle.replace_triggered_by.iter().flat_map(|it| it.expr.references()), diags);
         check_ignore_changes(resource, &config.lifecycle, diags);
+        instance.ignoring(diags);
+        instance.validate_protection(diags);
+        let ask_provider = diags.report(instance.provider_key()).is_some() && ask_provider;
         if let Some(arguments) = instance.evaluate(diags).filter(|_| ask_provider) {
             instance.validate(&arguments, diags);
         }
@@ -88,7 +93,7 @@ fn any_object(resource: &Resource<'_>) -> Value {
 
 fn check_ignore_changes(resource: &Resource<'_>, lifecycle: &config::Lifecycle, diags: &mut Diagnostics) {
     let block = &resource.schema.block;
-    for steps in &lifecycle.ignore_changes {
+    for steps in lifecycle.ignore_changes.iter().filter_map(|entry| entry.path(Some(block))) {
         let attribute = block.attribute_at(&crate::instance::path_of(steps));
         if diags.report(block.validate_traversal(steps)).is_some()
             && attribute.is_some_and(|it| !it.optional && !it.required)

@@ -27,7 +27,6 @@ pub struct EvalContext {
     pub locals: Slots<Value>,
     pub outputs: Slots<Value>,
     pub resources: Slots<ResourceValues>,
-    /// Empty where the instances of a call are not known.
     pub calls: Slots<CallValues>,
     pub memo: Memo,
     temp: OnceLock<Value>,

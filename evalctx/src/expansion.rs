@@ -1,4 +1,4 @@
-//! The instances that `count` and `for_each` declare.
+//! The instances that `count`, `for_each` and `enabled` declare.
 
 use addrs::InstanceKey;
 use cty::{Marks, Type, Value};
@@ -14,6 +14,18 @@ pub enum Expansion {
     Count(usize),
     /// A known map or object.
     ForEach(Value),
+    /// `enabled` is false.
+    Absent,
+    /// Any key may turn out to be declared, so none has a position and none is an orphan.
+    Unknown,
+}
+
+/// Whether the configuration asks for an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Declared,
+    Undeclared,
+    Unknown,
 }
 
 /// What `count` and `each` mean within one instance.
@@ -106,6 +118,32 @@ impl Expansion {
         Ok(Some(Expansion::ForEach(Value::map(Type::String, entries))))
     }
 
+    /// Checks the value of `enabled`. `None` means that it is not known yet.
+    pub fn of_enabled(value: &Value, span: &Span) -> Result<Option<Self>, Diagnostic> {
+        let invalid = |detail: &str| Diagnostic::error("Invalid enabled argument").detail(detail).at(span);
+        if value.marks().has(&Marks::SECRET) {
+            return Err(invalid("Whether an object exists is shown and stored, so no secret can decide it."));
+        }
+        let switch = cty::convert(value, &Type::Bool).map_err(|_| invalid("\"enabled\" must be true or false."))?;
+        match switch.as_bool() {
+            Some(is_enabled) => Ok(Some(if is_enabled { Expansion::Single } else { Expansion::Absent })),
+            None if switch.is_unknown() => Ok(None),
+            None => Err(invalid("\"enabled\" is null. Use false for no instance.")),
+        }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Expansion::Unknown)
+    }
+
+    pub fn presence(&self, key: &InstanceKey) -> Presence {
+        match self.position(key) {
+            Some(_) => Presence::Declared,
+            None if self.is_unknown() => Presence::Unknown,
+            None => Presence::Undeclared,
+        }
+    }
+
     pub fn too_many(span: &Span) -> Diagnostic {
         let detail = format!("One block may have at most {MAX_INSTANCES} instances, in all instances of its module.");
         Diagnostic::error("Too many instances").detail(detail).at(span)
@@ -117,12 +155,13 @@ impl Expansion {
             Expansion::Single => 0..1,
             Expansion::Count(count) => 0..*count,
             Expansion::ForEach(map) => 0..map.len(),
+            Expansion::Absent | Expansion::Unknown => 0..0,
         }
     }
 
     pub fn key(&self, position: usize) -> InstanceKey {
         match self {
-            Expansion::Single => InstanceKey::None,
+            Expansion::Single | Expansion::Absent | Expansion::Unknown => InstanceKey::None,
             Expansion::Count(_) => InstanceKey::Int(position as i64),
             Expansion::ForEach(map) => InstanceKey::Str(map.keys()[position].clone()),
         }
@@ -153,6 +192,8 @@ impl Expansion {
             Expansion::Single => values.next().unwrap_or(Value::DYNAMIC),
             Expansion::Count(_) => Value::tuple(values),
             Expansion::ForEach(map) => Value::object(map.keys().iter().cloned().zip(values)),
+            Expansion::Absent => Value::NULL,
+            Expansion::Unknown => Value::DYNAMIC,
         }
     }
 }

@@ -10,7 +10,7 @@ mod plan_root;
 mod temp;
 
 pub use context::{CallValues, EvalContext, Shape};
-pub use expansion::{Expansion, MAX_INSTANCES, Repetition};
+pub use expansion::{Expansion, MAX_INSTANCES, Presence, Repetition};
 pub use instances::ResourceValues;
 pub use plan_root::PlanRoot;
 pub use temp::TempRoot;

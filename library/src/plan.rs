@@ -26,7 +26,7 @@ pub enum Action {
     Read,
     /// The object is changed in place.
     Update,
-    /// The object is destroyed and another is made, in either order.
+    /// Another object takes its place. It is destroyed, before or after that, unless its block has `destroy = false`.
     Replace,
     /// The object is destroyed.
     Delete,
@@ -52,7 +52,10 @@ impl Plan {
                 plan::Action::Create => Action::Create,
                 plan::Action::Read => Action::Read,
                 plan::Action::Update => Action::Update,
-                plan::Action::DeleteThenCreate | plan::Action::CreateThenDelete => Action::Replace,
+                plan::Action::DeleteThenCreate
+                | plan::Action::CreateThenDelete
+                | plan::Action::CreateThenDepose
+                | plan::Action::CreateThenForget => Action::Replace,
                 plan::Action::Delete => Action::Delete,
                 plan::Action::Forget => Action::Forget,
                 plan::Action::NoOp if change.importing.is_some() => Action::Import,

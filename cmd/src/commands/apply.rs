@@ -2,8 +2,8 @@
 
 use backend::{DEFAULT_WORKSPACE, Purpose};
 use diag::{Diagnostic, Diagnostics, Topic};
-use engine::PlanOptions;
-use plan::Mode;
+use engine::{PlanOptions, Rounds};
+use plan::{Mode, Plan};
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -14,6 +14,10 @@ use crate::streams;
 const APPLYING: &[Flag] = &[
     Flag::switch("auto-approve", "Do not ask for approval."),
     Flag::switch("keep-temp", "If the run fails, keep each path.temp directory and say where it is."),
+    Flag::switch(
+        "suppress-forget-errors",
+        "In OpenTofu's dialect, let a destroy succeed that only forgets some objects.",
+    ),
 ];
 
 pub(super) static APPLY: Command = Command {
@@ -90,12 +94,12 @@ fn apply_saved(cx: &Context, args: &Args, path: &str) -> Outcome {
     if cx.detail == views::Detail::Lines && !cx.json {
         run.print_plan(&plan)?;
     }
-    run.apply(plan, args.switch("destroy"))?;
+    run.apply(plan, args, args.switch("destroy"))?;
     Ok(SUCCESS)
 }
 
 /// `is_destroy` is for the `destroy` command. `apply -destroy` closes as any apply does.
-fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destroy: bool) -> Outcome {
+fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'static>, is_destroy: bool) -> Outcome {
     let approved = args.switch("auto-approve");
     if cx.json && !approved {
         let detail = "With -json there is no way to ask for approval. Give a saved plan, or -auto-approve.";
@@ -103,9 +107,31 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
     }
     let (mode, workdir) = (options.mode, cx.workdir(args));
     let mut run = Run::begin(cx, &workdir, workdir.load_root_to_plan(mode)?, Purpose::Apply)?;
+    let (mut rounds, mut number) = (Rounds::new(PlanOptions { apply_follows: true, unsaved: true, ..options }), 1);
+    loop {
+        let plan = plan_round(cx, &mut run, rounds.options(), approved)?;
+        let more_follow = rounds.admit(run.operation.config(), &plan)?;
+        run.show_plan(&plan)?;
+        // Nobody can have reviewed a plan that could not be shown.
+        if streams::failure().is_some() {
+            return Err(Failure::Reported);
+        }
+        let stores_moves = mode == Mode::RefreshOnly && !plan.drift.is_empty();
+        if !approved && (plan.applyable() || stores_moves) {
+            ask_for_approval(cx, mode, run.operation.workspace(), number)?;
+        }
+        if !more_follow {
+            return run.apply(plan, args, is_destroy).map(|()| SUCCESS);
+        }
+        run.apply_round(plan, number)?;
+        number += 1;
+    }
+}
 
+/// A plan that fails is shown as far as it got.
+fn plan_round(cx: &Context, run: &mut Run<'_>, options: PlanOptions<'_>, approved: bool) -> Result<Plan, Failure> {
     let mut diags = Diagnostics::new();
-    let plan = run.plan(PlanOptions { apply_follows: true, unsaved: true, ..options }, &mut diags);
+    let plan = run.plan(options, &mut diags);
     let failed = diags.has_errors();
     // The apply runs the checks again, and nobody is going to decide anything by this first result.
     diags.retain(|diagnostic| {
@@ -113,19 +139,10 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'_>, is_destro
     });
     cx.note(diags);
     let plan = plan.ok_or(Failure::Reported)?;
-    if !failed || plan.has_changes() {
+    if failed && plan.has_changes() {
         run.show_plan(&plan)?;
     }
-    // Nobody can have reviewed a plan that could not be shown.
-    if failed || streams::failure().is_some() {
-        return Err(Failure::Reported);
-    }
-    let stores_moves = mode == Mode::RefreshOnly && !plan.drift.is_empty();
-    if !approved && (plan.applyable() || stores_moves) {
-        ask_for_approval(cx, mode, run.operation.workspace())?;
-    }
-    run.apply(plan, is_destroy)?;
-    Ok(SUCCESS)
+    if failed { Err(Failure::Reported) } else { Ok(plan) }
 }
 
 /// The command that applies this saved plan.
@@ -135,7 +152,7 @@ pub(super) fn command_for(path: &str) -> String {
 }
 
 /// As in Terraform, `-input=false` does not stop this question.
-fn ask_for_approval(cx: &Context, mode: Mode, workspace: &str) -> Result<(), Failure> {
+fn ask_for_approval(cx: &Context, mode: Mode, workspace: &str, round: usize) -> Result<(), Failure> {
     let (question, consequence) = match mode {
         Mode::Normal => ("Do you want to perform these actions", "The changes above will be made."),
         Mode::Destroy => {
@@ -151,13 +168,17 @@ fn ask_for_approval(cx: &Context, mode: Mode, workspace: &str) -> Result<(), Fai
     cx.out.line("");
     let answer =
         cx.confirm(&format!("{question}{place}?"), &format!("{consequence}\nOnly 'yes' will be accepted to approve."));
+    let so_far = if round == 1 { "Nothing was changed." } else { "What the earlier rounds did is kept." };
     let unanswered = |error| {
         Diagnostic::error(format!("error asking for approval: {error}"))
-            .detail("Nothing was changed. To apply without being asked, use -auto-approve or a saved plan.")
+            .detail(format!("{so_far} To apply without being asked, use -auto-approve or a saved plan."))
     };
     if answer.map_err(unanswered)? {
         return Ok(());
     }
     cx.out.line(if mode == Mode::Destroy { "Destroy cancelled." } else { "Apply cancelled." });
+    if round > 1 {
+        cx.out.line(so_far);
+    }
     Err(Failure::Reported)
 }

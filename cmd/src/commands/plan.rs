@@ -65,7 +65,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let plan = plan.ok_or(Failure::Reported)?;
     let has_generated = generated.map(|file| file.write(&plan)).transpose()?.unwrap_or(false);
     run.show_plan(&plan)?;
-    let applyable = plan.applyable();
+    let (applyable, defers) = (plan.applyable(), !plan.deferred.is_empty());
 
     if let Some(destination) = &mut destination {
         destination.write(&run.operation.save_plan(plan)?)?;
@@ -80,7 +80,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     if applyable && !cx.json && !cx.in_automation() {
         advise(cx, args, destination.as_ref(), has_generated);
     }
-    Ok(if applyable && args.switch("detailed-exitcode") { CHANGES } else { SUCCESS })
+    Ok(if (applyable || defers) && args.switch("detailed-exitcode") { CHANGES } else { SUCCESS })
 }
 
 fn advise(cx: &Context, args: &Args, destination: Option<&Destination<'_>>, has_generated: bool) {

@@ -2,7 +2,7 @@
 
 use backend::Purpose;
 use diag::Diagnostic;
-use engine::{PlanOptions, Refresh};
+use engine::Refresh;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
@@ -31,15 +31,16 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let PlanOptions { targets, refresh, .. } = request::parse(cx, args)?;
-    if refresh == Refresh::Minimal {
+    let options = request::parse(cx, args)?;
+    let targets = options.targets.clone();
+    if options.refresh == Refresh::Minimal {
         let detail = "This command reads every object. Leave out -minimal-refresh.";
         return Err(Diagnostic::error("Incompatible refresh options").detail(detail).into());
     }
     let workdir = cx.workdir(args);
     let run = Run::begin(cx, &workdir, workdir.load_root(".")?, Purpose::Refresh)?;
     let config = run.operation.config().clone();
-    let state = run.end_with(|operation| operation.refresh(targets.clone()))?;
+    let state = run.end_with(|operation| operation.refresh(options))?;
     operation::show_slips(cx, &engine::slips_in_state(&config, &state, &targets));
     cx.show(&[]);
     operation::show_outputs(cx, &state);

@@ -26,6 +26,7 @@ pub(super) static COMMAND: Command = Command {
                   ends, and whatever cannot be destroyed is listed.",
     flags: &[
         &[
+            Flag::switch("allow-deferral", "Let each run that applies go round until nothing is deferred."),
             Flag::text("filter", "FILE", "Run only this test file. May be repeated."),
             Flag::switch("json", "Print events as JSON, one to a line."),
             Flag::text("junit-xml", "FILE", "Also write the results to this file, as JUnit XML."),
@@ -59,9 +60,18 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let records = Records::new(&workdir.data_dir());
     name_abandoned(cx, &records);
     let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());
-    let results =
-        Runner { config: &config, launcher, host, abort, globals: &globals, records: &records, report: &report }
-            .run(&suite);
+    let allow_deferral = args.switch("allow-deferral");
+    let results = Runner {
+        config: &config,
+        launcher,
+        host,
+        abort,
+        allow_deferral,
+        globals: &globals,
+        records: &records,
+        report: &report,
+    }
+    .run(&suite);
     if let Some(path) = args.text("junit-xml") {
         crate::overwrite::check_unread("junit-xml", path)?;
         std::fs::write(path, views::junit_report(&results)).map_err(|error| {

@@ -3,6 +3,7 @@
 mod generated;
 pub(crate) mod plan_file;
 pub(crate) mod request;
+mod targets;
 
 use std::mem;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use backend::Purpose;
 use diag::{Diagnostic, Diagnostics};
 use engine::{PlanOptions, Slip};
-use plan::{Plan, SavedPlan};
+use plan::{Mode, Plan, SavedPlan};
 use state::State;
 use views::{Counts, Detail, LiveLine, Paint, Progress, ProgressOptions};
 use workdir::{Operation, Root, Workdir};
@@ -18,6 +19,7 @@ use workdir::{Operation, Root, Workdir};
 pub(crate) use self::generated::GeneratedConfig;
 use crate::command::Failure;
 use crate::context::Context;
+use crate::flags::Args;
 use crate::streams;
 
 /// A tree of thousands of files would push the changes off the screen.
@@ -29,6 +31,8 @@ pub(crate) struct Run<'a> {
     pub operation: Operation<'a>,
     progress: Arc<Progress>,
     slips: Vec<Slip>,
+    /// In the earlier rounds. No event tells of these.
+    forgotten: usize,
 }
 
 impl<'a> Run<'a> {
@@ -46,7 +50,7 @@ impl<'a> Run<'a> {
     fn new(cx: &'a Context, operation: Operation<'a>, progress: Arc<Progress>) -> Self {
         // The process ends with the operation, and freeing a large configuration piece by piece would only delay that.
         mem::forget(operation.config().clone());
-        Self { cx, operation, progress, slips: Vec::new() }
+        Self { cx, operation, progress, slips: Vec::new(), forgotten: 0 }
     }
 
     /// A plan that failed is still returned where there is one, beside the errors.
@@ -82,26 +86,39 @@ impl<'a> Run<'a> {
     }
 
     /// Applies the plan and reports. `is_destroy` chooses the closing line.
-    pub(crate) fn apply(self, plan: Plan, is_destroy: bool) -> Result<(), Failure> {
-        let Self { cx, operation, progress, .. } = self;
-        let forgotten = Counts::of_plan(&plan).forgotten;
-        let state = operation.apply(plan);
-        let counts = Counts { forgotten, ..progress.finish() };
-        let state = state.map_err(|errors| {
-            cx.show(&errors);
-            if !cx.json {
-                cx.out.text(&views::account_text(&progress.take_unfinished(), cx.style()));
-            }
-            show_timings(cx, &progress);
-            Failure::Reported
-        })?;
-        cx.show(&[]);
-        show_counts(cx, counts, is_destroy);
+    pub(crate) fn apply(self, plan: Plan, args: &Args, is_destroy: bool) -> Result<(), Failure> {
+        let Self { cx, operation, progress, forgotten, .. } = self;
+        let (mode, defers) = (plan.mode, !plan.deferred.is_empty());
+        let (left_behind, forgotten) =
+            (left_behind(&plan, args), Counts::of_plan(&plan).forgotten.map(|last| last + forgotten));
+        let state = show_outcome(cx, &progress, operation.apply(plan))?;
+        show_counts(cx, Counts { forgotten, ..progress.finish() }, is_destroy);
+        if defers {
+            let again = if mode == Mode::Normal { "Plan and apply again" } else { "Apply the configuration" };
+            announce(cx, &format!("Some work was deferred, and remains to be done. {again} with -allow-deferral."));
+        }
         show_timings(cx, &progress);
         if !is_destroy {
             show_outputs(cx, &state);
         }
         mem::forget(state);
+        match left_behind {
+            Some(error) if error.is_error() => return Err(error.into()),
+            Some(note) => announce(cx, &note.detail),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Applies a plan that another is to follow.
+    pub(crate) fn apply_round(&mut self, plan: Plan, number: usize) -> Result<(), Failure> {
+        self.forgotten += Counts::of_plan(&plan).forgotten.unwrap_or(0);
+        show_outcome(self.cx, &self.progress, self.operation.apply_round(plan))?;
+        show_timings(self.cx, &self.progress);
+        announce(
+            self.cx,
+            &format!("Round {number} is applied and saved. Planning round {}, for what was deferred.", number + 1),
+        );
         Ok(())
     }
 
@@ -114,6 +131,32 @@ impl<'a> Run<'a> {
     }
 }
 
+/// What a destroy has to say if it only forgets some of its objects.
+fn left_behind(plan: &Plan, args: &Args) -> Option<Diagnostic> {
+    let count = plan.changes.iter().filter(|change| plan.mode == Mode::Destroy && change.action.forgets()).count();
+    let objects = if count == 1 { "object was" } else { "objects were" };
+    let detail = format!("{count} {objects} forgotten and not destroyed, because of destroy = false.");
+    let summary = "Destroy was successful but left behind forgotten instances";
+    (count > 0).then(|| match plan.dialect.fails_a_destroy_that_forgets() && !args.switch("suppress-forget-errors") {
+        true => Diagnostic::error(summary)
+            .detail(format!("{detail} To exit with 0 all the same, use -suppress-forget-errors.")),
+        false => Diagnostic::warning(summary).detail(detail),
+    })
+}
+
+/// Shows what an apply has to say and, if it has failed, what became of each step.
+fn show_outcome(cx: &Context, progress: &Progress, state: workdir::Result<State>) -> Result<State, Failure> {
+    progress.finish();
+    cx.show(state.as_ref().err().map_or(&[], |errors| errors));
+    state.map_err(|_| {
+        if !cx.json {
+            cx.out.text(&views::account_text(&progress.take_unfinished(), cx.style()));
+        }
+        show_timings(cx, progress);
+        Failure::Reported
+    })
+}
+
 fn show_counts(cx: &Context, counts: Counts, is_destroy: bool) {
     cx.emit(|events| events.applied(counts, is_destroy));
     if !cx.json {
@@ -122,11 +165,13 @@ fn show_counts(cx: &Context, counts: Counts, is_destroy: bool) {
 }
 
 pub(crate) fn show_slips(cx: &Context, slips: &[Slip]) {
-    for text in slips.iter().map(views::slip_text) {
-        cx.emit(|events| events.log(&text));
-        if !cx.json {
-            cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldYellow, cx.style().wrap(&text))));
-        }
+    slips.iter().for_each(|slip| announce(cx, &views::slip_text(slip)));
+}
+
+fn announce(cx: &Context, text: &str) {
+    cx.emit(|events| events.log(text));
+    if !cx.json {
+        cx.out.line(format_args!("\n{}", cx.paint(Paint::BoldYellow, cx.style().wrap(text))));
     }
 }
 

@@ -20,7 +20,13 @@ pub(crate) const MODES: &[Flag] = &[
 ];
 
 pub(crate) const COMMON: &[Flag] = &[
+    Flag::switch(
+        "allow-deferral",
+        "Put off what has an unknown count or for_each, or what its provider cannot plan yet. An apply then goes round until nothing waits.",
+    ),
     Flag::switch("compact-warnings", "Show only the summaries of warnings, unless there is an error."),
+    Flag::text("exclude", "ADDRESS", "Leave out this module, resource or instance and what needs it. May be repeated."),
+    Flag::text("exclude-file", "FILE", "The same as -exclude for each line of this file. May be repeated."),
     Flag::switch("json", "Print a stream of JSON events, one to a line, and ask no questions."),
     Flag::integer("parallelism", "Run at most this many resource operations at once. The default is 10."),
     flags::PROVIDER_PARALLELISM,
@@ -32,6 +38,7 @@ pub(crate) const COMMON: &[Flag] = &[
         "ADDRESS",
         "Consider only this module, resource or instance and what it needs. May be repeated.",
     ),
+    Flag::text("target-file", "FILE", "The same as -target for each line of this file. May be repeated."),
     Flag::switch("timings", "End with the longest chain of waiting, and the time that each provider took."),
     Flag::text("invoke", "ADDRESS", ""),
 ];
@@ -56,10 +63,10 @@ pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, D
     let mut diags = Diagnostics::new();
     let invalid =
         |kind: &str, text: &str, detail: String| Diagnostic::error(format!("Invalid {kind} {text:?}")).detail(detail);
-    let target = |text: &str| text.parse().map_err(|error: ParseError| invalid("target", text, error.detail));
     let replace = |text: &str| parse_replace(text).map_err(|detail| invalid("force-replace address", text, detail));
     let options = PlanOptions {
-        targets: args.all("target").filter_map(|text| diags.report(target(text))).collect(),
+        targets: super::targets::parse(args, &mut diags),
+        allow_deferral: args.switch("allow-deferral"),
         replace: args.all("replace").filter_map(|text| diags.report(replace(text))).collect(),
         mode: diags.report(mode(args)).unwrap_or_default(),
         refresh: diags.report(refresh(args)).unwrap_or_default(),

@@ -72,6 +72,21 @@ impl Dialect {
         self.either(true, false)
     }
 
+    /// Whether a module call that gains or loses `count` keeps its objects, as a resource does.
+    pub fn moves_counted_modules(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// Whether a destroy that leaves objects in place ends with an error.
+    pub fn fails_a_destroy_that_forgets(self) -> bool {
+        self.either(false, true)
+    }
+
+    /// The actions of a replacement under `destroy = false`, in a plan's JSON.
+    pub fn forgetting_replacement(self) -> &'static [&'static str] {
+        self.either(&["create", "forget"], &["forget", "create"])
+    }
+
     /// Whether a backend's settings and a module's source can use a variable that is not `const`.
     pub fn evaluates_any_variable_early(self) -> bool {
         self.either(false, true)

@@ -16,7 +16,7 @@ pub use module::{ModuleInstance, ModulePath, ModuleStep};
 pub use parse::{ParseError, Step};
 pub use provider::{AbsProviderConfig, LocalProviderConfig, Provider};
 pub use resource::{AbsResource, AbsResourceInstance, ConfigResource, Resource, ResourceMode};
-pub use target::{Target, Targets};
+pub use target::{Target, Targeting, Targets};
 
 /// An identifier, shared between the addresses that hold it.
 pub type Name = std::sync::Arc<str>;

@@ -210,6 +210,16 @@ impl FromStr for AbsProviderConfig {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
+        match Self::with_key(text)? {
+            (address, None) => Ok(address),
+            _ => Err(ParseError::new("Invalid provider configuration address", "This one cannot have a key.")),
+        }
+    }
+}
+
+impl AbsProviderConfig {
+    /// Reads an address that may end in the key of one of the configuration's instances.
+    pub fn with_key(text: &str) -> Result<(Self, Option<Name>), ParseError> {
         let steps = parse_steps(text)?;
         let (module, rest) = module_prefix(&steps)?;
         let malformed = || {
@@ -221,15 +231,16 @@ impl FromStr for AbsProviderConfig {
         let [Step::Name(keyword), Step::Key(InstanceKey::Str(source)), rest @ ..] = rest else {
             return Err(malformed());
         };
-        let alias = match rest {
-            [] => None,
-            [Step::Name(alias)] => Some(alias.clone()),
+        let (alias, key) = match rest {
+            [] => (None, None),
+            [Step::Name(alias)] => (Some(alias.clone()), None),
+            [Step::Name(alias), Step::Key(InstanceKey::Str(key))] => (Some(alias.clone()), Some(key.clone())),
             _ => return Err(malformed()),
         };
         if &**keyword != "provider" || module.steps().iter().any(|step| !step.key.is_none()) {
             return Err(malformed());
         }
-        Ok(Self { module: module.path(), provider: source.parse()?, alias })
+        Ok((Self { module: module.path(), provider: source.parse()?, alias }, key))
     }
 }
 

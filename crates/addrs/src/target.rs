@@ -31,6 +31,11 @@ impl Target {
         }
     }
 
+    /// Whether it names a block, with no key at any step.
+    pub fn is_keyless(&self) -> bool {
+        !matches!(self, Target::Instance(_)) && self.module().steps().iter().all(|step| step.key.is_none())
+    }
+
     pub fn contains(&self, address: &AbsResourceInstance) -> bool {
         match self {
             Target::Module(_) => self.contains_module(&address.module),
@@ -65,6 +70,44 @@ impl Target {
     }
 }
 
+/// What an operation is limited to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Targeting {
+    #[default]
+    Everything,
+    /// `-target`.
+    Only(Vec<Target>),
+    /// `-exclude`.
+    AllBut(Vec<Target>),
+}
+
+impl Targeting {
+    /// With no address, there is no limit.
+    pub fn only(targets: Vec<Target>) -> Self {
+        if targets.is_empty() { Self::Everything } else { Self::Only(targets) }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        *self == Self::Everything
+    }
+
+    pub fn excludes(&self) -> bool {
+        matches!(self, Self::AllBut(_))
+    }
+
+    pub fn addresses(&self) -> &[Target] {
+        match self {
+            Self::Everything => &[],
+            Self::Only(addresses) | Self::AllBut(addresses) => addresses,
+        }
+    }
+
+    /// The option that asks for it.
+    pub fn option(&self) -> &'static str {
+        if self.excludes() { "-exclude" } else { "-target" }
+    }
+}
+
 /// Any number of targets, which answer as one and in a time that ignores their number.
 #[derive(Debug, Default)]
 pub struct Targets {
@@ -74,10 +117,11 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub fn new(targets: &[Target]) -> Self {
-        let (modules, resources): (Vec<_>, Vec<_>) = targets.iter().partition(|it| matches!(it, Target::Module(_)));
+    pub fn new<'t>(targets: impl IntoIterator<Item = &'t Target>) -> Self {
+        let (modules, resources): (Vec<_>, Vec<_>) =
+            targets.into_iter().partition(|it| matches!(it, Target::Module(_)));
         Self {
-            all: targets.iter().cloned().collect(),
+            all: modules.iter().chain(&resources).copied().cloned().collect(),
             modules: modules.into_iter().map(|target| target.module().path()).collect(),
             resources: resources.into_iter().filter_map(Target::instance).map(|instance| instance.config()).collect(),
         }

@@ -220,7 +220,8 @@ impl Store {
         diags.report(self.release());
     }
 
-    fn release(&mut self) -> Result<(), Diagnostic> {
+    /// Nothing may be written afterwards.
+    pub fn release(&mut self) -> Result<(), Diagnostic> {
         // No snapshot may be written once the lock has gone.
         self.recorder.take();
         let Some(id) = self.lock.take() else { return Ok(()) };

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use addrs::{AbsProviderConfig, ConfigResource, ModulePath, Name, Provider};
 use diag::{Diagnostics, Span};
-use lang::{Attribute, BodySchema};
+use lang::{Attribute, BodySchema, Expr};
 
 use crate::{
-    Constraints, Manifest, ManifestEntry, Module, ModuleCall, ModuleSource, PassedProvider, Resource, Snapshot, Version,
+    Constraints, Manifest, ManifestEntry, Module, ModuleCall, ModuleSource, PassedProvider, ProviderConfig,
+    ProviderReference, Resource, Snapshot, Version,
 };
 
 /// A module in its place in the tree. Calls of one directory share their [`Module`].
@@ -75,22 +76,42 @@ impl Config {
     /// Follows the provider configuration that a module of this tree names outwards, through inheritance and
     /// `providers` arguments, as far as it goes. The result may name a block that does not exist.
     pub fn resolve_provider(&self, path: &ModulePath, provider: &Provider, alias: Option<Name>) -> AbsProviderConfig {
-        let parent = path.parent().and_then(|parent| self.descendant(&parent));
-        if let Some((parent, name)) = parent.zip(path.names().last())
-            && let Some((call, child)) = parent.module.calls.get(name).zip(parent.children.get(name))
-        {
-            let is_meant =
-                |passed: &PassedProvider| child.module.provider(&passed.in_child.address.local_name) == *provider;
-            let passed = call.providers.find(alias.as_deref(), is_meant);
-            let block = child.module.provider_config(provider, alias.as_deref());
-            // An empty block only stands in for a configuration that is passed.
-            let takes_passed = passed.is_some() && block.is_none_or(|block| block.body.is_empty());
-            if takes_passed || (alias.is_none() && block.is_none()) {
-                let alias = passed.and_then(|passed| passed.in_parent.address.alias.clone());
-                return self.resolve_provider(&parent.path, provider, alias);
+        match self.inherited(path, provider, alias.as_deref()) {
+            Some((parent, passed)) => {
+                self.resolve_provider(parent, provider, passed.and_then(|it| it.address.alias.clone()))
             }
+            None => AbsProviderConfig { module: path.clone(), provider: provider.clone(), alias },
         }
-        AbsProviderConfig { module: path.clone(), provider: provider.clone(), alias }
+    }
+
+    /// The key that a `providers` argument on that way chooses an instance by, and the module that it is given to.
+    pub fn passed_key(
+        &self,
+        path: &ModulePath,
+        provider: &Provider,
+        alias: Option<&str>,
+    ) -> Option<(ModulePath, &Expr)> {
+        let (parent, passed) = self.inherited(path, provider, alias)?;
+        match passed.and_then(|it| it.key.as_ref()) {
+            Some(key) => Some((path.clone(), key)),
+            None => self.passed_key(parent, provider, passed.and_then(|it| it.address.alias.as_deref())),
+        }
+    }
+
+    /// The caller that a module has a configuration from, with its name there unless it is the default one.
+    fn inherited(
+        &self,
+        path: &ModulePath,
+        provider: &Provider,
+        alias: Option<&str>,
+    ) -> Option<(&ModulePath, Option<&ProviderReference>)> {
+        let (parent, name) = (self.descendant(&path.parent()?)?, path.names().last()?);
+        let (call, child) = (parent.module.calls.get(name)?, parent.children.get(name)?);
+        let is_meant =
+            |passed: &PassedProvider| child.module.provider(&passed.in_child.address.local_name) == *provider;
+        let (passed, block) = (call.providers.find(alias, is_meant), child.module.provider_config(provider, alias));
+        let takes_passed = passed.is_some() && block.is_none_or(ProviderConfig::is_empty);
+        (takes_passed || (alias.is_none() && block.is_none())).then(|| (&parent.path, passed.map(|it| &it.in_parent)))
     }
 
     /// What this module and all below it need.

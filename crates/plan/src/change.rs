@@ -12,6 +12,10 @@ pub enum Action {
     Update,
     DeleteThenCreate,
     CreateThenDelete,
+    /// The old object stays in the state, deposed, because its delete is deferred.
+    CreateThenDepose,
+    /// The old object leaves the state and stays in place.
+    CreateThenForget,
     Delete,
     /// Removed from state and left in place.
     Forget,
@@ -19,7 +23,18 @@ pub enum Action {
 
 impl Action {
     pub fn is_replace(self) -> bool {
-        matches!(self, Action::DeleteThenCreate | Action::CreateThenDelete)
+        matches!(
+            self,
+            Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenDepose | Action::CreateThenForget
+        )
+    }
+
+    pub fn destroys(self) -> bool {
+        matches!(self, Action::Delete | Action::DeleteThenCreate | Action::CreateThenDelete)
+    }
+
+    pub fn forgets(self) -> bool {
+        matches!(self, Action::Forget | Action::CreateThenForget)
     }
 }
 
@@ -34,6 +49,7 @@ pub enum Reason {
     DeleteBecauseWrongRepetition,
     DeleteBecauseCountIndex,
     DeleteBecauseEachKey,
+    DeleteBecauseEnabledFalse,
     DeleteBecauseNoModule,
     DeleteBecauseNoMoveTarget,
     ReadBecauseConfigUnknown,

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::SystemTime;
 
-use addrs::{AbsResourceInstance, Dialect, ModuleInstance, Name, Provider, ResourceMode, Target};
+use addrs::{AbsResourceInstance, Dialect, ModuleInstance, Name, Provider, ResourceMode, Targeting};
 use cty::{Path, Value};
 use serde::{Deserialize, Serialize};
 use state::{CheckResult, State};
 
-use crate::{Action, Causes, Change, FunctionResults, OutputChange, PlanFiles};
+use crate::{Action, Causes, Change, Deferral, FunctionResults, OutputChange, PlanFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -52,7 +52,7 @@ pub struct Plan {
     pub variables: BTreeMap<Name, Value>,
     /// The ephemeral variables that were set for the plan, and so must be given again for the apply.
     pub apply_time_variables: BTreeSet<Name>,
-    pub targets: Vec<Target>,
+    pub targets: Targeting,
     pub order: Order,
     /// After a minimal refresh, how many objects were taken as they are stored.
     pub unread: Option<usize>,
@@ -61,6 +61,8 @@ pub struct Plan {
     /// By address, then deposed key. Every managed instance that was planned has one, if only a `NoOp`.
     pub changes: Vec<Change>,
     pub causes: Causes,
+    /// What waits for a later round: first the causes, then what follows from them.
+    pub deferred: Vec<Deferral>,
     /// What happened to managed objects since the previous run: `Update`, `Delete`, or `NoOp` for a mere move.
     pub drift: Vec<Change>,
     /// By name.
@@ -100,7 +102,7 @@ impl Plan {
 
     /// Whether applying it brings everything in line with the configuration.
     pub fn complete(&self) -> bool {
-        !self.errored && self.targets.is_empty()
+        !self.errored && self.targets.is_everything() && self.deferred.is_empty()
     }
 
     pub fn has_changes(&self) -> bool {

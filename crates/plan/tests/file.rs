@@ -63,7 +63,8 @@ fn sample() -> SavedPlan {
         mode: Mode::Destroy,
         variables: [("zones".into(), Value::tuple([Value::string("a"), Value::TRUE]))].into(),
         apply_time_variables: ["token".into()].into(),
-        targets: vec!["module.m".parse().unwrap(), "test_thing.b[0]".parse().unwrap()],
+        targets: addrs::Targeting::Only(vec!["module.m".parse().unwrap(), "test_thing.b[0]".parse().unwrap()]),
+        deferred: Vec::new(),
         prior_state,
         causes: Default::default(),
         module_outputs: Default::default(),
@@ -202,6 +203,15 @@ fn the_causes_of_version_2_stay_readable_and_survive_another_saving() {
         listed,
         [(plan::Upstream::Variable, "var.release"), (plan::Upstream::Replaced, "terraform_data.image.id")]
     );
+}
+
+#[test]
+fn the_deferrals_and_exclusions_of_version_2_stay_readable_and_survive_another_saving() {
+    let plan = SavedPlan::read(&*fixture("plan-v2-deferred.tfplan").to_bytes().unwrap()).unwrap().plan;
+    let listed: Vec<_> = plan.deferred.iter().map(|it| format!("{}: {}", it.address, it.explanation())).collect();
+    let cause = "terraform_data.record[*]: its instances depend on terraform_data.zone.id";
+    assert_eq!(listed, [cause, "terraform_data.summary: it has to wait for what is deferred"]);
+    assert_eq!(plan.targets, addrs::Targeting::AllBut(vec!["terraform_data.apart".parse().unwrap()]));
 }
 
 #[test]

@@ -36,7 +36,20 @@ impl From<Diagnostic> for ProviderDiagnostic {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct ProviderDiagnostics(Vec<ProviderDiagnostic>);
+pub struct ProviderDiagnostics {
+    all: Vec<ProviderDiagnostic>,
+    /// The provider has put the call off, as [`crate::Provider::allow_deferral`] lets it.
+    pub deferred: Option<Deferred>,
+}
+
+/// Why a provider cannot answer yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deferred {
+    Unexplained,
+    ResourceConfigUnknown,
+    ProviderConfigUnknown,
+    AbsentPrereq,
+}
 
 impl ProviderDiagnostics {
     pub fn new() -> Self {
@@ -44,12 +57,12 @@ impl ProviderDiagnostics {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.0.iter().any(|item| item.diagnostic.is_error())
+        self.all.iter().any(|item| item.diagnostic.is_error())
     }
 
     /// Keeps the diagnostic of a failure, and returns the value of a success.
     pub fn report<T>(&mut self, result: Result<T, impl Into<ProviderDiagnostic>>) -> Option<T> {
-        result.map_err(|failure| self.0.push(failure.into())).ok()
+        result.map_err(|failure| self.all.push(failure.into())).ok()
     }
 }
 
@@ -57,13 +70,13 @@ impl Deref for ProviderDiagnostics {
     type Target = Vec<ProviderDiagnostic>;
 
     fn deref(&self) -> &Vec<ProviderDiagnostic> {
-        &self.0
+        &self.all
     }
 }
 
 impl DerefMut for ProviderDiagnostics {
     fn deref_mut(&mut self) -> &mut Vec<ProviderDiagnostic> {
-        &mut self.0
+        &mut self.all
     }
 }
 
@@ -72,6 +85,6 @@ impl IntoIterator for ProviderDiagnostics {
     type IntoIter = std::vec::IntoIter<ProviderDiagnostic>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        self.all.into_iter()
     }
 }

@@ -16,7 +16,7 @@ pub use call::{
     Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
     Planned, RawState,
 };
-pub use diagnostic::{ProviderDiagnostic, ProviderDiagnostics};
+pub use diagnostic::{Deferred, ProviderDiagnostic, ProviderDiagnostics};
 pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};
 pub use provider::Provider;
 pub use schema::{

@@ -10,7 +10,7 @@ use crate::{
 
 /// One instance of a provider, which is configured at most once.
 ///
-/// A call returns `None` only after it has added an error to `diags`. Only [`Provider::apply`] may return a result
+/// A call returns `None` only after it has put an error or a deferral in `diags`. Only [`Provider::apply`] may return a result
 /// together with errors. Whatever an implementation leaves out is refused by name.
 pub trait Provider: Send + Sync {
     fn validate_provider(&self, _config: &Value, diags: &mut ProviderDiagnostics) {
@@ -28,6 +28,9 @@ pub trait Provider: Send + Sync {
     fn validate_ephemeral(&self, _type_name: &str, _config: &Value, diags: &mut ProviderDiagnostics) {
         refuse::<()>("ephemeral resources", diags);
     }
+
+    /// Lets it put off reads, plans, imports and openings. Call this before it is configured.
+    fn allow_deferral(&self) {}
 
     fn configure(&self, _config: &Value, diags: &mut ProviderDiagnostics) {
         refuse::<()>("being configured", diags);

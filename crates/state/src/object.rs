@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{ConfigResource, DeposedKey};
+use addrs::{ConfigResource, DeposedKey, Name};
 
 /// What a provider last reported about a remote object, still encoded: only the provider's schema can decode it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +18,10 @@ pub struct Object {
     /// Everything that the object depends on, directly or not, in any order. Share one list between instances.
     pub dependencies: Arc<[ConfigResource]>,
     pub create_before_destroy: bool,
+    /// Its block had `destroy = false`, which holds after the block has gone.
+    pub skip_destroy: bool,
+    /// Which instance of the resource's provider configuration it belongs to, if that has `for_each`.
+    pub provider_key: Option<Name>,
     /// A JSON object.
     pub identity: Option<Arc<[u8]>>,
     pub identity_schema_version: u64,
@@ -71,6 +75,10 @@ impl Instance {
     pub fn objects(&self) -> impl Iterator<Item = (Option<&DeposedKey>, &Arc<Object>)> {
         let current = self.current.iter().map(|object| (None, object));
         current.chain(self.deposed.iter().map(|(key, object)| (Some(key), object)))
+    }
+
+    pub fn has_provider_key(&self) -> bool {
+        self.objects().any(|(_, object)| object.provider_key.is_some())
     }
 
     /// Sets the current object aside under a new random key, if there is one.

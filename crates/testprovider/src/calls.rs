@@ -98,7 +98,7 @@ fn read_data(world: &World, request: wire::ReadDataRequest) -> wire::ReadDataRes
     let config = decode(&request.config, &world.schema(Kind::DataSource, &request.type_name).ty);
     let call = Call::begin(world, "read-data", &[text(&config, "name")], "");
     let state = resolve(world, Kind::DataSource, &request.type_name, &config, &call);
-    wire::ReadDataResponse { state, deferred: call.effect("defer").map(|_| Empty {}), diagnostics: call.diagnostics }
+    wire::ReadDataResponse { state, deferred: call.deferred(), diagnostics: call.diagnostics }
 }
 
 /// A lease's private data is its name, and later also the word `renewed`. It asks to be renewed once at most.
@@ -110,7 +110,7 @@ fn open(world: &World, request: wire::ValueRequest) -> wire::OpenResponse {
         renew_at: delay.map(|delay| (SystemTime::now() + Duration::from_millis(delay.unsigned_abs())).into()),
         result: resolve(world, Kind::Ephemeral, &request.type_name, &config, &call),
         private: Some(text(&config, "name").into()),
-        deferred: None,
+        deferred: call.deferred(),
         diagnostics: call.diagnostics,
     }
 }

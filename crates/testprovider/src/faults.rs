@@ -57,6 +57,11 @@ impl Call {
         self.effects.iter().find(|words| words[0] == name).map(|words| &words[1..])
     }
 
+    pub(crate) fn deferred(&self) -> Option<wire::Deferred> {
+        let reason = |words: &[String]| words.first().map_or(0, |reason| reason.parse().expect("a reason's number"));
+        self.effect("defer").map(|words| wire::Deferred { reason: reason(words) })
+    }
+
     /// What it was asked to say, with a space before each word.
     pub(crate) fn saying(&self) -> String {
         self.effect("say").unwrap_or_default().iter().flat_map(|word| [" ", word]).collect()

@@ -103,7 +103,7 @@ pub(crate) fn read(world: &World, request: wire::ReadRequest) -> wire::ReadRespo
         private: private(&value),
         identity: identity(schema, &value, &call),
         state: encode(&call.spoil(value), &schema.ty),
-        deferred: call.effect("defer").map(|_| wire::Empty {}),
+        deferred: call.deferred(),
         diagnostics: call.diagnostics,
     }
 }
@@ -133,7 +133,7 @@ pub(crate) fn plan(world: &World, request: wire::PlanRequest) -> wire::PlanRespo
         legacy_type_system: request.type_name == LEGACY,
         identity: identity(schema, &planned, &call),
         state: encode(&call.spoil(planned), &schema.ty),
-        deferred: call.effect("defer").map(|_| wire::Empty {}),
+        deferred: call.deferred(),
         diagnostics: call.diagnostics,
     }
 }
@@ -192,7 +192,7 @@ pub(crate) fn import(world: &World, request: wire::ImportRequest) -> wire::Impor
         state: encode(&call.spoil(value), &schema.ty),
     };
     let count = call.effect("count").map_or(1, |words| words[0].parse().expect("a count"));
-    wire::ImportResponse { objects: vec![object; count], diagnostics: call.diagnostics, deferred: None }
+    wire::ImportResponse { objects: vec![object; count], deferred: call.deferred(), diagnostics: call.diagnostics }
 }
 
 pub(crate) fn take_over(world: &World, request: wire::MoveRequest) -> wire::MoveResponse {

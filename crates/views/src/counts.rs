@@ -30,7 +30,7 @@ pub struct Counts {
 
 impl Counts {
     pub fn of_plan(plan: &Plan) -> Self {
-        let forgotten = || plan.changes.iter().filter(|change| change.action == Action::Forget).count();
+        let forgotten = || plan.changes.iter().filter(|change| change.action.forgets()).count();
         let mut counts = Self { forgotten: plan.dialect.itemises_forgetting().then(forgotten), ..Self::default() };
         for change in plan.changes.iter().filter(|change| change.address.resource.mode == ResourceMode::Managed) {
             counts.imported += usize::from(change.importing.is_some());
@@ -42,7 +42,7 @@ impl Counts {
     pub(crate) fn add(&mut self, action: Action) {
         self.added += usize::from(action == Action::Create || action.is_replace());
         self.changed += usize::from(action == Action::Update);
-        self.destroyed += usize::from(action == Action::Delete || action.is_replace());
+        self.destroyed += usize::from(action.destroys());
     }
 
     fn forgetting(self, words: &str) -> String {

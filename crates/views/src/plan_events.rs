@@ -7,7 +7,7 @@ use plan::{Action, Change, Importing, Plan, Reason};
 use state::Output;
 
 use crate::counts::{is_reported, reported_drift, unread_note};
-use crate::json::reason_name;
+use crate::json::{deferral_reason_name, reason_name};
 use crate::{Counts, EventStream, Json};
 
 impl EventStream {
@@ -19,6 +19,15 @@ impl EventStream {
         }
         self.changes(plan.changes.iter());
         self.openings(plan);
+        for deferral in &plan.deferred {
+            let message = format!("{}: Deferred, because {}", deferral.address, deferral.explanation());
+            self.emit("deferred_change", &message, |json| {
+                json.key("deferred").object(|json| {
+                    json.key("addr").string(&deferral.address);
+                    json.key("reason").string(deferral_reason_name(deferral.reason));
+                });
+            });
+        }
         if let Some((count, note)) = plan.unread.zip(unread_note(plan)) {
             self.emit("log", &note, |json| json.key("unread_objects").literal(count));
         }
@@ -148,7 +157,9 @@ pub(crate) fn action_name(action: Action) -> &'static str {
         Action::Create => "create",
         Action::Read => "read",
         Action::Update => "update",
-        Action::DeleteThenCreate | Action::CreateThenDelete => "replace",
+        Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenDepose | Action::CreateThenForget => {
+            "replace"
+        }
         Action::Delete => "delete",
         Action::Forget => "remove",
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use addrs::{AbsResourceInstance, ResourceMode, Target};
+use addrs::{AbsResourceInstance, ResourceMode};
 use backend::{Backend, Purpose, Store};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
@@ -95,28 +95,40 @@ impl Operation<'_> {
         is_sure.then_some(plan)
     }
 
-    /// Makes the changes, and stores the state whatever happens.
+    /// Makes the changes, stores the state whatever happens, and ends the operation.
     pub fn apply(mut self, plan: Plan) -> Result<State> {
+        let state = self.apply_round(plan)?;
+        self.finish().map(|()| state)
+    }
+
+    /// The same, but it keeps the lock, so that what the plan has deferred can be planned next.
+    pub fn apply_round(&mut self, plan: Plan) -> Result<State> {
         self.store.check_current()?;
-        let mut variables = std::mem::take(&mut self.variables);
+        let mut variables = self.variables.clone();
         variables.retain(|name, _| self.config.module.variables.get(name).is_some_and(|variable| variable.ephemeral));
         let mut diags = Diagnostics::new();
         let state = self.engine.apply(plan, ApplyOptions { variables, inspector: None }, self.store.sink(), &mut diags);
-        let workdir = self.workdir.clone();
-        workdir.attempt(|found| {
+        let has_failed = diags.has_errors();
+        self.workdir.attempt(|found| {
             found.extend(diags);
-            found.report(self.commit(state?))
+            let state = state?;
+            found.report(self.workdir.save(&mut self.store, &state))?;
+            // The operation ends here, and a lock that stays behind has to be told of.
+            if has_failed {
+                found.report(self.store.release());
+            }
+            Some(state)
         })
     }
 
     /// Stores what the providers now say of each object.
-    pub fn refresh(self, targets: Vec<Target>) -> Result<State> {
+    pub fn refresh(self, options: PlanOptions<'_>) -> Result<State> {
         if !self.store.state().resources.keys().any(|address| address.resource.mode == ResourceMode::Managed) {
             let detail = "The state has no managed objects, so there are none to read.";
             self.workdir.user.note(Diagnostic::warning("Empty or non-existent state").detail(detail).into());
         }
-        let (state, variables) = (self.prior_state(), self.variables.clone());
-        let state = self.workdir.attempt(|diags| self.engine.refresh(&state, variables, targets, diags))?;
+        let options = PlanOptions { variables: self.variables.clone(), ..options };
+        let state = self.workdir.attempt(|diags| self.engine.refresh(&self.prior_state(), options, diags))?;
         self.commit(state)
     }
 

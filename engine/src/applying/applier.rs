@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use addrs::DeposedKey;
+use addrs::{AbsResourceInstance, DeposedKey, InstanceKey, ModuleInstance};
 use diag::{Diagnostic, Diagnostics};
 use graph::NodeId;
 use plan::{Action, Change, Mode, Plan};
@@ -13,7 +13,7 @@ use state::Sequence;
 use super::account::Account;
 use super::ledger::Ledger;
 use super::members::Members;
-use crate::blueprint::{Node, Resource, ResourceKind, Selection, needed};
+use crate::blueprint::{Node, Resource, ResourceKind, Selection, Waiting, needed};
 use crate::instance::Instance;
 use crate::schedule::{Lane, Schedule, Step, puts};
 use crate::walk::{ExpandedModule, Job, Phase, StoredResources, Walk, rules_of};
@@ -35,6 +35,7 @@ pub(super) struct Applier<'w> {
     /// Only where the order is by instance.
     members: Option<Members<'w>>,
     stored: StoredResources<'w>,
+    waiting: Waiting,
     needed: Vec<bool>,
     /// By node: the latest result that it has recorded or depends on.
     results: Vec<AtomicU64>,
@@ -62,7 +63,9 @@ impl<'w> Applier<'w> {
             resource.is_ephemeral()
                 || schedule.changes[resource.id].iter().any(|&number| puts(plan.changes[number].action))
         };
-        let deposing = plan.changes.iter().enumerate().filter(|(_, change)| change.action == Action::CreateThenDelete);
+        let deposes = |change: &Change| matches!(change.action, Action::CreateThenDelete | Action::CreateThenDepose);
+        let deposing = plan.changes.iter().enumerate().filter(|(_, change)| deposes(change));
+        let waiting = Waiting::new(blueprint, &plan.deferred);
         Self {
             walk,
             destroy_files,
@@ -75,7 +78,8 @@ impl<'w> Applier<'w> {
             schedule,
             members: schedule.lanes.as_ref().map(|lanes| Members::new(walk, lanes)),
             stored: StoredResources::new(blueprint, &plan.prior_state),
-            needed: needed(blueprint, roots(walk, plan, schedule, inspected), has_work),
+            needed: needed(blueprint, roots(walk, plan, schedule, &waiting, inspected), has_work),
+            waiting,
             results: schedule.graph.ids().map(|_| AtomicU64::new(0)).collect(),
         }
     }
@@ -109,8 +113,18 @@ impl<'w> Applier<'w> {
         let earlier = numbers.partition_point(|&number| Some(&self.plan.changes[number].address.module) < first);
         let changes = numbers[earlier..].iter().map(|&number| &self.plan.changes[number]);
         let mut changes = changes.filter(|change| change.deposed.is_none()).peekable();
+        let is_deferred = |module: &ModuleInstance, key| {
+            let address =
+                || AbsResourceInstance { module: module.clone(), resource: resource.address.resource.clone(), key };
+            self.waiting.has(resource.node) && self.waiting.holds(&address())
+        };
+        let planned = members.split(|member| is_deferred(&member.context.address, InstanceKey::None));
+        let places: Vec<_> = planned
+            .filter(|run| !run.is_empty() || members.is_empty())
+            .flat_map(|run| self.walk.expand_resource_in(resource, run, diags))
+            .collect();
         // Both are in the order of addresses.
-        for place @ (context, values) in self.walk.expand_resource_in(resource, members, diags) {
+        for place @ (context, values) in places {
             for position in values.expansion().positions() {
                 let key = values.expansion().key(position);
                 while changes.next_if(|it| (&it.address.module, &it.address.key) < (&context.address, &key)).is_some() {
@@ -126,7 +140,7 @@ impl<'w> Applier<'w> {
                 };
                 values.set(position, value.clone());
                 let is_checked = resource.has_conditions() && (change.is_some() || resource.kind == ResourceKind::Data);
-                if let Some(value) = value.filter(|_| is_checked) {
+                if let Some(value) = value.filter(|_| is_checked && !is_deferred(&context.address, key)) {
                     jobs.push(Box::new(move |diags| {
                         let instance = Instance::declared(self.walk, resource, place, position);
                         instance.attribute(diags, |diags| {
@@ -169,7 +183,7 @@ impl<'w> Applier<'w> {
 }
 
 /// The nodes that have to be evaluated for their own sake.
-fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> Vec<NodeId> {
+fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, waiting: &Waiting, inspected: bool) -> Vec<NodeId> {
     let blueprint = walk.blueprint;
     let mut roots = Vec::new();
     for resource in &blueprint.resources {
@@ -177,7 +191,7 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
         if actions().any(puts) {
             roots.push(resource.node);
         }
-        if actions().any(|action| action == Action::Delete || action.is_replace()) {
+        if actions().any(Action::destroys) {
             roots.push(blueprint.providers[resource.provider].node);
         }
     }
@@ -200,7 +214,8 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, inspected: bool) -> 
         _ => inspected,
     };
     let selection = Selection::new(blueprint, &plan.targets);
-    roots.extend(blueprint.graph.ids().filter(is_wanted).filter(|&node| selection.includes(node)));
+    roots
+        .extend(blueprint.graph.ids().filter(is_wanted).filter(|&node| selection.includes(node) && !waiting.has(node)));
     roots
 }
 
@@ -252,6 +267,8 @@ impl Phase for Applier<'_> {
                 let change = &self.plan.changes[number];
                 let deposed = change.deposed.as_ref().or_else(|| self.deposed.get(&number)?.get()).cloned();
                 let instance = Instance::stored(walk, &walk.blueprint.resources[id], change.address.clone(), deposed);
+                let instance =
+                    instance.holding(self.plan.prior_state.object(&change.address, change.deposed.as_ref())?);
                 let work = Work { instance, change, number, results };
                 work.instance.attribute(diags, |diags| self.delete(&work, diags))
             })),

@@ -9,7 +9,7 @@ use provider::{ApplyRequest, Object};
 
 use super::applier::{Applier, Work};
 use crate::instance::Instance;
-use crate::walk::{Record, encode, mark_sensitive};
+use crate::walk::{Record, mark_sensitive};
 use crate::{Event, destroy_files};
 
 impl Applier<'_> {
@@ -72,7 +72,7 @@ impl Applier<'_> {
             let value = mark_sensitive(instance.block(), &value, &change.before.paths_with_mark(&Marks::SENSITIVE));
             let identity = object.identity.or_else(|| change.before_identity.clone());
             let record = Record::like(stored, Object { value, identity, private: object.private });
-            diags.report(encode(instance.resource, &record))?
+            diags.report(instance.encode(&record))?
         });
         work.record(self.ledger, diags, |objects| {
             if is_gone || remains.is_some() {

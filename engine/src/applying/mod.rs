@@ -10,7 +10,7 @@ mod put;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use addrs::{ResourceMode, Targets};
+use addrs::ResourceMode;
 use diag::{Diagnostic, Diagnostics};
 use plan::{Action, Change, Mode, Plan};
 use rustc_hash::FxHashSet;
@@ -18,7 +18,7 @@ use state::{Sink, State};
 
 use self::applier::Applier;
 use self::ledger::Ledger;
-use crate::blueprint::{Blueprint, ROOT};
+use crate::blueprint::{Blueprint, ROOT, Selection};
 use crate::schedule::Schedule;
 use crate::walk::{Ground, Settings, Walk, WalkKind, Witness, set_output};
 use crate::{Activity, ApplyOptions, Event, Report, Variables, destroy_files};
@@ -86,13 +86,14 @@ pub(crate) fn apply(
     finish_outputs(&walk, plan, &mut state);
     state.checks = if plan.mode == Mode::Normal { walk.checks.results(blueprint) } else { plan.checks.clone() };
     if plan.mode == Mode::Destroy {
-        drop_data_sources(plan, succeeded, &mut state);
+        drop_data_sources(blueprint, plan, succeeded, &mut state);
     }
-    if !plan.targets.is_empty() {
-        diags.push(Diagnostic::warning("Applied changes may be incomplete").detail(
-            "The plan was made with -target, so other changes and some outputs may have been left out. A plan without \
-             -target shows what remains.",
-        ));
+    if !plan.targets.is_everything() {
+        let option = plan.targets.option();
+        diags.push(Diagnostic::warning("Applied changes may be incomplete").detail(format!(
+            "The plan was made with {option}, so other changes and some outputs may have been left out. A plan without \
+             {option} shows what remains."
+        )));
     }
     walk.dispose();
     Some(state)
@@ -114,13 +115,16 @@ fn unstarted<'p>(applier: &Applier<'_>, plan: &'p Plan) -> Vec<&'p Change> {
     resources.filter(|changes| changes.iter().all(is_waiting)).map(|changes| changes[0].0).filter(is_reached).collect()
 }
 
-/// After a failed destroy, those stay that a remaining object depends on.
-fn drop_data_sources(plan: &Plan, succeeded: bool, state: &mut State) {
-    let remaining = state.instances().filter(|_| !succeeded).flat_map(|(.., instance)| instance.objects());
+/// After a destroy that has failed or has exclusions, those stay that a remaining object depends on.
+fn drop_data_sources(blueprint: &Blueprint<'_>, plan: &Plan, succeeded: bool, state: &mut State) {
+    let remaining = state
+        .instances()
+        .filter(|_| !succeeded || plan.targets.excludes())
+        .flat_map(|(.., instance)| instance.objects());
     let in_use: FxHashSet<_> = remaining.flat_map(|(_, object)| object.dependencies.iter()).cloned().collect();
-    let targets = Targets::new(&plan.targets);
+    let selection = Selection::new(blueprint, &plan.targets);
     state.resources.retain(|address, _| {
-        let is_targeted = targets.is_empty() || targets.contains(&address.instance(Default::default()));
+        let is_targeted = selection.names(&address.instance(Default::default()));
         address.resource.mode == ResourceMode::Managed || !is_targeted || in_use.contains(&address.config())
     });
 }

@@ -12,7 +12,7 @@ use super::applier::{Applier, Work};
 use crate::Event;
 use crate::instance::Instance;
 use crate::instance::Prior;
-use crate::walk::{Record, encode, mark_sensitive};
+use crate::walk::{Record, mark_sensitive};
 
 impl Applier<'_> {
     pub(super) fn put(&self, work: &Work<'_>, diags: &mut Diagnostics) -> Option<()> {
@@ -58,7 +58,7 @@ impl Applier<'_> {
 
     fn require_preconditions(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<()> {
         instance.check_preconditions(diags)?;
-        if !self.plan.targets.is_empty() {
+        if !self.plan.targets.is_everything() {
             diags.extend(instance.unknown_preconditions(None));
         }
         (!diags.has_errors()).then_some(())
@@ -115,13 +115,9 @@ impl Applier<'_> {
             let dependencies = self.dependencies[resource.id]
                 .get_or_init(|| self.walk.blueprint.lasting_dependencies(resource))
                 .clone();
-            let record = Record {
-                object: object.clone(),
-                tainted,
-                dependencies,
-                create_before_destroy: resource.create_before_destroy,
-            };
-            diags.report(encode(resource, &record))?
+            let mut record = Record { tainted, dependencies, ..Record::new(object.clone()) };
+            record.follow_lifecycle(resource);
+            diags.report(work.instance.encode(&record))?
         });
         work.record(self.ledger, diags, |instance| {
             let Some(encoded) = encoded else { return };
@@ -143,7 +139,7 @@ impl Applier<'_> {
         work.wait_until_durable(self.ledger, diags)?;
         let object = instance.read(&config, diags)?;
         let value = object.value.clone();
-        let encoded = diags.report(encode(instance.resource, &Record::new(object)))?;
+        let encoded = diags.report(instance.encode(&Record::new(object)))?;
         work.record(self.ledger, diags, |instance| instance.current = encoded);
         instance.publish(&value);
         instance.check_postconditions(&value, diags)

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{ConfigResource, Target};
+use addrs::{ConfigResource, Targeting};
 use graph::NodeId;
 use rustc_hash::FxHashSet;
 
@@ -73,7 +73,7 @@ impl<'c> Blueprint<'c> {
 
     /// Otherwise a dependency would have to go both before and after its dependent is replaced.
     /// A resource that the targets leave out is not replaced, and so has no say.
-    pub(super) fn spread_create_before_destroy(&mut self, targets: &[Target]) {
+    pub(super) fn spread_create_before_destroy(&mut self, targets: &Targeting) {
         let selection = super::Selection::new(self, targets);
         let sources = self.resources.iter().filter(|it| it.create_before_destroy).map(|it| it.node);
         let upstream = self.graph.upstream(sources.filter(|&node| selection.includes(node)));

@@ -12,6 +12,14 @@ use state::State;
 
 use super::{Blueprint, Call, Extent, Module, ModuleId, Node, ProviderId, ROOT, Resource, ResourceId, Slot};
 
+pub(crate) const ADD_BLOCK: &str =
+    "Add a resource block. One can be generated only for a single resource in the root module.";
+
+pub(crate) fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
+    Diagnostic::error("Configuration for import target does not exist")
+        .detail(format!("The configuration declares no {address} to import into. {remedy}"))
+}
+
 impl<'c> Blueprint<'c> {
     pub(super) fn declare(
         &mut self,
@@ -35,6 +43,7 @@ impl<'c> Blueprint<'c> {
                 }
             }
         }
+        self.declare_repeated_providers(launcher, diags);
         if diags.has_errors_since(before) {
             return;
         }
@@ -111,7 +120,12 @@ impl<'c> Blueprint<'c> {
         let config = declared.map(|(_, config)| config);
         let mut resource = Resource::new(id, node, address.clone(), config, &self.providers[provider], &mut problems);
         (resource.module, resource.provider) = (module, provider);
-        if declared.is_some() {
+        if let Some(config) = config {
+            if self.providers[provider].for_each().is_some() {
+                let alias = config.provider_config().alias;
+                resource.provider_key =
+                    self.provider_key(module, (&config.provider, alias.as_deref()), config.provider_key());
+            }
             resource.slot = self.modules[module].resources.len();
             self.modules[module].resources.insert(address.resource.clone(), id);
         }
@@ -172,7 +186,19 @@ impl<'c> Blueprint<'c> {
                 Some(self.declare_resource(address.clone(), None, provider))
             });
             if let Some(id) = id {
-                self.resources[id].imports.push(import);
+                self.resources[id].imports.push((ROOT, import));
+            }
+        }
+        for module in ROOT + 1..self.modules.len() {
+            let config = self.modules[module].config;
+            for import in &config.module.imports {
+                let ConfigResource { module: below, resource } = &import.to.resource;
+                let path = config.path.names().iter().chain(below.names()).cloned().collect();
+                let address = ConfigResource { module: path, resource: resource.clone() };
+                match self.resource_ids.get(&address).filter(|&&id| self.resources[id].config.is_some()) {
+                    Some(&id) => self.resources[id].imports.push((module, import)),
+                    None => self.note(self.modules[module].start, no_target(&address, ADD_BLOCK).at(&import.to.span)),
+                }
             }
         }
     }

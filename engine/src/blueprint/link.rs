@@ -6,7 +6,7 @@ use diag::{Diagnostic, Diagnostics};
 use graph::NodeId;
 use lang::{Expr, PathKind, Reference, Subject};
 
-use super::{Blueprint, ModuleId, Need, Node, ROOT, Resource, Wait};
+use super::{Blueprint, ModuleId, Need, Node, ProviderKey, ROOT, Resource, Wait};
 
 impl Blueprint<'_> {
     pub(super) fn link(&mut self) {
@@ -57,7 +57,7 @@ impl Blueprint<'_> {
             Subject::Resource { resource, .. } => module.resources.get(resource).map(|&id| self.resources[id].node),
             Subject::Module { call, key, output } => {
                 let child = &self.modules[*module.children.get(call)?];
-                let is_single = matches!(child.call.as_ref()?.config.repetition, Repetition::Single);
+                let is_single = !child.repetition().has_keys();
                 // In `module.each.name`, the name is a key.
                 let output = output.as_ref().filter(|_| is_single == key.is_none());
                 Some(output.and_then(|name| child.outputs.get(name)).map_or(child.end, |slot| slot.node))
@@ -136,6 +136,7 @@ impl<'b> Links<'b, '_> {
             Node::Provider(id) => {
                 let provider = &blueprint.providers[id];
                 self.refer(provider.module, provider.body.iter().flat_map(|body| body.references()), Need::Always);
+                self.refer(provider.module, provider.for_each().into_iter().flat_map(Expr::references), Need::Always);
                 self.wait(blueprint.modules[provider.module].start, Need::Always);
                 None
             }
@@ -147,10 +148,11 @@ impl<'b> Links<'b, '_> {
         let module = resource.module;
         self.uses_path_plan |= resource.provisioners.iter().flat_map(|it| it.references()).any(is_path_plan);
         self.wait(self.blueprint.providers[resource.provider].node, Need::ForInstances);
-        for import in &resource.imports {
+        self.provider_key(module, resource.provider_key);
+        for &(holder, import) in &resource.imports {
             let exprs = || import.to.keys().chain(&import.for_each).chain([import.identifier.expr()]);
-            self.refuse_itself(ROOT, exprs().flat_map(Expr::references), "Invalid import id argument");
-            self.refer(ROOT, exprs().flat_map(Expr::references), Need::Never);
+            self.refuse_itself(holder, exprs().flat_map(Expr::references), "Invalid import id argument");
+            self.refer(holder, exprs().flat_map(Expr::references), Need::Never);
         }
         let Some(config) = resource.config else {
             self.wait(self.blueprint.modules[ROOT].start, Need::Always);
@@ -159,9 +161,16 @@ impl<'b> Links<'b, '_> {
         let arguments = resource.body.iter().flat_map(|body| body.references());
         let arguments: Vec<_> = arguments.collect();
         let before_it_exists = arguments.iter().copied().chain(in_repetition(&config.repetition));
+        let ignored = || resource.ignore_exprs().flat_map(Expr::references);
+        let protection = || config.lifecycle.prevent_destroy.iter().flat_map(Expr::references);
+        let key = config.provider_key().into_iter().flat_map(Expr::references);
         self.refuse_itself(
             module,
-            before_it_exists.chain(in_conditions(&config.preconditions)),
+            before_it_exists
+                .chain(in_conditions(&config.preconditions))
+                .chain(ignored())
+                .chain(protection())
+                .chain(key),
             "Self-referential block",
         );
 
@@ -171,7 +180,8 @@ impl<'b> Links<'b, '_> {
             in_conditions(&config.preconditions).chain(in_conditions(&config.postconditions)),
             Need::Always,
         );
-        self.refer(module, arguments, Need::ForInstances);
+        self.refer(module, arguments.into_iter().chain(ignored()), Need::ForInstances);
+        self.refer(module, protection(), Need::Never);
         self.refer(module, resource.provisioners_at(When::Create).flat_map(|it| it.references()), Need::ForInstances);
         self.refer(
             module,
@@ -188,6 +198,17 @@ impl<'b> Links<'b, '_> {
             return None;
         }
         Some(module)
+    }
+
+    fn provider_key(&mut self, module: ModuleId, key: Option<ProviderKey<'_>>) {
+        let parent = |called: ModuleId| self.blueprint.modules[called].call.as_ref().map_or(ROOT, |call| call.parent);
+        match key {
+            Some(ProviderKey::Own(expr)) => self.refer(module, expr.references(), Need::ForInstances),
+            Some(ProviderKey::Passed(called, expr)) => {
+                self.refer(parent(called), expr.references(), Need::ForInstances)
+            }
+            None => {}
+        }
     }
 
     fn wait(&mut self, node: NodeId, need: Need) {

@@ -12,10 +12,11 @@ mod providers;
 mod resource;
 mod targeting;
 mod temp_flow;
+mod waiting;
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name, Target};
+use addrs::{AbsProviderConfig, ConfigResource, InstanceKey, Name, Targeting};
 use config::{Config, Repetition};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::Shape;
@@ -25,12 +26,15 @@ use provider::{Launcher, ProviderSchema};
 use rustc_hash::FxHashMap;
 use state::State;
 
+pub(crate) use declare::{ADD_BLOCK, no_target};
 pub(crate) use export::qualified;
 pub use export::{GraphNode, ObjectGraph};
 pub(crate) use needed::needed;
+pub(crate) use providers::ProviderKey;
 pub(crate) use resource::{Provisioner, Resource, ResourceKind};
 pub(crate) use targeting::Selection;
 pub(crate) use temp_flow::{TempFlow, Writing};
+pub(crate) use waiting::Waiting;
 
 pub(crate) type ModuleId = usize;
 pub(crate) type ResourceId = usize;
@@ -118,7 +122,7 @@ pub(crate) struct Call<'c> {
     pub arguments: FxHashMap<Name, lang::Attribute>,
 }
 
-/// A provider configuration that some resource uses.
+/// A provider configuration that some resource uses, or that has `for_each`.
 pub(crate) struct ProviderConfig<'c> {
     pub address: AbsProviderConfig,
     pub node: NodeId,
@@ -129,14 +133,26 @@ pub(crate) struct ProviderConfig<'c> {
     pub schema: Arc<ProviderSchema>,
 }
 
+impl<'c> ProviderConfig<'c> {
+    pub(crate) fn for_each(&self) -> Option<&'c lang::Expr> {
+        self.config?.for_each.as_ref()
+    }
+}
+
 /// What a blueprint covers, beside the configuration's own objects.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Extent<'a> {
     /// Its objects that have no block get nodes.
     pub state: Option<&'a State>,
-    pub targets: &'a [Target],
+    pub targets: &'a Targeting,
     /// A plan has made the imports, so nothing waits for what their blocks refer to.
     pub imported: bool,
+}
+
+impl Default for Extent<'_> {
+    fn default() -> Self {
+        Self { state: None, targets: &Targeting::Everything, imported: false }
+    }
 }
 
 #[derive(Default)]

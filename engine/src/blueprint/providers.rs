@@ -1,12 +1,49 @@
 //! Finds the provider configuration that a resource uses, through inheritance and `providers` arguments.
 
-use addrs::{AbsProviderConfig, ConfigResource, Name, Provider};
+use std::fmt::Display;
+
+use addrs::{AbsProviderConfig, Name, Provider};
 use diag::{Diagnostic, Diagnostics};
+use lang::Expr;
 use provider::Launcher;
 
 use super::{Blueprint, ModuleId, Node, ProviderConfig, ProviderId, ROOT};
 
+/// What chooses among the instances of a provider configuration that has `for_each`.
+#[derive(Clone, Copy)]
+pub(crate) enum ProviderKey<'c> {
+    /// In the block's own `provider` argument.
+    Own(&'c Expr),
+    /// In the `providers` argument of this module's call.
+    Passed(ModuleId, &'c Expr),
+}
+
 impl<'c> Blueprint<'c> {
+    /// For a block in this module that names a configuration, and may give a key itself.
+    pub(super) fn provider_key(
+        &self,
+        id: ModuleId,
+        (provider, alias): (&Provider, Option<&str>),
+        own: Option<&'c Expr>,
+    ) -> Option<ProviderKey<'c>> {
+        own.map(ProviderKey::Own).or_else(|| {
+            let (called, key) = self.modules[ROOT].config.passed_key(&self.modules[id].config.path, provider, alias)?;
+            Some(ProviderKey::Passed(self.module_at(&called)?, key))
+        })
+    }
+
+    /// Gives a node to each block with `for_each`, so that a mistake there shows even if nothing uses it.
+    pub(super) fn declare_repeated_providers(&mut self, launcher: &dyn Launcher, diags: &mut Diagnostics) {
+        let configs: Vec<_> = self.modules.iter().map(|module| module.config).collect();
+        for config in configs {
+            for block in config.module.provider_configs.iter().filter(|block| block.for_each.is_some()) {
+                let (provider, alias) = (block.provider.clone(), block.address.alias.clone());
+                let address = AbsProviderConfig { module: config.path.clone(), provider, alias };
+                diags.report(self.provider_for(&address, &block.address, launcher));
+            }
+        }
+    }
+
     pub(super) fn resolve_provider(&self, id: ModuleId, provider: &Provider, alias: Option<Name>) -> AbsProviderConfig {
         self.modules[ROOT].config.resolve_provider(&self.modules[id].config.path, provider, alias)
     }
@@ -39,7 +76,7 @@ impl<'c> Blueprint<'c> {
     pub(super) fn provider_for(
         &mut self,
         address: &AbsProviderConfig,
-        user: &ConfigResource,
+        user: &dyn Display,
         launcher: &dyn Launcher,
     ) -> Result<ProviderId, Diagnostic> {
         if let Some(&id) = self.provider_ids.get(address) {

@@ -12,7 +12,7 @@ use lang::{BoundBody, Reference};
 use provider::builtin::TEMP_FILE;
 use provider::{Kind, Schema};
 
-use super::{ModuleId, ProviderConfig, ProviderId, ROOT, ResourceId};
+use super::{ModuleId, ProviderConfig, ProviderId, ProviderKey, ROOT, ResourceId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ResourceKind {
@@ -36,6 +36,7 @@ pub(crate) struct Resource<'c> {
     /// Its place among the module's resources.
     pub slot: usize,
     pub provider: ProviderId,
+    pub provider_key: Option<ProviderKey<'c>>,
     pub provider_meta: Option<Value>,
     pub schema: Arc<Schema>,
     /// Absent without a block, or where the provider has no such type.
@@ -43,11 +44,12 @@ pub(crate) struct Resource<'c> {
     pub provisioners: Vec<Provisioner<'c>>,
     /// The resource's own `connection` block. What it refers to is a dependency even if no provisioner uses it.
     pub connection: Option<BoundBody>,
-    pub imports: Vec<&'c config::Import>,
+    /// Each with the module that holds it, outermost first.
+    pub imports: Vec<(ModuleId, &'c config::Import)>,
     /// Set in its own block, or in that of something that depends on it.
     pub create_before_destroy: bool,
-    /// A `removed` block says to leave its objects in place.
-    pub forget: bool,
+    /// What its own block, or a `removed` block, says of destroying its objects. False is for leaving them in place.
+    pub destroy: Option<bool>,
     /// The managed resources that the files of its destroy provisioners are built from.
     pub file_sources: Vec<ConfigResource>,
     /// A postcondition or a provisioner refers to the resource by its name.
@@ -97,6 +99,7 @@ impl<'c> Resource<'c> {
             module: ROOT,
             slot: 0,
             provider: 0,
+            provider_key: None,
             provider_meta: None,
             schema,
             body,
@@ -104,7 +107,7 @@ impl<'c> Resource<'c> {
             connection,
             imports: Vec::new(),
             create_before_destroy: config.is_some_and(|config| config.lifecycle.create_before_destroy),
-            forget: false,
+            destroy: config.and_then(|config| config.lifecycle.destroy),
             file_sources: Vec::new(),
             names_itself: false,
         }
@@ -126,11 +129,25 @@ impl<'c> Resource<'c> {
     }
 
     pub(super) fn apply_removed(&mut self, module: ModuleId, removed: &'c config::Removed, diags: &mut Diagnostics) {
-        self.forget |= !removed.destroy;
+        // Only a block that says so overrides the `destroy = false` that an object was stored with.
+        if !removed.is_implied || !removed.destroy {
+            self.destroy = Some(removed.destroy && self.destroy != Some(false));
+        }
         if !removed.provisioners.is_empty() {
             self.module = module;
             self.provisioners = bind_provisioners(&removed.provisioners, removed.connection.as_ref(), diags);
         }
+    }
+
+    /// Whether an object that has to go is left in place. Unless something says otherwise, its block's last word holds.
+    pub(crate) fn forgets(&self, object: &state::Object) -> bool {
+        self.destroy.map_or(object.skip_destroy, |destroy| !destroy)
+    }
+
+    /// The parts of `ignore_changes` that have to be evaluated.
+    pub(crate) fn ignore_exprs(&self) -> impl Iterator<Item = &'c lang::Expr> {
+        let entries = self.config.into_iter().flat_map(|config| &config.lifecycle.ignore_changes);
+        entries.filter_map(|entry| entry.expr(Some(&self.schema.block)))
     }
 
     pub(crate) fn type_name(&self) -> &str {

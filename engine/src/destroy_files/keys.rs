@@ -75,6 +75,10 @@ pub(super) fn widened(
 ) -> Option<Expansion> {
     let Some(expr) = repetition.expr() else { return Some(Expansion::Single) };
     let value = scope.evaluate(expr, diags).unwrap_or(Value::DYNAMIC);
+    if let Repetition::Enabled(_) = repetition {
+        let declared = diags.report(Expansion::of_enabled(&value, expr.span())).flatten();
+        return if keys.contains(&InstanceKey::None) { Some(Expansion::Single) } else { declared };
+    }
     if let Repetition::Count(_) = repetition {
         let declared = diags.report(Expansion::of_count(&value, expr.span())).flatten().map(|it| it.positions().len());
         let index =

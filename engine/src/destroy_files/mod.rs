@@ -80,7 +80,7 @@ impl User<'_> {
             // A plan cannot write a file that holds `path.temp`, and its apply can.
             let is_there = |file: &Value| file.is_wholly_known() || file.contains_mark(&Marks::TEMP);
             let key = match &reference.subject {
-                Subject::Resource { key, .. } if !key.is_none() || file.repetition().expr().is_none() => key,
+                Subject::Resource { key, .. } if !key.is_none() || !file.repetition().has_keys() => key,
                 _ if values.expansion().position(&self.address.key).is_some() => &self.address.key,
                 _ => return values.whole().values().iter().any(is_there) || values.whole().is_empty(),
             };

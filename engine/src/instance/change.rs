@@ -1,6 +1,5 @@
 //! Asks a provider what it would take to bring one object in line with its arguments. Apply asks again.
 
-use config::Lifecycle;
 use cty::{Marks, Path, Value};
 use diag::Diagnostics;
 use plan::{Action, Reason};
@@ -8,7 +7,6 @@ use provider::{Object, PlanRequest, Planned, contract};
 
 use super::Instance;
 use super::fresh_paths::with_parts;
-use super::ignore::ignore_changes;
 use crate::walk::mark_sensitive;
 
 /// What a change starts from.
@@ -35,8 +33,12 @@ pub(crate) struct Proposal {
 impl Instance<'_> {
     pub(crate) fn propose(&self, prior: Prior<'_>, config: &Value, diags: &mut Diagnostics) -> Option<Proposal> {
         self.validate(config, diags)?;
-        let replace =
-            if self.resource.create_before_destroy { Action::CreateThenDelete } else { Action::DeleteThenCreate };
+        let ignoring = self.ignoring(diags)?;
+        let replace = match (self.resource.destroy, self.resource.create_before_destroy) {
+            (Some(false), _) => Action::CreateThenForget,
+            (_, true) => Action::CreateThenDelete,
+            (_, false) => Action::DeleteThenCreate,
+        };
         let before = &prior.object.value;
         if before.is_null() || prior.tainted {
             let planned = self.ask_for_plan(&Object::new(self.null()), config, &[], diags)?.object;
@@ -47,9 +49,7 @@ impl Instance<'_> {
             return Some(Proposal { action, reason, planned, replace_paths: Vec::new(), config: config.clone() });
         }
 
-        let lifecycle = self.lifecycle();
-        let kept =
-            lifecycle.map_or_else(|| config.clone(), |it| ignore_changes(it, Some(self.block()), before, config));
+        let kept = ignoring.apply(Some(self.block()), before, config);
         let Planned { object: planned, requires_replace, .. } = self.ask_for_plan(prior.object, &kept, &[], diags)?;
         let replace_paths = self.changed_paths(requires_replace, before, &planned.value, diags)?;
         let reason = prior.forced.or((!replace_paths.is_empty()).then_some(Reason::ReplaceBecauseCannotUpdate));
@@ -63,10 +63,6 @@ impl Instance<'_> {
         let action = if is_same && have_same_secrets(&planned.value, before) { Action::NoOp } else { Action::Update };
         let proposal = Proposal { action, reason: None, planned, replace_paths, config: kept };
         Some(if is_same { proposal } else { self.with_fresh_paths(proposal, prior.object, config, prior.planned) })
-    }
-
-    fn lifecycle(&self) -> Option<&Lifecycle> {
-        self.resource.config.map(|config| &config.lifecycle)
     }
 
     /// The planned value is marked as the arguments and the schema say. What is at the `fresh` paths is not ignored.
@@ -95,9 +91,7 @@ impl Instance<'_> {
                 tracing::warn!("tolerating the legacy SDK's plan for {}: {}", self.address, self.shown(it))
             });
             // That SDK may normalise what was to be ignored.
-            if let Some(lifecycle) = self.lifecycle() {
-                *value = with_parts(&ignore_changes(lifecycle, None, before, value), value, fresh);
-            }
+            *value = with_parts(&self.ignoring(diags)?.apply(None, before, value), value, fresh);
         } else {
             self.refuse("Provider produced invalid plan", violations, diags)?;
         }

@@ -1,9 +1,11 @@
 //! `ignore_changes`: puts prior values back into the arguments.
 
-use config::Lifecycle;
 use cty::{Path, Step, Value};
+use diag::Diagnostics;
 use lang::StepKind;
 use lang::schema::Block;
+
+use super::Instance;
 
 pub(crate) fn path_of(steps: &[lang::Step]) -> Path {
     let step = |step: &lang::Step| match &step.kind {
@@ -19,24 +21,49 @@ pub(crate) fn part_at<'v>(path: &[Step], value: &'v Value) -> Option<&'v Value> 
     path.iter().try_fold(value, |value, step| step.apply(value).filter(|_| !value.ty().is_set()))
 }
 
-/// With a schema, `all` leaves out what no configuration could set.
-pub(crate) fn ignore_changes(lifecycle: &Lifecycle, block: Option<&Block>, prior: &Value, config: &Value) -> Value {
-    if prior.is_null() {
-        return config.clone();
+/// What one instance ignores.
+#[derive(Default)]
+pub(crate) struct Ignoring {
+    all: bool,
+    paths: Vec<Path>,
+}
+
+impl Ignoring {
+    /// `config` with the prior values. With a schema, `all` leaves out what no configuration could set.
+    pub(crate) fn apply(&self, block: Option<&Block>, prior: &Value, config: &Value) -> Value {
+        if prior.is_null() {
+            return config.clone();
+        }
+        if self.all {
+            let Some(block) = block else { return prior.clone() };
+            return prior.transform(|path, value| match block.attribute_at(path) {
+                Some(attribute)
+                    if attribute.computed && !attribute.optional && matches!(path.last(), Some(Step::Attr(_))) =>
+                {
+                    Value::null(value.ty().clone())
+                }
+                _ => value,
+            });
+        }
+        self.paths.iter().fold(config.clone(), |config, path| restore(path, prior, &config).unwrap_or(config))
     }
-    if lifecycle.ignore_all_changes {
-        let Some(block) = block else { return prior.clone() };
-        return prior.transform(|path, value| match block.attribute_at(path) {
-            Some(attribute)
-                if attribute.computed && !attribute.optional && matches!(path.last(), Some(Step::Attr(_))) =>
-            {
-                Value::null(value.ty().clone())
+}
+
+impl Instance<'_> {
+    pub(crate) fn ignoring(&self, diags: &mut Diagnostics) -> Option<&Ignoring> {
+        if self.ignoring.get().is_none() {
+            let mut ignoring = Ignoring::default();
+            if let Some(lifecycle) = self.resource.config.map(|config| &config.lifecycle) {
+                ignoring.all = lifecycle.ignore_all_changes;
+                for entry in &lifecycle.ignore_changes {
+                    ignoring.paths.extend(entry.path(Some(self.block())).map(path_of));
+                    ignoring.paths.extend(self.computed_paths(entry, diags)?);
+                }
             }
-            _ => value,
-        });
+            _ = self.ignoring.set(ignoring);
+        }
+        self.ignoring.get()
     }
-    let restore = |config: Value, steps: &Vec<lang::Step>| restore(&path_of(steps), prior, &config).unwrap_or(config);
-    lifecycle.ignore_changes.iter().fold(config.clone(), restore)
 }
 
 /// `config` with the prior value at `path`; `None` where either of them has no such place.

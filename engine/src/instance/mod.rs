@@ -3,13 +3,15 @@
 mod change;
 mod fresh_paths;
 mod ignore;
+mod ignored_paths;
 mod import;
+mod protection;
 mod provision;
 mod refresh;
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
+use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey, Name};
 use cty::{Deprecation, Marks, Path, Value};
 use diag::{Diagnostic, Diagnostics};
 use evalctx::{EvalContext, Repetition, ResourceValues};
@@ -20,11 +22,11 @@ use provider::contract::Violation;
 use provider::{Object, Provider, ProviderDiagnostics};
 
 pub(crate) use change::{Prior, Proposal};
-pub(crate) use ignore::{ignore_changes, part_at, path_of};
+pub(crate) use ignore::{Ignoring, part_at, path_of};
 
 use crate::Event;
 use crate::blueprint::{Resource, ResourceKind};
-use crate::walk::{Rule, Scope, Walk, locate, mark_sensitive};
+use crate::walk::{Record, Rule, Scope, Walk, locate, mark_sensitive};
 
 pub(crate) struct Instance<'w> {
     pub walk: &'w Walk<'w>,
@@ -38,6 +40,9 @@ pub(crate) struct Instance<'w> {
     slot: Option<(&'w ResourceValues, usize)>,
     /// Its arguments, once they are evaluated, if they hold a secret.
     secret_config: OnceLock<Value>,
+    /// It is worked out once, so that an object is stored with the instance of the provider that made it.
+    provider_key: OnceLock<Option<Name>>,
+    ignoring: OnceLock<Ignoring>,
 }
 
 impl<'w> Instance<'w> {
@@ -84,12 +89,19 @@ impl<'w> Instance<'w> {
             repetition,
             slot: None,
             secret_config: OnceLock::new(),
+            provider_key: OnceLock::new(),
+            ignoring: OnceLock::new(),
         }
     }
 
     /// Places what its provider says at the resource's block, if there still is one.
     pub(crate) fn in_block(self) -> Self {
         Self { body: self.resource.body.as_ref(), ..self }
+    }
+
+    /// Has it use the instance of the provider that this object belongs to.
+    pub(crate) fn holding(self, object: &state::Object) -> Self {
+        Self { provider_key: object.provider_key.clone().into(), ..self }
     }
 
     pub(crate) fn with_body(self, body: &'w BoundBody) -> Self {
@@ -118,12 +130,31 @@ impl<'w> Instance<'w> {
         &self.walk.blueprint.providers[self.resource.provider].address
     }
 
-    pub(crate) fn provider(&self) -> Result<Arc<dyn Provider>, Diagnostic> {
+    /// Which instance of its provider's configuration it belongs to, if that has `for_each`.
+    pub(crate) fn provider_key(&self) -> Result<Option<Name>, Diagnostics> {
+        let is_declared = self.slot.is_some() || self.walk.settings.kind.validates();
+        let Some(key) = self.resource.provider_key.filter(|_| is_declared && self.provider_key.get().is_none()) else {
+            return Ok(self.provider_key.get().cloned().flatten());
+        };
+        let mut diags = Diagnostics::new();
+        let key = self.walk.choose_provider(key, (self.scope(), &self.address.module), &mut diags);
+        if diags.has_errors() { Err(diags) } else { Ok(self.provider_key.get_or_init(|| key).clone()) }
+    }
+
+    /// The object as state holds it; `None` for a null one.
+    pub(crate) fn encode(&self, record: &Record) -> Result<Option<Arc<state::Object>>, Diagnostics> {
+        Ok(crate::walk::encode(self.resource, record, self.provider_key()?)?)
+    }
+
+    pub(crate) fn provider(&self) -> Result<Arc<dyn Provider>, Diagnostics> {
         let stand_in = self
             .walk
             .stand_ins()
             .and_then(|it| it.resource(&self.address, self.provider_address(), &self.resource.schema));
-        stand_in.map_or_else(|| self.walk.provider(self.resource.provider), Ok)
+        stand_in.map_or_else(
+            || self.walk.provider(self.resource.provider, self.provider_key()?.as_ref(), &self.address),
+            Ok,
+        )
     }
 
     /// Names the instance in the errors of this work, unless the place in the source does that already.
@@ -145,6 +176,9 @@ impl<'w> Instance<'w> {
         let _span = tracing::debug_span!("instance", address = %self.address).entered();
         let mut reported = ProviderDiagnostics::new();
         let result = call(&*diags.report(self.provider())?, self.resource.type_name(), &mut reported);
+        if let Some((answer, put_off)) = reported.deferred.zip(self.walk.put_off.as_ref()) {
+            put_off.add(self.resource.id, &self.address, answer);
+        }
         diags.extend(locate(reported, self.body, None).map(|diagnostic| diagnostic.address(&self.address)));
         result
     }

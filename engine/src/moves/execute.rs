@@ -36,7 +36,8 @@ impl Statements<'_> {
         let _span = tracing::debug_span!("moves").entered();
         let moved = Moved::unmoved(state.clone());
         let mut mover = Mover { blueprint, processes, moved, modules: Tree::default(), blocked: BTreeSet::new() };
-        if !self.0.is_empty() {
+        let implied = self.implied_for_modules(blueprint);
+        if !self.0.is_empty() || !implied.is_empty() {
             state.resources.keys().for_each(|address| mover.note_module(&address.module));
         }
         for statement in &self.0 {
@@ -44,8 +45,16 @@ impl Statements<'_> {
         }
         let named = self.0.iter().flat_map(|it| [&it.from, &it.to]).filter(|end| end.key().is_some());
         mover.follow_count(state, &named.filter_map(|end| end.config_resource()).collect());
-        let Moved { state, origins } = &mut mover.moved;
-        state.follow_moves(origins.iter().map(|(to, from)| (from, to)));
+        for statement in &implied {
+            mover.execute(statement, diags)?;
+        }
+        let Moved { state: after, origins, departed } = &mut mover.moved;
+        after.follow_moves(origins.iter().map(|(to, from)| (from, to)));
+        for from in origins.values() {
+            if let Some((stored, objects)) = state.resources.get(&from.containing()).zip(state.instance(from)) {
+                departed.set_instance(from, &stored.provider, objects.clone());
+            }
+        }
         if !mover.blocked.is_empty() {
             diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
                 "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
@@ -131,7 +140,7 @@ impl Mover<'_> {
             let config = self.blueprint.resource_at(&block).and_then(|resource| resource.config);
             let (from, to) = match config.map(|config| &config.repetition) {
                 Some(Repetition::Count(_)) => (InstanceKey::None, InstanceKey::Int(0)),
-                Some(Repetition::Single) => (InstanceKey::Int(0), InstanceKey::None),
+                Some(Repetition::Single | Repetition::Enabled(_)) => (InstanceKey::Int(0), InstanceKey::None),
                 _ => continue,
             };
             if stored.instances.contains_key(&from)
@@ -175,7 +184,7 @@ impl Mover<'_> {
         let mut converted = state::Instance::default();
         for (deposed, object) in stored.instances.get(&source.key)?.objects() {
             let record = self.translate((source, &stored.provider.provider), object, resource, diags)?;
-            converted.set_object(deposed, diags.report(encode(resource, &record))?);
+            converted.set_object(deposed, diags.report(encode(resource, &record, object.provider_key.clone()))?);
         }
         self.moved.state.remove_instance(source);
         self.moved.state.set_instance(destination, provider, converted);

@@ -7,26 +7,29 @@ mod tree;
 
 use std::collections::BTreeSet;
 
-use addrs::{AbsResourceInstance, ConfigResource, ModulePath};
+use addrs::{AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, ModulePath, Target};
+use config::Repetition;
 use diag::{Diagnostic, Diagnostics, Span};
 use graph::{Graph, NodeId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use state::State;
 
 use self::pattern::Pattern;
 use self::tree::Tree;
-use crate::blueprint::Blueprint;
+use crate::blueprint::{Blueprint, Module};
 
 /// A state with its moves made.
 pub(crate) struct Moved {
     pub state: State,
     /// For each instance that has moved, where it was at first.
     pub origins: FxHashMap<AbsResourceInstance, AbsResourceInstance>,
+    /// Those instances, as and where they were at first.
+    pub departed: State,
 }
 
 impl Moved {
     pub(crate) fn unmoved(state: State) -> Self {
-        Self { state, origins: FxHashMap::default() }
+        Self { state, origins: FxHashMap::default(), departed: State::default() }
     }
 
     pub(crate) fn origin(&self, address: &AbsResourceInstance) -> Option<Box<AbsResourceInstance>> {
@@ -56,6 +59,28 @@ impl<'c> Statements<'c> {
         let order = order(&statements)?;
         let mut statements: Vec<_> = statements.into_iter().map(Some).collect();
         Ok(Self(order.into_iter().filter_map(|index| statements[index].take()).collect()))
+    }
+
+    /// A call that exchanges `count` for `enabled` keeps its instance 0, unless a block says otherwise. In OpenTofu's
+    /// dialect so does any that gains or loses `count`.
+    fn implied_for_modules(&self, blueprint: &Blueprint<'c>) -> Vec<Statement<'c>> {
+        let ends = self.0.iter().flat_map(|it| [&it.from, &it.to]);
+        let named: FxHashSet<_> = ends.filter(|end| end.resource.is_none()).map(Pattern::path).collect();
+        let implied = |module: &Module<'c>| {
+            let call = module.call.as_ref().filter(|_| !named.contains(&module.config.path))?;
+            let keys = match call.config.repetition {
+                Repetition::Enabled(_) => [InstanceKey::Int(0), InstanceKey::None],
+                _ if !module.config.module.dialect.moves_counted_modules() => return None,
+                Repetition::Single => [InstanceKey::Int(0), InstanceKey::None],
+                Repetition::Count(_) => [InstanceKey::None, InstanceKey::Int(0)],
+                Repetition::ForEach(_) => return None,
+            };
+            let [from, to] =
+                keys.map(|key| Target::Module(ModuleInstance::root().child(call.config.name.clone(), key)));
+            let (from, to) = Pattern::pair(&blueprint.modules[call.parent].config.path, &from, &to);
+            Some(Statement { from, to, span: &call.config.span })
+        };
+        blueprint.modules.iter().filter_map(implied).collect()
     }
 }
 

@@ -85,6 +85,8 @@ impl Planner<'_> {
             && self.reads_all_of(resource)
             && !blueprint.providers[resource.provider].address.provider.is_built_in()
             && !self.stored.of(resource).is_empty()
+            // Which instance of the provider is to read an object shows only when its turn has come.
+            && blueprint.providers[resource.provider].for_each().is_none()
             && self.selection.includes(resource.node)
             && !blueprint.problems.get(&resource.node).is_some_and(Diagnostics::has_errors)
     }
@@ -124,7 +126,7 @@ impl<'p> ReadAhead<'p> {
             for (key, objects) in &stored.instances {
                 for (deposed, object) in objects.objects() {
                     let address = address.instance(key.clone());
-                    if selected(&address, deposed) {
+                    if selected(&address, deposed) && object.provider_key.is_none() {
                         jobs.push(Box::new(move |_| {
                             self.read(resource, address, deposed.cloned(), object);
                             Some(())

@@ -7,7 +7,7 @@ use plan::{Action, Cause, Causes, Change, Plan, Reason, Upstream};
 use rustc_hash::FxHashMap;
 use state::State;
 
-use crate::instance::ignore_changes;
+use crate::instance::Instance;
 use crate::walk::{Origin, Place, Sought, Tracer, Walk, differs};
 
 /// No view lists more of one block's instances one by one, so the rest are not worth evaluating again.
@@ -46,12 +46,14 @@ pub(super) fn causes(walk: &Walk<'_>, plan: &Plan, previous: &State, triggered: 
 fn forcing_marks<'w>(walk: &'w Walk<'w>, tracer: &Tracer<'w>, change: &Change) -> Option<Marks> {
     let resource = walk.blueprint.resource_at(&change.address.config())?;
     let place = Place { module: resource.module, context: walk.context_of(&change.address.module)? };
-    let (body, expansion) = (resource.body.as_ref()?, walk.values_of(resource, &change.address.module)?.expansion());
-    let repetition = expansion.repetition(expansion.position(&change.address.key)?);
+    let (body, values) = (resource.body.as_ref()?, walk.values_of(resource, &change.address.module)?);
+    let position = values.expansion().position(&change.address.key)?;
+    let repetition = values.expansion().repetition(position);
     let instance = tracer.instance(place, resource.node, resource.repetition().expr(), repetition);
     let whole = std::cell::LazyCell::new(|| body.evaluate(&tracer.scope(place, &instance), &mut Diagnostics::new()));
     // The new object gets the ignored arguments too, but they have forced nothing.
-    let heeded = ignore_changes(&resource.config?.lifecycle, None, &change.before, &change.after);
+    let declared = Instance::declared(walk, resource, (place.context, values), position);
+    let heeded = declared.ignoring(&mut Diagnostics::new())?.apply(None, &change.before, &change.after);
     let marks_at = |path: &cty::Path| {
         let sides = [&change.before, &heeded].map(|side| path.apply(side));
         match path.split_first() {

@@ -17,7 +17,7 @@ impl Planner<'_> {
         let goal = self.plan_settings.goal;
         self.plan_settings.refresh == Refresh::All
             && goal.visits_stored_objects()
-            && !(resource.forget && goal.proposes_changes())
+            && !(resource.config.is_none() && resource.destroy == Some(false) && goal.proposes_changes())
     }
 
     /// The stored object, upgraded and, if all are, refreshed. Its value is null where there is none.

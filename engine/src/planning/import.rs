@@ -7,9 +7,10 @@ use state::State;
 
 use super::goal::Goal;
 use super::planner::{PlanSettings, Planner};
+use crate::blueprint::no_target;
 use crate::instance::Instance;
 use crate::moves::Moved;
-use crate::walk::{Ground, Settings, Walk, WalkKind, no_target};
+use crate::walk::{Ground, Settings, Walk, WalkKind};
 use crate::{PlanOptions, Variables};
 
 impl Planner<'_> {
@@ -29,7 +30,7 @@ impl Planner<'_> {
                 .call(diags, |provider, type_name, reported| provider.generate_config(type_name, value, reported))?,
             false => crate::generate::config_from_state(instance.block(), value),
         };
-        let reference = resource.imports.iter().find_map(|import| import.provider_reference.as_ref());
+        let reference = resource.imports.iter().find_map(|(_, import)| import.provider_reference.as_ref());
         let provider = reference.map(|reference| reference.address.to_string());
         let text =
             crate::generate::resource_block(&resource.address.resource, provider.as_deref(), instance.block(), &value);

@@ -59,7 +59,7 @@ impl Planner<'_> {
             Some(_) if import.is_some() => Arc::default(),
             _ => union(&record.dependencies, dependencies()),
         };
-        record.create_before_destroy = instance.resource.create_before_destroy;
+        record.follow_lifecycle(instance.resource);
         self.store(instance, Some(&record), diags)?;
         if !self.plan_settings.goal.proposes_changes() {
             let value = &record.object.value;
@@ -76,8 +76,8 @@ impl Planner<'_> {
         let change = Change { importing: import.cloned().map(Box::new), ..change? };
         let (after, action) = (change.after.clone(), change.action);
         self.add(instance, change);
-        if action.is_replace() && self.plan_settings.goal.keeps_changes() {
-            diags.report(instance.check_may_destroy())?;
+        if action.destroys() && self.plan_settings.goal.keeps_changes() {
+            instance.check_may_destroy(diags)?;
         }
         instance.check_postconditions(&after, diags)
     }
@@ -97,7 +97,7 @@ impl Planner<'_> {
         if proposal.config.contains_mark(&Marks::LEFT_OUT) {
             self.foreseen.lock().extend(instance.unknown_arguments(&proposal.config, Some(&Marks::LEFT_OUT)));
         }
-        if proposal.action != Action::NoOp && !self.plan_settings.targets.is_empty() {
+        if proposal.action != Action::NoOp && !self.plan_settings.targets.is_everything() {
             let unknown = instance.unknown_preconditions(Some(&Marks::LEFT_OUT));
             self.foreseen.lock().extend(unknown);
         }
@@ -122,7 +122,7 @@ impl Planner<'_> {
         expansion: &Expansion,
         diags: &mut Diagnostics,
     ) {
-        if self.plan_settings.replace.is_empty() || matches!(expansion, Expansion::Single) {
+        if self.plan_settings.replace.is_empty() || !resource.repetition().has_keys() {
             return;
         }
         let (module, resource) = (module.clone(), resource.address.resource.clone());
@@ -139,21 +139,6 @@ impl Planner<'_> {
                 format!("-replace={address} replaces nothing, because that resource's instances have keys. {remedy}");
             diags.push(Diagnostic::warning("Incompletely-matched force-replace resource instance").detail(detail));
         }
-    }
-}
-
-impl Instance<'_> {
-    /// The change stays in the failed plan, to show what was refused. A deposed object has been replaced already.
-    pub(super) fn check_may_destroy(&self) -> Result<(), Diagnostic> {
-        let Some(config) =
-            self.resource.config.filter(|config| config.lifecycle.prevent_destroy && self.deposed.is_none())
-        else {
-            return Ok(());
-        };
-        Err(Diagnostic::error("Instance cannot be destroyed").at(&config.span).detail(format!(
-            "This plan would destroy {}, which has prevent_destroy set. Turn that off, or leave the resource out with -target.",
-            self.address,
-        )))
     }
 }
 

@@ -3,6 +3,7 @@
 mod ahead;
 mod causes;
 mod data;
+mod deferral;
 mod destroy;
 mod drift;
 mod goal;
@@ -20,7 +21,7 @@ mod volatile;
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
-use plan::{Action, Mode, Plan};
+use plan::{Mode, Plan};
 
 pub(crate) use destroy::plan_deletes;
 pub(crate) use import::import_one;
@@ -28,7 +29,7 @@ pub(crate) use targeting::{check_moves, targeting_warning};
 
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
-use crate::walk::{Ground, Settings, Walk, WalkKind};
+use crate::walk::{Ground, PutOff, Settings, Walk, WalkKind};
 use crate::{Activity, PlanOptions, Refresh, Report, moves};
 
 /// Plans from a state whose moves are made. For a destroy this only refreshes, and [`plan_deletes`] follows.
@@ -48,7 +49,8 @@ pub(crate) fn plan(
     if mode != Mode::Destroy || (is_useful && !moved.state.resources.is_empty()) {
         let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
         let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };
-        let walk = Walk::new(ground, settings);
+        let mut walk = Walk::new(ground, settings);
+        walk.put_off = options.allow_deferral.then(PutOff::default);
         walk.reclaim_temp_in_state(&moved.state);
         let planner = Planner::new(&walk, &plan_settings, moved);
         ground.host.events.report(Report::Begun(Activity::Planning, planner.expected_reads()));
@@ -104,7 +106,7 @@ pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic>
 }
 
 fn forgetting(plan: &Plan) -> Diagnostics {
-    let forgotten = plan.changes.iter().filter(|change| change.action == Action::Forget);
+    let forgotten = plan.changes.iter().filter(|change| change.action.forgets());
     if plan.dialect.itemises_forgetting() {
         let detail =
             |it| format!("This plan drops {it} from the state and leaves it in place. To manage it again, import it.");

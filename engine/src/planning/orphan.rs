@@ -15,13 +15,10 @@ impl Planner<'_> {
         if instance.resource.kind != ResourceKind::Managed {
             return self.store(instance, None, diags);
         }
-        let (object, forget) = match self.moved.state.object(&instance.address, instance.deposed.as_ref()) {
-            // What is only to be forgotten need not be reachable any more.
-            Some(stored) if instance.resource.forget && self.plan_settings.goal.proposes_changes() => {
-                (instance.upgrade(stored, diags)?, true)
-            }
-            _ => (self.load(instance, diags)?, false),
-        };
+        let stored = self.moved.state.object(&instance.address, instance.deposed.as_ref())?;
+        let forget = instance.resource.forgets(stored) && self.plan_settings.goal.proposes_changes();
+        // What is only to be forgotten need not be reachable any more.
+        let object = if forget { instance.upgrade(stored, diags)? } else { self.load(instance, diags)? };
         self.store(instance, Some(&object), diags)?;
         if !self.plan_settings.goal.keeps_changes() || object.object.value.is_null() {
             return Some(());
@@ -31,7 +28,7 @@ impl Planner<'_> {
         let mut change = self.new_change(instance, action, object.value.clone(), instance.null());
         if action == Action::Delete {
             instance.plan_delete(&object, &mut change, diags)?;
-            diags.report(instance.check_may_destroy());
+            instance.check_may_destroy(diags);
         }
         if instance.deposed.is_none() {
             change.reason = self.reason_to_delete(instance, &change);
@@ -51,6 +48,7 @@ impl Planner<'_> {
             _ if self.walk.context_of(&instance.address.module).is_none() => Reason::DeleteBecauseNoModule,
             (Repetition::Count(_), InstanceKey::Int(_)) => Reason::DeleteBecauseCountIndex,
             (Repetition::ForEach(_), InstanceKey::Str(_)) => Reason::DeleteBecauseEachKey,
+            (Repetition::Enabled(_), InstanceKey::None) => Reason::DeleteBecauseEnabledFalse,
             _ => Reason::DeleteBecauseWrongRepetition,
         })
     }

@@ -4,13 +4,15 @@ use cty::Value;
 use diag::Diagnostics;
 use plan::{Action, KnownOutputs, Mode, OutputChange, Plan};
 
-use crate::blueprint::{ROOT, Selection};
+use crate::blueprint::{ROOT, Selection, Waiting};
 use crate::walk::{Walk, set_output};
 
 pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Plan, diags: &mut Diagnostics) {
-    let stored = &mut plan.prior_state.outputs;
+    let (stored, waiting) = (&mut plan.prior_state.outputs, Waiting::new(walk.blueprint, &plan.deferred));
     // Only under test can the root module have an ephemeral output.
-    for (output, slot) in walk.blueprint.root_outputs().filter(|(output, _)| !output.ephemeral) {
+    for (output, slot) in
+        walk.blueprint.root_outputs().filter(|(output, slot)| !output.ephemeral && !waiting.has(slot.node))
+    {
         let Some(value) = walk.root().outputs[slot.index].get() else { continue };
         if plan.mode == Mode::Normal && !walk.settings.kind.is_partial() {
             diags.extend(super::volatile::explain_output(output, value));

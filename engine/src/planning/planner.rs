@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Target};
+use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Targeting};
 use cty::Value;
 use diag::Diagnostics;
+use evalctx::Presence;
 use graph::{NodeId, Outcome};
 use parking_lot::Mutex;
 use plan::{Action, Change, Mode, Plan};
@@ -13,19 +14,20 @@ use state::State;
 
 use super::ahead::EarlyReads;
 use super::causes::{Triggered, causes};
+use super::deferral::Deferrals;
 use super::goal::Goal;
 use super::import_blocks::Imports;
 use super::minimal::Unread;
 use crate::blueprint::{Resource, ResourceKind, Selection};
 use crate::instance::Instance;
 use crate::moves::Moved;
-use crate::walk::{Job, Phase, Record, StoredResources, Walk, encode, stored_whole};
+use crate::walk::{Job, Phase, Record, StoredResources, Walk, stored_whole};
 use crate::{PlanOptions, Refresh};
 
 /// What kind of plan is wanted.
 pub(super) struct PlanSettings<'a> {
     pub goal: Goal<'a>,
-    pub targets: &'a [Target],
+    pub targets: &'a Targeting,
     pub replace: FxHashSet<&'a AbsResourceInstance>,
     pub refresh: Refresh,
     pub generate_config: bool,
@@ -59,6 +61,7 @@ pub(super) struct Planner<'w> {
     pub triggered: Mutex<Triggered>,
     pub early_reads: EarlyReads,
     pub unread: Unread,
+    pub deferrals: Deferrals,
     pub stored: StoredResources<'w>,
     pub selection: Selection,
     /// By resource.
@@ -103,6 +106,7 @@ impl<'w> Planner<'w> {
             triggered: Mutex::default(),
             early_reads: EarlyReads::default(),
             unread: Unread::default(),
+            deferrals: Deferrals::default(),
             stored: StoredResources::new(blueprint, &moved.state),
             selection,
             outcomes: blueprint.resources.iter().map(|_| Outcomes::default()).collect(),
@@ -115,6 +119,9 @@ impl<'w> Planner<'w> {
         let mut imports = Imports::evaluate(self, resource, diags);
         if diags.has_errors() {
             return;
+        }
+        if imports.is_deferred {
+            return self.defer_block(resource, plan::DeferralReason::ResourceConfigUnknown);
         }
         let selected = self.selection.of(resource);
         let awaited = self.awaited_by(resource);
@@ -141,11 +148,16 @@ impl<'w> Planner<'w> {
         let generated = imports.open_undeclared(self, resource, jobs, diags);
         for (address, stored) in self.stored.of(resource) {
             let expansion = walk.values_of(resource, &address.module).map(|values| values.expansion());
+            // A resource without a block does not wait for its module's instances.
+            let in_module =
+                resource.config.and_then(|_| walk.look_up(&address.module).err()).unwrap_or(Presence::Undeclared);
             for (key, objects) in &stored.instances {
-                let is_declared = expansion.is_some_and(|expansion| expansion.position(key).is_some());
-                for (deposed, _) in objects.objects().filter(|(deposed, _)| deposed.is_some() || !is_declared) {
-                    let instance =
-                        Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned()).in_block();
+                let presence = expansion.map_or(in_module, |expansion| expansion.presence(key));
+                let is_left_over =
+                    |is_deposed| presence == Presence::Undeclared || (is_deposed && presence == Presence::Declared);
+                for (deposed, object) in objects.objects().filter(|(deposed, _)| is_left_over(deposed.is_some())) {
+                    let instance = Instance::stored(walk, resource, address.instance(key.clone()), deposed.cloned());
+                    let instance = instance.in_block().holding(object);
                     if selected(&instance.address, deposed)
                         && self.plan_settings.goal.visits_stored_objects()
                         && !generated.contains(&instance.address)
@@ -184,7 +196,7 @@ impl<'w> Planner<'w> {
         diags: &mut Diagnostics,
     ) -> Option<()> {
         let (address, deposed) = (&instance.address, instance.deposed.as_ref());
-        let object = record.map_or(Some(None), |record| diags.report(encode(instance.resource, record)))?;
+        let object = record.map_or(Some(None), |record| diags.report(instance.encode(record)))?;
         let old = self.moved.state.object(address, deposed);
         if object.is_some() || old.is_some() {
             // Most objects have not changed, and need not be held twice.
@@ -241,6 +253,9 @@ impl<'w> Planner<'w> {
         plan.changes = largest.map(std::mem::take).unwrap_or_default();
         plan.changes.extend(changes.into_iter().flatten());
         [&mut plan.changes, &mut plan.drift].into_iter().for_each(|changes| sort(changes));
+        if self.plan_settings.goal != Goal::BeforeDestroy {
+            self.deferrals.settle(walk, self.moved, plan);
+        }
         // The old object would go before the apply finds that it cannot make the new one.
         if plan.mode == Mode::Normal && plan.changes.iter().any(|change| change.action == Action::DeleteThenCreate) {
             diags.extend(self.foreseen.into_inner());
@@ -280,7 +295,7 @@ impl Pending {
 impl Phase for Planner<'_> {
     fn open<'j>(&'j self, node: NodeId, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
         let walk = self.walk;
-        if !self.selection.includes(node) || !walk.may_open(node, diags) {
+        if !self.selection.includes(node) || !walk.may_open(node, diags) || self.defer_follower(node, diags) {
             return;
         }
         match walk.blueprint.resource_of(node) {
@@ -297,16 +312,19 @@ impl Phase for Planner<'_> {
             Some(resource) => self.open_resource(resource, jobs, diags),
             None => walk.open(node, jobs, diags),
         }
+        self.let_providers_defer(node, jobs);
     }
 
-    /// A refresh removes nothing, so references go on seeing the instances that are no longer declared.
     fn close(&self, node: NodeId, _: Outcome) {
+        self.note_deferrals(node);
+        // A refresh removes nothing, so references go on seeing the instances that are no longer declared.
         let is_refresh = !self.plan_settings.goal.proposes_changes();
         let resource = self.walk.blueprint.resource_of(node);
         let Some(resource) = resource.filter(|it| is_refresh && it.kind == ResourceKind::Managed) else { return };
         let prior = self.prior.lock();
         for (address, _) in self.stored.of(resource) {
             if let Some(values) = self.walk.values_of(resource, &address.module)
+                && !values.expansion().is_unknown()
                 && let Some(refreshed) = prior.resources.get(address)
                 && refreshed.instances.keys().any(|key| values.expansion().position(key).is_none())
                 && let Some(whole) = stored_whole(resource, refreshed)

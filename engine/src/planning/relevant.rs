@@ -28,7 +28,7 @@ pub(super) fn relevant_attributes(walk: &Walk<'_>, plan: &Plan) -> Vec<RelevantA
     }
     if plan.mode != Mode::Destroy {
         search.add_module_outputs(walk);
-    } else if plan.targets.is_empty() {
+    } else if plan.targets.is_everything() {
         search.add_dropped_data(plan);
     }
     while let Some((module, instance, reference)) = search.pending.pop() {

@@ -4,7 +4,7 @@ use cty::{Marks, Value};
 use diag::{Diagnostic, Diagnostics};
 
 use crate::blueprint::ResourceKind;
-use crate::instance::{Instance, argument, ignore_changes};
+use crate::instance::{Instance, argument};
 
 const SUMMARY: &str = "Value changes on every run because of path.temp";
 
@@ -14,8 +14,8 @@ fn is_volatile(value: &Value) -> bool {
 
 /// The arguments, less the unknowns that `ignore_changes` covers: those cause no change once the object exists.
 pub(super) fn heeded(instance: &Instance<'_>, config: &Value) -> Value {
-    match instance.resource.config.filter(|_| is_volatile(config)) {
-        Some(block) => ignore_changes(&block.lifecycle, Some(instance.block()), &config.unknown_as_null(), config),
+    match instance.ignoring(&mut Diagnostics::new()).filter(|_| is_volatile(config)) {
+        Some(ignoring) => ignoring.apply(Some(instance.block()), &config.unknown_as_null(), config),
         None => config.clone(),
     }
 }

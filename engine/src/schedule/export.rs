@@ -36,10 +36,10 @@ pub(crate) fn export_destroy(blueprint: &Blueprint<'_>, state: &State) -> Result
     (plan.mode, plan.prior_state) = (Mode::Destroy, state.clone());
     for (address, stored, objects) in state.instances().filter(|it| it.0.resource.mode == addrs::ResourceMode::Managed)
     {
-        let is_kept = blueprint.resource_at(&address.config()).is_some_and(|resource| resource.forget);
-        let action = if is_kept { Action::Forget } else { Action::Delete };
-        let change = Change::new(address, stored.provider.clone(), action, cty::Value::NULL, cty::Value::NULL);
-        plan.changes.extend(objects.objects().map(|(key, _)| Change { deposed: key.cloned(), ..change.clone() }));
+        let resource = blueprint.resource_at(&address.config());
+        let change = Change::new(address, stored.provider.clone(), Action::Delete, cty::Value::NULL, cty::Value::NULL);
+        let deleted = objects.objects().filter(|(_, object)| !resource.is_some_and(|it| it.forgets(object)));
+        plan.changes.extend(deleted.map(|(key, _)| Change { deposed: key.cloned(), ..change.clone() }));
     }
     export_apply(blueprint, &plan)
 }

@@ -67,7 +67,7 @@ impl Lanes {
                     self.calls.get_mut(&(caller, module))?.keyed.insert(step.key.clone(), lane);
                     Some(lane)
                 }
-                None => (step.key.is_none() && repetition.expr().is_none()).then_some(call.others),
+                None => (step.key.is_none() && !repetition.has_keys()).then_some(call.others),
             }
         })
     }

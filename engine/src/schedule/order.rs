@@ -48,7 +48,7 @@ pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), 
     // Without a delete, the order is that of the blueprint, which has no cycle.
     // A plan with generated blocks is made again before it is applied.
     let is_generated = |change: &Change| change.generated_config.is_some() && puts(change.action);
-    match plan.changes.iter().any(|change| deletes(change.action)) && !plan.changes.iter().any(is_generated) {
+    match plan.changes.iter().any(|change| change.action.destroys()) && !plan.changes.iter().any(is_generated) {
         true => Schedule::by_resource(blueprint, plan).map(drop),
         false => Ok(()),
     }
@@ -56,10 +56,6 @@ pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), 
 
 pub(crate) fn puts(action: Action) -> bool {
     matches!(action, Action::Create | Action::Update | Action::Read) || action.is_replace()
-}
-
-pub(super) fn deletes(action: Action) -> bool {
-    action == Action::Delete || action.is_replace()
 }
 
 impl Schedule {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::gates::{Class, Group, Kind, Side};
 use super::leeway::Leeway;
-use super::order::{Step, deletes, puts};
+use super::order::{Step, puts};
 use crate::blueprint::{Blueprint, Resource};
 
 pub(super) struct Builder<'a> {
@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
                 self.graph.order(resource.node, put);
                 added.push((&change.address.key, put));
             }
-            if deletes(change.action) {
+            if change.action.destroys() {
                 let is_late = match change.action {
                     Action::Delete => change.deposed.is_some() || stored.is_some_and(|it| it.create_before_destroy),
                     replace => replace == Action::CreateThenDelete,

@@ -9,7 +9,7 @@ use diag::Diagnostics;
 use plan::Action::{self, Create, CreateThenDelete, Delete, DeleteThenCreate, NoOp, Update};
 use plan::{Change, Order};
 use provider::{PluginLauncher, PluginOptions};
-use state::{Attributes, Object, State};
+use state::{Object, State};
 
 use super::{Schedule, Step};
 use crate::PlanOptions;
@@ -284,15 +284,9 @@ fn stored_and_planned(case: &Case) -> (State, Vec<Change>) {
             stored.split_whitespace().partition(|it| ["late", "deposed"].contains(it));
         let deposed: Option<DeposedKey> = flags.contains(&"deposed").then(|| 1.into());
         let object = Object {
-            tainted: false,
-            schema_version: 0,
-            attributes: Attributes::Json(b"{}"[..].into()),
-            sensitive_paths: Vec::new(),
-            private: Default::default(),
             dependencies: dependencies.into_iter().map(|name| address(name).config()).collect(),
             create_before_destroy: flags.contains(&"late"),
-            identity: None,
-            identity_schema_version: 0,
+            ..Object::default()
         };
         if action != Create {
             state.set_object(&address(name), deposed.as_ref(), &provider, Some(object.into()));

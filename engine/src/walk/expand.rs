@@ -1,11 +1,11 @@
-//! Evaluates `count` and `for_each`, of modules and of resources.
+//! Evaluates `count`, `for_each` and `enabled`, of modules and of resources.
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{InstanceKey, ModuleInstance};
+use addrs::{AbsResourceInstance, InstanceKey, ModuleInstance};
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics};
-use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Repetition, ResourceValues};
+use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Presence, Repetition, ResourceValues};
 
 use super::trace::{Place, Repeated, Sought, Tracer};
 use super::{ExpandedModule, Scope, Walk};
@@ -27,18 +27,20 @@ impl<'w> Expander<'w> {
         Self { walk, module, repetition, total: 0, tracer: Tracer::new(walk, Sought::Unknown) }
     }
 
-    /// `None` where the instances are wrong or not known.
+    /// `None` comes with an error.
     fn expand(&mut self, scope: &Scope<'_>, module: &ModuleInstance, diags: &mut Diagnostics) -> Option<Expansion> {
         let Some(expr) = self.repetition.expr() else { return Some(Expansion::Single) };
         let expansion = diags.in_instance(module, |diags| {
             let value = scope.evaluate(expr, diags)?;
-            let (name, checked) = match self.repetition {
-                config::Repetition::Count(_) => ("count", Expansion::of_count(&value, expr.span())),
-                _ => ("for_each", Expansion::of_for_each(&value, expr.span())),
+            let checked = match self.repetition {
+                config::Repetition::Count(_) => Expansion::of_count(&value, expr.span()),
+                config::Repetition::Enabled(_) => Expansion::of_enabled(&value, expr.span()),
+                _ => Expansion::of_for_each(&value, expr.span()),
             };
-            let expansion = diags.report(checked)?;
-            if expansion.is_none() && !self.walk.settings.kind.allows_unknown_keys() {
-                let mut error = not_known(name, &value).at(expr.span());
+            let may_be_unknown = self.walk.settings.kind.allows_unknown_keys() || self.walk.put_off.is_some();
+            let expansion = diags.report(checked)?.or(may_be_unknown.then_some(Expansion::Unknown));
+            if expansion.is_none() {
+                let mut error = not_known(self.repetition.keyword(), &value).at(expr.span());
                 if let Some(context) = self.walk.context_of(module) {
                     error.detail +=
                         &self.tracer.awaited(Place { module: self.module, context }, &Repeated::default(), expr);
@@ -66,7 +68,7 @@ impl Walk<'_> {
     ) -> Repetition {
         Expander::new(self, module, repetition).expand(&self.scope(module, context), &context.address, diags);
         match repetition {
-            config::Repetition::Single => Repetition::None,
+            config::Repetition::Single | config::Repetition::Enabled(_) => Repetition::None,
             config::Repetition::Count(_) => Repetition::Count { index: Value::unknown(Type::Number) },
             config::Repetition::ForEach(_) => {
                 Repetition::Each { key: Value::unknown(Type::String), value: Some(Value::DYNAMIC) }
@@ -171,7 +173,7 @@ impl Walk<'_> {
         }
         if resource.has_conditions()
             && !diags.has_errors()
-            && expanded.iter().all(|(_, it)| it.expansion().positions().is_empty())
+            && expanded.iter().all(|(_, it)| it.expansion().positions().is_empty() && !it.expansion().is_unknown())
         {
             self.checks.expanded(resource.node, &config.preconditions);
             self.checks.expanded(resource.node, &config.postconditions);
@@ -181,13 +183,28 @@ impl Walk<'_> {
 
     /// The context of a module instance, if the configuration declares it and the walk has expanded it.
     pub(crate) fn context_of(&self, address: &ModuleInstance) -> Option<&EvalContext> {
+        self.look_up(address).ok()
+    }
+
+    /// The error tells an instance that is undeclared from one that is not known.
+    pub(crate) fn look_up(&self, address: &ModuleInstance) -> Result<&EvalContext, Presence> {
         let (mut module, mut context) = (&self.blueprint.modules[ROOT], self.root());
         for step in address.steps() {
-            module = &self.blueprint.modules[*module.children.get(&step.name)?];
-            let values = context.calls[module.call.as_ref()?.slot].get()?;
-            context = &values.instances[values.expansion.position(&step.key)?];
+            module = &self.blueprint.modules[*module.children.get(&step.name).ok_or(Presence::Undeclared)?];
+            let values = module.call.as_ref().and_then(|call| context.calls[call.slot].get());
+            let CallValues { expansion, instances, .. } = values.ok_or(Presence::Undeclared)?;
+            context = &instances[expansion.position(&step.key).ok_or_else(|| expansion.presence(&step.key))?];
         }
-        Some(context)
+        Ok(context)
+    }
+
+    /// Only for a resource that has been expanded, or once the walk has ended.
+    pub(crate) fn presence(&self, address: &AbsResourceInstance) -> Presence {
+        let resource = self.blueprint.resource_at(&address.config());
+        match (self.look_up(&address.module), resource.and_then(|it| self.values_of(it, &address.module))) {
+            (Err(presence), _) => presence,
+            (_, values) => values.map_or(Presence::Undeclared, |it| it.expansion().presence(&address.key)),
+        }
     }
 
     /// The values of a declared resource in one module instance, once it has been expanded there.
@@ -200,8 +217,8 @@ fn not_known(name: &str, value: &Value) -> Diagnostic {
     let cause = if value.contains_mark(&Marks::TEMP) {
         "It depends on path.temp, which is not known until apply. Put the path in the instances' arguments instead."
     } else {
-        "It depends on values that are not known until apply. Use values from the configuration for the keys or the \
-         number, or first apply what it depends on with -target."
+        "It depends on values that are not known until apply. Use values from the configuration instead, or plan and \
+         apply with -allow-deferral, which first applies what it depends on."
     };
     Diagnostic::error(format!("Invalid {name} argument"))
         .detail(format!("The instances of a block must be known when planning, and this {name} is not. {cause}"))

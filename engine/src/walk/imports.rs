@@ -1,5 +1,7 @@
 //! Evaluates `import` blocks: what is to be imported, and into which instances.
 
+use std::cell::Cell;
+
 use addrs::{AbsResourceInstance, InstanceKey, ModuleStep};
 use config::{Import, ImportIdentifier};
 use cty::{Marks, Type, Value};
@@ -9,48 +11,55 @@ use lang::Expr;
 use plan::Importing;
 
 use super::{Place, Scope, Sought, Tracer, Walk, instance_key};
-use crate::blueprint::{ROOT, Resource};
-
-pub(crate) fn no_target(address: &dyn std::fmt::Display, remedy: &str) -> Diagnostic {
-    Diagnostic::error("Configuration for import target does not exist")
-        .detail(format!("The configuration declares no {address} to import into. {remedy}"))
-}
+use crate::blueprint::{ADD_BLOCK, Resource, no_target};
 
 /// Reports the mistakes in a resource's `import` blocks that show without the values that come from outside.
 pub(crate) fn validate_imports(walk: &Walk<'_>, resource: &Resource<'_>, diags: &mut Diagnostics) {
-    for import in &resource.imports {
+    for &(module, import) in &resource.imports {
         let can_generate = resource.address.module.is_root() && import.to.key.is_none();
         if resource.config.is_none() && import.for_each.is_none() && !can_generate {
             diags.push(no_target(&resource.address, ADD_BLOCK).at(&import.to.span));
-        } else {
-            ImportBlock::new(walk, resource, import).evaluate(diags);
+        } else if let [member] = walk.members(module) {
+            ImportBlock::new(walk, resource, import, Place { module, context: &member.context }).evaluate(diags);
         }
     }
 }
 
-pub(crate) const ADD_BLOCK: &str =
-    "Add a resource block. One can be generated only for a single resource in the root module.";
-
-/// One `import` block, in one walk.
+/// One `import` block, in one instance of its module.
 pub(crate) struct ImportBlock<'a> {
     walk: &'a Walk<'a>,
     resource: &'a Resource<'a>,
     import: &'a Import,
+    place: Place<'a>,
     tracer: Tracer<'a>,
+    is_deferred: Cell<bool>,
 }
 
 impl<'a> ImportBlock<'a> {
-    pub(crate) fn new(walk: &'a Walk<'a>, resource: &'a Resource<'a>, import: &'a Import) -> Self {
-        Self { walk, resource, import, tracer: Tracer::new(walk, Sought::Unknown) }
+    pub(crate) fn new(walk: &'a Walk<'a>, resource: &'a Resource<'a>, import: &'a Import, place: Place<'a>) -> Self {
+        Self {
+            walk,
+            resource,
+            import,
+            place,
+            tracer: Tracer::new(walk, Sought::Unknown),
+            is_deferred: Cell::new(false),
+        }
+    }
+
+    /// Whether evaluating it has passed over something that a later round may know.
+    pub(crate) fn is_deferred(&self) -> bool {
+        self.is_deferred.get()
     }
 
     pub(crate) fn evaluate(&self, diags: &mut Diagnostics) -> Vec<(AbsResourceInstance, Importing)> {
-        let root = self.walk.scope(ROOT, self.walk.root());
-        let repetitions = self.repetitions(&root, diags).unwrap_or_default();
+        let outer = self.walk.scope(self.place.module, self.place.context);
+        let repetitions = self.repetitions(&outer, diags).unwrap_or_default();
         let one = |repetition| {
-            let scope = root.repeated(repetition);
+            let scope = outer.repeated(repetition);
             let address = self.address(&scope, diags).and_then(|address| diags.report(self.check_target(address)));
-            let name = address.as_ref().filter(|_| self.import.for_each.is_some()).map(ToString::to_string);
+            let is_one_of_many = self.import.for_each.is_some() || !self.place.context.address.is_root();
+            let name = address.as_ref().filter(|_| is_one_of_many).map(ToString::to_string);
             address.zip(diags.in_instance(&name.unwrap_or_default(), |diags| self.identify(&scope, repetition, diags)))
         };
         repetitions.iter().filter_map(one).collect()
@@ -58,7 +67,11 @@ impl<'a> ImportBlock<'a> {
 
     /// Validation passes over what it cannot know, and leaves that to the plan.
     fn value(&self, expr: &Expr, scope: &Scope<'_>, diags: &mut Diagnostics) -> Option<Value> {
-        scope.evaluate(expr, diags).filter(|value| !self.walk.settings.kind.validates() || value.is_wholly_known())
+        let value = scope.evaluate(expr, diags)?;
+        let is_passed_over =
+            !value.is_wholly_known() && (self.walk.settings.kind.validates() || self.walk.put_off.is_some());
+        self.is_deferred.update(|before| before || is_passed_over);
+        (!is_passed_over).then_some(value)
     }
 
     /// What the expression waits for, if its value is not known.
@@ -66,7 +79,7 @@ impl<'a> ImportBlock<'a> {
         if value.is_wholly_known() {
             return String::new();
         }
-        let (tracer, place) = (&self.tracer, Place { module: ROOT, context: self.walk.root() });
+        let (tracer, place) = (&self.tracer, self.place);
         tracer.awaited(
             place,
             &tracer.instance(place, self.resource.node, self.import.for_each.as_ref(), repetition.clone()),
@@ -106,9 +119,9 @@ impl<'a> ImportBlock<'a> {
         };
         let to = &self.import.to;
         let steps = to.resource.module.names().iter().zip(&to.module_keys);
-        let module = steps
-            .map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? }))
-            .collect::<Option<_>>()?;
+        let below = steps.map(|(name, expr)| Some(ModuleStep { name: name.clone(), key: key(expr)? }));
+        let module =
+            self.place.context.address.steps().iter().cloned().map(Some).chain(below).collect::<Option<_>>()?;
         Some(AbsResourceInstance { module, resource: to.resource.resource.clone(), key: key(&to.key)? })
     }
 
@@ -119,10 +132,10 @@ impl<'a> ImportBlock<'a> {
             _ if self.resource.config.is_none() && self.import.for_each.is_some() => {
                 format!("The configuration declares no {resource} to import into. {ADD_BLOCK}")
             }
-            (config::Repetition::Single, InstanceKey::None)
+            (config::Repetition::Single | config::Repetition::Enabled(_), InstanceKey::None)
             | (config::Repetition::Count(_), InstanceKey::Int(_))
             | (config::Repetition::ForEach(_), InstanceKey::Str(_)) => return Ok(address),
-            (config::Repetition::Single, _) => {
+            (config::Repetition::Single | config::Repetition::Enabled(_), _) => {
                 format!("{resource} has neither count nor for_each, so leave out the key.")
             }
             (config::Repetition::Count(_), _) => format!("{resource} has count, so give a number in brackets."),

@@ -78,6 +78,15 @@ impl WalkKind {
         }
     }
 
+    /// Whether `ignore_changes` may be unknown, because no change that is proposed is going to be made.
+    pub(crate) fn allows_unknown_lifecycle(self) -> bool {
+        match self {
+            Validate | Refresh | PlanDeletes | Import | ApplyToState | Inspect | PlanDestroyFiles
+            | ApplyDestroyFiles => true,
+            Plan | Apply => false,
+        }
+    }
+
     /// Whether a failed condition of a resource or an output is only a warning.
     pub(crate) fn conditions_warn(self) -> bool {
         match self {

@@ -10,7 +10,9 @@ mod ephemeral;
 mod expand;
 mod imports;
 mod kind;
+mod provider_keys;
 mod providers;
+mod put_off;
 mod reclaim;
 mod scope;
 mod stopwatch;
@@ -32,16 +34,16 @@ use diag::{Diagnostic, Diagnostics};
 use evalctx::{EvalContext, PlanRoot, Repetition, TempRoot};
 use graph::{Graph, NodeId, Outcome};
 use parking_lot::Mutex;
-use provider::Provider;
 use tracing::debug_span;
 
 pub(crate) use checks::{Checks, rules_of};
 pub(crate) use conditions::Rule;
 pub use conditions::error_message;
 pub(crate) use expand::instance_key;
-pub(crate) use imports::{ADD_BLOCK, ImportBlock, no_target, validate_imports};
+pub(crate) use imports::{ImportBlock, validate_imports};
 pub(crate) use kind::WalkKind;
 pub(crate) use providers::{Processes, locate};
+pub(crate) use put_off::PutOff;
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
 pub(crate) use trace::{Origin, Place, Sought, Tracer, differs};
@@ -117,6 +119,8 @@ pub(crate) struct Walk<'a> {
     pub settings: Settings<'a>,
     pub checks: Checks,
     pub witness: witness::Witness,
+    /// Only a plan with `-allow-deferral` has this.
+    pub put_off: Option<PutOff>,
     processes: &'a Processes<'a>,
     functions: functions::Context<'a>,
     pub temp: Arc<TempRoot>,
@@ -125,7 +129,7 @@ pub(crate) struct Walk<'a> {
     /// By module.
     members: Vec<OnceLock<Vec<ExpandedModule>>>,
     /// By provider configuration.
-    configured: Vec<OnceLock<Arc<dyn Provider>>>,
+    configured: Vec<OnceLock<providers::Configured>>,
     conversions: values::Conversions,
     leases: ephemeral::Leases,
     pub opened: Mutex<plan::Opened>,
@@ -154,6 +158,7 @@ impl<'a> Walk<'a> {
             settings,
             checks: Checks::default(),
             witness: witness::Witness::default(),
+            put_off: None,
             processes,
             temp: Arc::new(TempRoot::new(host.temp_directory.clone())),
             plan_root,

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use addrs::Name;
 use cty::Value;
 use diag::secrets::{self, Voice};
 use diag::{Diagnostic, Diagnostics};
+use evalctx::Repetition;
 use functions::{Parameter, Signature};
 use lang::{BoundBody, MissingFunction, ProviderFunction};
 use parking_lot::Mutex;
@@ -12,6 +14,7 @@ use provider::{FunctionSchema, Launcher, Provider, ProviderDiagnostics};
 use rustc_hash::FxHashMap;
 
 use super::Walk;
+use super::provider_keys::Instances;
 use super::unknown::unknown_arguments;
 use crate::blueprint::{ProviderConfig, ProviderId};
 use crate::{Stop, Supplied};
@@ -118,57 +121,100 @@ fn signature(function: &FunctionSchema) -> Signature {
     }
 }
 
+/// What serves the resources of one provider configuration.
+pub(super) enum Configured {
+    One(Arc<dyn Provider>),
+    ForEach(Instances),
+}
+
 impl Walk<'_> {
-    /// The process for a configuration's resources. While validating, it has not been configured.
-    pub(crate) fn provider(&self, id: ProviderId) -> Result<Arc<dyn Provider>, Diagnostic> {
-        let address = &self.blueprint.providers[id].address;
-        match self.configured[id].get() {
-            Some(process) => Ok(process.clone()),
-            None if self.settings.kind.validates() => self.processes.any(&address.provider),
-            None => Err(Diagnostic::error("Provider is not configured")
-                .detail(format!("{address} is needed, but was not started. This is a bug in Tuff."))),
+    /// The process for `user`, which has chosen the key. While validating, it has not been configured.
+    pub(crate) fn provider(
+        &self,
+        id: ProviderId,
+        key: Option<&Name>,
+        user: &dyn std::fmt::Display,
+    ) -> Result<Arc<dyn Provider>, Diagnostics> {
+        let provider = &self.blueprint.providers[id];
+        let address = &provider.address;
+        match (self.configured[id].get(), key) {
+            _ if self.settings.kind.validates() => Ok(self.processes.any(&address.provider)?),
+            (Some(Configured::One(process)), None) => Ok(process.clone()),
+            (Some(Configured::ForEach(instances)), Some(key))
+                if let Some(found) = instances.get(self, provider, key) =>
+            {
+                found
+            }
+            (Some(_), _) => Err(super::provider_keys::not_present(address, key, user).into()),
+            (None, _) => Err(Diagnostic::error("Provider is not configured")
+                .detail(format!("{address} is needed, but was not started. This is a bug in Tuff."))
+                .into()),
         }
     }
 
     pub(super) fn configure_provider(&self, id: ProviderId, diags: &mut Diagnostics) {
         let provider = &self.blueprint.providers[id];
+        let configured = match provider.for_each() {
+            Some(expr) => Instances::new(self, provider, expr, diags).map(Configured::ForEach),
+            None => self.start_provider(provider, &Repetition::None, diags).map(Configured::One),
+        };
+        _ = configured.map(|configured| self.configured[id].set(configured));
+    }
+
+    /// While validating, it only has the settings checked.
+    pub(super) fn start_provider(
+        &self,
+        provider: &ProviderConfig<'_>,
+        repetition: &Repetition,
+        diags: &mut Diagnostics,
+    ) -> Option<Arc<dyn Provider>> {
         let source = &provider.address.provider;
         let validating = self.settings.kind.validates();
         // A module that is validated alone gets its settings from whoever calls it.
         if validating && provider.body.is_none() {
-            return;
+            return None;
         }
         let settings = match self.stand_ins().and_then(|stand_ins| stand_ins.provider(&provider.address)) {
             Some(Supplied::Mock) => None,
             Some(Supplied::Settings(settings)) => Some(settings),
-            None => self.provider_settings(provider, diags),
+            None => self.provider_settings(provider, repetition, diags),
         };
-        let Some(config) = settings else { return };
+        let config = settings?;
         provider.schema.provider.block.remember_secrets(&config);
         if !self.settings.kind.allows_unknown_settings() && !config.is_wholly_known() {
-            return diags.extend(unknown_arguments(&config, provider.body.as_ref(), &provider.address, None));
+            return diags.report(Err(unknown_arguments(&config, provider.body.as_ref(), &provider.address, None)));
         }
         let process = if validating { self.processes.any(source) } else { self.processes.unconfigured(source) };
-        let Some(process) = diags.report(process) else { return };
+        let process = diags.report(process)?;
         let mut reported = ProviderDiagnostics::new();
         process.validate_provider(&config, &mut reported);
         if !validating && !reported.has_errors() {
+            if self.put_off.is_some() {
+                process.allow_deferral();
+            }
             process.configure(&config, &mut reported);
-            _ = self.configured[id].set(process);
         }
+        let is_ready = !validating && !reported.has_errors();
         if reported.has_errors() && provider.config.is_none() {
             diags.push(needs_block(provider));
         }
         let block = provider.config.map(|config| &config.span);
         diags.extend(locate(reported, provider.body.as_ref(), block).map(|it| it.address(&provider.address)));
+        is_ready.then_some(process)
     }
 
-    fn provider_settings(&self, provider: &ProviderConfig<'_>, diags: &mut Diagnostics) -> Option<Value> {
+    fn provider_settings(
+        &self,
+        provider: &ProviderConfig<'_>,
+        repetition: &Repetition,
+        diags: &mut Diagnostics,
+    ) -> Option<Value> {
         let schema = &provider.schema.provider.block;
         if let Some((body, member)) = provider.body.as_ref().zip(self.members(provider.module).first()) {
             return self
                 .scope(provider.module, &member.context)
                 .of(provider.node)
+                .repeated(repetition)
                 .transient(true)
                 .evaluate_body(body, diags);
         }

@@ -258,7 +258,7 @@ fn filled(slots: &[std::sync::OnceLock<Value>], slot: Slot) -> Value {
 /// Refuses a reference that fits no instance of the resource, even where no instance is known.
 fn check_key(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference) -> Result<(), Diagnostic> {
     let address = &resource.address.resource;
-    let is_repeated = resource.repetition().expr().is_some();
+    let is_repeated = resource.repetition().has_keys();
     let takes_attribute = matches!(reference.remaining.first().map(|step| &step.kind), Some(StepKind::Attribute(_)));
     if !is_repeated && !key.is_none() {
         let detail = format!("{address} has neither count nor for_each, so leave out the key.");

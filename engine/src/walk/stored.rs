@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use addrs::{AbsResource, ConfigResource, InstanceKey};
+use addrs::{AbsResource, ConfigResource, InstanceKey, Name};
 use config::Repetition;
 use cty::{Marks, Path, Value};
 use diag::{Diagnostic, Diagnostics};
@@ -23,17 +23,24 @@ pub(crate) struct Record {
     pub tainted: bool,
     pub dependencies: Arc<[ConfigResource]>,
     pub create_before_destroy: bool,
+    pub skip_destroy: bool,
 }
 
 impl Record {
     pub(crate) fn new(object: provider::Object) -> Self {
-        Self { object, tainted: false, dependencies: Arc::default(), create_before_destroy: false }
+        Self { object, tainted: false, dependencies: Arc::default(), create_before_destroy: false, skip_destroy: false }
     }
 
     /// A new description of a stored object.
     pub(crate) fn like(stored: &state::Object, object: provider::Object) -> Self {
-        let (dependencies, create_before_destroy) = (stored.dependencies.clone(), stored.create_before_destroy);
-        Self { object, tainted: stored.tainted, dependencies, create_before_destroy }
+        let state::Object { tainted, create_before_destroy, skip_destroy, .. } = *stored;
+        Self { object, tainted, dependencies: stored.dependencies.clone(), create_before_destroy, skip_destroy }
+    }
+
+    /// Takes over what the resource's `lifecycle` has to say once its block has gone.
+    pub(crate) fn follow_lifecycle(&mut self, resource: &Resource<'_>) {
+        self.create_before_destroy = resource.create_before_destroy;
+        self.skip_destroy = resource.destroy == Some(false);
     }
 }
 
@@ -45,7 +52,11 @@ pub(crate) fn mark_sensitive(block: &Block, value: &Value, paths: &[Path]) -> Va
 }
 
 /// Gives `None` for a null object, which state does not hold.
-pub(crate) fn encode(resource: &Resource<'_>, record: &Record) -> Result<Option<Arc<state::Object>>, Diagnostic> {
+pub(crate) fn encode(
+    resource: &Resource<'_>,
+    record: &Record,
+    provider_key: Option<Name>,
+) -> Result<Option<Arc<state::Object>>, Diagnostic> {
     let (schema, object) = (&resource.schema, &record.object);
     if object.value.is_null() {
         return Ok(None);
@@ -66,6 +77,8 @@ pub(crate) fn encode(resource: &Resource<'_>, record: &Record) -> Result<Option<
         private: object.private.clone(),
         dependencies: record.dependencies.clone(),
         create_before_destroy: record.create_before_destroy,
+        skip_destroy: record.skip_destroy,
+        provider_key,
         identity: identity.map(|(value, schema)| json(value, &schema.ty)).transpose()?,
         identity_schema_version: schema.identity.as_ref().map_or(0, |identity| identity.version),
     })))
@@ -127,7 +140,7 @@ fn stored_value(resource: &Resource<'_>, stored: &state::Resource, key: &Instanc
 pub(crate) fn stored_whole(resource: &Resource<'_>, stored: &state::Resource) -> Option<Value> {
     let value = |key: &InstanceKey| stored_value(resource, stored, key).unwrap_or(Value::DYNAMIC);
     Some(match resource.repetition() {
-        Repetition::Single => value(&InstanceKey::None),
+        Repetition::Single | Repetition::Enabled(_) => value(&InstanceKey::None),
         Repetition::Count(_) => {
             let index = |key: &InstanceKey| if let InstanceKey::Int(index) = key { Some(*index) } else { None };
             let last = stored.instances.keys().filter_map(index).filter(|&it| it < evalctx::MAX_INSTANCES as i64).max();

@@ -8,7 +8,7 @@ use lang::BoundBody;
 use crate::instance::{Instance, argument};
 
 const LEFT_OUT: &str = "refers to an object that does not exist and that this apply does not make, as when -target \
-                        leaves out an instance. Target that instance too, or leave out -target.";
+                        leaves out an instance. Include that instance too, or leave out the option.";
 
 /// An error for each argument that holds an unknown; with a mark, only for the unknowns that bear it.
 pub(super) fn unknown_arguments(

@@ -285,6 +285,7 @@ pub(super) fn placeholder_outputs(module: &Module<'_>) -> Value {
     match module.call.as_ref().map(|call| &call.config.repetition) {
         Some(Repetition::Count(_)) => Value::unknown(Type::list(instance.ty().clone())),
         Some(Repetition::ForEach(_)) => Value::unknown(Type::map(instance.ty().clone())),
+        Some(Repetition::Enabled(_)) => Value::unknown(instance.ty().clone()),
         _ => instance,
     }
 }

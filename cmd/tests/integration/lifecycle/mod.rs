@@ -4,6 +4,7 @@
 //! `TUFF_TEST_SEEDS=FIRST..END` chooses the seeds. Terraform, where it is installed, goes through the same steps. Both must
 //! plan the same actions, make the same changes and store the same state, and Tuff must keep every order that Terraform does.
 
+mod deferral;
 mod model;
 mod order;
 mod paired;

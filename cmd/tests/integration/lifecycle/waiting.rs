@@ -101,7 +101,7 @@ fn configure(projects: &[Project], configuration: &Paired) {
     }
 }
 
-fn succeed(project: &Project, arguments: &[&str]) -> Result<(), String> {
+pub(super) fn succeed(project: &Project, arguments: &[&str]) -> Result<(), String> {
     let (status, errors) = project.run(arguments);
     if status == Some(0) { Ok(()) } else { Err(format!("{arguments:?} failed: {errors}")) }
 }

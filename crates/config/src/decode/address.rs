@@ -55,7 +55,12 @@ pub(super) fn parts(expr: &Expr) -> Option<Vec<Part>> {
                 let start = [root].into_iter().chain(path.steps.iter().cloned()).map(Part::Step);
                 return Some(start.chain(reversed.into_iter().rev()).collect());
             }
-            _ => return None,
+            // `null.east` names a configuration of the provider "null".
+            _ => {
+                let word = expr.keyword().filter(|_| !reversed.is_empty())?;
+                reversed.push(Part::Step(Step { kind: StepKind::Attribute(word.into()), span: expr.span.clone() }));
+                return Some(reversed.into_iter().rev().collect());
+            }
         };
     }
 }

@@ -7,7 +7,8 @@ use lang::{BodySchema, Expr};
 
 use super::common::{check_name, constant_bool, depends_on, duplicate, error, refuse_reserved, repetition, required};
 use super::declaration::Declaration;
-use super::provider::provider_reference;
+use super::lifecycle;
+use super::provider::{provider_instance, provider_reference};
 use crate::{ByAlias, ModuleCall, ModuleConstraints, ModuleSource, PassedProvider};
 
 pub(super) const MODULE_CALL: BodySchema = BodySchema {
@@ -19,12 +20,14 @@ pub(super) const MODULE_CALL: BodySchema = BodySchema {
 pub(super) fn module_call(declaration: &Declaration, diags: &mut Diagnostics) -> ModuleCall {
     declaration.block.labels.iter().for_each(|name| check_name(name, "Invalid module instance name", diags));
     let (content, body) = declaration.split(&MODULE_CALL, diags);
-    refuse_reserved(&content, &["lifecycle", "locals", "provider"], "module", diags);
+    let enabled = lifecycle::of_call(&content, diags);
+    let reserved = ["locals", "provider", "lifecycle"];
+    refuse_reserved(&content, if enabled.is_some() { &reserved[..2] } else { &reserved }, "module", diags);
     ModuleCall {
         name: declaration.name(),
         source: required(&content, "source", declaration.block),
         version: content.attribute("version").cloned(),
-        repetition: repetition(&content, diags),
+        repetition: lifecycle::with_enabled(repetition(&content, diags), enabled.as_ref(), diags),
         depends_on: depends_on(&content, diags),
         providers: content.expr("providers").map(|expr| passed_providers(expr, diags)).unwrap_or_default(),
         ignore_nested_deprecations: constant_bool(&content, "ignore_nested_deprecations", diags).unwrap_or(false),
@@ -37,7 +40,7 @@ pub(super) fn module_call(declaration: &Declaration, diags: &mut Diagnostics) ->
 pub fn passed_providers(expr: &Expr, diags: &mut Diagnostics) -> ByAlias<PassedProvider> {
     let mut passed = ByAlias::<PassedProvider>::default();
     for (key, value) in diags.report(expr.as_map()).unwrap_or_default() {
-        let (Some(in_child), Some(in_parent)) = (provider_reference(&key, diags), provider_reference(&value, diags))
+        let (Some(in_child), Some(in_parent)) = (provider_reference(&key, diags), provider_instance(&value, diags))
         else {
             continue;
         };

@@ -2,15 +2,23 @@
 
 use addrs::ResourceMode;
 use diag::{Diagnostic, Diagnostics};
-use lang::{Block, BodySchema, Content, Expr, Step, StepKind, Subject};
+use lang::{Block, BodySchema, Content, Expr, Subject};
 
 use super::address::{Part, parts};
-use super::common::{conditions, constant_bool, error, list, traversal, unsupported};
-use crate::{Condition, Lifecycle, ReplaceTrigger, Resource, TriggerStep};
+use super::common::{at_most_one, conditions, constant_bool, error, list, unsupported};
+use super::ignore_changes;
+use crate::{Condition, Lifecycle, Repetition, ReplaceTrigger, Resource, TriggerStep};
 
 const LIFECYCLE: BodySchema = BodySchema {
     required: &[],
-    optional: &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
+    optional: &[
+        "create_before_destroy",
+        "prevent_destroy",
+        "destroy",
+        "enabled",
+        "ignore_changes",
+        "replace_triggered_by",
+    ],
     blocks: &[("precondition", &[]), ("postcondition", &[]), ("action_trigger", &[])],
 };
 
@@ -19,14 +27,40 @@ pub(super) fn decode(block: &Block, resource: &mut Resource, diags: &mut Diagnos
     diags.extend(content.blocks_of("action_trigger").map(unsupported));
     resource.preconditions = own_conditions(&content, "precondition", &resource.address, diags);
     resource.postconditions = own_conditions(&content, "postcondition", &resource.address, diags);
+    resource.repetition = with_enabled(std::mem::take(&mut resource.repetition), content.expr("enabled"), diags);
     if resource.address.mode == ResourceMode::Managed {
         resource.lifecycle = managed(&content, diags);
         return;
     }
-    diags.extend(content.attributes.iter().map(|attribute| {
+    diags.extend(content.attributes.iter().filter(|it| &*it.name.text != "enabled").map(|attribute| {
         let summary = format!("Invalid {} resource lifecycle argument", resource.address.mode.keyword());
         error(summary, format!("Only a \"resource\" block can have {}.", attribute.name.text), &attribute.name.span)
     }));
+}
+
+/// The `enabled` argument of a module call, which is all that its `lifecycle` block is for.
+pub(super) fn of_call(call: &Content, diags: &mut Diagnostics) -> Option<Expr> {
+    let schema = BodySchema { optional: &["enabled"], ..BodySchema::default() };
+    let mut own = Diagnostics::new();
+    let block = at_most_one(call.blocks_of("lifecycle"), "Duplicate lifecycle block", &mut own)?;
+    let enabled = block.body.content(&schema, &mut own).expr("enabled")?.clone();
+    diags.extend(own);
+    Some(enabled)
+}
+
+pub(super) fn with_enabled(repetition: Repetition, enabled: Option<&Expr>, diags: &mut Diagnostics) -> Repetition {
+    let Some(enabled) = enabled else { return repetition };
+    let (summary, other) = match &repetition {
+        Repetition::Count(count) => ("Invalid combination of \"count\" and \"enabled\"", count),
+        Repetition::ForEach(for_each) => ("Invalid combination of \"enabled\" and \"for_each\"", for_each),
+        Repetition::Single | Repetition::Enabled(_) => return Repetition::Enabled(enabled.clone()),
+    };
+    diags.push(error(
+        summary,
+        "Each of them decides which instances there are, so a block can have only one.",
+        other.span(),
+    ));
+    repetition
 }
 
 fn own_conditions(content: &Content, kind: &str, owner: &addrs::Resource, diags: &mut Diagnostics) -> Vec<Condition> {
@@ -43,29 +77,32 @@ fn own_conditions(content: &Content, kind: &str, owner: &addrs::Resource, diags:
 fn managed(content: &Content, diags: &mut Diagnostics) -> Lifecycle {
     let ignored = content.expr("ignore_changes");
     let ignore_all_changes = ignored.and_then(Expr::as_keyword) == Some("all");
-    let ignored = list(ignored.filter(|_| !ignore_all_changes), diags);
+    let ignored = ignored.filter(|_| !ignore_all_changes).map(|expr| ignore_changes::decode(expr, diags));
     let triggers = list(content.expr("replace_triggered_by"), diags);
     Lifecycle {
         create_before_destroy: constant_bool(content, "create_before_destroy", diags).unwrap_or(false),
-        prevent_destroy: constant_bool(content, "prevent_destroy", diags).unwrap_or(false),
+        prevent_destroy: prevent_destroy(content, diags),
+        destroy: constant_bool(content, "destroy", diags),
         ignore_all_changes,
-        ignore_changes: ignored.iter().filter_map(|item| ignored_path(item, diags)).collect(),
+        ignore_changes: ignored.unwrap_or_default(),
         replace_triggered_by: triggers.iter().map_while(|item| diags.report(trigger(item))).collect(),
     }
 }
 
-fn ignored_path(item: &Expr, diags: &mut Diagnostics) -> Option<Vec<Step>> {
-    if item.span().text() == "\"*\"" {
-        let detail = "To ignore every change, write ignore_changes = all.";
-        return diags.report(Err(error("Invalid ignore_changes wildcard", detail, item.span())));
+/// `None` where it is plainly false.
+fn prevent_destroy(content: &Content, diags: &mut Diagnostics) -> Option<Expr> {
+    let expr = content.expr("prevent_destroy")?;
+    if !expr.has_references() && expr.constant().is_ok() {
+        let on = Expr::literal(cty::Value::bool(true), expr.span().clone());
+        return constant_bool(content, "prevent_destroy", diags)?.then_some(on);
     }
-    let path = traversal(item, "references", diags)?;
-    Some(
-        [Step { kind: StepKind::Attribute(path.root.text), span: path.root.span }]
-            .into_iter()
-            .chain(path.steps)
-            .collect(),
-    )
+    let is_lost = |subject: &Subject| matches!(subject, Subject::EachValue | Subject::SelfObject);
+    for reference in expr.references().filter(|it| is_lost(&it.subject)) {
+        let detail = "This must still have a value when the instance has left the configuration, and each.value and self \
+                      do not. Use a variable, a local value, each.key or count.index.";
+        diags.push(error("Invalid reference in prevent_destroy", detail, &reference.span));
+    }
+    Some(expr.clone())
 }
 
 fn trigger(item: &Expr) -> Result<ReplaceTrigger, Diagnostics> {

@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod common;
 mod declaration;
+mod ignore_changes;
 mod language;
 mod lifecycle;
 mod provider;

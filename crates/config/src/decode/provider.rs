@@ -4,13 +4,14 @@ use addrs::{LocalProviderConfig, Provider};
 use diag::{Diagnostic, Diagnostics, Span};
 use lang::{Block, BodySchema, Expr, StepKind};
 
+use super::address::{Part, parts};
 use super::common::{constant_string, duplicate, error, refuse_reserved, traversal};
 use super::declaration::Declaration;
 use super::requirements::provider_constraints;
 use super::{Blocks, nothing_to_override};
 use crate::{Module, ProviderConfig, ProviderReference};
 
-const RESERVED: [&str; 4] = ["count", "depends_on", "for_each", "source"];
+const RESERVED: [&str; 3] = ["count", "depends_on", "source"];
 
 const PROVIDER: BodySchema = BodySchema {
     required: &[],
@@ -31,6 +32,7 @@ pub(super) fn decode(blocks: &Blocks, module: &mut Module, diags: &mut Diagnosti
         match module.provider_configs.find_mut(config.address.alias.as_deref(), |base| base.address == config.address) {
             Some(base) => {
                 base.body = base.body.overridden_by(&config.body);
+                base.for_each = config.for_each.or(base.for_each.take());
                 if !config.constraints.is_empty() {
                     base.constraints = config.constraints;
                 }
@@ -63,6 +65,11 @@ pub fn provider_config(block: &Block, module: &Module, diags: &mut Diagnostics) 
             block.header,
         )));
     }
+    let for_each = content.expr("for_each").cloned();
+    if let Some(expr) = for_each.as_ref().filter(|_| content.expr("alias").is_none()) {
+        let detail = "A default configuration has only one instance. Give this block an alias.";
+        diags.push(error("Alias required when using \"for_each\"", detail, expr.span()));
+    }
     let constraints = content.expr("version").and_then(|version| {
         diags.push(
             Diagnostic::warning("Version constraints inside provider configuration blocks are deprecated")
@@ -75,6 +82,7 @@ pub fn provider_config(block: &Block, module: &Module, diags: &mut Diagnostics) 
         provider: module.provider(&local_name),
         address: LocalProviderConfig { local_name, alias: alias.map(Into::into) },
         constraints: constraints.unwrap_or_default(),
+        for_each,
         body,
         span: block.header.clone(),
     })
@@ -89,9 +97,21 @@ pub(super) fn check_local_name(name: &str, span: &Span) -> Result<(), Diagnostic
     Err(error("Invalid provider local name", format!("{name:?} cannot name a provider: {cause}."), span))
 }
 
+/// The same as [`provider_reference`], where a key may choose one instance of the configuration.
+pub(super) fn provider_instance(expr: &Expr, diags: &mut Diagnostics) -> Option<ProviderReference> {
+    let parts = expr.unquoted_json().ok().as_ref().and_then(parts);
+    let Some([name, alias, key]) = parts.as_deref() else { return provider_reference(expr, diags) };
+    let (Some(name), Some(alias), Some(key)) = (name.name(), alias.name(), Part::key(key)) else {
+        return provider_reference(expr, diags);
+    };
+    diags.report(check_local_name(name, expr.span()))?;
+    let address = LocalProviderConfig { local_name: name.clone(), alias: Some(alias.clone()) };
+    Some(ProviderReference { address, key: Some(key), span: expr.span().clone() })
+}
+
 pub(super) fn provider_reference(expr: &Expr, diags: &mut Diagnostics) -> Option<ProviderReference> {
     let invalid = || {
-        let detail = "Name a provider configuration as NAME or NAME.ALIAS. It cannot be chosen by an expression.";
+        let detail = "Name a provider configuration as NAME or NAME.ALIAS. Only the key of one with for_each, in brackets after the alias, can be an expression.";
         error("Invalid provider configuration reference", detail, expr.span())
     };
     let path = if expr.is_quoted_string() {
@@ -107,6 +127,7 @@ pub(super) fn provider_reference(expr: &Expr, diags: &mut Diagnostics) -> Option
     diags.report(check_local_name(&path.root.text, &path.root.span))?;
     Some(ProviderReference {
         address: LocalProviderConfig { local_name: path.root.text, alias },
+        key: None,
         span: expr.span().clone(),
     })
 }

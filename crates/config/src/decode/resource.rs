@@ -6,7 +6,7 @@ use lang::BodySchema;
 
 use super::common::{at_most_one, check_name, depends_on, refuse_reserved, repetition};
 use super::declaration::Declaration;
-use super::provider::provider_reference;
+use super::provider::provider_instance;
 use super::{lifecycle, provisioner};
 use crate::{Lifecycle, Module, Resource};
 
@@ -37,7 +37,7 @@ pub(super) fn resource(
 
     let type_label = block.labels.first().unwrap_or(&block.kind);
     let address = addrs::Resource::new(mode, type_label.text.clone(), declaration.name());
-    let provider_reference = content.expr("provider").and_then(|expr| provider_reference(expr, diags));
+    let provider_reference = content.expr("provider").and_then(|expr| provider_instance(expr, diags));
     let local_name = provider_reference.as_ref().map_or(address.implied_provider(), |it| &it.address.local_name);
     let (provisioners, connection) = provisioner::provisioners(&content, diags);
     let mut resource = Resource {

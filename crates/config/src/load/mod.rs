@@ -6,6 +6,7 @@ mod file_name;
 mod files;
 mod manifest;
 mod module_source;
+mod provider_keys;
 mod providers;
 
 use std::collections::BTreeMap;
@@ -185,11 +186,6 @@ impl Descent<'_, '_> {
         if has_errors {
             return Some(config);
         }
-        diags.extend(config.module.imports.iter().map(|import| {
-            let detail = "Only the root module's import blocks count, so this object would be created and not \
-                          imported. Move the block there, with the module's address in front of its target.";
-            Diagnostic::warning("Import block ignored").detail(detail).at(&import.span)
-        }));
         let mark = diags.len();
         let arguments = config.arguments(call, diags);
         if !diags.has_errors_since(mark) {

@@ -14,6 +14,7 @@ struct Called<'a> {
 
 pub(super) fn check(root: &Config, diags: &mut Diagnostics) {
     check_calls(root, None, None, diags);
+    root.walk().for_each(|config| super::provider_keys::check(config, diags));
 }
 
 /// `restriction` is the nearest `count`, `for_each` or `depends_on` on the way from the root.
@@ -33,9 +34,8 @@ fn check_calls(config: &Config, own_call: Option<&ModuleCall>, restriction: Opti
     }
 }
 
-/// An empty block configures nothing: old modules have one to say that they expect to be given a configuration.
 fn configures(block: &ProviderConfig) -> bool {
-    !block.body.is_empty() || !block.constraints.is_empty()
+    !block.is_empty() || !block.constraints.is_empty()
 }
 
 fn block<'a>(module: &'a Module, address: &LocalProviderConfig) -> Option<&'a ProviderConfig> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use addrs::{LocalProviderConfig, Name, Provider};
 use diag::Span;
-use lang::Body;
+use lang::{Body, Expr};
 
 use crate::{Aliased, Constraints};
 
@@ -26,9 +26,17 @@ pub struct ProviderConfig {
     pub provider: Provider,
     /// From the deprecated `version` argument.
     pub constraints: Constraints,
-    /// Without `alias` and `version`.
+    pub for_each: Option<Expr>,
+    /// Without `alias`, `version` and `for_each`.
     pub body: Body,
     pub span: Span,
+}
+
+impl ProviderConfig {
+    /// Whether it configures nothing. Old modules have such a block to say that they expect to be given a configuration.
+    pub fn is_empty(&self) -> bool {
+        self.body.is_empty() && self.for_each.is_none()
+    }
 }
 
 impl Aliased for ProviderConfig {
@@ -41,6 +49,8 @@ impl Aliased for ProviderConfig {
 #[derive(Clone, Debug)]
 pub struct ProviderReference {
     pub address: LocalProviderConfig,
+    /// The key in `aws.region[each.key]`.
+    pub key: Option<Expr>,
     pub span: Span,
 }
 

@@ -29,6 +29,11 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// What chooses the instance of a provider configuration with `for_each`, unless a module call does.
+    pub fn provider_key(&self) -> Option<&Expr> {
+        self.provider_reference.as_ref()?.key.as_ref()
+    }
+
     /// The provider configuration that the resource uses, as its module names it.
     pub fn provider_config(&self) -> LocalProviderConfig {
         match &self.provider_reference {
@@ -44,13 +49,29 @@ pub enum Repetition {
     Single,
     Count(Expr),
     ForEach(Expr),
+    /// One instance without a key, or none.
+    Enabled(Expr),
 }
 
 impl Repetition {
     pub fn expr(&self) -> Option<&Expr> {
         match self {
             Self::Single => None,
-            Self::Count(expr) | Self::ForEach(expr) => Some(expr),
+            Self::Count(expr) | Self::ForEach(expr) | Self::Enabled(expr) => Some(expr),
+        }
+    }
+
+    pub fn has_keys(&self) -> bool {
+        matches!(self, Self::Count(_) | Self::ForEach(_))
+    }
+
+    /// The name of the argument.
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Single => "",
+            Self::Count(_) => "count",
+            Self::ForEach(_) => "for_each",
+            Self::Enabled(_) => "enabled",
         }
     }
 }
@@ -58,11 +79,44 @@ impl Repetition {
 #[derive(Clone, Debug, Default)]
 pub struct Lifecycle {
     pub create_before_destroy: bool,
-    pub prevent_destroy: bool,
+    pub prevent_destroy: Option<Expr>,
+    /// False where objects are to be forgotten in place of being destroyed.
+    pub destroy: Option<bool>,
     pub ignore_all_changes: bool,
-    /// Each a path into the resource, which starts with an attribute.
-    pub ignore_changes: Vec<Vec<Step>>,
+    pub ignore_changes: Vec<Ignored>,
     pub replace_triggered_by: Vec<ReplaceTrigger>,
+}
+
+/// An entry of `ignore_changes`, or all of it.
+#[derive(Clone, Debug)]
+pub enum Ignored {
+    /// A path into the resource, which starts with an attribute.
+    Path(Vec<Step>),
+    /// Gives a path as a string.
+    Text(Expr),
+    /// Gives a list of those.
+    List(Expr),
+    /// Such as `var.name`: a path if the resource's type has an attribute `var`, and else [`Ignored::Text`].
+    Either(Vec<Step>, Expr),
+}
+
+impl Ignored {
+    /// The path, if it is written out. `schema` is that of the resource's type, where it is known.
+    pub fn path(&self, schema: Option<&lang::schema::Block>) -> Option<&[Step]> {
+        match self {
+            Self::Path(steps) => Some(steps),
+            Self::Either(steps, _) => schema?.validate_traversal(&steps[..1]).is_ok().then_some(steps),
+            Self::Text(_) | Self::List(_) => None,
+        }
+    }
+
+    /// What has to be evaluated, if it is no path.
+    pub fn expr(&self, schema: Option<&lang::schema::Block>) -> Option<&Expr> {
+        match self {
+            Self::Text(expr) | Self::List(expr) | Self::Either(_, expr) => self.path(schema).is_none().then_some(expr),
+            Self::Path(_) => None,
+        }
+    }
 }
 
 /// An entry of `replace_triggered_by`: `resource[key].path`.

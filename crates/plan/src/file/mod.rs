@@ -10,9 +10,10 @@
 //! | `attachments` | The [`Attachments`] |
 //! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
 //! | `causes.json` | Since version 2: the [`crate::Causes`], if there are any |
+//! | `deferred.json` | Since version 2: each [`crate::Deferral`], if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
-//! | `options.json` | Since version 2: the order, the providers' limits and the count of unread objects, if any is unusual |
 //! | `dialect.json` | Since version 2: the dialect and the ephemeral resources that it reports, unless it is Terraform's |
+//! | `options.json` | Since version 2: the order, the providers' limits, the exclusions and the count of unread objects, if any is unusual |
 //!
 //! Each version adds entries, so one reader takes them all, and an earlier release refuses a plan that it would misread.
 
@@ -45,6 +46,7 @@ const FILES: &str = "files";
 const FUNCTION_RESULTS: &str = "function-results.json";
 const CAUSES: &str = "causes.json";
 const DIALECT: &str = "dialect.json";
+const DEFERRED: &str = "deferred.json";
 const OPTIONS: &str = "options.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
@@ -109,6 +111,9 @@ impl SavedPlan {
         if !plan.causes.is_empty() {
             packer.entry(CAUSES, |out| serde_json::to_writer(out, &plan.causes).map_err(FileError::unwritable))?;
         }
+        if !plan.deferred.is_empty() {
+            packer.entry(DEFERRED, |out| serde_json::to_writer(out, &plan.deferred).map_err(FileError::unwritable))?;
+        }
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
             Document::new(&file).write(out).map_err(FileError::unwritable)
@@ -143,6 +148,9 @@ impl SavedPlan {
         }
         if archive.has(CAUSES) {
             plan.causes = serde_json::from_slice(&archive.entry(CAUSES)?).map_err(FileError::malformed)?;
+        }
+        if archive.has(DEFERRED) {
+            plan.deferred = serde_json::from_slice(&archive.entry(DEFERRED)?).map_err(FileError::malformed)?;
         }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
         let provider_limits = match archive.has(OPTIONS) {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
 
-use addrs::DeposedKey;
+use addrs::{DeposedKey, Targeting};
 use state::State;
 
 use super::codec::{Decoder, Encoder, Result, out_of_range};
@@ -22,6 +22,8 @@ const ACTIONS: &[Action] = &[
     Action::CreateThenDelete,
     Action::Delete,
     Action::Forget,
+    Action::CreateThenDepose,
+    Action::CreateThenForget,
 ];
 
 const REASONS: &[Reason] = &[
@@ -38,6 +40,7 @@ const REASONS: &[Reason] = &[
     Reason::ReadBecauseConfigUnknown,
     Reason::ReadBecauseDependencyPending,
     Reason::ReadBecauseCheckNested,
+    Reason::DeleteBecauseEnabledFalse,
 ];
 
 /// Writes all but the prior state, and of the functions' results only those that came from a file of version 1.
@@ -45,7 +48,9 @@ pub(super) fn write_plan(out: &mut Encoder<'_>, plan: &Plan, function_results: &
     out.choice(MODES, &plan.mode)?;
     out.list(&plan.variables, |out, (name, value)| out.name(name).and_then(|()| out.value(value)))?;
     out.list(&plan.apply_time_variables, Encoder::name)?;
-    out.list(&plan.targets, |out, target| out.bytes(target.to_string()))?;
+    out.list(if plan.targets.excludes() { &[] } else { plan.targets.addresses() }, |out, target| {
+        out.bytes(target.to_string())
+    })?;
     out.list(&plan.changes, write_change)?;
     out.list(&plan.drift, write_change)?;
     out.list(&plan.outputs, write_output)?;
@@ -63,11 +68,12 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         mode: input.choice(MODES)?,
         variables: input.list(|input| Ok((input.name()?, input.value()?)))?,
         apply_time_variables: input.list(Decoder::name)?,
-        targets: input.list(|input| input.text()?.parse().map_err(FileError::malformed))?,
+        targets: Targeting::only(input.list(|input| input.text()?.parse().map_err(FileError::malformed))?),
         changes: input.list(read_change)?,
         drift: input.list(read_change)?,
         outputs: input.list(read_output)?,
         causes: Default::default(),
+        deferred: Vec::new(),
         module_outputs: Default::default(),
         order: Default::default(),
         unread: None,

@@ -1,6 +1,7 @@
 //! The calls of [`Provider`], made to a plugin.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cty::{Path, Value};
 use diag::Diagnostic;
@@ -9,21 +10,19 @@ use super::connection::{Connection, start_failure};
 use super::shape::{self, Shape};
 use crate::wire::{self, DynamicValue, Empty, Method};
 use crate::{
-    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Kind, Lease, MoveRequest, Object, Opened,
+    Applied, ApplyRequest, Deferred, FunctionError, ImportTarget, Imported, Kind, Lease, MoveRequest, Object, Opened,
     PlanRequest, Planned, Provider, ProviderDiagnostic, ProviderDiagnostics, ProviderSchema, RawState,
 };
-
-const CAPABILITIES: Option<wire::ClientCapabilities> =
-    Some(wire::ClientCapabilities { write_only_attributes_allowed: true });
 
 pub(crate) struct Plugin {
     connection: Arc<Connection>,
     schema: Arc<ProviderSchema>,
+    may_defer: AtomicBool,
 }
 
 /// Why a call has no result.
 enum Failure {
-    /// The errors are among the diagnostics already.
+    /// The errors, or the deferral, are among the diagnostics already.
     Reported,
     Other(Diagnostic),
 }
@@ -51,14 +50,6 @@ fn pass_on(messages: Vec<wire::Diagnostic>, diags: &mut ProviderDiagnostics) -> 
     if diags[start..].iter().any(|item| item.diagnostic.is_error()) { Err(Failure::Reported) } else { Ok(()) }
 }
 
-fn refuse_deferral(deferred: Option<Empty>, diags: &mut ProviderDiagnostics) -> Result<(), Failure> {
-    let Some(Empty {}) = deferred else { return Ok(()) };
-    let diagnostic = Diagnostic::error("Provider deferred changes when Terraform did not allow deferrals")
-        .detail("The provider put this object off, which was not offered to it. Report this to its maintainers.");
-    diags.push(ProviderDiagnostic::placeless(diagnostic));
-    Err(Failure::Reported)
-}
-
 fn lease_request(type_name: &str, private: &[u8]) -> wire::LeaseRequest {
     wire::LeaseRequest { type_name: type_name.into(), private: (!private.is_empty()).then(|| private.to_vec()) }
 }
@@ -69,7 +60,30 @@ fn lease(private: Option<Vec<u8>>, renew_at: Option<wire::Timestamp>) -> Lease {
 
 impl Plugin {
     pub(crate) fn new(connection: Arc<Connection>, schema: Arc<ProviderSchema>) -> Self {
-        Self { connection, schema }
+        Self { connection, schema, may_defer: AtomicBool::new(false) }
+    }
+
+    fn capabilities(&self) -> Option<wire::ClientCapabilities> {
+        let deferral_allowed = self.may_defer.load(Ordering::Relaxed);
+        Some(wire::ClientCapabilities { deferral_allowed, write_only_attributes_allowed: true })
+    }
+
+    fn heed_deferral(&self, deferred: Option<wire::Deferred>, diags: &mut ProviderDiagnostics) -> Result<(), Failure> {
+        let Some(wire::Deferred { reason }) = deferred else { return Ok(()) };
+        if self.may_defer.load(Ordering::Relaxed) {
+            diags.deferred = Some(match reason {
+                1 => Deferred::ResourceConfigUnknown,
+                2 => Deferred::ProviderConfigUnknown,
+                3 => Deferred::AbsentPrereq,
+                _ => Deferred::Unexplained,
+            });
+        } else {
+            let detail = "The provider put this object off, which only a plan with -allow-deferral offers it. Use that \
+                          option, and report this to the provider's maintainers.";
+            let error = Diagnostic::error("Provider deferred changes when Terraform did not allow deferrals");
+            diags.push(ProviderDiagnostic::placeless(error.detail(detail)));
+        }
+        Err(Failure::Reported)
     }
 
     pub(crate) fn fetch_schema(
@@ -112,7 +126,7 @@ impl Plugin {
 
     fn value_request(&self, kind: Kind, type_name: &str, value: &Value) -> Result<wire::ValueRequest, Diagnostic> {
         let value = Shape::of(&self.schema, kind, type_name)?.encode(value)?;
-        Ok(wire::ValueRequest { type_name: type_name.into(), value, capabilities: CAPABILITIES })
+        Ok(wire::ValueRequest { type_name: type_name.into(), value, capabilities: self.capabilities() })
     }
 
     fn validate(&self, method: Method, kind: Kind, type_name: &str, config: &Value, diags: &mut ProviderDiagnostics) {
@@ -150,12 +164,16 @@ impl Provider for Plugin {
         self.validate(Method::ValidateEphemeralResourceConfig, Kind::Ephemeral, type_name, config, diags);
     }
 
+    fn allow_deferral(&self) {
+        self.may_defer.store(true, Ordering::Relaxed);
+    }
+
     fn configure(&self, config: &Value, diags: &mut ProviderDiagnostics) {
         let Some(config) = diags.report(shape::encode(config, &self.schema.provider.ty)) else { return };
         let request = wire::ConfigureRequest {
             terraform_version: addrs::TERRAFORM_VERSION.into(),
             config: Some(config),
-            capabilities: CAPABILITIES,
+            capabilities: self.capabilities(),
         };
         self.report(Method::ConfigureProvider, request, diags);
     }
@@ -207,12 +225,12 @@ impl Provider for Plugin {
                 state: shape.encode(&current.value)?,
                 private: current.private.clone(),
                 provider_meta: self.meta(provider_meta)?,
-                capabilities: CAPABILITIES,
+                capabilities: self.capabilities(),
                 identity: shape.encode_identity(current.identity.as_ref())?,
             };
             let response: wire::ReadResponse = self.connection.call(Method::ReadResource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred, diags)?;
+            self.heed_deferral(response.deferred, diags)?;
             Ok(shape.object(response.state, response.private, response.identity)?)
         })
     }
@@ -231,12 +249,12 @@ impl Provider for Plugin {
                 config: shape.encode(request.config)?,
                 private: request.prior.private.clone(),
                 provider_meta: self.meta(request.provider_meta)?,
-                capabilities: CAPABILITIES,
+                capabilities: self.capabilities(),
                 identity: shape.encode_identity(request.prior.identity.as_ref())?,
             };
             let response: wire::PlanResponse = self.connection.call(Method::PlanResourceChange, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred, diags)?;
+            self.heed_deferral(response.deferred, diags)?;
             Ok(Planned {
                 object: shape.object(response.state, response.private, response.identity)?,
                 requires_replace: response.requires_replace.into_iter().map(Path::from).collect(),
@@ -282,10 +300,11 @@ impl Provider for Plugin {
                     (String::new(), self.resource(type_name)?.encode_identity(Some(value))?)
                 }
             };
-            let request = wire::ImportRequest { type_name: type_name.into(), id, capabilities: CAPABILITIES, identity };
+            let request =
+                wire::ImportRequest { type_name: type_name.into(), id, capabilities: self.capabilities(), identity };
             let response: wire::ImportResponse = self.connection.call(Method::ImportResourceState, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred, diags)?;
+            self.heed_deferral(response.deferred, diags)?;
             let imported = |found: wire::ImportedObject| {
                 let object = self.resource(&found.type_name)?.object(found.state, found.private, found.identity)?;
                 Ok(Imported { type_name: found.type_name, object })
@@ -326,11 +345,11 @@ impl Provider for Plugin {
                 type_name: type_name.into(),
                 config: shape.encode(config)?,
                 provider_meta: self.meta(provider_meta)?,
-                capabilities: CAPABILITIES,
+                capabilities: self.capabilities(),
             };
             let response: wire::ReadDataResponse = self.connection.call(Method::ReadDataSource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred, diags)?;
+            self.heed_deferral(response.deferred, diags)?;
             Ok(Object::new(shape.decode(response.state)?))
         })
     }
@@ -349,7 +368,7 @@ impl Provider for Plugin {
             let request = self.value_request(Kind::Ephemeral, type_name, config)?;
             let response: wire::OpenResponse = self.connection.call(Method::OpenEphemeralResource, request)?;
             pass_on(response.diagnostics, diags)?;
-            refuse_deferral(response.deferred, diags)?;
+            self.heed_deferral(response.deferred, diags)?;
             let value = Shape::of(&self.schema, Kind::Ephemeral, type_name)?.decode(response.result)?;
             Ok(Opened { value, lease: lease(response.private, response.renew_at) })
         })

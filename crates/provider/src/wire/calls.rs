@@ -34,7 +34,11 @@ messages! {
         3 index: Option<i64> [int64, optional],
     }
     ClientCapabilities {
+        1 deferral_allowed: bool [bool],
         2 write_only_attributes_allowed: bool [bool],
+    }
+    Deferred {
+        1 reason: i32 [int32],
     }
     Timestamp {
         1 seconds: i64 [int64],
@@ -86,7 +90,7 @@ messages! {
         1 state: Option<DynamicValue> [message, optional],
         2 diagnostics: Vec<Diagnostic> [message, repeated],
         3 private: Vec<u8> [bytes = "vec"],
-        4 deferred: Option<Empty> [message, optional],
+        4 deferred: Option<Deferred> [message, optional],
         5 identity: Option<Identity> [message, optional],
     }
     PlanRequest {
@@ -105,7 +109,7 @@ messages! {
         3 private: Vec<u8> [bytes = "vec"],
         4 diagnostics: Vec<Diagnostic> [message, repeated],
         5 legacy_type_system: bool [bool],
-        6 deferred: Option<Empty> [message, optional],
+        6 deferred: Option<Deferred> [message, optional],
         7 identity: Option<Identity> [message, optional],
     }
     ApplyRequest {
@@ -133,7 +137,7 @@ messages! {
     ImportResponse {
         1 objects: Vec<ImportedObject> [message, repeated],
         2 diagnostics: Vec<Diagnostic> [message, repeated],
-        3 deferred: Option<Empty> [message, optional],
+        3 deferred: Option<Deferred> [message, optional],
     }
     ImportedObject {
         1 type_name: String [string],
@@ -166,14 +170,14 @@ messages! {
     ReadDataResponse {
         1 state: Option<DynamicValue> [message, optional],
         2 diagnostics: Vec<Diagnostic> [message, repeated],
-        3 deferred: Option<Empty> [message, optional],
+        3 deferred: Option<Deferred> [message, optional],
     }
     OpenResponse {
         1 diagnostics: Vec<Diagnostic> [message, repeated],
         2 renew_at: Option<Timestamp> [message, optional],
         3 result: Option<DynamicValue> [message, optional],
         4 private: Option<Vec<u8>> [bytes = "vec", optional],
-        5 deferred: Option<Empty> [message, optional],
+        5 deferred: Option<Deferred> [message, optional],
     }
     /// For both renewing and closing.
     LeaseRequest {

@@ -78,7 +78,7 @@ pub(crate) struct Caller<'a> {
     pub module: Rc<Module<'a>>,
     pub call: &'a config::ModuleCall,
     pub arguments: Rc<FxHashMap<Name, lang::Expr>>,
-    repetition: Repetition,
+    pub repetition: Repetition,
 }
 
 /// `None` stands for a value that is being worked out.
@@ -90,7 +90,7 @@ pub(crate) struct FlatResource<'a> {
     pub config: &'a Resource,
     pub key: InstanceKey,
     pub repetition: Repetition,
-    /// Whether the block keeps its `count` or `for_each`.
+    /// Whether the block keeps its `count`, `for_each` or `enabled`.
     pub is_repeated: bool,
 }
 

@@ -17,7 +17,7 @@ use super::{Caller, FlatResource, Mode, Module, Named, Symbol, Tree};
 pub(crate) struct Instances {
     /// Positions in [`Tree::resources`].
     pub blocks: Range<usize>,
-    /// `None` where the one block keeps `count` or `for_each`.
+    /// `None` where the one block keeps `count`, `for_each` or `enabled`.
     pub expansion: Option<Expansion>,
     pub value: Value,
 }
@@ -63,6 +63,7 @@ impl<'a> Tree<'a> {
             config::Repetition::Single => return Err(Value::DYNAMIC),
             config::Repetition::Count(expr) => (Expansion::of_count, expr),
             config::Repetition::ForEach(expr) => (Expansion::of_for_each, expr),
+            config::Repetition::Enabled(expr) => (Expansion::of_enabled, expr),
         };
         let shown = self.repetition(module, expr, Mode::Shown);
         let value = self.decided(&shown, || self.repetition(module, expr, Mode::Outline));
@@ -76,7 +77,7 @@ impl<'a> Tree<'a> {
     /// What `count` and `each` mean in a block that keeps its `count` or `for_each`.
     pub(crate) fn open_repetition(&self, repetition: &config::Repetition) -> Repetition {
         match repetition {
-            config::Repetition::Single => Repetition::None,
+            config::Repetition::Single | config::Repetition::Enabled(_) => Repetition::None,
             config::Repetition::Count(_) => Repetition::Count { index: self.plain_symbol(Type::Number, "count.index") },
             config::Repetition::ForEach(_) => Repetition::Each {
                 key: self.plain_symbol(Type::String, "each.key"),

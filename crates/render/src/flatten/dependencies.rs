@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use addrs::{Name, ResourceMode};
-use config::{ModuleCall, Output, Repetition, Resource};
+use config::{ModuleCall, Output, Resource};
 use diag::{Diagnostics, Span};
 use lang::{Body, Expr, Reference, Subject};
 
@@ -120,7 +120,7 @@ impl<'a> Flattener<'_, 'a> {
             Subject::Module { call, key, output } => {
                 let call = declared.calls.get(call)?;
                 // In `module.each.name`, the name is a key.
-                let is_output = matches!(call.repetition, Repetition::Single) == key.is_none();
+                let is_output = call.repetition.has_keys() != key.is_none();
                 self.call(module, call, output.as_ref().filter(|_| is_output))
             }
             _ => return None,
@@ -182,6 +182,8 @@ pub(super) fn references_of(resource: &Resource) -> Vec<Reference> {
     let conditions = resource.preconditions.iter().chain(&resource.postconditions);
     let exprs = conditions.flat_map(|it| [&it.condition, &it.error_message]).chain(resource.repetition.expr());
     let exprs = exprs.chain(resource.lifecycle.replace_triggered_by.iter().map(|trigger| &trigger.expr));
+    let ignored = resource.lifecycle.ignore_changes.iter().filter_map(|entry| entry.expr(None));
+    let exprs = exprs.chain(ignored).chain(&resource.lifecycle.prevent_destroy).chain(resource.provider_key());
     let mut references: Vec<_> = exprs.flat_map(Expr::references).cloned().collect();
     // What a destroy provisioner uses is needed only for the delete.
     let provisioners = resource.provisioners.iter().filter(|it| it.when == config::When::Create);

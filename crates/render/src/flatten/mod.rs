@@ -6,6 +6,7 @@ mod conditions;
 mod dependencies;
 mod forms;
 mod iterators;
+mod lifecycle;
 mod moves;
 mod names;
 mod ordering;

@@ -10,11 +10,11 @@ use lang::{Body, schema};
 
 use super::Flattener;
 use super::body::BodyWriter;
-use super::forms::Setting;
+use super::forms::{Setting, Typing};
 use super::ordering::Ordering;
 use super::resources::escape;
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Mode};
+use crate::evaluate::{FlatResource, Mode, Scope};
 use crate::form::Form;
 
 impl<'a> Flattener<'_, 'a> {
@@ -23,7 +23,12 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     /// The `provider` argument, unless the resource's type implies it.
-    pub(super) fn provider_argument(&self, resource: &FlatResource) -> Option<Form> {
+    pub(super) fn provider_argument(
+        &self,
+        resource: &FlatResource<'a>,
+        scope: &Scope<'_, 'a>,
+        setting: Setting,
+    ) -> Option<Form> {
         let config = resource.config;
         let found = self.tree.root.config.resolve_provider(
             &resource.module.config.path,
@@ -33,9 +38,29 @@ impl<'a> Flattener<'_, 'a> {
         let AbsProviderConfig { module, provider, alias } = found;
         let name = self.tree.providers.name(&provider);
         match self.tree.providers.aliases.get(&(module, provider.clone(), alias.clone())).cloned().unwrap_or(alias) {
-            Some(alias) => Some(Form::Name(format!("{name}.{alias}"))),
+            Some(alias) => {
+                let block = Form::Name(format!("{name}.{alias}"));
+                let Some((key, expr)) = self.provider_key(resource, scope) else { return Some(block) };
+                let key = self.spell(&key, Typing::Loose, Setting { direct: true, ..setting }, expr.span());
+                Some(Form::Index(Box::new([block, key])))
+            }
             None => (&**name != config.address.implied_provider()).then(|| Form::name(name)),
         }
+    }
+
+    /// The key that chooses an instance of the provider, in the block itself or in a call on the way to it.
+    fn provider_key(&self, resource: &FlatResource<'a>, scope: &Scope<'_, 'a>) -> Option<(cty::Value, &'a lang::Expr)> {
+        let (config, module) = (resource.config, &resource.module);
+        if let Some(expr) = config.provider_key() {
+            return Some((scope.concealed(expr), expr));
+        }
+        let alias = config.provider_config().alias;
+        let (called, expr) =
+            self.tree.root.config.passed_key(&module.config.path, &config.provider, alias.as_deref())?;
+        let mut outwards = std::iter::successors(Some(module), |it| it.caller.as_ref().map(|caller| &caller.module));
+        let caller = outwards.find(|it| it.config.path == called)?.caller.as_ref()?;
+        let (repetition, repeated_by) = (&caller.repetition, caller.call.repetition.expr());
+        Some((Scope { repetition, repeated_by, ..self.tree.scope(&caller.module) }.concealed(expr), expr))
     }
 
     pub(super) fn provider_blocks(&self, ordering: &Ordering<'_, '_, 'a>) -> Vec<Block> {
@@ -51,10 +76,19 @@ impl<'a> Flattener<'_, 'a> {
                 block.suppressions.inside =
                     self.suppressions.iter().flat_map(|all| all.inside(&config.body, module)).collect();
                 block.set_text("alias", alias.as_deref());
+                let (repeated_by, outer) = (config.for_each.as_ref(), self.tree.scope(module).in_mode(Mode::Veiled));
+                if let Some(expr) = repeated_by {
+                    block.set(
+                        "for_each",
+                        self.spell(&outer.evaluate(expr), Typing::Exact, Setting::default(), expr.span()),
+                    );
+                }
                 block.end_leading();
-                let scope = self.tree.scope(module).in_mode(Mode::Veiled);
+                let repetition = repeated_by.cloned().map_or(config::Repetition::Single, config::Repetition::ForEach);
+                let scope = Scope { repetition: &self.tree.open_repetition(&repetition), repeated_by, ..outer };
+                let setting = Setting { repeated: repeated_by.is_some(), direct: false };
                 let schema = || self.schema(&config.provider, None);
-                BodyWriter::new(self, &scope, Setting::default()).fill(&mut block, &config.body, &schema);
+                BodyWriter::new(self, &scope, setting).fill(&mut block, &config.body, &schema);
                 ordering.restore_provider(module, config, &mut block);
                 escape(
                     &mut block,

@@ -20,11 +20,16 @@ use crate::output::one_line;
 
 impl<'a> Flattener<'_, 'a> {
     pub(super) fn imports(&self) -> Vec<Block> {
-        let root = &self.tree.root;
-        let (mut blocks, scope) = (Vec::new(), self.tree.scope(root));
+        let mut blocks = Vec::new();
         let taken: FxHashSet<_> = self.names.resources.iter().collect();
-        for import in &root.config.module.imports {
-            let block = |repetition: &_, kept: Option<&_>| self.import(import, repetition, kept, &taken);
+        let imports =
+            self.modules.iter().flat_map(|module| module.config.module.imports.iter().map(move |it| (module, it)));
+        for (module, import) in imports {
+            let scope = self.tree.scope(module);
+            let block = |repetition: &_, kept: Option<&_>| {
+                let (address, block) = self.import(import, &Scope { repetition, ..scope }, kept, &taken)?;
+                Some((address, module.address.steps().len(), block))
+            };
             match import.for_each.as_ref().map(|expr| (scope.concealed(expr), scope.decided(expr))) {
                 None => blocks.extend(block(&Repetition::None, None)),
                 Some((collection, shape)) if shape.is_unknown() => {
@@ -46,19 +51,20 @@ impl<'a> Flattener<'_, 'a> {
             }
         }
         blocks.sort_by(|a, b| a.0.cmp(&b.0));
-        blocks.into_iter().map(|(_, block)| block).collect()
+        // A caller's block comes first, and wins.
+        blocks.dedup_by(|later, first| later.0 == first.0 && later.1 > first.1);
+        blocks.into_iter().map(|(.., block)| block).collect()
     }
 
     /// The block, with the address that it is sorted by.
     fn import(
         &self,
         import: &Import,
-        repetition: &Repetition,
+        scope: &Scope<'_, 'a>,
         kept: Option<&Value>,
         taken: &FxHashSet<&addrs::Resource>,
     ) -> Option<(String, Block)> {
-        let scope = Scope { repetition, ..self.tree.scope(&self.tree.root) };
-        let Some(target) = self.import_target(import, &scope, taken) else {
+        let Some(target) = self.import_target(import, scope, taken) else {
             self.tree.report(Diagnostic::error("Cannot render import block").at(&import.to.span).detail(
                 "Its target must be an instance that the configuration declares, by keys that rendering can know.",
             ));
@@ -70,7 +76,7 @@ impl<'a> Flattener<'_, 'a> {
         if let Some(collection) = kept {
             block.set("for_each", self.spell(collection, Typing::Exact, Setting::default(), &import.span));
         }
-        let has_block = self.tree.root.config.resource(&import.to.resource).is_some();
+        let has_block = scope.module.config.resource(&import.to.resource).is_some();
         if let Some(provider) = import.provider_reference.as_ref().filter(|_| !has_block) {
             block.set_static("provider", Form::name(&provider.address));
         }
@@ -98,7 +104,7 @@ impl<'a> Flattener<'_, 'a> {
                     &key.as_i64().map(InstanceKey::Int).or(key.as_shared_str().cloned().map(InstanceKey::Str))?,
                 ),
             };
-        let (target, mut module) = (&import.to, self.tree.root.clone());
+        let (target, mut module) = (&import.to, scope.module.clone());
         for (name, key) in target.resource.module.names().iter().zip(&target.module_keys) {
             let call = self.tree.call(&module, module.config.module.calls.get(name)?)?;
             module = call.instances[position(&call.expansion, key)?].clone();

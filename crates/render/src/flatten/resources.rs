@@ -1,17 +1,14 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
 use addrs::ResourceMode;
-use config::{Connection, OnFailure, Provisioner, ReplaceTrigger, When};
-use diag::Diagnostic;
-use lang::{Step, step_text};
+use config::{Connection, OnFailure, Provisioner, When};
 
 use super::Flattener;
 use super::body::BodyWriter;
 use super::forms::{Setting, Typing};
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Mode, Scope, Secrecy};
+use crate::evaluate::{Mode, Scope, Secrecy};
 use crate::form::Form;
-use crate::output::one_line;
 
 /// The names that the language takes for itself in these blocks. A provider's own go into the escaping block `_`.
 const META_NAMES: &[&str] =
@@ -37,9 +34,6 @@ const KEYWORDS: &[&str] = &[
     "tofu",
     "var",
 ];
-
-/// How many entries all `replace_triggered_by` lists may have together. Unlike `depends_on`, they cannot share a list.
-const MAX_TRIGGERS: usize = 500_000;
 
 pub(super) fn reference(address: &addrs::Resource) -> Form {
     let is_ambiguous = address.mode == ResourceMode::Managed && KEYWORDS.contains(&&*address.type_name);
@@ -69,73 +63,20 @@ impl<'t, 'a> Flattener<'t, 'a> {
         writer.fill(&mut block, &config.body, &|| self.schema(&config.provider, Some(&config.address)));
         escape(&mut block, META_NAMES);
 
-        block.blocks.extend(Some(self.lifecycle(resource, &scope, setting)).filter(|lifecycle| !lifecycle.is_empty()));
-        self.add_provisioning(&mut block, config.connection.as_ref(), &config.provisioners, &scope, setting);
-
-        let mut leading = Block::default();
+        let (mut leading, mut lifecycle) = (Block::default(), self.lifecycle(resource, &scope, setting));
         if let Some(expr) = repeated_by.filter(|_| resource.is_repeated) {
             let secrecy = if tree.has_veiled_repetition(module, expr) { Secrecy::All } else { Secrecy::None };
             let value_in = |mode| tree.repetition(module, expr, mode);
             let value = tree.conceal(&value_in(Mode::Shown), secrecy, || value_in(Mode::Veiled));
-            let name = if matches!(config.repetition, config::Repetition::Count(_)) { "count" } else { "for_each" };
-            leading.set(name, self.spell(&value, Typing::Exact, Setting::default(), expr.span()));
+            let place = if config.repetition.has_keys() { &mut leading } else { &mut lifecycle };
+            place.set(config.repetition.keyword(), self.spell(&value, Typing::Exact, Setting::default(), expr.span()));
         }
-        if let Some(provider) = self.provider_argument(resource) {
+        block.blocks.extend(Some(lifecycle).filter(|lifecycle| !lifecycle.is_empty()));
+        self.add_provisioning(&mut block, config.connection.as_ref(), &config.provisioners, &scope, setting);
+        if let Some(provider) = self.provider_argument(resource, &scope, setting) {
             leading.set_static("provider", provider);
         }
         Block { leading: leading.arguments, ..block }
-    }
-
-    fn lifecycle(&self, resource: &FlatResource<'a>, scope: &Scope<'_, 'a>, setting: Setting) -> Block {
-        let (config, lifecycle) = (resource.config, &resource.config.lifecycle);
-        let mut block = Block::new("lifecycle", &[]);
-        block.set_switch("create_before_destroy", lifecycle.create_before_destroy);
-        if lifecycle.ignore_all_changes {
-            block.set_static("ignore_changes", Form::name("all"));
-        } else {
-            block.set_addresses(
-                "ignore_changes",
-                canonical(lifecycle.ignore_changes.iter().map(|path| relative_path(path))),
-            );
-        }
-        block.set_switch("prevent_destroy", lifecycle.prevent_destroy);
-        let triggers = lifecycle.replace_triggered_by.iter().flat_map(|trigger| self.trigger(trigger, scope));
-        block.set_addresses("replace_triggered_by", canonical(triggers));
-        block.blocks.extend(self.conditions("precondition", &config.preconditions, scope, setting));
-        block.blocks.extend(self.conditions(
-            "postcondition",
-            &config.postconditions,
-            &Scope { has_self: true, ..*scope },
-            setting,
-        ));
-        block
-    }
-
-    /// What an entry of `replace_triggered_by` now stands for.
-    fn trigger(&self, trigger: &ReplaceTrigger, scope: &Scope<'_, 'a>) -> Vec<Form> {
-        let (value, span) = (scope.evaluate(&trigger.expr), trigger.expr.span());
-        let targets = if value.is_known() { value.values() } else { std::slice::from_ref(&value) };
-        let before = self.trigger_count.replace(self.trigger_count.get() + targets.len());
-        if self.trigger_count.get() > MAX_TRIGGERS {
-            if before <= MAX_TRIGGERS {
-                self.tree.report(Diagnostic::error("Cannot render replace_triggered_by").at(span).detail(format!(
-                    "Each instance would have to name every instance of {}, and at most {MAX_TRIGGERS} entries can be \
-                     rendered. Name one instance, or one terraform_data whose input refers to them all.",
-                    trigger.resource
-                )));
-            }
-            return Vec::new();
-        }
-        let direct = Setting { direct: true, ..Setting::default() };
-        let forms: Vec<_> = targets.iter().map(|target| self.spell(target, Typing::Exact, direct, span)).collect();
-        if !forms.iter().all(Form::is_address) {
-            self.tree.report(Diagnostic::error("Cannot render replace_triggered_by").at(span).detail(format!(
-                "The instances of {} become separate blocks, but this resource's own instances are not known, so \
-                 nothing can pair them. Give the value that its count or for_each needs.",
-                trigger.resource
-            )));
-        }
-        forms
     }
 
     pub(super) fn add_provisioning(
@@ -182,14 +123,4 @@ pub(super) fn escape(block: &mut Block, names: &[&str]) {
     escaped.arguments = block.arguments.extract_if(.., |argument| names.contains(&&*argument.name)).collect();
     escaped.blocks = block.blocks.extract_if(.., |inner| names.contains(&&*inner.kind)).collect();
     block.blocks.extend(Some(escaped).filter(|escaped| !escaped.is_empty()));
-}
-
-fn relative_path(steps: &[Step]) -> Form {
-    Form::name(steps.iter().map(step_text).collect::<String>().trim_start_matches('.'))
-}
-
-/// The addresses in order, and once each.
-fn canonical(addresses: impl Iterator<Item = Form>) -> Vec<Form> {
-    let texts: std::collections::BTreeSet<_> = addresses.map(|address| one_line(&address)).collect();
-    texts.into_iter().map(Form::Name).collect()
 }

@@ -98,8 +98,8 @@ impl Instance {
 fn is_same(a: &Arc<Object>, b: &Arc<Object>) -> bool {
     let written = |object: &Arc<Object>| {
         let mut json = Writer::compact(Vec::new());
-        ObjectWriter::default().object(&mut json, &addrs::InstanceKey::None, None, object);
+        ObjectWriter::default().object(&mut json, &addrs::InstanceKey::None, None, None, object);
         json.finish()
     };
-    Arc::ptr_eq(a, b) || a == b || written(a) == written(b)
+    Arc::ptr_eq(a, b) || a == b || (a.provider_key == b.provider_key && written(a) == written(b))
 }

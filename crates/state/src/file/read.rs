@@ -6,7 +6,8 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use addrs::{
-    AbsProviderConfig, AbsResource, ConfigResource, DeposedKey, InstanceKey, ModuleInstance, Provider, ResourceMode,
+    AbsProviderConfig, AbsResource, ConfigResource, DeposedKey, InstanceKey, ModuleInstance, Name, Provider,
+    ResourceMode,
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cty::{Path, Step, Value};
@@ -61,7 +62,8 @@ struct StoredResource<'a> {
     type_name: Cow<'a, str>,
     #[serde(borrow)]
     name: Cow<'a, str>,
-    provider: String,
+    /// Absent where the objects name the provider's instances.
+    provider: Option<String>,
     #[serde(borrow, default, deserialize_with = "null_as_empty")]
     instances: Vec<StoredObject<'a>>,
 }
@@ -72,6 +74,7 @@ struct StoredObject<'a> {
     index_key: Option<&'a RawValue>,
     status: Option<Box<str>>,
     deposed: Option<Box<str>>,
+    provider: Option<String>,
     #[serde(default)]
     schema_version: u64,
     attributes: Option<&'a RawValue>,
@@ -84,6 +87,8 @@ struct StoredObject<'a> {
     dependencies: Option<&'a RawValue>,
     #[serde(default)]
     create_before_destroy: bool,
+    #[serde(default)]
+    skip_destroy: bool,
 }
 
 #[derive(Deserialize)]
@@ -153,7 +158,7 @@ fn wrong_version(version: Option<u64>) -> Diagnostic {
 /// Parses each distinct provider and list of dependencies once, and shares the result.
 #[derive(Default)]
 pub(crate) struct ObjectReader<'a> {
-    providers: FxHashMap<String, AbsProviderConfig>,
+    providers: FxHashMap<String, (AbsProviderConfig, Option<Name>)>,
     lists: FxHashMap<&'a str, Arc<[ConfigResource]>>,
     addresses: FxHashMap<Cow<'a, str>, ConfigResource>,
     buffer: Vec<u8>,
@@ -172,12 +177,10 @@ impl<'a> ObjectReader<'a> {
 
     fn resource(&mut self, stored: StoredResource<'a>, state: &mut State) -> Result<(), Diagnostic> {
         let address = resource_address(&stored)?;
-        let provider = self.provider(stored.provider).map_err(|problem| {
+        let provider = self.owner(&stored).map_err(|problem| {
             damaged("Invalid provider configuration address in state", format!("{address}: {problem}"))
         })?;
-        if stored.instances.is_empty() {
-            return Ok(());
-        }
+        let Some(provider) = provider.filter(|_| !stored.instances.is_empty()) else { return Ok(()) };
         let resource =
             state.resources.entry(address.clone()).or_insert(Resource { provider, instances: BTreeMap::new() });
         for object in stored.instances {
@@ -192,12 +195,27 @@ impl<'a> ObjectReader<'a> {
         Ok(())
     }
 
-    fn provider(&mut self, text: String) -> Result<AbsProviderConfig, addrs::ParseError> {
-        if let Some(provider) = self.providers.get(&text) {
+    /// The one provider configuration of all the resource's objects. Only a resource without any may have none.
+    fn owner(&mut self, stored: &StoredResource<'_>) -> Result<Option<AbsProviderConfig>, String> {
+        let mut named = stored.instances.iter().map(|object| object.provider.as_ref().or(stored.provider.as_ref()));
+        let Some(first) = named.next().or(stored.provider.as_ref().map(Some)) else { return Ok(None) };
+        let mut read = |text: Option<&String>| self.provider(text.ok_or("it names no provider")?).map(|it| it.0);
+        let owner = read(first)?;
+        for other in named.filter(|&other| other != first) {
+            if read(other)? != owner {
+                return Err("its objects belong to different provider configurations".into());
+            }
+        }
+        Ok(Some(owner))
+    }
+
+    fn provider(&mut self, text: &str) -> Result<(AbsProviderConfig, Option<Name>), String> {
+        if let Some(provider) = self.providers.get(text) {
             return Ok(provider.clone());
         }
-        let provider = text.parse().or_else(|error| legacy_provider(&text).ok_or(error))?;
-        self.providers.insert(text, provider.clone());
+        let legacy = |error: addrs::ParseError| Ok((legacy_provider(text).ok_or_else(|| error.to_string())?, None));
+        let provider = AbsProviderConfig::with_key(text).or_else::<String, _>(legacy)?;
+        self.providers.insert(text.to_owned(), provider.clone());
         Ok(provider)
     }
 
@@ -225,6 +243,8 @@ impl<'a> ObjectReader<'a> {
             private: private.map_err(|_| "its private data is not base64")?,
             dependencies: stored.dependencies.map_or_else(|| Ok(Arc::default()), |list| self.dependencies(list))?,
             create_before_destroy: stored.create_before_destroy,
+            skip_destroy: stored.skip_destroy,
+            provider_key: stored.provider.map(|text| self.provider(&text)).transpose()?.and_then(|(_, key)| key),
             identity: stored.identity.map(|json| self.compact(json)),
             identity_schema_version: stored.identity_schema_version,
         };

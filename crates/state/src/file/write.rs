@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use addrs::{AbsResource, ConfigResource, DeposedKey, InstanceKey};
+use addrs::{AbsProviderConfig, AbsResource, ConfigResource, DeposedKey, InstanceKey};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cty::json::Writer;
 use cty::{Path, Step, Type, Value};
 
 use super::StateFile;
-use crate::{Attributes, CheckResult, Instance, Object, Resource};
+use crate::{Attributes, CheckResult, Instance, Object};
 
 /// Gives `take` the document piece by piece, except for the last piece, which it returns.
 pub(super) fn file<E>(file: &StateFile, take: &mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<Vec<u8>, E> {
@@ -33,10 +33,15 @@ pub(super) fn file<E>(file: &StateFile, take: &mut dyn FnMut(&[u8]) -> Result<()
     let mut objects = ObjectWriter::default();
     json.key("resources").open(b'[');
     for (module, address, contents) in resources {
-        resource_header(json.open(b'{'), &module, address, contents);
+        resource_header(json.open(b'{'), &module, address);
+        // As in OpenTofu, either the resource names the provider or each of its objects does.
+        let is_keyed = contents.instances.values().any(Instance::has_provider_key);
+        if !is_keyed {
+            json.key("provider").string(&contents.provider.to_string());
+        }
         json.key("instances").open(b'[');
         for (key, instance) in &contents.instances {
-            objects.instance(&mut json, key, instance);
+            objects.instance(&mut json, key, is_keyed.then_some(&contents.provider), instance);
             json.spill(take)?;
         }
         json.close(b']').close(b'}');
@@ -54,13 +59,12 @@ fn name_order(address: &AbsResource) -> (&str, &str, &str) {
     (address.resource.mode.as_str(), &address.resource.type_name, &address.resource.name)
 }
 
-fn resource_header(json: &mut Writer, module: &str, address: &AbsResource, contents: &Resource) {
+fn resource_header(json: &mut Writer, module: &str, address: &AbsResource) {
     if !module.is_empty() {
         json.key("module").string(module);
     }
     let (mode, type_name, name) = name_order(address);
     json.key("mode").string(mode).key("type").string(type_name).key("name").string(name);
-    json.key("provider").string(&contents.provider.to_string());
 }
 
 /// Remembers the last list of dependencies, which the instances of a resource share.
@@ -71,10 +75,16 @@ pub(crate) struct ObjectWriter {
 }
 
 impl ObjectWriter {
-    /// Writes each of the instance's objects as a member of an open array.
-    pub(crate) fn instance(&mut self, json: &mut Writer, key: &InstanceKey, instance: &Instance) {
+    /// Writes each of the instance's objects as a member of an open array. Each names `provider`, if that is given.
+    pub(crate) fn instance(
+        &mut self,
+        json: &mut Writer,
+        key: &InstanceKey,
+        provider: Option<&AbsProviderConfig>,
+        instance: &Instance,
+    ) {
         for (deposed, object) in instance.objects() {
-            self.object(json, key, deposed, object);
+            self.object(json, key, deposed, provider, object);
         }
     }
 
@@ -83,6 +93,7 @@ impl ObjectWriter {
         json: &mut Writer,
         key: &InstanceKey,
         deposed: Option<&DeposedKey>,
+        provider: Option<&AbsProviderConfig>,
         object: &Object,
     ) {
         json.open(b'{');
@@ -96,6 +107,10 @@ impl ObjectWriter {
         }
         if let Some(deposed) = deposed {
             json.key("deposed").string(&deposed.0);
+        }
+        if let Some(provider) = provider {
+            let key = object.provider_key.clone().map(InstanceKey::Str).unwrap_or_default();
+            json.key("provider").string(&format!("{provider}{key}"));
         }
         json.key("schema_version").literal(object.schema_version);
         attributes(json, &object.attributes);
@@ -112,6 +127,9 @@ impl ObjectWriter {
         }
         if object.create_before_destroy {
             json.key("create_before_destroy").literal(true);
+        }
+        if object.skip_destroy {
+            json.key("skip_destroy").literal(true);
         }
         json.close(b'}');
     }

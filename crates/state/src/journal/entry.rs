@@ -71,7 +71,8 @@ impl Line {
         json.open(b'{').key("result").open(b'{').key("applied").literal(applied);
         json.key("address").string(&address.to_string()).key("provider").string(&provider.to_string());
         json.key("objects").open(b'[');
-        ObjectWriter::default().instance(&mut json, &InstanceKey::None, instance);
+        let keyed = instance.has_provider_key().then_some(provider);
+        ObjectWriter::default().instance(&mut json, &InstanceKey::None, keyed, instance);
         json.close(b']').close(b'}').close(b'}');
         Self::seal(json.finish())
     }

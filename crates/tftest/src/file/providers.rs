@@ -6,7 +6,7 @@ use addrs::{LocalProviderConfig, Name, ResourceMode};
 use config::decode::{self, constant_string, duplicate, error};
 use config::{Files, Module, ProviderConfig, clean_path};
 use diag::{Diagnostics, Span};
-use lang::{Block, Body, BodySchema, Content};
+use lang::{Block, Body, BodySchema, Content, Expr};
 use rustc_hash::FxHashMap;
 
 use super::overrides::{self, override_during};
@@ -28,6 +28,8 @@ pub(crate) struct TestProvider {
     pub(crate) address: LocalProviderConfig,
     /// Empty for a mock.
     pub(crate) body: Body,
+    /// Only a mock has this.
+    pub(crate) for_each: Option<Expr>,
     pub(crate) mock: Option<MockData>,
     pub(crate) span: Span,
 }
@@ -42,15 +44,20 @@ pub(crate) struct MockData {
 pub(super) fn decode(content: &Content, files: &Files, directory: &str, diags: &mut Diagnostics) -> Vec<TestProvider> {
     let (mut providers, mut seen) = (Vec::new(), FxHashMap::default());
     for block in content.blocks.iter().filter(|block| block.kind.text.ends_with("provider")) {
-        let Some(ProviderConfig { address, body, span, .. }) =
+        let Some(ProviderConfig { address, body, for_each, span, .. }) =
             decode::provider_config(&own_part(block), &Module::default(), diags)
         else {
             continue;
         };
+        if let Some(expr) = for_each.as_ref().filter(|_| !is_mock(block)) {
+            let detail =
+                "In a test file only a mock_provider can have for_each. Without it, this block serves for every key.";
+            diags.push(error("Reserved argument name in provider block", detail, expr.span()));
+        }
         let mock = is_mock(block).then(|| mock(block, files, directory, diags));
         match seen.insert(address.clone(), span.clone()) {
             Some(first) => diags.push(duplicate("Duplicate provider block", &span, &first)),
-            None => providers.push(TestProvider { address, body, mock, span }),
+            None => providers.push(TestProvider { address, body, for_each, mock, span }),
         }
     }
     providers
@@ -65,7 +72,7 @@ fn own_part(block: &Block) -> Block {
     if !is_mock(block) {
         return block.clone();
     }
-    let schema = BodySchema { optional: &["alias"], ..BodySchema::default() };
+    let schema = BodySchema { optional: &["alias", "for_each"], ..BodySchema::default() };
     let (content, _) = block.body.partial_content(&schema, &mut Diagnostics::new());
     Block { body: Body::from_attributes(content.attributes, block.header.clone()), ..block.clone() }
 }

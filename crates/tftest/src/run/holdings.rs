@@ -72,7 +72,7 @@ impl Holdings {
         for change in plan.changes.iter_mut().filter(|change| next.imported.contains(&change.address)) {
             match change.action {
                 Action::Delete => change.action = Action::Forget,
-                action if action.is_replace() && !prepared.mocks(&change.address, &change.provider) => {
+                action if action.destroys() && !prepared.mocks(&change.address, &change.provider) => {
                     return Err(replaces_import(&change.address));
                 }
                 _ => {}

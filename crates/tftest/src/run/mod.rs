@@ -44,6 +44,7 @@ pub struct Runner<'a> {
     pub host: Host,
     /// Stops a teardown, which the host's stop does not.
     pub abort: Stop,
+    pub allow_deferral: bool,
     pub globals: &'a dyn Globals,
     pub records: &'a Records,
     /// Is given one event at a time.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diag::{Diagnostic, Diagnostics};
-use engine::{ApplyOptions, Engine, Host, Inspector, PlanOptions, Stop};
+use engine::{ApplyOptions, Engine, Host, Inspector, PlanOptions, Rounds, Stop};
 use parking_lot::Mutex;
 use plan::{Action, Mode, Plan};
 use provider::{Launcher, Provider, ProviderSchema};
@@ -68,28 +68,41 @@ impl Runner<'_> {
         let launcher = if run.parallel { Arc::new(SharedLauncher(launcher)) } else { launcher };
         let engine = self.engine(prepared, prepared.stand_ins.clone(), launcher, self.host.stop.clone());
         let state = &holdings.state;
+        let options = PlanOptions { allow_deferral: self.allow_deferral, ..plan_options(run, prepared) };
+        let mut rounds = Rounds::new(options);
         let applied = |holdings| Product::Applied(Box::new(holdings));
         let mut verdict = None;
         let mut inspector = |module: &dyn lang::Scope| verdict = Some(judge(run, prepared, module, &mut scope.lock()));
         let mut reported = Diagnostics::new();
         let product = match run.command {
             Command::Plan => {
-                let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
+                let options = PlanOptions { inspector: Some(&mut inspector), ..rounds.options() };
                 engine.plan(state, options, &mut reported).map(|plan| Product::Plan(Box::new(plan)))
             }
             // Applying such a plan only stores what it has read, and evaluates nothing.
             Command::Apply if run.options.mode == Mode::RefreshOnly => {
-                let options = PlanOptions { inspector: Some(&mut inspector), ..plan_options(run, prepared) };
+                let options = PlanOptions { inspector: Some(&mut inspector), ..rounds.options() };
                 let plan = engine.plan(state, options, &mut reported).filter(|plan| !plan.errored);
                 plan.and_then(|plan| self.apply(&engine, plan, prepared, (holdings, record), None, &mut reported))
                     .map(applied)
             }
             Command::Apply => {
-                let Some(plan) = plan_to_apply(&engine, run, prepared, state, diags) else {
-                    return (Status::Error, None);
-                };
-                self.apply(&engine, plan, prepared, (holdings, record), Some(&mut inspector), &mut reported)
-                    .map(applied)
+                // What the earlier rounds have made must be torn down, whatever becomes of the later ones.
+                let mut so_far = None;
+                loop {
+                    let holdings = so_far.as_ref().unwrap_or(holdings);
+                    let plan = plan_to_apply(&engine, run, rounds.options(), &holdings.state, diags);
+                    let more_follow = plan.as_ref().and_then(|plan| diags.report(rounds.admit(&prepared.config, plan)));
+                    let Some((plan, more_follow)) = plan.zip(more_follow) else {
+                        return (Status::Error, so_far.map(applied));
+                    };
+                    let inspector: Option<Inspector> = if more_follow { None } else { Some(&mut inspector) };
+                    so_far =
+                        self.apply(&engine, plan, prepared, (holdings, record), inspector, &mut reported).or(so_far);
+                    if !more_follow || reported.has_errors() {
+                        break so_far.map(applied);
+                    }
+                }
             }
         };
         let missing = expectations::settle(run, &mut reported);
@@ -143,7 +156,7 @@ fn plan_options<'a>(run: &Run, prepared: &Prepared) -> PlanOptions<'a> {
     PlanOptions {
         mode: run.options.mode,
         variables: prepared.variables.clone(),
-        targets: run.options.targets.clone(),
+        targets: addrs::Targeting::only(run.options.targets.clone()),
         replace: run.options.replace.clone(),
         refresh: if run.options.skip_refresh { engine::Refresh::None } else { engine::Refresh::All },
         apply_follows: run.command == Command::Apply,
@@ -154,11 +167,11 @@ fn plan_options<'a>(run: &Run, prepared: &Prepared) -> PlanOptions<'a> {
 fn plan_to_apply(
     engine: &Engine,
     run: &Run,
-    prepared: &Prepared,
+    options: PlanOptions<'_>,
     state: &state::State,
     diags: &mut Diagnostics,
 ) -> Option<Plan> {
-    let plan = engine.plan(state, plan_options(run, prepared), diags);
+    let plan = engine.plan(state, options, diags);
     // Check blocks are judged again after the apply, and only that counts.
     diags.retain(|diagnostic| diagnostic.is_error() || diagnostic.failed_check.is_none());
     if diags.iter().any(expectations::expected_by(run)) {

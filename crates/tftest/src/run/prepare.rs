@@ -115,6 +115,11 @@ impl Runner<'_> {
                 address: address.clone(),
                 provider: provider.clone(),
                 constraints: Constraints::default(),
+                // The module's resources go on choosing instances, which the test's block then stands for.
+                for_each: module
+                    .provider_config(&provider, alias.as_deref())
+                    .and_then(|own| own.for_each.clone())
+                    .or(block.for_each.clone()),
                 body: Body::empty(span.clone()),
                 span,
             });

@@ -45,6 +45,7 @@ impl Runner<'_> {
             refresh: engine::Refresh::None,
             variables: prepared.variables.clone(),
             apply_follows: true,
+            allow_deferral: self.allow_deferral,
             ..PlanOptions::default()
         };
         let mut found = Diagnostics::new();

@@ -132,9 +132,12 @@ impl Tree<'_> {
 
 /// An expression of which there is nothing to tell is left out here, though not elsewhere.
 fn write_repetition(json: &mut Json, repetition: &Repetition) {
-    if let Some(expr) = repetition.expr().filter(|expr| expr.has_references() || expr.constant().is_ok()) {
-        let name = if matches!(repetition, Repetition::Count(_)) { "count_expression" } else { "for_each_expression" };
-        write_expression(json.key(name), expr);
+    if let Some(expr) = repetition
+        .expr()
+        .filter(|_| repetition.has_keys())
+        .filter(|expr| expr.has_references() || expr.constant().is_ok())
+    {
+        write_expression(json.key(&format!("{}_expression", repetition.keyword())), expr);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod configuration;
+mod deferred;
 mod expressions;
 mod plan;
 mod provider_configs;
@@ -11,6 +12,7 @@ mod value;
 mod writer;
 
 pub use configuration::print_configuration_json;
+pub(crate) use deferred::deferral_reason_name;
 pub use plan::print_plan_json;
 pub(crate) use plan::{reason_name, write_changes};
 pub(crate) use schemas::write_provider_schemas;

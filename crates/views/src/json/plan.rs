@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use addrs::{AbsResourceInstance, Provider};
+use addrs::{AbsResourceInstance, Dialect, Provider};
 use chrono::{DateTime, SecondsFormat, Utc};
 use config::Config;
 use cty::Value;
@@ -13,6 +13,7 @@ use provider::Schema;
 use super::Json;
 use super::checks::write_checks;
 use super::configuration::write_configuration;
+use super::deferred::write_deferred;
 use super::state::{write_address_parts, write_module, write_output, write_state};
 use crate::counts::{is_data_deletion, reported_drift};
 use crate::module_tree::ModuleTree;
@@ -69,6 +70,7 @@ enum Listed<'a> {
 }
 
 pub(crate) fn write_changes(json: &mut Json, plan: &Plan) {
+    let write_change = |json: &mut Json, change| write_change(json, change, plan.dialect);
     json.array_if_any("resource_drift", reported_drift(plan), write_change);
     let changes =
         plan.changes.iter().filter(|change| !is_data_deletion(change)).map(|it| (&it.address, Listed::Change(it)));
@@ -81,6 +83,7 @@ pub(crate) fn write_changes(json: &mut Json, plan: &Plan) {
         Listed::Change(change) => write_change(json, change),
         Listed::Opening(provider) => write_opening(json, address, provider),
     });
+    write_deferred(json, &plan.deferred);
     json.map_if_any("output_changes", plan.outputs.iter().map(|output| (&output.name, output)), write_output_change);
 }
 
@@ -127,7 +130,7 @@ fn present(identity: &Option<Value>) -> Option<&Value> {
     identity.as_ref().filter(|identity| !identity.is_null())
 }
 
-fn write_change(json: &mut Json, change: &Change) {
+fn write_change(json: &mut Json, change: &Change, dialect: Dialect) {
     json.object(|json| {
         json.key("address").string(&change.address.to_string());
         if let Some(previous) = &change.previous_address {
@@ -136,7 +139,7 @@ fn write_change(json: &mut Json, change: &Change) {
         json.text("module_address", &change.address.module.to_string());
         write_address_parts(json, &change.address, &change.provider.provider);
         json.text("deposed", change.deposed.as_ref().map_or("", |key| &key.0));
-        json.key("change").object(|json| write_values(json, change));
+        json.key("change").object(|json| write_values(json, change, dialect));
         json.text("action_reason", change.reason.map_or("", reason_name));
     });
 }
@@ -155,8 +158,8 @@ fn write_opening(json: &mut Json, address: &AbsResourceInstance, provider: &Prov
     });
 }
 
-fn write_values(json: &mut Json, change: &Change) {
-    write_actions(json, change.action);
+fn write_values(json: &mut Json, change: &Change, dialect: Dialect) {
+    write_actions(json, change.action, dialect);
     json.key("before").value(&change.before);
     json.key("after").value(&change.after);
     if change.after.is_wholly_known() {
@@ -183,7 +186,7 @@ fn write_values(json: &mut Json, change: &Change) {
 
 fn write_output_change(json: &mut Json, output: &OutputChange) {
     json.object(|json| {
-        write_actions(json, output.action);
+        write_actions(json, output.action, Dialect::default());
         json.key("before").value(&output.before);
         if output.after.is_known() {
             json.key("after").value(&output.after);
@@ -198,7 +201,7 @@ fn write_output_change(json: &mut Json, output: &OutputChange) {
     });
 }
 
-fn write_actions(json: &mut Json, action: Action) {
+fn write_actions(json: &mut Json, action: Action, dialect: Dialect) {
     let names: &[&str] = match action {
         Action::NoOp => &["no-op"],
         Action::Create => &["create"],
@@ -206,6 +209,8 @@ fn write_actions(json: &mut Json, action: Action) {
         Action::Update => &["update"],
         Action::DeleteThenCreate => &["delete", "create"],
         Action::CreateThenDelete => &["create", "delete"],
+        Action::CreateThenDepose => &["create"],
+        Action::CreateThenForget => dialect.forgetting_replacement(),
         Action::Delete => &["delete"],
         Action::Forget => &["forget"],
     };
@@ -222,6 +227,7 @@ pub(crate) fn reason_name(reason: Reason) -> &'static str {
         Reason::DeleteBecauseWrongRepetition => "delete_because_wrong_repetition",
         Reason::DeleteBecauseCountIndex => "delete_because_count_index",
         Reason::DeleteBecauseEachKey => "delete_because_each_key",
+        Reason::DeleteBecauseEnabledFalse => "delete_because_enabled_false",
         Reason::DeleteBecauseNoModule => "delete_because_no_module",
         Reason::DeleteBecauseNoMoveTarget => "delete_because_no_move_target",
         Reason::ReadBecauseConfigUnknown => "read_because_config_unknown",

@@ -26,6 +26,8 @@ pub(super) fn action_symbol(action: Action, style: Style) -> String {
         Action::Update => format!("  {}", style.paint(Paint::Yellow, "~")),
         Action::DeleteThenCreate => format!("{}/{}", minus(), plus()),
         Action::CreateThenDelete => format!("{}/{}", plus(), minus()),
+        Action::CreateThenDepose => format!("{}/ ", plus()),
+        Action::CreateThenForget => format!("{}/{}", plus(), style.paint(Paint::Red, ".")),
         Action::Delete => format!("  {}", minus()),
         Action::Forget => format!(" {}", style.paint(Paint::Red, ".")),
     }
@@ -59,7 +61,7 @@ pub(super) fn push_comments(canvas: &mut Canvas, change: &Change, cause: Cause) 
     for note in origins(change).into_iter().flatten() {
         canvas.text.extend(["  # (", &note, ")\n"]);
     }
-    if change.importing.is_some() && change.action.is_replace() {
+    if change.importing.is_some() && change.action.destroys() {
         canvas.push(hash);
         canvas.paint(Paint::Yellow, "Warning: this will destroy the imported resource");
         canvas.push("\n");
@@ -98,23 +100,35 @@ fn verdict(change: &Change, cause: Cause) -> (&'static str, &'static str, &'stat
             (" will be removed from Terraform state, but ", "will not be destroyed", "")
         }
         Action::Forget => (" will no longer be managed by Terraform, but ", "will not be destroyed", ""),
-        Action::DeleteThenCreate | Action::CreateThenDelete => match change.reason {
-            Some(Reason::ReplaceBecauseTainted) => (" is tainted, so must be ", "replaced", ""),
-            Some(Reason::ReplaceByRequest) => (" will be ", "replaced", ", as requested"),
-            Some(Reason::ReplaceByTriggers) => (" will be ", "replaced", " due to changes in replace_triggered_by"),
-            _ => (" must be ", "replaced", ""),
-        },
+        Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenDepose | Action::CreateThenForget => {
+            match change.reason {
+                Some(Reason::ReplaceBecauseTainted) => (" is tainted, so must be ", "replaced", ""),
+                Some(Reason::ReplaceByRequest) => (" will be ", "replaced", ", as requested"),
+                Some(Reason::ReplaceByTriggers) => (" will be ", "replaced", " due to changes in replace_triggered_by"),
+                _ => (" must be ", "replaced", ""),
+            }
+        }
     }
 }
 
-fn notes(change: &Change) -> [Option<String>; 4] {
+fn notes(change: &Change) -> [Option<String>; 5] {
     let when = |condition: bool, note: &str| condition.then(|| note.to_owned());
     [
         change.reason.filter(|_| change.action != Action::Forget).and_then(|reason| explanation(change, reason)),
         when(change.deposed.is_some() && matches!(change.action, Action::Delete | Action::Forget), LEFT_OVER),
         when(change.action == Action::Forget, "destroy = false is set in the configuration"),
+        old_object(change.action).map(str::to_owned),
         when(change.action == Action::NoOp && change.generated_config.is_some(), "config will be generated"),
     ]
+}
+
+/// What becomes of the old object of a replacement that does not destroy it.
+pub(super) fn old_object(action: Action) -> Option<&'static str> {
+    match action {
+        Action::CreateThenDepose => Some("the old object is destroyed in a later round"),
+        Action::CreateThenForget => Some("destroy = false is set, so the old object is forgotten and not destroyed"),
+        _ => None,
+    }
 }
 
 fn origins(change: &Change) -> [Option<String>; 2] {
@@ -138,6 +152,7 @@ fn explanation(change: &Change, reason: Reason) -> Option<String> {
         Reason::ReadBecauseDependencyPending => "depends on a resource or a module with changes pending".into(),
         Reason::ReadBecauseCheckNested => "config will be reloaded to verify a check block".into(),
         Reason::DeleteBecauseNoResourceConfig => format!("because {} is not in configuration", address.resource),
+        Reason::DeleteBecauseEnabledFalse => "because enabled is false".into(),
         Reason::DeleteBecauseNoModule => format!("because {} is not in configuration", address.module),
         Reason::DeleteBecauseNoMoveTarget => {
             format!(

@@ -2,6 +2,7 @@
 
 mod account;
 mod causes;
+mod deferred;
 mod echo;
 mod files;
 mod generated;

@@ -7,6 +7,7 @@ use plan::{Action, Change, Mode, OutputChange, Plan};
 use rustc_hash::FxHashMap;
 
 use super::causes::print_causes;
+use super::deferred::deferred_text;
 use super::echo::hide_echo;
 use super::header::{Cause, action_symbol, push_block_header, push_comments, push_forgetting};
 use super::summary;
@@ -57,6 +58,7 @@ pub fn print_plan(
              It only records these output values in the state.",
         );
     }
+    printer.print(&deferred_text(plan, style));
     unread_note(plan).iter().for_each(|note| page.paragraph(note));
     Ok(())
 }
@@ -81,6 +83,9 @@ impl Page<'_> {
     fn no_changes(&self) {
         if self.plan.errored {
             return self.headline(Paint::BoldRed, "Planning failed.", " No plan could be made, for the reasons below.");
+        }
+        if !self.plan.deferred.is_empty() {
+            return self.headline(Paint::BoldYellow, "Nothing can be changed yet.", "");
         }
         let (headline, explanation) = match self.plan.mode {
             Mode::Normal => (" Your infrastructure matches the configuration.", "There is nothing to apply."),
@@ -189,6 +194,8 @@ impl Page<'_> {
             (Action::Delete, "destroy"),
             (Action::DeleteThenCreate, "destroy and then create replacement"),
             (Action::CreateThenDelete, "create replacement and then destroy"),
+            (Action::CreateThenDepose, "create replacement, and destroy in a later round"),
+            (Action::CreateThenForget, "create replacement and then forget"),
             (Action::Read, "read (data resources)"),
         ];
         let used = meanings.into_iter().filter(|(action, _)| changes.iter().any(|change| change.action == *action));

@@ -5,7 +5,7 @@ use plan::{Action, Change, OutputChange, Plan};
 
 use super::causes::{LISTED_INSTANCES, forced_by, why_replaced};
 use super::groups::{grouped, instances_name, some_of};
-use super::header::action_symbol;
+use super::header::{action_symbol, old_object};
 use crate::{Paint, Style};
 
 /// More like changes than this share a line, unless they lose an object.
@@ -42,7 +42,8 @@ pub(super) fn change_lines(plan: &Plan, changes: &[&Change], style: Style) -> St
         for (name, entries) in named(alike, is_crowded) {
             let (first, changes) = (entries[0], entries.iter().map(|entry| entry.change).collect::<Vec<_>>());
             let detail = if first.verb == Verb::Replace { why_replaced(plan, &changes) } else { first.detail.clone() };
-            let notes = [detail].into_iter().chain(origins(&changes));
+            let notes =
+                [detail].into_iter().chain(old_object(first.change.action).map(str::to_owned)).chain(origins(&changes));
             let word = format!("{:7}", first.verb.word());
             let word = if first.verb >= Verb::Replace { style.paint(Paint::BoldRed, &word) } else { word };
             // Its symbol is one column narrower.
@@ -153,7 +154,10 @@ impl<'p> Entry<'p> {
             Action::Create => (Verb::Create, String::new()),
             Action::Update => (Verb::Update, changed_attributes(&change.before, &change.after)),
             Action::Forget => (Verb::Forget, String::new()),
-            Action::DeleteThenCreate | Action::CreateThenDelete => (Verb::Replace, forced_by(change)),
+            Action::DeleteThenCreate
+            | Action::CreateThenDelete
+            | Action::CreateThenDepose
+            | Action::CreateThenForget => (Verb::Replace, forced_by(change)),
             Action::Delete => (Verb::Destroy, String::new()),
         };
         Self { change, verb, detail }

@@ -61,6 +61,11 @@ impl Workdir<'_> {
 
     /// Saves the state and releases its lock.
     pub fn commit(&self, mut store: Store, state: &State) -> Result<()> {
+        self.save(&mut store, state)?;
+        self.unlock(store)
+    }
+
+    pub(crate) fn save(&self, store: &mut Store, state: &State) -> Result<()> {
         store.write(state).map_err(|unsaved| {
             unsaved.document.into_iter().for_each(|document| self.user.keep(document));
             unsaved.diagnostic
@@ -72,7 +77,7 @@ impl Workdir<'_> {
                 ))
             })?;
         }
-        self.unlock(store)
+        Ok(())
     }
 
     pub fn unlock(&self, store: Store) -> Result<()> {

@@ -50,6 +50,15 @@ impl<'w> Tracer<'w> {
         text
     }
 
+    /// The first few attributes that an unknown expression waits for, or else `path.temp`, if it does.
+    pub(crate) fn awaited_names(&self, place: Place<'w>, expr: &'w Expr) -> Vec<String> {
+        let marks = self.evaluate(place, &Repeated::default(), expr).deep_marks();
+        let mut names = self.names(&marks, !marks.has(&Marks::SECRET));
+        names.truncate(MOST_NAMED);
+        names.extend(marks.has(&Marks::TEMP).then(|| "path.temp".to_owned()));
+        names
+    }
+
     fn names(&self, marks: &Marks, with_keys: bool) -> Vec<String> {
         let name = |&number: &u32| match self.origin(number)? {
             Origin::Instance(address, Some(name)) if with_keys => Some(format!("{address}.{name}")),
