@@ -9,7 +9,7 @@ use serde_json::Value;
 
 #[derive(Default)]
 pub(crate) struct Activity {
-    /// Whether the command began to change any object.
+    /// Whether the command began to change any object, or to invoke an action.
     pub began: bool,
     /// The addresses at which it began to create one.
     pub creating: BTreeSet<String>,
@@ -21,7 +21,7 @@ impl Activity {
         let lines = File::open(events).into_iter().flat_map(|file| BufReader::new(file).lines()).map_while(Result::ok);
         let events = lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
         let mut activity = Self::default();
-        for event in events.filter(|event| event["type"] == "apply_start") {
+        for event in events.filter(|event| event["type"] == "apply_start" || event["type"] == "action_start") {
             let hook = &event["hook"];
             activity.began |= hook["action"] != "read";
             let address = hook["resource"]["addr"].as_str().filter(|_| hook["action"] == "create");

@@ -63,6 +63,7 @@ impl Engine {
         let processes = self.processes(options.apply_follows || options.mode == Mode::Destroy);
         crate::validate::validate(self.ground(blueprint, &processes), diags);
         diags.extend(blueprint.not_removed.clone());
+        diags.extend(options.invoke.iter().filter_map(|address| planning::check_invoked(blueprint, address).err()));
         if diags.has_errors() {
             return None;
         }
@@ -245,8 +246,10 @@ impl Engine {
     /// Starts the configuration's providers side by side, without waiting. A caller with slow work to do before an
     /// operation can call this first.
     pub fn prestart(&self) {
-        let resources = self.config.walk().flat_map(|config| config.module.resources.values());
-        let providers: FxHashSet<_> = resources.map(|resource| &resource.provider).collect();
+        let modules = || self.config.walk().map(|config| &config.module);
+        let resources = modules().flat_map(|module| module.resources.values()).map(|resource| &resource.provider);
+        let actions = modules().flat_map(|module| module.actions.values()).map(|action| &action.provider);
+        let providers: FxHashSet<_> = resources.chain(actions).collect();
         providers.into_iter().for_each(|provider| self.launcher.prestart(provider));
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use addrs::{AbsResourceInstance, DeposedKey};
 use cty::Value;
-use plan::{Action, Importing};
+use plan::{Action, Importing, Invocation};
 
 use crate::{Activity, Report};
 
@@ -70,9 +70,20 @@ pub enum EphemeralStep {
     Close,
 }
 
+/// What happens to one invocation of an action. The texts are the provider's, less any secret.
+#[derive(Clone, Copy, Debug)]
+pub enum ActionProgress<'a> {
+    Start,
+    Message(&'a str),
+    Complete,
+    Errored(&'a str),
+}
+
 /// Called from many threads at once.
 pub trait EventSink: Send + Sync {
     fn emit(&self, address: &AbsResourceInstance, deposed: Option<&DeposedKey>, event: Event<'_>);
+
+    fn emit_action(&self, _invocation: &Invocation, _progress: ActionProgress<'_>) {}
 
     fn report(&self, _report: Report) {}
 

@@ -2,6 +2,7 @@
 //!
 //! The engine never prints and never reads the environment: it is told of its host, and it emits events.
 
+mod action;
 mod applying;
 mod blueprint;
 mod destroy_files;
@@ -27,11 +28,11 @@ mod walk;
 pub use blueprint::{GraphNode, ObjectGraph};
 pub use disposal::dispose;
 pub use engine::Engine;
-pub use event::{EphemeralStep, Event, EventSink, NoEvents};
+pub use event::{ActionProgress, EphemeralStep, Event, EventSink, NoEvents};
 pub use graph::STACK_SIZE;
 pub use options::{ApplyOptions, Host, Inspector, PlanOptions, Refresh, VariableSource, VariableValue, Variables};
 pub use parallelism::Parallelism;
-pub use report::{Activity, AppliedStep, Fate, Report, Timings};
+pub use report::{Activity, AppliedStep, Fate, Report, Timings, Unfinished};
 pub use rounds::Rounds;
 pub use slips::{Hint, Slip, slips_in_plan, slips_in_state};
 pub use stand_ins::{StandIns, Supplied};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use addrs::{AbsResourceInstance, Name, Targeting};
+use addrs::{AbsActionInstance, AbsResourceInstance, Name, Targeting};
 use cty::Value;
 use diag::Span;
 use plan::{Mode, Order, Plan};
@@ -105,6 +105,8 @@ pub struct PlanOptions<'a> {
     pub variables: Variables,
     pub targets: Targeting,
     pub replace: Vec<AbsResourceInstance>,
+    /// The action to invoke, or without a key all its instances. The mode must be `RefreshOnly`.
+    pub invoke: Option<AbsActionInstance>,
     pub refresh: Refresh,
     pub order: Order,
     /// What cannot be planned yet is put off, and is no error.
@@ -167,6 +169,7 @@ impl PlanOptions<'_> {
             changes: Vec::new(),
             causes: Default::default(),
             deferred: Vec::new(),
+            invocations: Vec::new(),
             drift: Vec::new(),
             outputs: Vec::new(),
             module_outputs: Default::default(),

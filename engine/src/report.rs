@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use addrs::{AbsResourceInstance, DeposedKey, Provider};
+use addrs::{AbsActionInstance, AbsResourceInstance, DeposedKey, Provider};
 use plan::Action;
 
 #[derive(Debug)]
@@ -15,8 +15,15 @@ pub enum Report {
     Ended,
     /// Only if the sink wants it.
     Timed(Timings),
-    /// An apply has failed or was stopped. It has each step of the plan, in the order of the changes.
-    Unfinished(Vec<AppliedStep>),
+    Unfinished(Unfinished),
+}
+
+/// An apply that has failed or was stopped.
+#[derive(Debug, Default)]
+pub struct Unfinished {
+    /// Each step of the plan, in the order of the changes.
+    pub steps: Vec<AppliedStep>,
+    pub invocations: Vec<(AbsActionInstance, Fate)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use diag::{Diagnostic, Diagnostics};
 use evalctx::ResourceValues;
 use graph::NodeId;
 
-use crate::blueprint::Resource;
+use crate::action::ActionInstance;
+use crate::blueprint::{Node, Resource};
 use crate::instance::Instance;
 use crate::walk::{Ground, Job, Phase, Place, Settings, Walk, WalkKind};
 
@@ -24,6 +25,16 @@ impl Phase for Validate<'_> {
     fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
         let walk = self.0;
         walk.may_open(node, diags);
+        if let Node::Action(id) = walk.blueprint.graph[node] {
+            let action = &walk.blueprint.actions[id];
+            if diags.has_errors() {
+                return ActionInstance::validate(walk, action, false, diags);
+            }
+            return jobs.push(Box::new(move |diags| {
+                ActionInstance::validate(walk, action, true, diags);
+                Some(())
+            }));
+        }
         match walk.blueprint.resource_of(node) {
             // The provider is not asked about a block that does not even fit its schema.
             Some(resource) if diags.has_errors() => {

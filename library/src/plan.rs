@@ -16,7 +16,7 @@ pub struct Plan {
     pub(crate) warnings: Vec<String>,
 }
 
-/// What happens to one resource instance.
+/// What happens to one instance of a resource or an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Action {
@@ -36,6 +36,8 @@ pub enum Action {
     Import,
     /// The object gets a new address, and is otherwise as it was.
     Move,
+    /// The address is that of an `action` block's instance, which a change triggers.
+    Invoke,
 }
 
 /// The root module's outputs after an apply. Sensitive ones are included.
@@ -45,7 +47,7 @@ pub struct Outputs {
 }
 
 impl Plan {
-    /// The address of each instance that changes, with what happens to it.
+    /// The address of each instance that changes, with what happens to it, and then that of each action to invoke.
     pub fn changes(&self) -> Vec<(String, Action)> {
         let describe = |change: &plan::Change| {
             let action = match change.action {
@@ -63,7 +65,9 @@ impl Plan {
             };
             (change.address.to_string(), action)
         };
-        self.plan.changes.iter().filter(|change| !change.is_empty()).map(describe).collect()
+        let invocations =
+            self.plan.invocations.iter().map(|invocation| (invocation.action.to_string(), Action::Invoke));
+        self.plan.changes.iter().filter(|change| !change.is_empty()).map(describe).chain(invocations).collect()
     }
 
     /// The warnings from planning, each as a line of text.

@@ -68,6 +68,10 @@ pub(super) static DESTROY: Command = Command {
 fn apply(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     match args.operands.first() {
+        Some(_) if options.invoke.is_some() => {
+            let detail = "A saved plan says itself what to do. Give -invoke to \"terraform plan\" instead.";
+            Err(Diagnostic::error("Invalid arguments").detail(detail).into())
+        }
         Some(path) => apply_saved(cx, args, path),
         None => plan_and_apply(cx, args, options, false),
     }
@@ -76,7 +80,7 @@ fn apply(cx: &Context, args: &Args) -> Outcome {
 fn destroy(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     if options.mode != Mode::Normal {
-        let detail = "This command always plans to destroy. Leave out -destroy and -refresh-only.";
+        let detail = "This command always plans to destroy. Leave out -destroy, -refresh-only and -invoke.";
         return Err(Diagnostic::error("Invalid mode option").detail(detail).into());
     }
     if let Some(path) = args.operands.first() {
@@ -118,7 +122,7 @@ fn plan_and_apply(cx: &Context, args: &Args, options: PlanOptions<'static>, is_d
         }
         let stores_moves = mode == Mode::RefreshOnly && !plan.drift.is_empty();
         if !approved && (plan.applyable() || stores_moves) {
-            ask_for_approval(cx, mode, run.operation.workspace(), number)?;
+            ask_for_approval(cx, &plan, run.operation.workspace(), number)?;
         }
         if !more_follow {
             return run.apply(plan, args, is_destroy).map(|()| SUCCESS);
@@ -152,8 +156,12 @@ pub(super) fn command_for(path: &str) -> String {
 }
 
 /// As in Terraform, `-input=false` does not stop this question.
-fn ask_for_approval(cx: &Context, mode: Mode, workspace: &str, round: usize) -> Result<(), Failure> {
+fn ask_for_approval(cx: &Context, plan: &Plan, workspace: &str, round: usize) -> Result<(), Failure> {
+    let mode = plan.mode;
     let (question, consequence) = match mode {
+        _ if plan.only_invokes() => {
+            ("Would you like to invoke the specified actions", "They will run as shown above, and cannot be undone.")
+        }
         Mode::Normal => ("Do you want to perform these actions", "The changes above will be made."),
         Mode::Destroy => {
             ("Do you really want to destroy all resources", "Everything above will be destroyed, for good.")

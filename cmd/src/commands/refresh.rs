@@ -33,6 +33,10 @@ pub(super) static COMMAND: Command = Command {
 fn run(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     let targets = options.targets.clone();
+    if options.invoke.is_some() {
+        let detail = "This command invokes no action. Use \"terraform apply -invoke\".";
+        return Err(Diagnostic::error("Invalid arguments").detail(detail).into());
+    }
     if options.refresh == Refresh::Minimal {
         let detail = "This command reads every object. Leave out -minimal-refresh.";
         return Err(Diagnostic::error("Incompatible refresh options").detail(detail).into());

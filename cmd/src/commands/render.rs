@@ -137,12 +137,16 @@ fn render(workdir: &Workdir<'_>, args: &Args, source: Source) -> workdir::Result
         let found = resource.map_or(Some(&schema.provider), |it| schema.get(it.mode.into(), &it.type_name));
         Some(found?.block.clone())
     };
+    let action_schemas = |provider: &Provider, action: &addrs::Action| {
+        Some(installed.get(provider)?.get(provider::Kind::Action, &action.type_name)?.block.clone())
+    };
     let options = render::Options {
         variables: source.variables,
         workspace: &source.workspace,
         functions: functions::Context { dialect: source.config.module.dialect, ..workdir.early_functions() },
         read_files: source.is_at_hand,
         schemas: &schemas,
+        action_schemas: &action_schemas,
         json: args.switch("json"),
         moved: args.switch("moved"),
         sources: args.switch("sources"),

@@ -76,8 +76,7 @@ impl<'a> Run<'a> {
 
     pub(crate) fn print_plan(&self, plan: &Plan) -> Result<(), Diagnostic> {
         let cx = self.cx;
-        let providers = plan.changes.iter().chain(&plan.drift).map(|change| &change.provider.provider);
-        let schemas = self.operation.plugins().schemas(providers)?;
+        let schemas = self.operation.plugins().schemas(plan.providers())?;
         cx.print(|out| views::print_plan(out, plan, &schemas, cx.detail, cx.style()))?;
         if plan.applyable() {
             cx.print(|out| views::print_plan_files(out, &plan.files, LISTED_FILES, cx.style()));

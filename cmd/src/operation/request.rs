@@ -1,6 +1,6 @@
 //! The options that say what to plan.
 
-use addrs::{AbsResourceInstance, ParseError, ResourceMode};
+use addrs::{AbsActionInstance, AbsResourceInstance, ParseError, ResourceMode, Targeting};
 use diag::{Diagnostic, Diagnostics};
 use engine::{PlanOptions, Refresh};
 use plan::{Mode, Order};
@@ -12,6 +12,7 @@ pub(crate) const MODES: &[Flag] = &[
     Flag::switch("destroy", "Plan to destroy every managed object."),
     Flag::switch("refresh-only", "Plan only to bring the state and outputs in line with what exists."),
     Flag::text("replace", "ADDRESS", "Replace this instance even if it has not changed. May be repeated."),
+    Flag::text("invoke", "ADDRESS", "Plan only to invoke this action, with the resources as they are."),
     Flag::text(
         "order",
         "instances",
@@ -40,7 +41,6 @@ pub(crate) const COMMON: &[Flag] = &[
     ),
     Flag::text("target-file", "FILE", "The same as -target for each line of this file. May be repeated."),
     Flag::switch("timings", "End with the longest chain of waiting, and the time that each provider took."),
-    Flag::text("invoke", "ADDRESS", ""),
 ];
 
 pub(crate) const SUMMARY: Flag = Flag::switch("summary", "Show a line for each change, in place of its diff.");
@@ -55,6 +55,7 @@ pub(crate) const UNLISTED_MODES: &[Flag] = &[
     Flag::switch("destroy", ""),
     Flag::switch("refresh-only", ""),
     Flag::text("replace", "ADDRESS", ""),
+    Flag::text("invoke", "ADDRESS", ""),
     Flag::text("order", "instances", ""),
 ];
 
@@ -64,7 +65,7 @@ pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, D
     let invalid =
         |kind: &str, text: &str, detail: String| Diagnostic::error(format!("Invalid {kind} {text:?}")).detail(detail);
     let replace = |text: &str| parse_replace(text).map_err(|detail| invalid("force-replace address", text, detail));
-    let options = PlanOptions {
+    let mut options = PlanOptions {
         targets: super::targets::parse(args, &mut diags),
         allow_deferral: args.switch("allow-deferral"),
         replace: args.all("replace").filter_map(|text| diags.report(replace(text))).collect(),
@@ -73,15 +74,30 @@ pub(crate) fn parse(cx: &Context, args: &Args) -> Result<PlanOptions<'static>, D
         order: diags.report(order(args)).flatten().unwrap_or_default(),
         ..PlanOptions::default()
     };
-    if args.text("invoke").is_some() {
-        let detail = "Tuff does not run provider actions. Use Terraform for that, in this same folder.";
-        diags.push(Diagnostic::error("The -invoke option is not supported").detail(detail));
+    if let Some(address) = diags.report(invoked(args, &options.targets)).flatten() {
+        (options.mode, options.invoke) = (Mode::RefreshOnly, Some(address));
     }
     if args.text("state").is_some() {
         let detail = "Set \"path\" in a backend \"local\" block instead.";
         cx.note([Diagnostic::warning("Deprecated flag: -state").detail(detail)]);
     }
     if diags.has_errors() { Err(diags) } else { Ok(options) }
+}
+
+fn invoked(args: &Args, targets: &Targeting) -> Result<Option<AbsActionInstance>, Diagnostic> {
+    let refuse = |summary, detail: &str| Err(Diagnostic::error(summary).detail(detail));
+    match args.all("invoke").collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [_, _, ..] => refuse("Invalid arguments", "-invoke takes one action. Run the command once for each."),
+        _ if !targets.addresses().is_empty() => {
+            refuse("Invalid arguments", "-invoke chooses by itself what takes part. Leave out -target and -exclude.")
+        }
+        _ if args.switch("destroy") => refuse("Incompatible plan options", "A destroy invokes no action."),
+        [text] => text
+            .parse()
+            .map(Some)
+            .map_err(|error: ParseError| Diagnostic::error(format!("Invalid target {text:?}")).detail(error.detail)),
+    }
 }
 
 fn parse_replace(text: &str) -> Result<AbsResourceInstance, String> {

@@ -1,7 +1,8 @@
-//! Addresses of modules, resources and providers.
+//! Addresses of modules, resources, actions and providers.
 //!
 //! All are cheap to clone, print as Terraform writes them, and sort in the order in which it lists them.
 
+mod action;
 mod dialect;
 mod key;
 mod module;
@@ -10,6 +11,7 @@ mod provider;
 mod resource;
 mod target;
 
+pub use action::{AbsActionInstance, Action, ActionEvent};
 pub use dialect::Dialect;
 pub use key::{DeposedKey, InstanceKey};
 pub use module::{ModuleInstance, ModulePath, ModuleStep};

@@ -5,8 +5,8 @@ use std::str::{Chars, FromStr};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, ModuleStep, Name,
-    Resource, ResourceMode, Target,
+    AbsActionInstance, AbsProviderConfig, AbsResource, AbsResourceInstance, Action, ConfigResource, InstanceKey,
+    ModuleInstance, ModuleStep, Name, Resource, ResourceMode, Target,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -203,6 +203,25 @@ impl FromStr for ConfigResource {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         Ok(text.parse::<AbsResourceInstance>()?.config())
+    }
+}
+
+impl FromStr for AbsActionInstance {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let steps = parse_steps(text)?;
+        let (module, rest) = module_prefix(&steps)?;
+        let (key, rest) = match rest {
+            [rest @ .., Step::Key(key)] => (key.clone(), rest),
+            rest => (InstanceKey::None, rest),
+        };
+        match rest {
+            [Step::Name(keyword), Step::Name(type_name), Step::Name(name)] if &**keyword == "action" => {
+                Ok(Self { module, action: Action { type_name: type_name.clone(), name: name.clone() }, key })
+            }
+            _ => Err(invalid("An action's address is action.TYPE.NAME, after any module and before any key.")),
+        }
     }
 }
 

@@ -138,6 +138,7 @@ impl Config {
         let without_block =
             module.imports.iter().filter(|it| self.path.is_root() && self.resource(&it.to.resource).is_none());
         let used = module.resources.values().map(|resource| &resource.provider);
+        let used = used.chain(module.actions.values().map(|action| &action.provider));
         for provider in used.chain(without_block.map(|import| &import.provider)) {
             requirements.entry(provider.clone()).or_default();
         }

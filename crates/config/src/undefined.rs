@@ -4,7 +4,7 @@ use addrs::{Name, ResourceMode};
 use diag::{Diagnostic, did_you_mean};
 use lang::Subject;
 
-use crate::Module;
+use crate::{ActionReference, Module};
 
 impl Module {
     /// Says why a subject that has no value here has none: it is not declared, or means nothing in this place.
@@ -34,6 +34,13 @@ impl Module {
                 Diagnostic::error("Invalid reference").detail(format!("{subject} has no value here."))
             }
         }
+    }
+
+    pub fn undeclared_action(&self, entry: &ActionReference) -> Diagnostic {
+        let remedy = did_you_mean(&entry.action.to_string(), self.actions.keys().map(ToString::to_string));
+        Diagnostic::error("action_trigger actions references non-existent action")
+            .detail(format!("This module declares no {}.{remedy}", entry.action))
+            .at(&entry.span)
     }
 
     fn undeclared_resource(&self, address: &addrs::Resource) -> Diagnostic {

@@ -8,7 +8,7 @@ use cty::{Path, Value};
 use serde::{Deserialize, Serialize};
 use state::{CheckResult, State};
 
-use crate::{Action, Causes, Change, Deferral, FunctionResults, OutputChange, PlanFiles};
+use crate::{Action, Causes, Change, Deferral, FunctionResults, Invocation, OutputChange, PlanFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -63,6 +63,8 @@ pub struct Plan {
     pub causes: Causes,
     /// What waits for a later round: first the causes, then what follows from them.
     pub deferred: Vec<Deferral>,
+    /// By trigger, then action. With `-invoke`, the mode is `RefreshOnly` and none has a trigger.
+    pub invocations: Vec<Invocation>,
     /// What happened to managed objects since the previous run: `Update`, `Delete`, or `NoOp` for a mere move.
     pub drift: Vec<Change>,
     /// By name.
@@ -95,6 +97,7 @@ impl Plan {
         };
         match self.mode {
             _ if self.errored => false,
+            _ if !self.invocations.is_empty() => true,
             Mode::RefreshOnly => has_data() || has_drift() || self.outputs.iter().any(alters_state),
             _ => self.has_changes(),
         }
@@ -103,6 +106,12 @@ impl Plan {
     /// Whether applying it brings everything in line with the configuration.
     pub fn complete(&self) -> bool {
         !self.errored && self.targets.is_everything() && self.deferred.is_empty()
+    }
+
+    /// The providers whose schemas it takes to show the plan, with repeats.
+    pub fn providers(&self) -> impl Iterator<Item = &Provider> {
+        let changing = self.changes.iter().chain(&self.drift).map(|change| &change.provider);
+        changing.chain(self.invocations.iter().map(|it| &it.provider)).map(|config| &config.provider)
     }
 
     pub fn has_changes(&self) -> bool {

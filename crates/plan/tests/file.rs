@@ -67,6 +67,7 @@ fn sample() -> SavedPlan {
         deferred: Vec::new(),
         prior_state,
         causes: Default::default(),
+        invocations: Vec::new(),
         module_outputs: Default::default(),
         relevant_attributes: vec![RelevantAttribute {
             resource: replaced.address.clone(),

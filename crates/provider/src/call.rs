@@ -111,6 +111,24 @@ pub struct Opened {
     pub lease: Lease,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct ListRequest<'a> {
+    pub type_name: &'a str,
+    pub config: &'a Value,
+    /// Whether each result is to have its whole object.
+    pub include_resource: bool,
+    pub limit: i64,
+}
+
+/// An existing object that a list has found.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub display_name: String,
+    pub identity: Value,
+    /// Only if it was asked for.
+    pub object: Option<Value>,
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct FunctionError {

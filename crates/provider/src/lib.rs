@@ -13,8 +13,8 @@ mod schema;
 pub mod wire;
 
 pub use call::{
-    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
-    Planned, RawState,
+    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, ListRequest, Listed, MoveRequest, Object,
+    Opened, PlanRequest, Planned, RawState,
 };
 pub use diagnostic::{Deferred, ProviderDiagnostic, ProviderDiagnostics};
 pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};

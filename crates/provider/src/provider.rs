@@ -1,11 +1,13 @@
 //! The calls that a provider answers.
 
+use std::ops::ControlFlow;
+
 use cty::Value;
 use diag::Diagnostic;
 
 use crate::{
-    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, MoveRequest, Object, Opened, PlanRequest,
-    Planned, ProviderDiagnostics, RawState,
+    Applied, ApplyRequest, FunctionError, ImportTarget, Imported, Lease, ListRequest, Listed, MoveRequest, Object,
+    Opened, PlanRequest, Planned, ProviderDiagnostics, RawState,
 };
 
 /// One instance of a provider, which is configured at most once.
@@ -117,6 +119,40 @@ pub trait Provider: Send + Sync {
 
     fn close_ephemeral(&self, _type_name: &str, _private: &[u8], diags: &mut ProviderDiagnostics) {
         refuse::<()>("ephemeral resources", diags);
+    }
+
+    fn validate_action(&self, _type_name: &str, _config: &Value, diags: &mut ProviderDiagnostics) {
+        refuse::<()>("actions", diags);
+    }
+
+    fn plan_action(&self, _type_name: &str, _config: &Value, diags: &mut ProviderDiagnostics) {
+        refuse::<()>("actions", diags);
+    }
+
+    /// Returns once the action has ended. Until then, `progress` is given what it has to say.
+    fn invoke_action(
+        &self,
+        _type_name: &str,
+        _config: &Value,
+        _progress: &mut dyn FnMut(&str),
+        diags: &mut ProviderDiagnostics,
+    ) {
+        refuse::<()>("actions", diags);
+    }
+
+    /// `options` are the bool `include_resource` and the number `limit`, which may be unknown or null.
+    fn validate_list(&self, _type_name: &str, _config: &Value, _options: [&Value; 2], diags: &mut ProviderDiagnostics) {
+        refuse::<()>("listing", diags);
+    }
+
+    /// Hands over each result as it arrives, up to the limit, the first error, or a `Break`.
+    fn list(
+        &self,
+        _request: ListRequest<'_>,
+        _found: &mut dyn FnMut(Listed) -> ControlFlow<()>,
+        diags: &mut ProviderDiagnostics,
+    ) {
+        refuse::<()>("listing", diags);
     }
 
     /// Needs no configuration. The arguments already have their parameters' types.

@@ -24,6 +24,8 @@ pub use unpack::unpack;
 /// Finds the schema of a resource or, without one, of the provider's own configuration.
 pub type SchemaLookup<'a> = &'a dyn Fn(&Provider, Option<&addrs::Resource>) -> Option<Arc<lang::schema::Block>>;
 
+pub type ActionSchemaLookup<'a> = &'a dyn Fn(&Provider, &addrs::Action) -> Option<Arc<lang::schema::Block>>;
+
 pub struct Options<'a> {
     /// What was given for the root module's variables.
     pub variables: BTreeMap<Name, Value>,
@@ -33,6 +35,7 @@ pub struct Options<'a> {
     pub read_files: bool,
     /// They tell which arguments are secret or keep their type and, in JSON, which are blocks.
     pub schemas: SchemaLookup<'a>,
+    pub action_schemas: ActionSchemaLookup<'a>,
     pub json: bool,
     /// Adds the `moved` blocks that lead from the original addresses to the new.
     pub moved: bool,

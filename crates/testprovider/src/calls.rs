@@ -29,6 +29,8 @@ pub(crate) fn answer(world: &World, method: Method, request: Bytes) -> Result<By
         Method::ValidateResourceConfig => exchange.by(|_, request| validate(world, Kind::Resource, request)),
         Method::ValidateDataResourceConfig => exchange.by(|_, request| validate(world, Kind::DataSource, request)),
         Method::ValidateEphemeralResourceConfig => exchange.by(|_, request| validate(world, Kind::Ephemeral, request)),
+        Method::ValidateActionConfig => exchange.by(|_, request| validate(world, Kind::Action, request)),
+        Method::ValidateListResourceConfig => exchange.by(validate_list),
         Method::ConfigureProvider => exchange.by(configure),
         Method::CallFunction => exchange.by(call_function),
         Method::MoveResourceState => exchange.by(objects::take_over),
@@ -44,6 +46,7 @@ pub(crate) fn answer(world: &World, method: Method, request: Bytes) -> Result<By
         Method::ApplyResourceChange => exchange.by(objects::apply),
         Method::ImportResourceState => exchange.by(objects::import),
         Method::ReadDataSource => exchange.by(read_data),
+        Method::PlanAction => exchange.by(plan_action),
         Method::OpenEphemeralResource => exchange.by(open),
         Method::RenewEphemeralResource => exchange.by(renew),
         Method::CloseEphemeralResource => exchange.by(close),
@@ -78,6 +81,17 @@ fn validate(world: &World, kind: Kind, request: wire::ValueRequest) -> wire::Dia
     let allows_write_only = request.capabilities.is_some_and(|client| client.write_only_attributes_allowed);
     assert!(kind != Kind::Resource || allows_write_only, "the engine does not offer write-only attributes");
     report(Call::begin(world, "validate", &[text(&config, "name")], ""))
+}
+
+fn validate_list(world: &World, request: wire::ValidateListRequest) -> wire::DiagnosticsResponse {
+    let config = decode(&request.config, &world.schema(Kind::List, &request.type_name).ty);
+    report(Call::begin(world, "validate", &[text(&config, "prefix")], ""))
+}
+
+fn plan_action(world: &World, request: wire::ValueRequest) -> wire::PlanActionResponse {
+    let config = decode(&request.value, &world.schema(Kind::Action, &request.type_name).ty);
+    let call = Call::begin(world, "plan-action", &[text(&config, "name")], text(&config, "value"));
+    wire::PlanActionResponse { deferred: call.deferred(), diagnostics: call.diagnostics }
 }
 
 fn configure(world: &World, request: wire::ConfigureRequest) -> wire::DiagnosticsResponse {

@@ -5,6 +5,7 @@ mod faults;
 mod objects;
 mod schema;
 mod server;
+mod streams;
 mod world;
 
 use std::env;

@@ -26,7 +26,7 @@ fn names(object: &Value) -> [&str; 2] {
     [text(object, "id"), text(object, "name")]
 }
 
-fn identity(schema: &Schema, object: &Value, call: &Call) -> Option<Identity> {
+pub(crate) fn identity(schema: &Schema, object: &Value, call: &Call) -> Option<Identity> {
     let id = match call.effect("identity") {
         Some([id]) => Value::string(id.as_str()),
         _ => object.get_key("id").filter(|id| id.is_known())?.clone(),

@@ -8,6 +8,7 @@ use provider::{Capabilities, FunctionSchema, Kind, Parameter, SchemaBuilder};
 pub(crate) const OBJECT: &str = "test_object";
 pub(crate) const LEGACY: &str = "test_legacy";
 pub(crate) const IDENTIFIED: &str = "test_identified";
+const ACCOUNT: &str = "test_account";
 
 fn text() -> Attribute {
     Attribute::optional(Type::String)
@@ -73,7 +74,13 @@ pub(crate) fn schema(protocol: Protocol, is_old: bool) -> SchemaBuilder {
         move_resource_state: !is_old,
         generate_resource_config: false,
     };
-    let secret = object().attribute("password", text().sensitive()).attribute("password_wo", text().write_only());
+    let passwords =
+        |block: Block| block.attribute("password", text().sensitive()).attribute("password_wo", text().write_only());
+    let secret = passwords(object());
+    let action = passwords(named().attribute("value", text()));
+    let action = action.block("list", NestedBlock::new(Nesting::List, Block::new().attribute("key", text())));
+    let search = Block::new().attribute("prefix", text()).attribute("invent", Attribute::optional(Type::Number));
+    let identity = Block::new().attribute("id", Attribute::required(Type::String));
     let data = named().attribute("value", text()).attribute("result", Attribute::computed(Type::String));
     let lease = data.clone().attribute("renew_after_ms", Attribute::optional(Type::Number));
     let join = function(("separator", Type::String), Some(("parts", Type::String)), Type::String);
@@ -82,7 +89,11 @@ pub(crate) fn schema(protocol: Protocol, is_old: bool) -> SchemaBuilder {
         .with(Kind::Resource, OBJECT, 1, &object())
         .with(Kind::Resource, LEGACY, 1, &object())
         .with(Kind::Resource, IDENTIFIED, 1, &object())
-        .identity(IDENTIFIED, 1, &Block::new().attribute("id", Attribute::required(Type::String)))
+        .identity(IDENTIFIED, 1, &identity)
+        .with(Kind::Resource, ACCOUNT, 1, &object().attribute("password", text().sensitive()))
+        .identity(ACCOUNT, 1, &identity)
+        .with(Kind::List, ACCOUNT, 0, &search)
+        .with(Kind::Action, "test_action", 0, &action)
         .with(Kind::Resource, "test_secret", 1, &secret)
         .with(Kind::Resource, "test_blocks", 1, &with_blocks(object()))
         .with(Kind::DataSource, "test_data", 0, &data)

@@ -8,16 +8,17 @@ use std::{env, fs, io, process};
 
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
 use provider::wire::{MAX_MESSAGE_BYTES, Method, SHUTDOWN};
 use tokio::net::UnixListener;
 use tonic::body::Body;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 use tonic::codegen::Service;
-use tonic::server::{Grpc, UnaryService};
+use tonic::server::{Grpc, ServerStreamingService, UnaryService};
 use tonic::{Request, Response, Status};
 
-use crate::calls;
 use crate::world::World;
+use crate::{calls, streams};
 
 pub(crate) fn serve(world: World) -> io::Result<()> {
     // Like real providers, it leaves an interrupt to the engine.
@@ -60,8 +61,10 @@ impl Service<http::Request<Body>> for Router {
         let method = Method::ALL.iter().copied().find(|method| method.path(self.world.protocol) == path);
         let call = method.map(|method| Call { world: Arc::clone(&self.world), method });
         Box::pin(async move {
+            let mut server = Grpc::new(Raw).max_decoding_message_size(MAX_MESSAGE_BYTES);
             Ok(match call {
-                Some(call) => Grpc::new(Raw).max_decoding_message_size(MAX_MESSAGE_BYTES).unary(call, request).await,
+                Some(call) if streams::is_streamed(call.method) => server.server_streaming(call, request).await,
+                Some(call) => server.unary(call, request).await,
                 None => Status::unimplemented("no such method").into_http(),
             })
         })
@@ -81,6 +84,25 @@ impl UnaryService<Bytes> for Call {
         let (world, method) = (Arc::clone(&self.world), self.method);
         let answer = tokio::task::spawn_blocking(move || calls::answer(&world, method, request.into_inner()));
         Box::pin(async move { answer.await.map_err(|panic| Status::internal(panic.to_string()))?.map(Response::new) })
+    }
+}
+
+impl ServerStreamingService<Bytes> for Call {
+    type Response = Bytes;
+    type ResponseStream = BoxStream<'static, Result<Bytes, Status>>;
+    type Future = std::future::Ready<Result<Response<Self::ResponseStream>, Status>>;
+
+    fn call(&mut self, request: Request<Bytes>) -> Self::Future {
+        let (world, method, (sender, mut receiver)) =
+            (Arc::clone(&self.world), self.method, tokio::sync::mpsc::channel(64));
+        tokio::task::spawn_blocking(move || {
+            let reply = |message| sender.blocking_send(Ok(message)).is_ok();
+            streams::answer(&world, method, request.into_inner(), &reply)
+                .map_err(|status| _ = sender.blocking_send(Err(status)))
+        });
+        let stream: Self::ResponseStream =
+            Box::pin(futures_util::stream::poll_fn(move |context| receiver.poll_recv(context)));
+        std::future::ready(Ok(Response::new(stream)))
     }
 }
 

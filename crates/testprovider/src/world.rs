@@ -62,6 +62,14 @@ impl World {
         ids.find(|id| !File::create_new(self.directory.join("ids").join(id)).is_err_and(is_taken)).expect("endless")
     }
 
+    /// Those of the objects that exist, in order.
+    pub(crate) fn ids(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.directory.join("objects")).into_iter().flatten().flatten();
+        let mut ids: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        ids.sort();
+        ids
+    }
+
     pub(crate) fn load(&self, id: &str) -> Option<Vec<u8>> {
         fs::read(self.directory.join("objects").join(id)).ok()
     }

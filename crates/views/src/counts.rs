@@ -26,12 +26,14 @@ pub struct Counts {
     pub destroyed: usize,
     /// `None` in the dialect that does not count them.
     pub forgotten: Option<usize>,
+    pub invoked: usize,
 }
 
 impl Counts {
     pub fn of_plan(plan: &Plan) -> Self {
         let forgotten = || plan.changes.iter().filter(|change| change.action.forgets()).count();
-        let mut counts = Self { forgotten: plan.dialect.itemises_forgetting().then(forgotten), ..Self::default() };
+        let forgotten = plan.dialect.itemises_forgetting().then(forgotten);
+        let mut counts = Self { forgotten, invoked: plan.invocations.len(), ..Self::default() };
         for change in plan.changes.iter().filter(|change| change.address.resource.mode == ResourceMode::Managed) {
             counts.imported += usize::from(change.importing.is_some());
             counts.add(change.action);
@@ -49,13 +51,18 @@ impl Counts {
         self.forgotten.filter(|&count| count > 0).map(|count| format!(", {count} {words}")).unwrap_or_default()
     }
 
+    fn invoking(self, words: &str) -> String {
+        if self.invoked == 0 { String::new() } else { format!(" Actions: {} {words}.", self.invoked) }
+    }
+
     /// What follows `Plan: `.
     pub(crate) fn planned(self) -> String {
         let Self { imported, added, changed, destroyed, .. } = self;
         let imported = if imported == 0 { String::new() } else { format!("{imported} to import, ") };
         format!(
-            "{imported}{added} to add, {changed} to change, {destroyed} to destroy{}.",
-            self.forgetting("to forget")
+            "{imported}{added} to add, {changed} to change, {destroyed} to destroy{}.{}",
+            self.forgetting("to forget"),
+            self.invoking("to invoke")
         )
     }
 
@@ -68,7 +75,8 @@ impl Counts {
         }
         let imported = if imported == 0 { String::new() } else { format!("{imported} imported, ") };
         format!(
-            "Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed{forgotten}."
+            "Apply complete! Resources: {imported}{added} added, {changed} changed, {destroyed} destroyed{forgotten}.{}",
+            self.invoking("invoked")
         )
     }
 }

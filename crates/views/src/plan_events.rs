@@ -18,6 +18,7 @@ impl EventStream {
             self.emit("resource_drift", &message, |json| write_change(json.key("change"), change));
         }
         self.changes(plan.changes.iter());
+        plan.invocations.iter().for_each(|invocation| self.planned_invocation(invocation));
         self.openings(plan);
         for deferral in &plan.deferred {
             let message = format!("{}: Deferred, because {}", deferral.address, deferral.explanation());
@@ -98,8 +99,7 @@ impl EventStream {
                 json.key("remove").literal(counts.destroyed);
                 match counts.forgotten {
                     Some(count) => json.key("forget").literal(count),
-                    // A configuration that declares actions is refused, so none is ever invoked.
-                    None => json.key("action_invocation").literal(0),
+                    None => json.key("action_invocation").literal(counts.invoked),
                 }
                 json.key("operation").string(operation);
             });

@@ -6,7 +6,7 @@ use graph::NodeId;
 use plan::{Action, Change, Plan};
 
 use crate::schedule::{Schedule, Step};
-use crate::{AppliedStep, Fate};
+use crate::{AppliedStep, Fate, Unfinished};
 
 pub(super) struct Account<'a> {
     plan: &'a Plan,
@@ -25,7 +25,17 @@ impl<'a> Account<'a> {
     }
 
     pub(super) fn step_count(&self) -> usize {
-        self.schedule.graph.ids().filter_map(|node| self.step(node)).count()
+        self.schedule.graph.ids().filter_map(|node| self.step(node)).count() + self.plan.invocations.len()
+    }
+
+    /// By invocation.
+    pub(super) fn invocations(&self) -> Vec<Fate> {
+        let steps = self.schedule.graph.ids().filter(|&node| matches!(self.schedule.graph[node], Step::Invoke(..)));
+        steps.map(|node| self.fate(node)).collect()
+    }
+
+    fn fate(&self, node: NodeId) -> Fate {
+        self.fates[node.index()].get().copied().unwrap_or(Fate::NeverStarted)
     }
 
     /// The change that the node works on, with its number, and what the node does of it.
@@ -40,7 +50,12 @@ impl<'a> Account<'a> {
         Some((number, change, action))
     }
 
-    pub(super) fn steps(&self) -> Vec<AppliedStep> {
+    pub(super) fn unfinished(&self) -> Unfinished {
+        let actions = self.plan.invocations.iter().map(|invocation| invocation.action.clone());
+        Unfinished { steps: self.steps(), invocations: actions.zip(self.invocations()).collect() }
+    }
+
+    fn steps(&self) -> Vec<AppliedStep> {
         let mut steps: Vec<_> = self.schedule.graph.ids().filter_map(|node| Some((self.step(node)?, node))).collect();
         steps.sort_by_key(|&((number, change, action), _)| {
             (number, (action == Action::Delete) == (change.action == Action::CreateThenDelete))
@@ -49,7 +64,7 @@ impl<'a> Account<'a> {
             address: change.address.clone(),
             deposed: change.deposed.clone(),
             action,
-            fate: self.fates[node.index()].get().copied().unwrap_or(Fate::NeverStarted),
+            fate: self.fate(node),
         };
         steps.into_iter().map(applied).collect()
     }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use state::Sequence;
 
 use super::account::Account;
+use super::invoke::Owed;
 use super::ledger::Ledger;
 use super::members::Members;
 use crate::blueprint::{Node, Resource, ResourceKind, Selection, Waiting, needed};
@@ -31,6 +32,7 @@ pub(super) struct Applier<'w> {
     /// By change: whether its provider has been asked to create or update the object.
     pub attempted: Vec<AtomicBool>,
     pub account: Account<'w>,
+    pub owed: Owed,
     schedule: &'w Schedule,
     /// Only where the order is by instance.
     members: Option<Members<'w>>,
@@ -75,6 +77,7 @@ impl<'w> Applier<'w> {
             dependencies: blueprint.resources.iter().map(|_| OnceLock::new()).collect(),
             attempted: plan.changes.iter().map(|_| AtomicBool::new(false)).collect(),
             account: Account::new(plan, schedule),
+            owed: Owed::new(plan),
             schedule,
             members: schedule.lanes.as_ref().map(|lanes| Members::new(walk, lanes)),
             stored: StoredResources::new(blueprint, &plan.prior_state),
@@ -172,7 +175,7 @@ impl<'w> Applier<'w> {
         work.instance.attribute(diags, |diags| self.put(&work, diags))
     }
 
-    /// The job of a put or a delete, which goes into the account.
+    /// The job of a put, a delete or an invocation, which goes into the account.
     fn step<'j>(&'j self, node: NodeId, work: impl FnOnce(&mut Diagnostics) -> Option<()> + Send + 'j) -> Job<'j> {
         Box::new(move |diags| {
             let outcome = self.walk.counted(|| work(diags));
@@ -185,7 +188,8 @@ impl<'w> Applier<'w> {
 /// The nodes that have to be evaluated for their own sake.
 fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, waiting: &Waiting, inspected: bool) -> Vec<NodeId> {
     let blueprint = walk.blueprint;
-    let mut roots = Vec::new();
+    let invoked = plan.invocations.iter().filter_map(|invocation| blueprint.action_at(&invocation.action));
+    let mut roots: Vec<_> = invoked.map(|action| action.node).collect();
     for resource in &blueprint.resources {
         let actions = || schedule.changes[resource.id].iter().map(|&number| plan.changes[number].action);
         if actions().any(puts) {
@@ -208,7 +212,7 @@ fn roots(walk: &Walk<'_>, plan: &Plan, schedule: &Schedule, waiting: &Waiting, i
         // Opening one can run a command, so leaving it out would show.
         (_, Some(resource)) if resource.is_ephemeral() => !resource.is_extension(),
         (Node::Output(crate::blueprint::ROOT, _), _) => true,
-        (Node::Provider(_), _) => false,
+        (Node::Provider(_) | Node::Action(_) | Node::Triggers(_), _) => false,
         // Only now can a mistake in it show, even if nothing uses it.
         (Node::Variable(..) | Node::Local(..) | Node::Output(..), _) if follows_a_change(node) => true,
         _ => inspected,
@@ -247,7 +251,10 @@ impl Phase for Applier<'_> {
                     Some(resource) if !resource.is_ephemeral() => {
                         self.expand(resource, walk.members(resource.module), jobs, diags)
                     }
-                    _ => walk.open(node, jobs, diags),
+                    _ => match walk.blueprint.graph[node] {
+                        Node::Action(id) => _ = walk.expand_action(&walk.blueprint.actions[id], diags),
+                        _ => walk.open(node, jobs, diags),
+                    },
                 }
             }
             Step::Part(object, lane) if self.needed[object.index()] && walk.may_open(object, diags) => {
@@ -272,6 +279,9 @@ impl Phase for Applier<'_> {
                 let work = Work { instance, change, number, results };
                 work.instance.attribute(diags, |diags| self.delete(&work, diags))
             })),
+            Step::Invoke(id, number) => jobs.push(self.step(node, move |diags| {
+                self.invoke(&walk.blueprint.actions[id], number, results.load(Ordering::Relaxed), diags)
+            })),
             Step::Object | Step::Part(..) | Step::Gate => {}
         }
     }
@@ -292,6 +302,7 @@ impl Phase for Applier<'_> {
             Step::Object => Some(node),
             Step::Part(object, _) => Some(object),
             Step::Put(id, _) | Step::Delete(id, _) => Some(self.walk.blueprint.resources[id].node),
+            Step::Invoke(id, _) => Some(self.walk.blueprint.actions[id].node),
             Step::Split | Step::Gate => None,
         }
     }

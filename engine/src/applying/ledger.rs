@@ -7,7 +7,7 @@ use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use diag::Diagnostic;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
-use state::{Sequence, Sink, SinkError, State};
+use state::{Sequence, Sink, SinkError, Stage, State};
 
 pub(super) struct Ledger<'a> {
     sink: &'a dyn Sink,
@@ -57,6 +57,10 @@ impl<'a> Ledger<'a> {
         action: state::Action,
     ) -> Result<(), Diagnostic> {
         self.note(self.sink.intent(address, deposed, action))
+    }
+
+    pub(super) fn note_invocation(&self, number: usize, name: &str, stage: Stage) -> Result<(), Diagnostic> {
+        self.note(self.sink.invocation(number, name, stage))
     }
 
     /// Changes an instance. The change holds in memory even if the sink fails.

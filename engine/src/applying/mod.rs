@@ -3,6 +3,7 @@
 mod account;
 mod applier;
 mod delete;
+mod invoke;
 mod ledger;
 mod members;
 mod put;
@@ -21,7 +22,7 @@ use self::ledger::Ledger;
 use crate::blueprint::{Blueprint, ROOT, Selection};
 use crate::schedule::Schedule;
 use crate::walk::{Ground, Settings, Walk, WalkKind, Witness, set_output};
-use crate::{Activity, ApplyOptions, Event, Report, Variables, destroy_files};
+use crate::{Activity, ApplyOptions, Event, Fate, Report, Variables, destroy_files};
 
 pub(crate) fn apply(
     ground: Ground<'_>,
@@ -74,7 +75,12 @@ pub(crate) fn apply(
     walk.clean_up(diags);
     let unstarted = if succeeded { Vec::new() } else { unstarted(&applier, plan) };
     if !succeeded {
-        host.events.report(Report::Unfinished(applier.account.steps()));
+        host.events.report(Report::Unfinished(applier.account.unfinished()));
+        // As part of an error, it reaches whoever is told of the failure, in any form.
+        let last_error = diags.iter_mut().rfind(|diagnostic| diagnostic.is_error());
+        if let Some((error, lost)) = last_error.zip(applier.lost_invocations(&applier.account.invocations())) {
+            error.detail = format!("{}\n\n{lost}", error.detail.trim_end());
+        }
     }
     drop(applier);
 
@@ -105,9 +111,14 @@ fn unstarted<'p>(applier: &Applier<'_>, plan: &'p Plan) -> Vec<&'p Change> {
     let is_waiting = |(change, attempted): &(&Change, &AtomicBool)| {
         matches!(change.action, Action::Create | Action::Read) && !attempted.load(Ordering::Relaxed)
     };
+    let fates = applier.account.invocations();
+    let is_held_up = |change: &Change| {
+        plan.triggered_by(&change.address).any(|it| plan.invocations[it].is_before() && fates[it] != Fate::Done)
+    };
     let is_reached = |change: &&Change| {
         let resource = applier.walk.blueprint.resource_at(&change.address.config());
-        resource.is_some_and(|resource| applier.walk.values_of(resource, &change.address.module).is_some())
+        !is_held_up(change)
+            && resource.is_some_and(|resource| applier.walk.values_of(resource, &change.address.module).is_some())
     };
     let changes: Vec<_> = plan.changes.iter().zip(&applier.attempted).collect();
     let resources = changes

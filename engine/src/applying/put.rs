@@ -40,7 +40,10 @@ impl Applier<'_> {
         diags.report(instance.require_known(&proposal.config))?;
         check_against_plan(work, proposal.action, &proposal.planned.value, diags)?;
 
-        let value = if stored.is_some() && proposal.planned.value.known_equals(&prior.value) == Some(true) {
+        let value = self.owing(work.change, diags, |diags| {
+            if stored.is_none() || proposal.planned.value.known_equals(&prior.value) != Some(true) {
+                return self.change_object(work, &prior.value, &proposal.planned, &proposal.config, diags);
+            }
             // Now that all is known, nothing is left to change but the record.
             let object = Object { value: proposal.planned.value, ..prior };
             self.save(work, Some(&object), false, diags);
@@ -48,10 +51,8 @@ impl Applier<'_> {
                 instance.emit(Event::ApplyStart { action: Action::Update, value: &work.change.before });
                 instance.emit(Event::ApplyComplete { action: Action::Update, value: &object.value });
             }
-            object.value
-        } else {
-            self.change_object(work, &prior.value, &proposal.planned, &proposal.config, diags)?
-        };
+            Some(object.value)
+        })?;
         instance.publish(&value);
         instance.check_postconditions(&value, diags)
     }

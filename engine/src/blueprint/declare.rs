@@ -44,6 +44,7 @@ impl<'c> Blueprint<'c> {
             }
         }
         self.declare_repeated_providers(launcher, diags);
+        self.declare_actions(launcher, diags);
         if diags.has_errors_since(before) {
             return;
         }
@@ -79,6 +80,7 @@ impl<'c> Blueprint<'c> {
             locals: self.slots(declared.locals.iter().map(|(name, item)| (name, Node::Local(id, item)))),
             outputs: self.slots(declared.outputs.iter().map(|(name, item)| (name, Node::Output(id, item)))),
             resources: FxHashMap::default(),
+            actions: FxHashMap::default(),
             children: FxHashMap::default(),
             shape: Shape {
                 variables: declared.variables.len(),

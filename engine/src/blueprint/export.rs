@@ -52,7 +52,7 @@ impl Blueprint<'_> {
     pub(crate) fn graph_node(&self, node: NodeId) -> GraphNode {
         let label = self.label(node);
         match self.graph[node] {
-            Node::ModuleStart(ROOT) | Node::ModuleEnd(ROOT) => GraphNode::Hidden,
+            Node::ModuleStart(ROOT) | Node::ModuleEnd(ROOT) | Node::Triggers(_) => GraphNode::Hidden,
             Node::Resource(id) => GraphNode::Resource(self.resources[id].address.clone()),
             Node::Provider(_) => GraphNode::Provider(label),
             Node::Variable(ROOT, _) => GraphNode::RootVariable(label),
@@ -75,6 +75,11 @@ impl Blueprint<'_> {
             Node::Output(id, output) => named(id, "output", &output.name),
             Node::Check(id, check) => named(id, "check", &check.name),
             Node::Resource(id) => self.resources[id].address.to_string(),
+            Node::Action(id) => {
+                let (module, address) = (self.actions[id].module, &self.actions[id].config.address);
+                named(module, &format!("action.{}", address.type_name), &address.name)
+            }
+            Node::Triggers(id) => format!("{} (triggers)", self.resources[id].address),
             Node::Provider(id) => self.providers[id].address.to_string(),
             Node::Close(id) => format!("{} (close)", self.resources[id].address),
         }

@@ -133,6 +133,19 @@ impl<'b> Links<'b, '_> {
                 None
             }
             Node::Resource(id) => self.resource(&blueprint.resources[id]),
+            Node::Action(id) => {
+                let action = &blueprint.actions[id];
+                let references = action.body.references().into_iter().chain(in_repetition(&action.config.repetition));
+                self.refer(action.module, references, Need::Always);
+                self.provider_key(action.module, action.provider_key, Need::Always);
+                self.wait(blueprint.providers[action.provider].node, Need::Always);
+                self.wait(blueprint.modules[action.module].start, Need::Always);
+                None
+            }
+            Node::Triggers(id) => {
+                self.triggers(&blueprint.resources[id]);
+                None
+            }
             Node::Provider(id) => {
                 let provider = &blueprint.providers[id];
                 self.refer(provider.module, provider.body.iter().flat_map(|body| body.references()), Need::Always);
@@ -148,7 +161,7 @@ impl<'b> Links<'b, '_> {
         let module = resource.module;
         self.uses_path_plan |= resource.provisioners.iter().flat_map(|it| it.references()).any(is_path_plan);
         self.wait(self.blueprint.providers[resource.provider].node, Need::ForInstances);
-        self.provider_key(module, resource.provider_key);
+        self.provider_key(module, resource.provider_key, Need::ForInstances);
         for &(holder, import) in &resource.imports {
             let exprs = || import.to.keys().chain(&import.for_each).chain([import.identifier.expr()]);
             self.refuse_itself(holder, exprs().flat_map(Expr::references), "Invalid import id argument");
@@ -200,14 +213,25 @@ impl<'b> Links<'b, '_> {
         Some(module)
     }
 
-    fn provider_key(&mut self, module: ModuleId, key: Option<ProviderKey<'_>>) {
+    fn provider_key(&mut self, module: ModuleId, key: Option<ProviderKey<'_>>, need: Need) {
         let parent = |called: ModuleId| self.blueprint.modules[called].call.as_ref().map_or(ROOT, |call| call.parent);
         match key {
-            Some(ProviderKey::Own(expr)) => self.refer(module, expr.references(), Need::ForInstances),
-            Some(ProviderKey::Passed(called, expr)) => {
-                self.refer(parent(called), expr.references(), Need::ForInstances)
-            }
+            Some(ProviderKey::Own(expr)) => self.refer(module, expr.references(), need),
+            Some(ProviderKey::Passed(called, expr)) => self.refer(parent(called), expr.references(), need),
             None => {}
+        }
+    }
+
+    fn triggers(&mut self, resource: &Resource<'_>) {
+        self.wait(resource.node, Need::Never);
+        for trigger in resource.action_triggers() {
+            let exprs = trigger.actions.iter().flat_map(|entry| &entry.key).chain(&trigger.condition);
+            self.refer(resource.module, exprs.flat_map(Expr::references), Need::Never);
+            for entry in &trigger.actions {
+                if let Some(action) = self.problems.report(self.blueprint.action_named(resource.module, entry)) {
+                    self.wait(action.node, Need::Never);
+                }
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! It is built before any evaluation, and every operation walks it or an extension of it.
 
+mod action;
 mod ancestry;
 mod declare;
 mod export;
@@ -26,6 +27,7 @@ use provider::{Launcher, ProviderSchema};
 use rustc_hash::FxHashMap;
 use state::State;
 
+pub(crate) use action::{Action, ActionId};
 pub(crate) use declare::{ADD_BLOCK, no_target};
 pub(crate) use export::qualified;
 pub use export::{GraphNode, ObjectGraph};
@@ -53,6 +55,9 @@ pub(crate) enum Node<'c> {
     Output(ModuleId, &'c config::Output),
     Check(ModuleId, &'c config::Check),
     Resource(ResourceId),
+    Action(ActionId),
+    /// Plans the invocations that a resource's changes trigger.
+    Triggers(ResourceId),
     Provider(ProviderId),
     /// Closes an ephemeral resource, after all that could use it.
     Close(ResourceId),
@@ -101,6 +106,7 @@ pub(crate) struct Module<'c> {
     pub locals: FxHashMap<Name, Slot>,
     pub outputs: FxHashMap<Name, Slot>,
     pub resources: FxHashMap<addrs::Resource, ResourceId>,
+    pub actions: FxHashMap<addrs::Action, ActionId>,
     pub children: FxHashMap<Name, ModuleId>,
     pub shape: Shape,
     pub reports_deprecations: bool,
@@ -122,7 +128,7 @@ pub(crate) struct Call<'c> {
     pub arguments: FxHashMap<Name, lang::Attribute>,
 }
 
-/// A provider configuration that some resource uses, or that has `for_each`.
+/// A provider configuration that some resource or action uses, or that has `for_each`.
 pub(crate) struct ProviderConfig<'c> {
     pub address: AbsProviderConfig,
     pub node: NodeId,
@@ -163,6 +169,7 @@ pub(crate) struct Blueprint<'c> {
     pub modules: Vec<Module<'c>>,
     /// Those that are declared, and those that only the state or an import has.
     pub resources: Vec<Resource<'c>>,
+    pub actions: Vec<Action<'c>>,
     pub providers: Vec<ProviderConfig<'c>>,
     /// Mistakes found without evaluating. Each is reported when its node is reached, as any other would be.
     pub problems: FxHashMap<NodeId, Diagnostics>,
@@ -206,6 +213,16 @@ impl<'c> Blueprint<'c> {
     pub(crate) fn resource_of(&self, node: NodeId) -> Option<&Resource<'c>> {
         match self.graph[node] {
             Node::Resource(id) => Some(&self.resources[id]),
+            _ => None,
+        }
+    }
+
+    /// The provider configuration that a node is, or whose work it does.
+    pub(crate) fn provider_of(&self, node: NodeId) -> Option<ProviderId> {
+        match self.graph[node] {
+            Node::Provider(id) => Some(id),
+            Node::Resource(id) => Some(self.resources[id].provider),
+            Node::Action(id) => Some(self.actions[id].provider),
             _ => None,
         }
     }

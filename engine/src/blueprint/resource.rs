@@ -54,6 +54,8 @@ pub(crate) struct Resource<'c> {
     pub file_sources: Vec<ConfigResource>,
     /// A postcondition or a provisioner refers to the resource by its name.
     pub names_itself: bool,
+    /// The node for its `action_trigger` blocks, if it has any.
+    pub triggers: Option<NodeId>,
 }
 
 pub(crate) struct Provisioner<'c> {
@@ -110,6 +112,7 @@ impl<'c> Resource<'c> {
             destroy: config.and_then(|config| config.lifecycle.destroy),
             file_sources: Vec::new(),
             names_itself: false,
+            triggers: None,
         }
     }
 

@@ -27,6 +27,11 @@ impl Selection {
         Self { named, excluded_blocks, nodes }
     }
 
+    /// For `-invoke`: an action and what it uses.
+    pub(crate) fn of_action(blueprint: &Blueprint<'_>, action: NodeId) -> Self {
+        Self { nodes: blueprint.graph.upstream([action]), ..Self::new(blueprint, &Targeting::Everything) }
+    }
+
     pub(crate) fn is_everything(&self) -> bool {
         self.nodes.is_empty()
     }
@@ -58,7 +63,7 @@ impl Selection {
 
 /// By node: whether it is a target, something that one depends on, or a root output that depends on nothing else.
 fn targeted(blueprint: &Blueprint<'_>, targets: &Targets) -> Vec<bool> {
-    let named = touched(blueprint, targets);
+    let named = blueprint.with_triggers(touched(blueprint, targets)).into_iter();
     let included = blueprint.graph.upstream(named.clone());
     let after = |is_included: bool| {
         let nodes = blueprint.resources.iter().filter(|resource| !resource.is_extension()).map(|it| it.node);

@@ -60,7 +60,12 @@ impl TempFlow {
                 let arguments = resource.body.iter().flat_map(|body| body.references());
                 self.carried(blueprint, resource.module, with_each(arguments, resource.repetition()))
             }
-            Node::ModuleStart(_) | Node::Check(..) | Node::Provider(_) | Node::Close(_) => BTreeSet::new(),
+            Node::ModuleStart(_)
+            | Node::Check(..)
+            | Node::Action(_)
+            | Node::Triggers(_)
+            | Node::Provider(_)
+            | Node::Close(_) => BTreeSet::new(),
         }
     }
 

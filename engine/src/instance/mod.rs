@@ -237,19 +237,9 @@ impl<'w> Instance<'w> {
         if self.resource.is_ephemeral() || !config.contains_mark(&Marks::EPHEMERAL) {
             return Some(config);
         }
-        let write_only = self.block().write_only_paths(&config);
-        let mut stored = config.paths_with_mark(&Marks::EPHEMERAL);
-        stored.retain(|path| !write_only.iter().any(|allowed| path.starts_with(allowed)));
-        diags.extend(stored.iter().map(|path| {
-            let detail = format!(
-                "{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.",
-                argument(&self.public_part(path))
-            );
-            Diagnostic::error("Invalid use of ephemeral value")
-                .detail(detail)
-                .at(&body.span_for(path))
-                .address(&self.address)
-        }));
+        let stored = self.block().stored_ephemeral_paths(&config);
+        let refusal = |path| stores_ephemeral(&self.public_part(path)).at(&body.span_for(path)).address(&self.address);
+        diags.extend(stored.iter().map(refusal));
         stored.is_empty().then(|| config.without_marks_deep(&Marks::EPHEMERAL))
     }
 
@@ -381,6 +371,13 @@ impl Resource<'_> {
         let whole = block.deprecated.as_deref().map(|message| (Path::new(), message));
         value.mark_with_paths(&whole.into_iter().chain(block.deprecated_paths(value)).map(mark).collect::<Vec<_>>())
     }
+}
+
+pub(crate) fn stores_ephemeral(path: &Path) -> Diagnostic {
+    Diagnostic::error("Invalid use of ephemeral value").detail(format!(
+        "{} is stored, so it cannot take an ephemeral value. Only a write-only argument can.",
+        argument(path)
+    ))
 }
 
 /// The name of the argument at a path.

@@ -9,6 +9,7 @@ mod drift;
 mod goal;
 mod import;
 mod import_blocks;
+mod invocations;
 mod managed;
 mod minimal;
 mod orphan;
@@ -25,6 +26,7 @@ use plan::{Mode, Plan};
 
 pub(crate) use destroy::plan_deletes;
 pub(crate) use import::import_one;
+pub(crate) use invocations::check_invoked;
 pub(crate) use targeting::{check_moves, targeting_warning};
 
 use self::planner::{PlanSettings, Planner};
@@ -92,11 +94,11 @@ pub(crate) fn warnings(blueprint: &Blueprint<'_>, plan: &Plan) -> Diagnostics {
 }
 
 pub(crate) fn check_options(options: &PlanOptions<'_>) -> Result<(), Diagnostic> {
-    if options.mode == Mode::RefreshOnly && options.refresh != Refresh::All {
+    if options.mode == Mode::RefreshOnly && options.refresh != Refresh::All && options.invoke.is_none() {
         Err(Diagnostic::error("Incompatible plan options").detail("A refresh-only plan cannot skip the refresh."))
     } else if options.mode != Mode::Normal && !options.replace.is_empty() {
         Err(Diagnostic::error("Unsupported plan mode")
-            .detail("-replace cannot be combined with -destroy or -refresh-only."))
+            .detail("-replace cannot be combined with -destroy, -refresh-only or -invoke."))
     } else if options.mode != Mode::Normal && options.generate_config {
         Err(Diagnostic::error("Invalid generate-config-out flag")
             .detail("Nothing is imported when destroying or only refreshing, so there is nothing to generate."))

@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use addrs::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Targeting};
+use addrs::{AbsActionInstance, AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode, Targeting};
 use cty::Value;
 use diag::Diagnostics;
 use evalctx::Presence;
 use graph::{NodeId, Outcome};
 use parking_lot::Mutex;
-use plan::{Action, Change, Mode, Plan};
+use plan::{Action, Change, Invocation, Mode, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
@@ -18,7 +18,7 @@ use super::deferral::Deferrals;
 use super::goal::Goal;
 use super::import_blocks::Imports;
 use super::minimal::Unread;
-use crate::blueprint::{Resource, ResourceKind, Selection};
+use crate::blueprint::{Node, Resource, ResourceKind, Selection};
 use crate::instance::Instance;
 use crate::moves::Moved;
 use crate::walk::{Job, Phase, Record, StoredResources, Walk, stored_whole};
@@ -29,6 +29,7 @@ pub(super) struct PlanSettings<'a> {
     pub goal: Goal<'a>,
     pub targets: &'a Targeting,
     pub replace: FxHashSet<&'a AbsResourceInstance>,
+    pub invoke: Option<&'a AbsActionInstance>,
     pub refresh: Refresh,
     pub generate_config: bool,
     pub unsaved: bool,
@@ -41,6 +42,7 @@ impl<'a> PlanSettings<'a> {
             goal: Goal::of(*mode),
             targets,
             replace: replace.iter().collect(),
+            invoke: options.invoke.as_ref(),
             refresh: *refresh,
             generate_config: *generate_config,
             unsaved: *unsaved,
@@ -59,6 +61,7 @@ pub(super) struct Planner<'w> {
     /// The errors that the apply will meet, because of instances that the targets leave out.
     pub foreseen: Mutex<Diagnostics>,
     pub triggered: Mutex<Triggered>,
+    pub invocations: Mutex<Vec<Invocation>>,
     pub early_reads: EarlyReads,
     pub unread: Unread,
     pub deferrals: Deferrals,
@@ -89,6 +92,8 @@ impl<'w> Planner<'w> {
     pub(super) fn new(walk: &'w Walk<'w>, plan_settings: &'w PlanSettings<'w>, moved: &'w Moved) -> Self {
         let blueprint = walk.blueprint;
         let selection = Selection::new(blueprint, plan_settings.targets);
+        let invoked = plan_settings.invoke.and_then(|address| blueprint.action_at(address));
+        let selection = invoked.map_or(selection, |action| Selection::of_action(blueprint, action.node));
         let mut prior = moved.state.clone();
         // Data sources that have left the configuration.
         prior.resources.retain(|address, _| {
@@ -104,6 +109,7 @@ impl<'w> Planner<'w> {
             drift: Mutex::default(),
             foreseen: Mutex::default(),
             triggered: Mutex::default(),
+            invocations: Mutex::default(),
             early_reads: EarlyReads::default(),
             unread: Unread::default(),
             deferrals: Deferrals::default(),
@@ -244,6 +250,8 @@ impl<'w> Planner<'w> {
     pub(super) fn finish(self, plan: &mut Plan, diags: &mut Diagnostics) {
         let walk = self.walk;
         plan.prior_state = self.prior.into_inner();
+        plan.invocations = self.invocations.into_inner();
+        plan.invocations.sort_by(|a, b| (&a.trigger, &a.action).cmp(&(&b.trigger, &b.action)));
         plan.drift = self.drift.into_inner();
         plan.unread = plan.unread.and(Some(self.unread.count()));
         plan.function_results = walk.witness.results();
@@ -310,7 +318,11 @@ impl Phase for Planner<'_> {
                 );
             }
             Some(resource) => self.open_resource(resource, jobs, diags),
-            None => walk.open(node, jobs, diags),
+            None => match walk.blueprint.graph[node] {
+                Node::Action(id) => self.open_action(&walk.blueprint.actions[id], jobs, diags),
+                Node::Triggers(id) => self.open_triggers(&walk.blueprint.resources[id], jobs, diags),
+                _ => walk.open(node, jobs, diags),
+            },
         }
         self.let_providers_defer(node, jobs);
     }

@@ -21,6 +21,7 @@ pub(crate) fn export_apply(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<Obj
     Ok(blueprint.export_graph(&graph, |node| match graph[node] {
         Step::Put(id, number) => (change(number, false), Some(&blueprint.resources[id])),
         Step::Delete(id, number) => (change(number, true), Some(&blueprint.resources[id])),
+        Step::Invoke(_, number) => (GraphNode::Other(plan.invocations[number].to_string()), None),
         Step::Object | Step::Split
             if plan.mode != Mode::Destroy || matches!(blueprint.graph[node], Node::Provider(_)) =>
         {

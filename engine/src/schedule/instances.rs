@@ -77,7 +77,7 @@ fn home(blueprint: &Blueprint<'_>, node: NodeId) -> Option<ModuleId> {
             let resource = &blueprint.resources[id];
             (resource.config.is_some() && !resource.is_in_check()).then_some(resource.module)
         }
-        Node::Check(..) | Node::Provider(_) | Node::Close(_) => None,
+        Node::Check(..) | Node::Action(_) | Node::Triggers(_) | Node::Provider(_) | Node::Close(_) => None,
     }
 }
 

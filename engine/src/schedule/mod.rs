@@ -4,6 +4,7 @@ mod cycle;
 mod export;
 mod gates;
 mod instances;
+mod invocations;
 mod lanes;
 mod leeway;
 mod order;

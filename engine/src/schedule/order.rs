@@ -20,7 +20,7 @@ use plan::{Action, Change, Mode, Order, Plan};
 use super::lanes::{Lane, Lanes};
 use super::leeway::ATTEMPTS;
 use super::rules::Builder;
-use crate::blueprint::{Blueprint, ResourceId};
+use crate::blueprint::{ActionId, Blueprint, ResourceId};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
@@ -33,6 +33,8 @@ pub(crate) enum Step {
     /// Creates, updates or reads; the number is that of the change.
     Put(ResourceId, usize),
     Delete(ResourceId, usize),
+    /// The number is that of the invocation.
+    Invoke(ActionId, usize),
     Gate,
 }
 
@@ -45,10 +47,11 @@ pub(crate) struct Schedule {
 }
 
 pub(crate) fn check_order(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), Diagnostics> {
-    // Without a delete, the order is that of the blueprint, which has no cycle.
+    // Without a delete or an invocation, the order is that of the blueprint, which has no cycle.
     // A plan with generated blocks is made again before it is applied.
     let is_generated = |change: &Change| change.generated_config.is_some() && puts(change.action);
-    match plan.changes.iter().any(|change| change.action.destroys()) && !plan.changes.iter().any(is_generated) {
+    let adds_order = !plan.invocations.is_empty() || plan.changes.iter().any(|change| change.action.destroys());
+    match adds_order && !plan.changes.iter().any(is_generated) {
         true => Schedule::by_resource(blueprint, plan).map(drop),
         false => Ok(()),
     }

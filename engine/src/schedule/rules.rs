@@ -52,9 +52,12 @@ impl<'a> Builder<'a> {
             (0..self.groups.len()).for_each(|group| self.relate(group, leeway));
             self.keep_provider_sources();
         }
-        self.run_checks_last();
+        let invocations = self.add_invocations()?;
+        self.run_checks_last(&invocations);
         self.graph.order_where_possible(&self.optional);
-        if has_deletes && let Err(cycles) = self.graph.sorted() {
+        if (has_deletes || !invocations.is_empty())
+            && let Err(cycles) = self.graph.sorted()
+        {
             return Err(cycles.iter().flat_map(|cycle| self.explain(cycle)).collect());
         }
         Ok(self.graph)
@@ -182,7 +185,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A check is about the result of the whole apply.
-    fn run_checks_last(&mut self) {
+    fn run_checks_last(&mut self, invocations: &[NodeId]) {
         let readers: Vec<_> = self.blueprint.resources.iter().filter(|resource| resource.is_in_check()).collect();
         if readers.is_empty() {
             return;
@@ -194,6 +197,7 @@ impl<'a> Builder<'a> {
                 self.graph.order(gate, done);
             }
         }
+        invocations.iter().for_each(|&step| self.graph.order(step, done));
         readers.into_iter().for_each(|reader| self.graph.order(done, reader.node));
     }
 }

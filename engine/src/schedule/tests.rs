@@ -264,7 +264,7 @@ fn order(case: &Case, order: Order) -> BTreeSet<(String, String)> {
     let name = |node| match graph[node] {
         Step::Put(_, number) => Some(format!("+{}", plan.changes[number].address)),
         Step::Delete(_, number) => Some(format!("-{}", plan.changes[number].address)),
-        Step::Object | Step::Split | Step::Part(..) | Step::Gate => None,
+        Step::Object | Step::Split | Step::Part(..) | Step::Invoke(..) | Step::Gate => None,
     };
     let steps: Vec<_> =
         graph.ids().filter_map(|node| Some((node, name(node)?.replace("terraform_data.", "")))).collect();

@@ -78,18 +78,15 @@ impl<'w> graph::Visitor for Driver<'w> {
                 let provisions = self.walk.settings.kind.applies() && !resource.provisioners.is_empty();
                 provisions || resource.kind != ResourceKind::Managed || is_plugin(resource.provider)
             }
+            Some(Node::Action(_) | Node::Triggers(_)) => true,
             _ => false,
         }
     }
 
     fn duration(&self, node: NodeId) -> u64 {
         match self.owner(node) {
-            Some(Node::Provider(_) | Node::Resource(_)) if !self.phase.only_expands(node) => {
-                if self.waits(node) {
-                    WAITING
-                } else {
-                    1
-                }
+            Some(Node::Provider(_) | Node::Resource(_) | Node::Action(_)) if !self.phase.only_expands(node) => {
+                if self.waits(node) { WAITING } else { 1 }
             }
             _ => 0,
         }
@@ -97,10 +94,8 @@ impl<'w> graph::Visitor for Driver<'w> {
 
     fn pool(&self, node: NodeId) -> usize {
         let blueprint = self.walk.blueprint;
-        let id = match self.owner(node) {
-            Some(Node::Provider(id)) => id,
-            Some(Node::Resource(id)) => blueprint.resources[id].provider,
-            _ => return Parallelism::GENERAL_POOL,
+        let Some(id) = self.phase.owner(node).and_then(|owner| blueprint.provider_of(owner)) else {
+            return Parallelism::GENERAL_POOL;
         };
         self.walk.host.parallelism.pool_of(&blueprint.providers[id].address.provider)
     }

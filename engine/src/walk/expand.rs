@@ -9,7 +9,7 @@ use evalctx::{CallValues, EvalContext, Expansion, MAX_INSTANCES, Presence, Repet
 
 use super::trace::{Place, Repeated, Sought, Tracer};
 use super::{ExpandedModule, Scope, Walk};
-use crate::blueprint::{ModuleId, ROOT, Resource};
+use crate::blueprint::{Action, ModuleId, ROOT, Resource};
 
 /// Expands one block, in each instance of its module.
 struct Expander<'w> {
@@ -179,6 +179,21 @@ impl Walk<'_> {
             self.checks.expanded(resource.node, &config.postconditions);
         }
         expanded
+    }
+
+    /// Makes room for the arguments of the action's instances, in each instance of its module.
+    pub(crate) fn expand_action(
+        &self,
+        action: &Action<'_>,
+        diags: &mut Diagnostics,
+    ) -> Vec<(&EvalContext, &ResourceValues)> {
+        let mut expander = Expander::new(self, action.module, &action.config.repetition);
+        let contexts = self.members(action.module).iter().map(|member| &*member.context);
+        let expanded = contexts.filter_map(|context| {
+            let expansion = expander.expand(&self.scope(action.module, context), &context.address, diags)?;
+            Some((context, context.resources[action.slot].get_or_init(|| ResourceValues::new(expansion))))
+        });
+        expanded.collect()
     }
 
     /// The context of a module instance, if the configuration declares it and the walk has expanded it.

@@ -47,6 +47,7 @@ pub(crate) use put_off::PutOff;
 pub(crate) use scope::Scope;
 pub(crate) use stored::{Record, StoredResources, decode, encode, mark_sensitive, raw_state, set_output, stored_whole};
 pub(crate) use trace::{Origin, Place, Sought, Tracer, differs};
+pub(crate) use unknown::unknown_arguments;
 pub(crate) use witness::Witness;
 
 use self::stopwatch::Stopwatch;
@@ -236,7 +237,7 @@ impl<'a> Walk<'a> {
         crate::disposal::dispose(started, values);
     }
 
-    /// Opens any node but a managed resource or a data source.
+    /// Opens any node but those of managed resources, data sources and actions.
     pub(crate) fn open<'w>(&'w self, node: NodeId, jobs: &mut Vec<Job<'w>>, diags: &mut Diagnostics) {
         match self.blueprint.graph[node] {
             Node::ModuleStart(module) => self.expand_module(module, diags),
@@ -249,7 +250,7 @@ impl<'a> Walk<'a> {
                 self.configure_provider(id, diags);
                 Some(())
             })),
-            Node::ModuleEnd(_) | Node::Close(_) => {}
+            Node::ModuleEnd(_) | Node::Action(_) | Node::Triggers(_) | Node::Close(_) => {}
         }
     }
 
@@ -266,7 +267,13 @@ impl<'a> Walk<'a> {
             Node::Local(module, local) => self.set_local(module, members, local, diags),
             Node::Output(module, output) => self.set_output(node, module, members, output, diags),
             Node::Resource(id) => self.open_ephemeral(&self.blueprint.resources[id], members, &|_| false, jobs, diags),
-            Node::ModuleStart(_) | Node::ModuleEnd(_) | Node::Check(..) | Node::Provider(_) | Node::Close(_) => {}
+            Node::ModuleStart(_)
+            | Node::ModuleEnd(_)
+            | Node::Check(..)
+            | Node::Action(_)
+            | Node::Triggers(_)
+            | Node::Provider(_)
+            | Node::Close(_) => {}
         }
     }
 

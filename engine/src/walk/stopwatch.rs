@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use graph::{Graph, NodeId};
 
 use super::Phase;
-use crate::blueprint::{Blueprint, Node};
+use crate::blueprint::Blueprint;
 use crate::{Activity, Timings};
 
 pub(super) struct Stopwatch {
@@ -52,11 +52,7 @@ impl Stopwatch {
         let elapsed = self.elapsed();
         let mut providers = BTreeMap::<_, (usize, Duration)>::new();
         for (node, laps) in graph.ids().zip(&self.laps).filter(|(_, laps)| laps.count.load(Ordering::Relaxed) > 0) {
-            let provider = match phase.owner(node).map(|owner| blueprint.graph[owner]) {
-                Some(Node::Provider(id)) => id,
-                Some(Node::Resource(id)) => blueprint.resources[id].provider,
-                _ => continue,
-            };
+            let Some(provider) = phase.owner(node).and_then(|owner| blueprint.provider_of(owner)) else { continue };
             let (count, total) = providers.entry(blueprint.providers[provider].address.provider.clone()).or_default();
             *count += laps.count.load(Ordering::Relaxed);
             *total += Duration::from_nanos(laps.total.load(Ordering::Relaxed));

@@ -11,7 +11,7 @@ const LEFT_OUT: &str = "refers to an object that does not exist and that this ap
                         leaves out an instance. Include that instance too, or leave out the option.";
 
 /// An error for each argument that holds an unknown; with a mark, only for the unknowns that bear it.
-pub(super) fn unknown_arguments(
+pub(crate) fn unknown_arguments(
     config: &Value,
     body: Option<&BoundBody>,
     owner: &dyn std::fmt::Display,

@@ -5,7 +5,7 @@ use diag::{Diagnostic, Diagnostics};
 use lang::{Block, BodySchema, Content, Expr, Subject};
 
 use super::address::{Part, parts};
-use super::common::{at_most_one, conditions, constant_bool, error, list, unsupported};
+use super::common::{at_most_one, conditions, constant_bool, error, list};
 use super::ignore_changes;
 use crate::{Condition, Lifecycle, Repetition, ReplaceTrigger, Resource, TriggerStep};
 
@@ -24,7 +24,6 @@ const LIFECYCLE: BodySchema = BodySchema {
 
 pub(super) fn decode(block: &Block, resource: &mut Resource, diags: &mut Diagnostics) {
     let content = block.body.content(&LIFECYCLE, diags);
-    diags.extend(content.blocks_of("action_trigger").map(unsupported));
     resource.preconditions = own_conditions(&content, "precondition", &resource.address, diags);
     resource.postconditions = own_conditions(&content, "postcondition", &resource.address, diags);
     resource.repetition = with_enabled(std::mem::take(&mut resource.repetition), content.expr("enabled"), diags);
@@ -32,6 +31,10 @@ pub(super) fn decode(block: &Block, resource: &mut Resource, diags: &mut Diagnos
         resource.lifecycle = managed(&content, diags);
         return;
     }
+    diags.extend(content.blocks_of("action_trigger").map(|block| {
+        let summary = format!("Invalid {} resource lifecycle nested block", resource.address.mode.keyword());
+        error(summary, "Only a \"resource\" block can trigger actions.", &block.header)
+    }));
     diags.extend(content.attributes.iter().filter(|it| &*it.name.text != "enabled").map(|attribute| {
         let summary = format!("Invalid {} resource lifecycle argument", resource.address.mode.keyword());
         error(summary, format!("Only a \"resource\" block can have {}.", attribute.name.text), &attribute.name.span)
@@ -86,6 +89,10 @@ fn managed(content: &Content, diags: &mut Diagnostics) -> Lifecycle {
         ignore_all_changes,
         ignore_changes: ignored.unwrap_or_default(),
         replace_triggered_by: triggers.iter().map_while(|item| diags.report(trigger(item))).collect(),
+        action_triggers: content
+            .blocks_of("action_trigger")
+            .map(|block| super::action::trigger(block, diags))
+            .collect(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A directory's files to a [`Module`]. What is public here is what test files have in common with those.
 
+mod action;
 mod address;
 mod call;
 mod check;
@@ -26,7 +27,6 @@ use rustc_hash::FxHashMap;
 
 pub use self::address::target;
 pub use self::call::{module_source, passed_providers, version_constraints};
-use self::common::unsupported;
 pub use self::common::{at_most_one, check_name, conditions, constant_bool, constant_string, duplicate, error, list};
 use self::declaration::Declaration;
 pub use self::provider::provider_config;
@@ -124,6 +124,7 @@ pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
     named_values(&blocks, &mut module, diags);
     locals(&blocks, &mut module, diags);
     resources(&blocks, &mut module, diags);
+    action::decode(&blocks, &mut module, diags);
     refactoring::decode(&blocks, &mut module, diags);
     requirements::warn_of_duplicates(&module, diags);
     module
@@ -131,7 +132,6 @@ pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
 
 fn refuse_misplaced(blocks: &Blocks, diags: &mut Diagnostics) {
     let anywhere = |kind| blocks.primary(kind).chain(blocks.overrides(kind));
-    diags.extend(anywhere("action").map(unsupported));
     diags.extend(anywhere("required_providers").map(|block| {
         error("Invalid required_providers block", "This block belongs inside a \"terraform\" block.", &block.kind.span)
     }));

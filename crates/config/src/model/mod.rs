@@ -1,5 +1,6 @@
 //! What a module declares. Each declaration's `span` is its block's header, where diagnostics about it point.
 
+mod action;
 mod by_alias;
 mod call;
 mod module;
@@ -8,6 +9,7 @@ mod refactoring;
 mod resource;
 mod values;
 
+pub use action::*;
 pub use by_alias::*;
 pub use call::*;
 pub use module::*;

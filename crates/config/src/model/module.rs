@@ -8,7 +8,7 @@ use diag::Span;
 use lang::Body;
 
 use super::{
-    ByAlias, Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed,
+    Action, ByAlias, Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed,
     RequiredProvider, Resource, Variable,
 };
 use crate::ModuleConstraints;
@@ -38,6 +38,7 @@ pub struct Module {
     pub calls: BTreeMap<Name, ModuleCall>,
     /// Of all modes, with the data sources of `check` blocks.
     pub resources: BTreeMap<addrs::Resource, Resource>,
+    pub actions: BTreeMap<addrs::Action, Action>,
     pub checks: BTreeMap<Name, Check>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,

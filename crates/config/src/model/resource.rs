@@ -4,7 +4,7 @@ use addrs::{LocalProviderConfig, Name, Provider};
 use diag::Span;
 use lang::{Body, Expr, Reference, Step};
 
-use super::{Condition, ProviderReference};
+use super::{ActionTrigger, Condition, ProviderReference};
 
 #[derive(Clone, Debug)]
 pub struct Resource {
@@ -85,6 +85,7 @@ pub struct Lifecycle {
     pub ignore_all_changes: bool,
     pub ignore_changes: Vec<Ignored>,
     pub replace_triggered_by: Vec<ReplaceTrigger>,
+    pub action_triggers: Vec<ActionTrigger>,
 }
 
 /// An entry of `ignore_changes`, or all of it.

@@ -99,6 +99,14 @@ impl Block {
         found.into_iter().map(|(path, ())| path).collect()
     }
 
+    /// The paths at which the value is ephemeral, outside its write-only attributes.
+    pub fn stored_ephemeral_paths(&self, value: &Value) -> Vec<Path> {
+        let write_only = self.write_only_paths(value);
+        let mut stored = value.paths_with_mark(&cty::Marks::EPHEMERAL);
+        stored.retain(|path| !write_only.iter().any(|allowed| path.starts_with(allowed)));
+        stored
+    }
+
     /// The paths of the deprecated attributes and blocks that the value has, each with its message.
     pub fn deprecated_paths(&self, value: &Value) -> Vec<(Path, &str)> {
         self.search(value, Self::has_deprecated, Member::deprecation)

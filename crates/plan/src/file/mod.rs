@@ -11,6 +11,7 @@
 //! | `function-results.json` | Since version 2: the [`FunctionResults`], if there are any |
 //! | `causes.json` | Since version 2: the [`crate::Causes`], if there are any |
 //! | `deferred.json` | Since version 2: each [`crate::Deferral`], if there are any |
+//! | `invocations` | Since version 2: the [`crate::Invocation`]s, if there are any |
 //! | `files.json`, `files` | Since version 2: the listing of the [`PlanFiles`], and their contents, uncompressed |
 //! | `dialect.json` | Since version 2: the dialect and the ephemeral resources that it reports, unless it is Terraform's |
 //! | `options.json` | Since version 2: the order, the providers' limits, the exclusions and the count of unread objects, if any is unusual |
@@ -21,6 +22,7 @@ mod archive;
 mod codec;
 mod dialect;
 mod error;
+mod invocations;
 mod options;
 mod records;
 
@@ -47,6 +49,7 @@ const FUNCTION_RESULTS: &str = "function-results.json";
 const CAUSES: &str = "causes.json";
 const DIALECT: &str = "dialect.json";
 const DEFERRED: &str = "deferred.json";
+const INVOCATIONS: &str = "invocations";
 const OPTIONS: &str = "options.json";
 
 /// Everything that showing or applying a plan needs, apart from the providers themselves.
@@ -114,6 +117,9 @@ impl SavedPlan {
         if !plan.deferred.is_empty() {
             packer.entry(DEFERRED, |out| serde_json::to_writer(out, &plan.deferred).map_err(FileError::unwritable))?;
         }
+        if !plan.invocations.is_empty() {
+            packer.entry(INVOCATIONS, |out| Encoder::new(out).list(&plan.invocations, invocations::write))?;
+        }
         packer.entry(PRIOR_STATE, |out| {
             let file = StateFile::new(plan.prior_state.clone());
             Document::new(&file).write(out).map_err(FileError::unwritable)
@@ -151,6 +157,9 @@ impl SavedPlan {
         }
         if archive.has(DEFERRED) {
             plan.deferred = serde_json::from_slice(&archive.entry(DEFERRED)?).map_err(FileError::malformed)?;
+        }
+        if archive.has(INVOCATIONS) {
+            plan.invocations = Decoder::new(&archive.entry(INVOCATIONS)?).list(invocations::read)?;
         }
         let attachments = records::read_attachments(&mut Decoder::new(&archive.entry(ATTACHMENTS)?))?;
         let provider_limits = match archive.has(OPTIONS) {

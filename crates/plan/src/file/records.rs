@@ -74,6 +74,7 @@ pub(super) fn read_plan(input: &mut Decoder<'_>, prior_state: State) -> Result<P
         outputs: input.list(read_output)?,
         causes: Default::default(),
         deferred: Vec::new(),
+        invocations: Vec::new(),
         module_outputs: Default::default(),
         order: Default::default(),
         unread: None,

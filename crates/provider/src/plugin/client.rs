@@ -1,27 +1,29 @@
 //! The calls of [`Provider`], made to a plugin.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cty::{Path, Value};
+use cty::{Path, Type, Value};
 use diag::Diagnostic;
 
 use super::connection::{Connection, start_failure};
 use super::shape::{self, Shape};
 use crate::wire::{self, DynamicValue, Empty, Method};
 use crate::{
-    Applied, ApplyRequest, Deferred, FunctionError, ImportTarget, Imported, Kind, Lease, MoveRequest, Object, Opened,
-    PlanRequest, Planned, Provider, ProviderDiagnostic, ProviderDiagnostics, ProviderSchema, RawState,
+    Applied, ApplyRequest, Deferred, FunctionError, ImportTarget, Imported, Kind, Lease, ListRequest, Listed,
+    MoveRequest, Object, Opened, PlanRequest, Planned, Provider, ProviderDiagnostic, ProviderDiagnostics,
+    ProviderSchema, RawState,
 };
 
 pub(crate) struct Plugin {
-    connection: Arc<Connection>,
-    schema: Arc<ProviderSchema>,
+    pub(super) connection: Arc<Connection>,
+    pub(super) schema: Arc<ProviderSchema>,
     may_defer: AtomicBool,
 }
 
 /// Why a call has no result.
-enum Failure {
+pub(super) enum Failure {
     /// The errors, or the deferral, are among the diagnostics already.
     Reported,
     Other(Diagnostic),
@@ -44,7 +46,7 @@ fn attempt<T>(
     result.ok()
 }
 
-fn pass_on(messages: Vec<wire::Diagnostic>, diags: &mut ProviderDiagnostics) -> Result<(), Failure> {
+pub(super) fn pass_on(messages: Vec<wire::Diagnostic>, diags: &mut ProviderDiagnostics) -> Result<(), Failure> {
     let start = diags.len();
     diags.extend(messages.into_iter().map(Into::into));
     if diags[start..].iter().any(|item| item.diagnostic.is_error()) { Err(Failure::Reported) } else { Ok(()) }
@@ -108,13 +110,13 @@ impl Plugin {
             .map_err(|cause| failure(format!("its schema is malformed: {cause}.")))
     }
 
-    fn resource<'a>(&'a self, type_name: &'a str) -> Result<Shape<'a>, Diagnostic> {
+    pub(super) fn resource<'a>(&'a self, type_name: &'a str) -> Result<Shape<'a>, Diagnostic> {
         Shape::of(&self.schema, Kind::Resource, type_name)
     }
 
     /// A provider that declares `provider_meta` expects one in every call, if only a null.
     fn meta(&self, value: Option<&Value>) -> Result<Option<DynamicValue>, Diagnostic> {
-        let encode = |ty: &cty::Type| shape::encode(value.unwrap_or(&Value::null(ty.clone())), ty);
+        let encode = |ty: &Type| shape::encode(value.unwrap_or(&Value::null(ty.clone())), ty);
         self.schema.provider_meta.as_ref().map(|schema| encode(&schema.ty)).transpose()
     }
 
@@ -124,7 +126,12 @@ impl Plugin {
         });
     }
 
-    fn value_request(&self, kind: Kind, type_name: &str, value: &Value) -> Result<wire::ValueRequest, Diagnostic> {
+    pub(super) fn value_request(
+        &self,
+        kind: Kind,
+        type_name: &str,
+        value: &Value,
+    ) -> Result<wire::ValueRequest, Diagnostic> {
         let value = Shape::of(&self.schema, kind, type_name)?.encode(value)?;
         Ok(wire::ValueRequest { type_name: type_name.into(), value, capabilities: self.capabilities() })
     }
@@ -385,6 +392,52 @@ impl Provider for Plugin {
 
     fn close_ephemeral(&self, type_name: &str, private: &[u8], diags: &mut ProviderDiagnostics) {
         self.report(Method::CloseEphemeralResource, lease_request(type_name, private), diags);
+    }
+
+    fn validate_action(&self, type_name: &str, config: &Value, diags: &mut ProviderDiagnostics) {
+        self.validate(Method::ValidateActionConfig, Kind::Action, type_name, config, diags);
+    }
+
+    fn plan_action(&self, type_name: &str, config: &Value, diags: &mut ProviderDiagnostics) {
+        attempt(diags, |diags| {
+            let request = self.value_request(Kind::Action, type_name, config)?;
+            let response: wire::PlanActionResponse = self.connection.call(Method::PlanAction, request)?;
+            pass_on(response.diagnostics, diags)?;
+            self.heed_deferral(response.deferred, diags)
+        });
+    }
+
+    fn invoke_action(
+        &self,
+        type_name: &str,
+        config: &Value,
+        progress: &mut dyn FnMut(&str),
+        diags: &mut ProviderDiagnostics,
+    ) {
+        attempt(diags, |diags| self.invoke(type_name, config, progress, diags));
+    }
+
+    fn validate_list(&self, type_name: &str, config: &Value, options: [&Value; 2], diags: &mut ProviderDiagnostics) {
+        let request = || {
+            Ok::<_, Diagnostic>(wire::ValidateListRequest {
+                type_name: type_name.into(),
+                config: Shape::of(&self.schema, Kind::List, type_name)?.encode(config)?,
+                include_resource: Some(shape::encode(options[0], &Type::Bool)?),
+                limit: Some(shape::encode(options[1], &Type::Number)?),
+            })
+        };
+        if let Some(request) = diags.report(request()) {
+            self.report(Method::ValidateListResourceConfig, request, diags);
+        }
+    }
+
+    fn list(
+        &self,
+        request: ListRequest<'_>,
+        found: &mut dyn FnMut(Listed) -> ControlFlow<()>,
+        diags: &mut ProviderDiagnostics,
+    ) {
+        attempt(diags, |diags| self.list_objects(request, found, diags));
     }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {

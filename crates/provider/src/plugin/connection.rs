@@ -10,10 +10,10 @@ use http::uri::PathAndQuery;
 use parking_lot::Mutex;
 use prost::Message;
 use sys::process::Descriptors;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use tonic::client::Grpc;
 use tonic::transport::Channel;
-use tonic::{Code, Request, Status};
+use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
 use super::child::{Child, Executable};
@@ -27,6 +27,8 @@ const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 /// How long a plugin that is no longer wanted may take to say where its socket is, so that it can be removed.
 const LATE_HANDSHAKE_TIME: Duration = Duration::from_millis(40);
 const WINDOW_BYTES: u32 = 16 << 20;
+/// How many messages of a stream may wait for their reader.
+const STREAM_BACKLOG: usize = 64;
 /// Its two streams, the process and the socket.
 const DESCRIPTORS: usize = 4;
 
@@ -44,7 +46,7 @@ struct Link {
 }
 
 pub(crate) struct Connection {
-    provider: addrs::Provider,
+    pub(super) provider: addrs::Provider,
     runtime: Runtime,
     link: watch::Sender<Option<Result<Link, String>>>,
     closing: Notify,
@@ -158,10 +160,45 @@ impl Connection {
         method: Method,
         request: impl Message + 'static,
     ) -> Result<R, Diagnostic> {
-        self.call_if_known(method, request)?.ok_or_else(|| {
-            let detail = format!("The provider {} does not implement {method:?}; a newer release may.", self.provider);
-            Diagnostic::error("Unsupported plugin method").detail(detail)
+        self.call_if_known(method, request)?.ok_or_else(|| self.unsupported(method))
+    }
+
+    /// The answers to a call that has many, as they come. An error is the last. Dropping them cancels the call.
+    pub(super) fn stream<R: Message + Default + 'static>(
+        self: &Arc<Self>,
+        method: Method,
+        request: impl Message + 'static,
+    ) -> impl Iterator<Item = Result<R, Diagnostic>> {
+        let span = tracing::debug_span!("call", provider = %self.provider.short(), ?method).entered();
+        let (this, (sender, mut receiver)) = (Arc::clone(self), mpsc::channel(STREAM_BACKLOG));
+        self.runtime.spawn(async move {
+            let link = match this.link().await {
+                Ok(link) => link,
+                Err(cause) => return drop(sender.send(Err(start_failure(&this.provider, &cause))).await),
+            };
+            let forward = async {
+                let mut stream = open_stream(link.channel, method.path(link.protocol), request).await?;
+                while let Some(message) = stream.message().await? {
+                    _ = sender.send(Ok(message)).await;
+                }
+                Ok::<_, Status>(())
+            };
+            let failure = match tokio::select! { biased; () = sender.closed() => Ok(()), end = forward => end } {
+                Ok(()) => return,
+                Err(status) if status.code() == Code::Unimplemented => this.unsupported(method),
+                Err(status) => this.explain(method, &status, link.child.as_deref()).await,
+            };
+            _ = sender.send(Err(failure)).await;
+        });
+        std::iter::from_fn(move || {
+            let _lasts_as_long = &span;
+            receiver.blocking_recv()
         })
+    }
+
+    fn unsupported(&self, method: Method) -> Diagnostic {
+        let detail = format!("The provider {} does not implement {method:?}; a newer release may.", self.provider);
+        Diagnostic::error("Unsupported plugin method").detail(detail)
     }
 
     async fn explain(&self, method: Method, status: &Status, child: Option<&Child>) -> Diagnostic {
@@ -240,10 +277,18 @@ where
     Ok(client(channel).await?.unary(Request::new(request), path, ProstCodec::default()).await?.into_inner())
 }
 
+async fn open_stream<Q, R>(channel: Channel, path: &'static str, request: Q) -> Result<Streaming<R>, Status>
+where
+    Q: Message + 'static,
+    R: Message + Default + 'static,
+{
+    let path = PathAndQuery::from_static(path);
+    Ok(client(channel).await?.server_streaming(Request::new(request), path, ProstCodec::default()).await?.into_inner())
+}
+
 /// What a plugin prints after its handshake comes over this stream, and the plugin blocks if nobody reads it.
 async fn drain_stdio(channel: Channel, name: Arc<str>) -> Result<(), Status> {
-    let (path, codec) = (PathAndQuery::from_static(wire::STREAM_STDIO), ProstCodec::<_, wire::StdioData>::default());
-    let mut stream = client(channel).await?.server_streaming(Request::new(Empty {}), path, codec).await?.into_inner();
+    let mut stream = open_stream::<_, wire::StdioData>(channel, wire::STREAM_STDIO, Empty {}).await?;
     // A chunk may end inside a secret, whose halves would not be recognised. So only whole lines are logged.
     let (mut writer, reader) = tokio::io::duplex(8 << 10);
     tokio::spawn(output::drain(reader, name, Arc::default()));

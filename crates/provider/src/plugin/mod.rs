@@ -7,6 +7,7 @@ mod handshake;
 mod output;
 mod runtime;
 mod shape;
+mod streams;
 
 pub(crate) use child::{Executable, environment, is_large, kill_all};
 pub(crate) use client::Plugin;

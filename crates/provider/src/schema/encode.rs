@@ -34,11 +34,12 @@ impl SchemaBuilder {
         self
     }
 
-    /// Adds a resource, a data source or an ephemeral resource.
+    /// Adds a type of any kind.
     #[must_use]
     pub fn with(mut self, kind: Kind, name: &str, version: i64, block: &Block) -> Self {
-        let entry = Entry { name: name.into(), message: schema(self.protocol, version, block) };
-        kind.entries_mut(&mut self.response).push(entry);
+        let schema = schema(self.protocol, version, block);
+        let message = if kind == Kind::Action { wire::ActionSchema { schema }.encode_to_vec().into() } else { schema };
+        kind.entries_mut(&mut self.response).push(Entry { name: name.into(), message });
         self
     }
 

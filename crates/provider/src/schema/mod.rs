@@ -22,9 +22,7 @@ pub enum Kind {
     Resource,
     DataSource,
     Ephemeral,
-    /// Only for `providers schema`.
     List,
-    /// Only for `providers schema`.
     Action,
 }
 

@@ -57,7 +57,7 @@ messages! {
     ValidateProviderRequest {
         1 config: Option<DynamicValue> [message, optional],
     }
-    /// Validates a block of any kind, opens an ephemeral resource, or generates configuration.
+    /// Validates a block of any kind, opens an ephemeral resource, plans or invokes an action, or generates configuration.
     ValueRequest {
         1 type_name: String [string],
         2 value: Option<DynamicValue> [message, optional],
@@ -188,6 +188,37 @@ messages! {
         1 diagnostics: Vec<Diagnostic> [message, repeated],
         2 renew_at: Option<Timestamp> [message, optional],
         3 private: Option<Vec<u8>> [bytes = "vec", optional],
+    }
+    PlanActionResponse {
+        1 diagnostics: Vec<Diagnostic> [message, repeated],
+        2 deferred: Option<Deferred> [message, optional],
+    }
+    /// One message of an invocation's stream. Exactly one field is set.
+    InvokeEvent {
+        1 progress: Option<Progress> [message, optional],
+        2 completed: Option<DiagnosticsResponse> [message, optional],
+    }
+    Progress {
+        1 message: Vec<u8> [bytes = "vec"],
+    }
+    ValidateListRequest {
+        1 type_name: String [string],
+        2 config: Option<DynamicValue> [message, optional],
+        3 include_resource: Option<DynamicValue> [message, optional],
+        4 limit: Option<DynamicValue> [message, optional],
+    }
+    ListRequest {
+        1 type_name: String [string],
+        2 config: Option<DynamicValue> [message, optional],
+        3 include_resource: bool [bool],
+        4 limit: i64 [int64],
+    }
+    /// One message of a list's stream.
+    ListEvent {
+        1 identity: Option<Identity> [message, optional],
+        2 display_name: Vec<u8> [bytes = "vec"],
+        3 object: Option<DynamicValue> [message, optional],
+        4 diagnostics: Vec<Diagnostic> [message, repeated],
     }
     FunctionRequest {
         1 name: String [string],

@@ -60,5 +60,10 @@ methods! {
     RenewEphemeralResource,
     CloseEphemeralResource,
     CallFunction,
+    ValidateActionConfig,
+    PlanAction,
+    InvokeAction,
+    ValidateListResourceConfig,
+    ListResource,
     StopProvider = Stop,
 }

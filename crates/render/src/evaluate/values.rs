@@ -52,7 +52,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The instances, or the residual that decides them.
-    fn expansion(
+    pub(crate) fn expansion(
         &self,
         module: &Rc<Module<'a>>,
         repetition: &config::Repetition,

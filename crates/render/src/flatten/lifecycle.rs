@@ -35,6 +35,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
         }
         let triggers = lifecycle.replace_triggered_by.iter().flat_map(|trigger| self.trigger(trigger, scope));
         block.set_addresses("replace_triggered_by", canonical(triggers));
+        block.blocks.extend(lifecycle.action_triggers.iter().filter_map(|it| self.action_trigger(it, scope, setting)));
         block.blocks.extend(self.conditions("precondition", &config.preconditions, scope, setting));
         block.blocks.extend(self.conditions(
             "postcondition",

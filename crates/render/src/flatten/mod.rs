@@ -1,5 +1,6 @@
 //! Turning the module instances into the blocks of one module.
 
+mod actions;
 mod awaited;
 mod body;
 mod conditions;
@@ -30,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::document::Block;
 use crate::evaluate::{FlatResource, Module, Named, Slots, Tree};
 use crate::output::one_line;
+use actions::Actions;
 use names::Names;
 use ordering::Ordering;
 use sharing::Sharing;
@@ -42,6 +44,7 @@ struct Flattener<'t, 'a> {
     /// The types of those resources, which no iterator may hide.
     resource_types: FxHashSet<&'a str>,
     names: Names,
+    actions: Actions<'a>,
     /// How the resources are referred to.
     addresses: Vec<Rc<str>>,
     /// By the address of a module instance in memory.
@@ -65,12 +68,14 @@ pub(crate) fn flatten(tree: &Tree) -> Vec<Block> {
     if tree.has_errors() {
         return Vec::new();
     }
+    let actions = Actions::expand(tree, &modules);
     let resources = tree.resources.borrow().clone();
     let names = Names::assign(tree, &modules, &resources);
     let flattener = Flattener {
         tree,
         addresses: names.resources.iter().map(|address| one_line(&resources::reference(address)).into()).collect(),
         names,
+        actions,
         resource_types: resources.iter().map(|resource| &*resource.config.address.type_name).collect(),
         followed: RefCell::default(),
         joins: RefCell::default(),
@@ -96,7 +101,8 @@ impl Flattener<'_, '_> {
         let checks = sorted(self.checks(&resources));
         let at_top_level = resources.into_iter().zip(&self.resources).filter(|(_, it)| it.config.check.is_none());
         let resources = sorted(at_top_level.map(|(block, _)| block).collect());
-        let rest = [resources, checks, self.outputs(), self.imports(), self.moves(), self.removals()];
+        let actions = sorted(self.action_blocks(&ordering));
+        let rest = [resources, actions, checks, self.outputs(), self.imports(), self.moves(), self.removals()];
         // Only now is it clear which variables are named.
         blocks.extend(sorted(self.variables(validations)));
         let place_for_locals = blocks.len();

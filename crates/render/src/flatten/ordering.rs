@@ -8,12 +8,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use addrs::ResourceMode;
-use config::ProviderConfig;
+use diag::Span;
+use lang::Reference;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Flattener;
 use super::awaited::{Awaited, Entry};
-use super::dependencies::{references_in, references_of};
+use super::dependencies::references_of;
 use crate::document::Block;
 use crate::evaluate::{Module, Slots};
 use crate::form::Form;
@@ -47,10 +48,17 @@ impl<'f, 't, 'a> Ordering<'f, 't, 'a> {
         ordering
     }
 
-    pub(super) fn restore_provider(&self, module: &Rc<Module<'a>>, config: &ProviderConfig, block: &mut Block) {
-        let mut inputs = self.flattener.reached(module, &references_in(&config.body));
+    /// For the body of a provider or an action, whose original has these references.
+    pub(super) fn restore_references(
+        &self,
+        module: &Rc<Module<'a>>,
+        references: &[Reference],
+        span: &Span,
+        block: &mut Block,
+    ) {
+        let mut inputs = self.flattener.reached(module, references);
         inputs.extend_from_slice(&self.flattener.surroundings(module));
-        let present = self.present(&self.mentions_in(block), &config.span);
+        let present = self.present(&self.mentions_in(block), span);
         self.wait_quietly(block, self.flattener.missing(&inputs, &present));
     }
 

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use addrs::{AbsProviderConfig, Provider};
-use config::Constants;
+use config::{Constants, ProviderReference};
 use diag::{Diagnostic, Diagnostics};
 use lang::{Body, schema};
 
 use super::Flattener;
 use super::body::BodyWriter;
+use super::dependencies::references_in;
 use super::forms::{Setting, Typing};
 use super::ordering::Ordering;
 use super::resources::escape;
 use crate::document::Block;
-use crate::evaluate::{FlatResource, Mode, Scope};
+use crate::evaluate::{Mode, Scope};
 use crate::form::Form;
 
 impl<'a> Flattener<'_, 'a> {
@@ -22,41 +23,41 @@ impl<'a> Flattener<'_, 'a> {
         (self.tree.options.schemas)(provider, resource)
     }
 
-    /// The `provider` argument, unless the resource's type implies it.
+    /// The `provider` argument of a resource or an action that has this one, unless it is what the type has `implied`.
     pub(super) fn provider_argument(
         &self,
-        resource: &FlatResource<'a>,
+        (source, reference): (&Provider, Option<&'a ProviderReference>),
+        implied: &str,
         scope: &Scope<'_, 'a>,
         setting: Setting,
     ) -> Option<Form> {
-        let config = resource.config;
-        let found = self.tree.root.config.resolve_provider(
-            &resource.module.config.path,
-            &config.provider,
-            config.provider_config().alias,
-        );
+        let alias = reference.and_then(|reference| reference.address.alias.clone());
+        let found = self.tree.root.config.resolve_provider(&scope.module.config.path, source, alias);
         let AbsProviderConfig { module, provider, alias } = found;
         let name = self.tree.providers.name(&provider);
         match self.tree.providers.aliases.get(&(module, provider.clone(), alias.clone())).cloned().unwrap_or(alias) {
             Some(alias) => {
                 let block = Form::Name(format!("{name}.{alias}"));
-                let Some((key, expr)) = self.provider_key(resource, scope) else { return Some(block) };
+                let Some((key, expr)) = self.provider_key(source, reference, scope) else { return Some(block) };
                 let key = self.spell(&key, Typing::Loose, Setting { direct: true, ..setting }, expr.span());
                 Some(Form::Index(Box::new([block, key])))
             }
-            None => (&**name != config.address.implied_provider()).then(|| Form::name(name)),
+            None => (&**name != implied).then(|| Form::name(name)),
         }
     }
 
     /// The key that chooses an instance of the provider, in the block itself or in a call on the way to it.
-    fn provider_key(&self, resource: &FlatResource<'a>, scope: &Scope<'_, 'a>) -> Option<(cty::Value, &'a lang::Expr)> {
-        let (config, module) = (resource.config, &resource.module);
-        if let Some(expr) = config.provider_key() {
+    fn provider_key(
+        &self,
+        source: &Provider,
+        reference: Option<&'a ProviderReference>,
+        scope: &Scope<'_, 'a>,
+    ) -> Option<(cty::Value, &'a lang::Expr)> {
+        if let Some(expr) = reference.and_then(|reference| reference.key.as_ref()) {
             return Some((scope.concealed(expr), expr));
         }
-        let alias = config.provider_config().alias;
-        let (called, expr) =
-            self.tree.root.config.passed_key(&module.config.path, &config.provider, alias.as_deref())?;
+        let (module, alias) = (scope.module, reference.and_then(|reference| reference.address.alias.as_deref()));
+        let (called, expr) = self.tree.root.config.passed_key(&module.config.path, source, alias)?;
         let mut outwards = std::iter::successors(Some(module), |it| it.caller.as_ref().map(|caller| &caller.module));
         let caller = outwards.find(|it| it.config.path == called)?.caller.as_ref()?;
         let (repetition, repeated_by) = (&caller.repetition, caller.call.repetition.expr());
@@ -89,7 +90,7 @@ impl<'a> Flattener<'_, 'a> {
                 let setting = Setting { repeated: repeated_by.is_some(), direct: false };
                 let schema = || self.schema(&config.provider, None);
                 BodyWriter::new(self, &scope, setting).fill(&mut block, &config.body, &schema);
-                ordering.restore_provider(module, config, &mut block);
+                ordering.restore_references(module, &references_in(&config.body), &config.span, &mut block);
                 escape(
                     &mut block,
                     &["alias", "count", "depends_on", "for_each", "lifecycle", "locals", "source", "version"],

@@ -1,5 +1,7 @@
 //! `resource`, `data` and `ephemeral` blocks.
 
+use std::rc::Rc;
+
 use addrs::ResourceMode;
 use config::{Connection, OnFailure, Provisioner, When};
 
@@ -7,7 +9,7 @@ use super::Flattener;
 use super::body::BodyWriter;
 use super::forms::{Setting, Typing};
 use crate::document::Block;
-use crate::evaluate::{Mode, Scope, Secrecy};
+use crate::evaluate::{Mode, Module, Scope, Secrecy};
 use crate::form::Form;
 
 /// The names that the language takes for itself in these blocks. A provider's own go into the escaping block `_`.
@@ -64,19 +66,26 @@ impl<'t, 'a> Flattener<'t, 'a> {
         escape(&mut block, META_NAMES);
 
         let (mut leading, mut lifecycle) = (Block::default(), self.lifecycle(resource, &scope, setting));
-        if let Some(expr) = repeated_by.filter(|_| resource.is_repeated) {
-            let secrecy = if tree.has_veiled_repetition(module, expr) { Secrecy::All } else { Secrecy::None };
-            let value_in = |mode| tree.repetition(module, expr, mode);
-            let value = tree.conceal(&value_in(Mode::Shown), secrecy, || value_in(Mode::Veiled));
+        if resource.is_repeated {
             let place = if config.repetition.has_keys() { &mut leading } else { &mut lifecycle };
-            place.set(config.repetition.keyword(), self.spell(&value, Typing::Exact, Setting::default(), expr.span()));
+            self.keep_repetition(place, module, &config.repetition);
         }
         block.blocks.extend(Some(lifecycle).filter(|lifecycle| !lifecycle.is_empty()));
         self.add_provisioning(&mut block, config.connection.as_ref(), &config.provisioners, &scope, setting);
-        if let Some(provider) = self.provider_argument(resource, &scope, setting) {
+        let provider = (&config.provider, config.provider_reference.as_ref());
+        if let Some(provider) = self.provider_argument(provider, address.implied_provider(), &scope, setting) {
             leading.set_static("provider", provider);
         }
         Block { leading: leading.arguments, ..block }
+    }
+
+    /// Sets `count`, `for_each` or `enabled`, for a block whose instances are not known.
+    pub(super) fn keep_repetition(&self, block: &mut Block, module: &Rc<Module<'a>>, repetition: &config::Repetition) {
+        let (tree, Some(expr)) = (self.tree, repetition.expr()) else { return };
+        let secrecy = if tree.has_veiled_repetition(module, expr) { Secrecy::All } else { Secrecy::None };
+        let value_in = |mode| tree.repetition(module, expr, mode);
+        let value = tree.conceal(&value_in(Mode::Shown), secrecy, || value_in(Mode::Veiled));
+        block.set(repetition.keyword(), self.spell(&value, Typing::Exact, Setting::default(), expr.span()));
     }
 
     pub(super) fn add_provisioning(

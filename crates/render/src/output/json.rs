@@ -7,7 +7,8 @@ use crate::document::{Argument, Block, Reading};
 use crate::form::Form;
 
 /// The blocks of the language that a body may have several of, with no label to tell them apart.
-const REPEATED: &[&str] = &["assert", "import", "moved", "postcondition", "precondition", "removed", "validation"];
+const REPEATED: &[&str] =
+    &["action_trigger", "assert", "import", "moved", "postcondition", "precondition", "removed", "validation"];
 
 /// Numbers keep all their digits, and members their order.
 enum Json {

@@ -29,7 +29,7 @@ impl Options {
     pub(crate) const CHANGES: Self = Self { depth: 0, null_suffix: true, show_unchanged: false };
     pub(crate) const EVERYTHING: Self = Self { show_unchanged: true, ..Self::CHANGES };
 
-    pub(super) fn deeper(self) -> Self {
+    pub(crate) fn deeper(self) -> Self {
         Self { depth: self.depth + 1, ..self }
     }
 

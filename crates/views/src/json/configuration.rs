@@ -1,7 +1,7 @@
 //! The configuration, as the JSON of a plan describes it.
 
 use addrs::{Dialect, ResourceMode};
-use config::{Config, Deprecated, ModuleCall, Output, Repetition, Resource, Variable};
+use config::{Action, Config, Deprecated, ModuleCall, Output, Repetition, Resource, Variable};
 use diag::Diagnostics;
 use lang::{Expr, Reference};
 
@@ -42,6 +42,19 @@ impl Tree<'_> {
             json.array_if_any("resources", resources, |json, resource| self.write_resource(json, config, resource));
             json.map_if_any("module_calls", calls, |json, (call, child)| self.write_call(json, call, child));
             json.map_if_any("variables", &module.variables, |json, variable| self.write_variable(json, variable));
+            json.array_if_any("actions", module.actions.values(), |json, action| {
+                self.write_action(json, config, action)
+            });
+        });
+    }
+
+    fn write_action(&self, json: &mut Json, config: &Config, action: &Action) {
+        json.object(|json| {
+            json.key("address").string(&action.address.to_string());
+            json.key("type").string(&action.address.type_name);
+            json.key("name").string(&action.address.name);
+            json.key("provider_config_key").string(&self.providers.key_for(&config.path, &action.provider_config()));
+            write_repetition(json, &action.repetition);
         });
     }
 

@@ -4,6 +4,7 @@ mod checks;
 mod configuration;
 mod deferred;
 mod expressions;
+mod invocations;
 mod plan;
 mod provider_configs;
 mod schemas;

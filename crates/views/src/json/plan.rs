@@ -14,6 +14,7 @@ use super::Json;
 use super::checks::write_checks;
 use super::configuration::write_configuration;
 use super::deferred::write_deferred;
+use super::invocations::write_invocation;
 use super::state::{write_address_parts, write_module, write_output, write_state};
 use crate::counts::{is_data_deletion, reported_drift};
 use crate::module_tree::ModuleTree;
@@ -84,6 +85,7 @@ pub(crate) fn write_changes(json: &mut Json, plan: &Plan) {
         Listed::Opening(provider) => write_opening(json, address, provider),
     });
     write_deferred(json, &plan.deferred);
+    json.array_if_any("action_invocations", &plan.invocations, write_invocation);
     json.map_if_any("output_changes", plan.outputs.iter().map(|output| (&output.name, output)), write_output_change);
 }
 

@@ -15,8 +15,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use addrs::{AbsResourceInstance, DeposedKey, ResourceMode};
-use engine::{Activity, AppliedStep, Event, EventSink, Report, Timings};
+use engine::{ActionProgress, Activity, Event, EventSink, Report, Timings, Unfinished};
 use parking_lot::{Condvar, Mutex};
+use plan::Invocation;
 use rustc_hash::FxHashMap;
 
 use crate::{Counts, EventStream, Printer, Style};
@@ -73,7 +74,7 @@ struct Ledger {
     /// Only for the live line, and during a walk.
     tally: Option<Tally>,
     timings: Vec<Timings>,
-    unfinished: Vec<AppliedStep>,
+    unfinished: Unfinished,
     finished: bool,
 }
 
@@ -117,7 +118,7 @@ impl Progress {
     }
 
     /// The steps of an apply that has failed or was stopped.
-    pub fn take_unfinished(&self) -> Vec<AppliedStep> {
+    pub fn take_unfinished(&self) -> Unfinished {
         std::mem::take(&mut self.shared.ledger.lock().unfinished)
     }
 
@@ -152,6 +153,20 @@ impl EventSink for Progress {
         if self.timer().is_none() || self.shared.recent_events.fetch_add(1, Ordering::Relaxed) < PROMPT_EVENTS {
             self.shared.send();
         }
+    }
+
+    fn emit_action(&self, invocation: &Invocation, progress: ActionProgress<'_>) {
+        if let ActionProgress::Complete = progress {
+            self.shared.ledger.lock().counts.invoked += 1;
+        }
+        let news = text::action_news(invocation, progress);
+        for form in self.shared.heard() {
+            match form {
+                Form::Text(printer, style) => printer.print(&text::action(&news, progress, *style)),
+                Form::Json(stream) => stream.action_progress(invocation, progress, &news),
+            }
+        }
+        self.shared.send();
     }
 
     fn report(&self, report: Report) {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use addrs::{AbsResourceInstance, DeposedKey};
 use diag::secrets::{self, Voice};
-use engine::Event;
-use plan::Importing;
+use engine::{ActionProgress, Event};
+use plan::{Importing, Invocation};
 
 use super::step::{Label, Moment, Step, duration_text, whole_seconds};
 use crate::{Paint, Style, format_value};
@@ -63,6 +63,26 @@ pub(super) fn event(address: &AbsResourceInstance, deposed: Option<&DeposedKey>,
         Event::EphemeralDeferred => line("Not opened, because its configuration is not known yet"),
         _ => String::new(),
     }
+}
+
+pub(super) fn action_news(invocation: &Invocation, progress: ActionProgress<'_>) -> String {
+    match progress {
+        ActionProgress::Start => format!("Action started: {invocation}"),
+        ActionProgress::Message(message) => format!("Action {invocation}: {message}"),
+        ActionProgress::Complete => format!("Action complete: {invocation}"),
+        // The diagnostic has the rest.
+        ActionProgress::Errored(error) => {
+            format!("Action failed: {invocation} - {}", error.lines().next().unwrap_or_default())
+        }
+    }
+}
+
+pub(super) fn action(news: &str, progress: ActionProgress<'_>, style: Style) -> String {
+    let shown = match progress {
+        ActionProgress::Message(_) => diag::printable(&diag::without_escapes(news)).into_owned(),
+        _ => style.paint(Paint::Bold, &diag::printable_line(news)),
+    };
+    shown + "\n"
 }
 
 /// A provisioner's output, without secrets, blank lines or the carriage returns that would overwrite a line's prefix.

@@ -8,6 +8,7 @@ mod files;
 mod generated;
 mod groups;
 mod header;
+mod invocations;
 mod plan;
 mod slips;
 mod state;

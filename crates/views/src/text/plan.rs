@@ -10,7 +10,7 @@ use super::causes::print_causes;
 use super::deferred::deferred_text;
 use super::echo::hide_echo;
 use super::header::{Cause, action_symbol, push_block_header, push_comments, push_forgetting};
-use super::summary;
+use super::{invocations, summary};
 use crate::counts::{is_reported, unread_note};
 use crate::diff::{Canvas, Diff, Edit, Options, Pair, Paths, compare_block, compare_untyped};
 use crate::schemas::resource_schema;
@@ -34,7 +34,7 @@ pub fn print_plan(
     let page = Page { printer, plan, schemas, detail, style };
     let changes: Vec<_> = plan.changes.iter().filter(|change| is_reported(change)).collect();
     let outputs = output_changes(&plan.outputs, style);
-    let is_empty = changes.is_empty() && outputs.is_empty();
+    let is_empty = changes.is_empty() && outputs.is_empty() && !plan.only_invokes();
     let refresh_only = plan.mode == Mode::RefreshOnly;
     // Drift matters to an ordinary plan only as an explanation of its changes.
     let drifted = (refresh_only || !is_empty) && page.drift()?;
@@ -43,6 +43,8 @@ pub fn print_plan(
     }
     if detail == Detail::Lines && !is_empty {
         page.summary(&changes);
+    } else if plan.only_invokes() {
+        page.requested()?;
     } else if !changes.is_empty() {
         page.changes(&changes)?;
     } else if is_empty && (plan.errored || !drifted) {
@@ -135,7 +137,9 @@ impl Page<'_> {
             if self.detail == Detail::Lines {
                 self.printer.print(&format!("\n{}", summary::drift_lines(&shown, self.style)));
             }
-            self.paragraph(if refresh_only {
+            self.paragraph(if self.plan.only_invokes() {
+                "Applying this plan also records these values in the state."
+            } else if refresh_only {
                 "This plan is refresh-only: applying it records these values in the state, and changes no object."
             } else {
                 "Unless you have made equivalent changes to your configuration, or listed them in ignore_changes, \
@@ -154,15 +158,28 @@ impl Page<'_> {
             let replace_paths = Paths::new(&change.replace_paths);
             let pair = Pair::new(&before, &after).replacing(&replace_paths);
             self.resource(change, &self.compare(change, pair)?, Cause::Planned);
+            if change.deposed.is_none() {
+                let triggered = &self.plan.invocations[self.plan.triggered_by(&change.address)];
+                self.printer.print(&invocations::triggered_text(triggered, self.schemas, self.style)?);
+            }
         }
         self.counts();
+        Ok(())
+    }
+
+    fn requested(&self) -> Result<(), Diagnostic> {
+        self.counts();
+        self.paragraph("Terraform will invoke the following action(s):");
+        for invocation in &self.plan.invocations {
+            self.printer.print(&invocations::requested_text(invocation, self.schemas, self.style)?);
+        }
         Ok(())
     }
 
     /// The outputs come first here, so that what is lost stands beside the count.
     fn summary(&self, changes: &[&Change]) {
         self.outputs(&summary::output_lines(&self.plan.outputs, self.style));
-        if !changes.is_empty() {
+        if !changes.is_empty() || self.plan.only_invokes() {
             self.introduce();
             self.printer.print(&format!("\n{}", summary::change_lines(self.plan, changes, self.style)));
             self.counts();

@@ -37,7 +37,8 @@ pub(super) fn change_lines(plan: &Plan, changes: &[&Change], style: Style) -> St
     let mut entries: Vec<_> = changes.iter().map(|change| Entry::of(change)).collect();
     entries.sort_by_key(|entry| entry.verb);
     let is_crowded = entries.iter().filter(|entry| entry.verb >= Verb::Forget).count() > LISTED_INSTANCES;
-    let mut text = String::new();
+    let invoked = super::invocations::names(plan.invocations.iter().map(|invocation| &invocation.action));
+    let mut text: String = invoked.iter().map(|(name, _)| line("   ", "invoke ", name, [], style)).collect();
     for alike in grouped(&entries, |entry| (entry.verb, entry.change.action, &entry.detail)) {
         for (name, entries) in named(alike, is_crowded) {
             let (first, changes) = (entries[0], entries.iter().map(|entry| entry.change).collect::<Vec<_>>());

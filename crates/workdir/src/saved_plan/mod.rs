@@ -55,11 +55,11 @@ impl Operation<'_> {
         let configured = self.config().walk().flat_map(|config| config.module.resources.keys());
         let stored = plan.prior_state.resources.keys().map(|address| &address.resource);
         let resources = configured.chain(stored).chain(changes().map(|change| &change.address.resource));
+        let actions = plan.invocations.iter().map(|invocation| (Kind::Action, &*invocation.action.action.type_name));
         let types: BTreeSet<(Kind, &str)> =
-            resources.map(|resource| (resource.mode.into(), &*resource.type_name)).collect();
+            resources.map(|resource| (resource.mode.into(), &*resource.type_name)).chain(actions).collect();
         let providers = needed_providers(self.config(), &plan.prior_state);
-        let schemas =
-            self.plugins().schemas(providers.iter().chain(changes().map(|change| &change.provider.provider)))?;
+        let schemas = self.plugins().schemas(providers.iter().chain(plan.providers()))?;
         let encode = |schema: &ProviderSchema| schema.to_bytes(|kind, name| types.contains(&(kind, name)));
         Ok(schemas.iter().map(|(provider, schema)| (provider.to_string(), encode(schema))).collect())
     }
