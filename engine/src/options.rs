@@ -136,6 +136,7 @@ impl PlanOptions<'_> {
             variables,
             targets,
             replace,
+            invoke: self.invoke.clone(),
             refresh,
             order,
             allow_deferral,
