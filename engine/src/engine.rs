@@ -15,7 +15,9 @@ use tracing::debug_span;
 
 use crate::blueprint::{Blueprint, Extent};
 use crate::walk::{Ground, Processes, Settings, Walk, WalkKind};
-use crate::{ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, Variables, destroy_files, moves, planning};
+use crate::{
+    ApplyOptions, Host, Inspector, ObjectGraph, PlanOptions, QuerySink, Variables, destroy_files, moves, planning,
+};
 
 /// One configuration, ready for any number of operations. Call them on a thread with a stack of [`crate::STACK_SIZE`].
 pub struct Engine {
@@ -199,6 +201,19 @@ impl Engine {
             self.claim_plan_root(blueprint, diags)?;
             planning::import_one(self.ground(blueprint, &self.processes(false)), state, variables, address, id, diags)
         })
+    }
+
+    /// Validates, and then tells the sink what the configuration's `list` blocks find.
+    pub fn query(&self, state: &State, variables: &Variables, sink: &dyn QuerySink, diags: &mut Diagnostics) {
+        let _span = debug_span!("query").entered();
+        self.operate(Extent::default(), diags, |blueprint, diags| {
+            let processes = self.processes(false);
+            crate::validate::validate(self.ground(blueprint, &processes), diags).then_some(())?;
+            let moved = diags.report(moves::Statements::new(blueprint))?.apply(blueprint, state, &processes, diags)?;
+            self.claim_plan_root(blueprint, diags)?;
+            planning::query(self.ground(blueprint, &processes), &moved, variables, sink, diags);
+            Some(())
+        });
     }
 
     /// The order in which a plan's changes would be made.

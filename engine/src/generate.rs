@@ -1,14 +1,29 @@
-//! Writing a resource block for an object that is imported without one.
+//! Writing the blocks for an object that is imported without any, or that a query has found.
 
 use addrs::Resource;
 use cty::{Marks, Value};
+use diag::Diagnostics;
 use lang::schema::{Attribute, Block, NestedType, Nesting};
 use lang::write_literal;
+
+use crate::instance::Instance;
+
+impl Instance<'_> {
+    /// The arguments that would describe an object of its type.
+    pub(crate) fn describe(&self, schema: &Block, object: &Value, diags: &mut Diagnostics) -> Option<Value> {
+        match self.walk.blueprint.providers[self.resource.provider].schema.capabilities.generate_resource_config {
+            true => {
+                self.call(diags, |provider, type_name, reported| provider.generate_config(type_name, object, reported))
+            }
+            false => Some(config_from_state(schema, object)),
+        }
+    }
+}
 
 /// The arguments that would describe an object, for a provider that cannot say so itself.
 ///
 /// Null stands for whatever is the provider's to set, or is deprecated.
-pub(crate) fn config_from_state(schema: &Block, state: &Value) -> Value {
+fn config_from_state(schema: &Block, state: &Value) -> Value {
     let config = arguments_of(schema, state);
     match schema.attributes.get("id") {
         // The legacy SDK declares it optional, though it cannot be set.
@@ -54,6 +69,31 @@ pub(crate) fn resource_block(address: &Resource, provider: Option<&str>, schema:
     }
     write_body(&mut text, schema, config);
     text.push('}');
+    laid_out(text)
+}
+
+/// The block for an import by identity, with no line break after it.
+pub(crate) fn import_block(address: &Resource, provider: &str, identity: &Value) -> String {
+    let given = identity.entries().filter(|(_, value)| !value.is_null());
+    let mut text = format!("import {{\nto = {address}\nprovider = {provider}\nidentity = ");
+    write_literal(&mut text, &Value::object(given.map(|(name, value)| (name.clone(), value.clone()))));
+    laid_out(text + "\n}")
+}
+
+/// Has a resource block ignore the secrets that were left out of it, which its first plan would otherwise erase.
+pub(crate) fn keeping_secrets(block: String, schema: &Block, object: &Value) -> String {
+    let is_erased = |(name, attribute): &(&cty::Str, &Attribute)| {
+        let is_set = !object.member(name).is_null() && object.member(name).as_str() != Some("");
+        attribute.sensitive && attribute.optional && !attribute.computed && is_set
+    };
+    let names: Vec<&str> = schema.attributes.iter().filter(is_erased).map(|(name, _)| &**name).collect();
+    match block.strip_suffix('}').filter(|_| !names.is_empty()) {
+        Some(open) => format!("{open}  lifecycle {{\n    ignore_changes = [{}]\n  }}\n}}", names.join(", ")),
+        None => block,
+    }
+}
+
+fn laid_out(text: String) -> String {
     // Text that cannot be laid out cannot be parsed either, which planning goes on to report.
     syntax::format("", text.as_bytes()).map_or(text, |bytes| String::from_utf8_lossy(&bytes).trim_end().to_owned())
 }

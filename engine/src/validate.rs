@@ -8,7 +8,7 @@ use evalctx::ResourceValues;
 use graph::NodeId;
 
 use crate::action::ActionInstance;
-use crate::blueprint::{Node, Resource};
+use crate::blueprint::{Node, Resource, ResourceKind};
 use crate::instance::Instance;
 use crate::walk::{Ground, Job, Phase, Place, Settings, Walk, WalkKind};
 
@@ -97,6 +97,9 @@ impl Validate<'_> {
 
 /// An object of unknown attributes, which can carry the marks that an unknown object could not.
 fn any_object(resource: &Resource<'_>) -> Value {
+    if resource.kind == ResourceKind::List {
+        return Value::DYNAMIC;
+    }
     let attributes = resource.schema.ty.as_object().into_iter().flat_map(|ty| ty.iter());
     let value = Value::object(attributes.map(|(name, ty)| (name.clone(), Value::unknown(ty.clone()))));
     resource.with_deprecations(&value).with_marks(&if resource.is_ephemeral() { Marks::EPHEMERAL } else { Marks::NONE })

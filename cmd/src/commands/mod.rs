@@ -19,6 +19,7 @@ mod providers;
 mod providers_lock;
 mod providers_mirror;
 mod providers_schema;
+mod query;
 mod refresh;
 mod render;
 mod show;
@@ -59,7 +60,7 @@ static COMMANDS: &[&Command] = &[
     &providers_lock::COMMAND,
     &providers_mirror::COMMAND,
     &providers_schema::COMMAND,
-    &unsupported::QUERY,
+    &query::COMMAND,
     &refresh::COMMAND,
     &render::COMMAND,
     &show::COMMAND,

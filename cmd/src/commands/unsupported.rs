@@ -3,15 +3,6 @@
 use diag::Diagnostic;
 
 use crate::command::{Command, Outcome};
-use crate::flags::{self, Flag};
-
-pub(super) static QUERY: Command = Command {
-    name: "query",
-    description: "Tuff does not support this command.",
-    flags: &[flags::VARIABLES, &[Flag::switch("json", ""), Flag::text("generate-config-out", "FILE", "")]],
-    run: |_, _| refuse("query", "It lists remote objects from .tfquery.hcl files."),
-    ..Command::DEFAULT
-};
 
 pub(super) static STACKS: Command = Command {
     name: "stacks",

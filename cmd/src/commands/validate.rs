@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use config::Files;
-use diag::{Diagnostic, Diagnostics};
+use diag::Diagnostics;
 use engine::NoEvents;
 use state::State;
 use tftest::Suite;
 use views::Paint;
+use workdir::Workdir;
 
 use crate::command::{Arity, Command, FAILURE, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -27,7 +27,7 @@ pub(super) static COMMAND: Command = Command {
         &[
             Flag::switch("json", "Print the result as a JSON object."),
             Flag::switch("no-tests", "Do not check test files."),
-            Flag::switch("query", ""),
+            Flag::switch("query", "Also check query files."),
         ],
     ],
     narrates: true,
@@ -36,12 +36,6 @@ pub(super) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let queries =
-        || Files::Disk(".".into()).list(directory(args), &[".tfquery.hcl", ".tfquery.json"]).unwrap_or_default();
-    if args.switch("query") && !queries().is_empty() {
-        let detail = "Tuff does not read .tfquery.hcl files. Use Terraform to check them.";
-        return Err(Diagnostic::error("The -query option is not supported").detail(detail).into());
-    }
     let mut diags = Diagnostics::new();
     validate(cx, args, &mut diags)?;
     diags.retain(|diagnostic| cx.is_wanted(diagnostic));
@@ -63,7 +57,8 @@ fn directory(args: &Args) -> &str {
 fn validate(cx: &Context, args: &Args, diags: &mut Diagnostics) -> Result<(), Failure> {
     let workdir = cx.workdir(args);
     let host = workdir.host(Arc::new(NoEvents))?;
-    let mut root = workdir.read_root(directory(args), diags);
+    let read = if args.switch("query") { Workdir::read_root_to_query } else { Workdir::read_root };
+    let mut root = read(&workdir, directory(args), diags);
     let suite = (!args.switch("no-tests")).then(|| test_suite::read(&root, args, diags));
     let inputs = workdir.read_inputs(diags);
     let Some(config) = workdir.installed_tree(&mut root, diags) else { return Ok(()) };

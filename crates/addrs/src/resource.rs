@@ -8,6 +8,8 @@ use crate::{InstanceKey, ModuleInstance, ModulePath, Name};
 pub enum ResourceMode {
     Data,
     Ephemeral,
+    /// A `list` block, which only a query reads.
+    List,
     Managed,
 }
 
@@ -17,6 +19,7 @@ impl ResourceMode {
         match self {
             ResourceMode::Data => "data",
             ResourceMode::Ephemeral => "ephemeral",
+            ResourceMode::List => "list",
             ResourceMode::Managed => "managed",
         }
     }

@@ -164,6 +164,7 @@ impl Reader<'_> {
             "module" => self.module(),
             "data" => self.prefixed_resource(ResourceMode::Data, "data.TYPE.NAME"),
             "ephemeral" => self.prefixed_resource(ResourceMode::Ephemeral, "ephemeral.TYPE.NAME"),
+            "list" => self.prefixed_resource(ResourceMode::List, "list.TYPE.NAME"),
             "resource" => self.prefixed_resource(ResourceMode::Managed, "resource.TYPE.NAME"),
             "action" => Err(self.invalid("An action has no value, and can be named only in an action_trigger.".into())),
             word @ ("template" | "lazy" | "arg") => Err(Diagnostic::error("Reserved symbol name")

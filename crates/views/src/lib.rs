@@ -11,6 +11,7 @@ mod module_tree;
 mod plan_events;
 mod printer;
 mod progress;
+mod query;
 mod schemas;
 mod stream;
 mod style;
@@ -28,6 +29,7 @@ pub use json::{
 pub use printer::Printer;
 pub use progress::{LiveLine, Progress, ProgressOptions};
 pub use provider::Schemas;
+pub use query::QueryView;
 pub use stream::EventStream;
 pub use style::{Paint, Style, whole_words};
 pub use test::{junit_report, print_test_event, test_abandoned_text, test_leftovers_text};

@@ -15,6 +15,12 @@ pub struct Root {
     pub module: Arc<Module>,
 }
 
+impl Root {
+    fn read(mut loader: Loader, directory: &str, diags: &mut Diagnostics) -> Self {
+        Self { module: loader.module(directory, diags), directory: directory.into(), loader }
+    }
+}
+
 impl Workdir<'_> {
     pub(crate) fn files(&self) -> Files {
         Files::Disk(self.base().into())
@@ -22,8 +28,16 @@ impl Workdir<'_> {
 
     /// Reads as much of a root module as can be read.
     pub fn read_root(&self, directory: &str, diags: &mut Diagnostics) -> Root {
-        let mut loader = Loader::new(self.files(), self.dialect()).guessing(self.options.dialect.is_guess());
-        Root { module: loader.module(directory, diags), directory: directory.into(), loader }
+        Root::read(self.loader(), directory, diags)
+    }
+
+    /// The same with its query files.
+    pub fn read_root_to_query(&self, directory: &str, diags: &mut Diagnostics) -> Root {
+        Root::read(self.loader().querying(directory), directory, diags)
+    }
+
+    fn loader(&self) -> Loader {
+        Loader::new(self.files(), self.dialect()).guessing(self.options.dialect.is_guess())
     }
 
     pub fn load_root(&self, directory: &str) -> Result<Root> {

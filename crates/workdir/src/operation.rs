@@ -7,7 +7,7 @@ use addrs::{AbsResourceInstance, ResourceMode};
 use backend::{Backend, Purpose, Store};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
-use engine::{ApplyOptions, Engine, EventSink, PlanOptions, Variables};
+use engine::{ApplyOptions, Engine, EventSink, PlanOptions, QuerySink, Variables};
 use plan::{Plan, ProviderLimits};
 use state::State;
 
@@ -137,6 +137,15 @@ impl Operation<'_> {
         let (state, variables) = (self.prior_state(), &self.variables);
         let state = self.workdir.attempt(|diags| self.engine.import(&state, variables, address, id, diags))?;
         self.commit(state)
+    }
+
+    /// Tells the sink what the `list` blocks find, stores nothing, and ends the operation.
+    pub fn query(self, sink: &dyn QuerySink) -> Result<()> {
+        self.workdir.attempt(|diags| {
+            self.engine.query(&self.prior_state(), &self.variables, sink, diags);
+            Some(())
+        })?;
+        self.finish()
     }
 
     /// Releases the lock and ends the providers.

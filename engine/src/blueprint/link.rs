@@ -172,7 +172,8 @@ impl<'b> Links<'b, '_> {
             return None;
         };
         let arguments = resource.body.iter().flat_map(|body| body.references());
-        let arguments: Vec<_> = arguments.collect();
+        let options = config.listing.iter().flat_map(|it| it.include_resource.iter().chain(&it.limit));
+        let arguments: Vec<_> = arguments.chain(options.flat_map(Expr::references)).collect();
         let before_it_exists = arguments.iter().copied().chain(in_repetition(&config.repetition));
         let ignored = || resource.ignore_exprs().flat_map(Expr::references);
         let protection = || config.lifecycle.prevent_destroy.iter().flat_map(Expr::references);

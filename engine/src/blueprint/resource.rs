@@ -22,6 +22,8 @@ pub(crate) enum ResourceKind {
     /// An `ephemeral` block for a type that its provider has only as a data source.
     EphemeralData,
     TempFile,
+    /// Its schema is that of its `config` block.
+    List,
 }
 
 pub(crate) struct Resource<'c> {
@@ -206,6 +208,7 @@ fn find_schema<'a>(
     match address.mode {
         ResourceMode::Managed => (ResourceKind::Managed, get(Kind::Resource)),
         ResourceMode::Data => (ResourceKind::Data, get(Kind::DataSource)),
+        ResourceMode::List => (ResourceKind::List, get(Kind::List)),
         ResourceMode::Ephemeral => match get(Kind::Ephemeral) {
             None => (ResourceKind::EphemeralData, get(Kind::DataSource)),
             found if provider.address.provider.is_built_in() && &*address.type_name == TEMP_FILE => {
@@ -222,11 +225,12 @@ fn unknown_type(address: &addrs::Resource, provider: &ProviderConfig<'_>) -> Dia
         ResourceMode::Managed => ("Invalid resource type", "resource type", Kind::Resource),
         ResourceMode::Data => ("Invalid data source", "data source", Kind::DataSource),
         ResourceMode::Ephemeral => ("Invalid ephemeral resource", "ephemeral resource or data source", Kind::Ephemeral),
+        ResourceMode::List => ("Invalid list resource", "way to list", Kind::List),
     };
     let blocks = [(Kind::Resource, "resource"), (Kind::DataSource, "data"), (Kind::Ephemeral, "ephemeral")];
     let remedy = match blocks.into_iter().find(|&(other, _)| provider.schema.get(other, name).is_some()) {
-        Some((_, block)) => format!(" Declare that type with a {block:?} block."),
-        None => did_you_mean(name, provider.schema.names(kind)),
+        Some((_, block)) if kind != Kind::List => format!(" Declare that type with a {block:?} block."),
+        _ => did_you_mean(name, provider.schema.names(kind)),
     };
     let source = provider.address.provider.short();
     Diagnostic::error(summary).detail(format!("The provider {source} has no {noun} {name:?}.{remedy}"))

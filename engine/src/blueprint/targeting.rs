@@ -27,9 +27,9 @@ impl Selection {
         Self { named, excluded_blocks, nodes }
     }
 
-    /// For `-invoke`: an action and what it uses.
-    pub(crate) fn of_action(blueprint: &Blueprint<'_>, action: NodeId) -> Self {
-        Self { nodes: blueprint.graph.upstream([action]), ..Self::new(blueprint, &Targeting::Everything) }
+    /// For `-invoke` and `query`: these nodes and what they use.
+    pub(crate) fn around(blueprint: &Blueprint<'_>, nodes: impl IntoIterator<Item = NodeId>) -> Self {
+        Self { nodes: blueprint.graph.upstream(nodes), ..Self::new(blueprint, &Targeting::Everything) }
     }
 
     pub(crate) fn is_everything(&self) -> bool {

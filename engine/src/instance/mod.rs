@@ -5,6 +5,7 @@ mod fresh_paths;
 mod ignore;
 mod ignored_paths;
 mod import;
+mod list;
 mod protection;
 mod provision;
 mod refresh;
@@ -179,7 +180,12 @@ impl<'w> Instance<'w> {
         if let Some((answer, put_off)) = reported.deferred.zip(self.walk.put_off.as_ref()) {
             put_off.add(self.resource.id, &self.address, answer);
         }
-        diags.extend(locate(reported, self.body, None).map(|diagnostic| diagnostic.address(&self.address)));
+        // As in Terraform, what is said of a list stands at its block.
+        let list = self.resource.config.filter(|config| config.listing.is_some()).map(|config| &config.span);
+        diags.extend(
+            locate(reported, self.body.filter(|_| list.is_none()), list)
+                .map(|diagnostic| diagnostic.address(&self.address)),
+        );
         result
     }
 
@@ -234,7 +240,10 @@ impl<'w> Instance<'w> {
             _ = self.secret_config.set(config.clone());
         }
         diags[before..].iter_mut().for_each(|warning| warning.address = Some(self.address.to_string()));
-        if self.resource.is_ephemeral() || !config.contains_mark(&Marks::EPHEMERAL) {
+        if self.resource.is_ephemeral()
+            || self.resource.kind == ResourceKind::List
+            || !config.contains_mark(&Marks::EPHEMERAL)
+        {
             return Some(config);
         }
         let stored = self.block().stored_ephemeral_paths(&config);
@@ -252,8 +261,12 @@ impl<'w> Instance<'w> {
 
     /// Has the provider check the arguments.
     pub(crate) fn validate(&self, config: &Value, diags: &mut Diagnostics) -> Option<()> {
+        let options = if self.resource.kind == ResourceKind::List { self.list_options(diags)? } else { <_>::default() };
         self.call(diags, |provider, type_name, reported| {
             match self.resource.kind {
+                ResourceKind::List => {
+                    provider.validate_list(type_name, config, [&options.include_resource, &options.limit], reported)
+                }
                 ResourceKind::Managed => provider.validate_resource(type_name, config, reported),
                 ResourceKind::Data | ResourceKind::EphemeralData => {
                     provider.validate_data_source(type_name, config, reported)
@@ -361,7 +374,7 @@ impl<'w> Instance<'w> {
 impl Resource<'_> {
     pub(crate) fn with_deprecations(&self, value: &Value) -> Value {
         let block = &self.schema.block;
-        if !block.has_deprecated() && block.deprecated.is_none() {
+        if self.kind == ResourceKind::List || (!block.has_deprecated() && block.deprecated.is_none()) {
             return value.clone();
         }
         let mark = |(path, message): (Path, &str)| {

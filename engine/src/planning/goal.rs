@@ -9,6 +9,8 @@ pub(super) enum Goal<'a> {
     /// The first half of a destroy plan. Its changes are worked out for the values that they give, and then dropped.
     BeforeDestroy,
     Refresh,
+    /// Changes are worked out only for the values that `list` blocks use.
+    Query,
     /// The `import` command, which leaves every other managed object as it is stored.
     Import {
         address: &'a AbsResourceInstance,
@@ -28,7 +30,7 @@ impl Goal<'_> {
     /// Whether providers are asked what would change.
     pub(super) fn proposes_changes(self) -> bool {
         match self {
-            Self::Changes | Self::BeforeDestroy => true,
+            Self::Changes | Self::BeforeDestroy | Self::Query => true,
             Self::Refresh | Self::Import { .. } => false,
         }
     }
@@ -37,14 +39,14 @@ impl Goal<'_> {
     pub(super) fn keeps_changes(self) -> bool {
         match self {
             Self::Changes => true,
-            Self::BeforeDestroy | Self::Refresh | Self::Import { .. } => false,
+            Self::BeforeDestroy | Self::Refresh | Self::Query | Self::Import { .. } => false,
         }
     }
 
     /// Whether it looks at the objects that are stored already.
     pub(super) fn visits_stored_objects(self) -> bool {
         match self {
-            Self::Changes | Self::BeforeDestroy | Self::Refresh => true,
+            Self::Changes | Self::BeforeDestroy | Self::Refresh | Self::Query => true,
             Self::Import { .. } => false,
         }
     }

@@ -23,13 +23,7 @@ impl Planner<'_> {
     ) -> Option<()> {
         let is_new = self.moved.state.object(&instance.address, None).is_none();
         let record = if is_new { instance.import(import, diags)? } else { self.load(&instance, diags)? };
-        let (resource, value) = (instance.resource, &record.object.value);
-        let value = match self.walk.blueprint.providers[resource.provider].schema.capabilities.generate_resource_config
-        {
-            true => instance
-                .call(diags, |provider, type_name, reported| provider.generate_config(type_name, value, reported))?,
-            false => crate::generate::config_from_state(instance.block(), value),
-        };
+        let (resource, value) = (instance.resource, instance.describe(instance.block(), &record.object.value, diags)?);
         let reference = resource.imports.iter().find_map(|(_, import)| import.provider_reference.as_ref());
         let provider = reference.map(|reference| reference.address.to_string());
         let text =

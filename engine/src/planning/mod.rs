@@ -15,6 +15,7 @@ mod minimal;
 mod orphan;
 mod outputs;
 mod planner;
+mod query;
 mod relevant;
 mod targeting;
 mod triggers;
@@ -27,6 +28,7 @@ use plan::{Mode, Plan};
 pub(crate) use destroy::plan_deletes;
 pub(crate) use import::import_one;
 pub(crate) use invocations::check_invoked;
+pub(crate) use query::query;
 pub(crate) use targeting::{check_moves, targeting_warning};
 
 use self::planner::{PlanSettings, Planner};

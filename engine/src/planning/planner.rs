@@ -93,7 +93,7 @@ impl<'w> Planner<'w> {
         let blueprint = walk.blueprint;
         let selection = Selection::new(blueprint, plan_settings.targets);
         let invoked = plan_settings.invoke.and_then(|address| blueprint.action_at(address));
-        let selection = invoked.map_or(selection, |action| Selection::of_action(blueprint, action.node));
+        let selection = invoked.map_or(selection, |action| Selection::around(blueprint, [action.node]));
         let mut prior = moved.state.clone();
         // Data sources that have left the configuration.
         prior.resources.retain(|address, _| {

@@ -11,7 +11,7 @@ use lang::{Memo, MissingFunction, PathKind, ProviderFunction, Reading, Reference
 use plan::Order;
 
 use super::{Walk, WalkKind, instance_key};
-use crate::blueprint::{Module, ModuleId, ROOT, Resource, Slot};
+use crate::blueprint::{Module, ModuleId, ROOT, Resource, ResourceKind, Slot};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scope<'w> {
@@ -276,9 +276,20 @@ fn check_key(resource: &Resource<'_>, key: &InstanceKey, reference: &Reference) 
 /// Refuses the steps after the key, where the schema has no such thing.
 fn check_steps(resource: &Resource<'_>, reference: &Reference) -> Result<(), Diagnostic> {
     match resource.body {
+        _ if resource.kind == ResourceKind::List => check_list_step(reference),
         Some(_) if asks_for_count(&resource.schema.ty, reference) => Err(count_attribute(reference)),
         Some(_) => resource.schema.block.validate_traversal(&reference.remaining),
         None => Ok(()),
+    }
+}
+
+fn check_list_step(reference: &Reference) -> Result<(), Diagnostic> {
+    match reference.remaining.first().map(|step| &step.kind) {
+        Some(StepKind::Attribute(name)) if !matches!(&**name, "data" | "config") => {
+            let detail = "A list has its results in data, each with display_name, identity and state.";
+            Err(Diagnostic::error("Invalid list resource traversal").detail(detail))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -11,6 +11,7 @@ mod language;
 mod lifecycle;
 mod provider;
 mod provisioner;
+mod query;
 mod refactoring;
 mod requirements;
 mod resource;
@@ -103,8 +104,10 @@ pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
     let mark = diags.len();
     let mut blocks = Blocks { primary: Vec::new(), overrides: Vec::new() };
     for (path, bytes) in &module.files {
-        let found = Body::from(syntax::parse_file(path, bytes, diags)).content(&FILE, diags).blocks;
-        let is_override = crate::FileName::parse(path).is_some_and(crate::FileName::is_override);
+        let name = crate::FileName::parse(path);
+        let schema = if name.is_some() { &FILE } else { &query::FILE };
+        let found = Body::from(syntax::parse_file(path, bytes, diags)).content(schema, diags).blocks;
+        let is_override = name.is_some_and(crate::FileName::is_override);
         if is_override { blocks.overrides.push(found) } else { blocks.primary.extend(found) }
     }
     settings::decode(&blocks, &mut module, diags);
@@ -125,6 +128,7 @@ pub(crate) fn module(mut module: Module, diags: &mut Diagnostics) -> Module {
     locals(&blocks, &mut module, diags);
     resources(&blocks, &mut module, diags);
     action::decode(&blocks, &mut module, diags);
+    query::decode(&blocks, &mut module, diags);
     refactoring::decode(&blocks, &mut module, diags);
     requirements::warn_of_duplicates(&module, diags);
     module

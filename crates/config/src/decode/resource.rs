@@ -30,6 +30,7 @@ pub(super) fn resource(
         ResourceMode::Managed => (&MANAGED, ["Invalid resource type name", "Invalid resource name"]),
         ResourceMode::Data => (&UNMANAGED, ["Invalid data source name", "Invalid data resource name"]),
         ResourceMode::Ephemeral => (&UNMANAGED, ["Invalid ephemeral resource type", "Invalid ephemeral resource name"]),
+        ResourceMode::List => return super::query::list(block, module, diags),
     };
     block.labels.iter().zip(summaries).for_each(|(label, summary)| check_name(label, summary, diags));
     let (content, body) = declaration.split(schema, diags);
@@ -53,6 +54,7 @@ pub(super) fn resource(
         provisioners,
         connection,
         check: None,
+        listing: None,
         type_span: type_label.span.clone(),
         span: block.header.clone(),
     };

@@ -65,6 +65,8 @@ pub struct Loader {
     files: Files,
     dialect: Dialect,
     is_guess: bool,
+    /// The directory whose query files are read too.
+    queried: Option<String>,
     parsed: FxHashMap<String, Parsed>,
 }
 
@@ -76,13 +78,19 @@ struct Parsed {
 
 impl Loader {
     pub fn new(files: Files, dialect: Dialect) -> Self {
-        Self { files, dialect, is_guess: false, parsed: FxHashMap::default() }
+        Self { files, dialect, is_guess: false, queried: None, parsed: FxHashMap::default() }
     }
 
     /// Where nothing has told the dialect, a file that it would pass over is an error, unless a twin stands in for it.
     #[must_use]
     pub fn guessing(self, is_guess: bool) -> Self {
         Self { is_guess, ..self }
+    }
+
+    /// Has the module in this directory include its query files.
+    #[must_use]
+    pub fn querying(self, directory: &str) -> Self {
+        Self { queried: Some(clean_path(directory)), ..self }
     }
 
     pub fn files(&self) -> &Files {
@@ -131,10 +139,13 @@ impl Loader {
             return Ok(parsed.clone());
         }
         let mark = diags.len();
-        let (paths, passed_over) = file_name::in_reading_order(self.files.module(directory)?, self.dialect);
+        let (mut paths, passed_over) = file_name::in_reading_order(self.files.module(directory)?, self.dialect);
         let place = |path: &String| FileName::parse(path).map(FileName::place);
         let is_alone = |path: &&String| self.is_guess && !paths.iter().any(|twin| place(twin) == place(path));
         diags.extend(passed_over.iter().filter(is_alone).map(|path| of_unknown_dialect(path)));
+        if self.queried.as_ref() == Some(&key) {
+            paths.extend(self.files.list(directory, &[".tfquery.hcl", ".tfquery.json"])?);
+        }
         let files =
             paths.into_iter().filter_map(|path| diags.report(self.files.read(&path)).map(|bytes| (path, bytes)));
         let unread = Module { dialect: self.dialect, files: files.collect(), passed_over, ..Module::default() };

@@ -1,4 +1,4 @@
-//! `resource`, `data` and `ephemeral` blocks.
+//! `resource`, `data`, `ephemeral` and `list` blocks.
 
 use addrs::{LocalProviderConfig, Name, Provider};
 use diag::Span;
@@ -24,6 +24,8 @@ pub struct Resource {
     pub connection: Option<Connection>,
     /// The `check` block that holds this data source.
     pub check: Option<Name>,
+    /// Only for a `list` block, whose `body` is that of its `config` block.
+    pub listing: Option<Box<Listing>>,
     pub type_span: Span,
     pub span: Span,
 }
@@ -41,6 +43,13 @@ impl Resource {
             None => LocalProviderConfig { local_name: self.address.implied_provider().into(), alias: None },
         }
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Listing {
+    pub has_config: bool,
+    pub include_resource: Option<Expr>,
+    pub limit: Option<Expr>,
 }
 
 #[derive(Clone, Debug, Default)]

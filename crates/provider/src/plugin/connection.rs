@@ -26,7 +26,10 @@ use crate::wire::{self, Empty, MAX_MESSAGE_BYTES, Method, Protocol};
 const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 /// How long a plugin that is no longer wanted may take to say where its socket is, so that it can be removed.
 const LATE_HANDSHAKE_TIME: Duration = Duration::from_millis(40);
-const WINDOW_BYTES: u32 = 16 << 20;
+/// How much of one answer may be on its way unread.
+const STREAM_WINDOW: u32 = 1 << 20;
+/// So large that streams which are read slowly never hold up another call, for which their readers may be waiting.
+const CONNECTION_WINDOW: u32 = i32::MAX as u32;
 /// How many messages of a stream may wait for their reader.
 const STREAM_BACKLOG: usize = 64;
 /// Its two streams, the process and the socket.
@@ -258,7 +261,7 @@ async fn connect(address: &Address, child: Option<Arc<Child>>) -> Result<Link, S
         format!("connecting to {uri} failed: {}", cause.unwrap_or(&error))
     };
     let endpoint = tonic::transport::Endpoint::from_shared(uri.clone()).map_err(failure)?;
-    let endpoint = endpoint.initial_stream_window_size(WINDOW_BYTES).initial_connection_window_size(WINDOW_BYTES);
+    let endpoint = endpoint.initial_stream_window_size(STREAM_WINDOW).initial_connection_window_size(CONNECTION_WINDOW);
     Ok(Link { channel: endpoint.connect().await.map_err(failure)?, protocol: address.protocol, child })
 }
 

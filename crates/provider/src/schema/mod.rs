@@ -32,6 +32,7 @@ impl From<ResourceMode> for Kind {
             ResourceMode::Managed => Self::Resource,
             ResourceMode::Data => Self::DataSource,
             ResourceMode::Ephemeral => Self::Ephemeral,
+            ResourceMode::List => Self::List,
         }
     }
 }

@@ -3,6 +3,9 @@
 use diag::secrets::{self, Voice};
 use plan::{Importing, Plan};
 
+pub(crate) const GENERATED_HEADING: &str =
+    "# __generated__ by Terraform\n# Check each block, and then move it to where it belongs.\n";
+
 /// The resource blocks that the plan generated for its imports, if there are any.
 pub fn generated_config_text(plan: &Plan) -> Option<String> {
     let mut blocks = String::new();
@@ -14,6 +17,5 @@ pub fn generated_config_text(plan: &Plan) -> Option<String> {
         };
         blocks += &format!("\n# __generated__ by Terraform{source}\n{block}\n");
     }
-    let heading = "# __generated__ by Terraform\n# Check each block, and then move it to where it belongs.\n";
-    (!blocks.is_empty()).then(|| format!("{heading}{blocks}"))
+    (!blocks.is_empty()).then(|| format!("{GENERATED_HEADING}{blocks}"))
 }

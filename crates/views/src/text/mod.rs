@@ -17,6 +17,7 @@ mod value;
 
 pub use account::account_text;
 pub use files::print_plan_files;
+pub(crate) use generated::GENERATED_HEADING;
 pub use generated::generated_config_text;
 pub(crate) use groups::grouped;
 pub use plan::{Detail, print_plan};

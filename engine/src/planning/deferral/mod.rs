@@ -252,7 +252,7 @@ fn any_key(repetition: &config::Repetition) -> &'static str {
 fn first_work(resource: &Resource<'_>) -> DeferredWork {
     match resource.address.resource.mode {
         ResourceMode::Managed => DeferredWork::Create,
-        ResourceMode::Data => DeferredWork::Read,
+        ResourceMode::Data | ResourceMode::List => DeferredWork::Read,
         ResourceMode::Ephemeral => DeferredWork::Open,
     }
 }
