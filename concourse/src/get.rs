@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use state::StateFile;
+
 use crate::files;
 use crate::log::Log;
 use crate::outputs::Outputs;
@@ -9,7 +11,7 @@ use crate::protocol::{Response, Version};
 use crate::storage::{self, Storage};
 use crate::stored_plan::{self, StoredPlan};
 use crate::workspaces::Workspaces;
-use crate::{Host, Request, Result, error, invalid};
+use crate::{Host, Request, Result, encrypted, error, invalid};
 
 pub(crate) fn run(request: &Request, directory: &Path, host: &Host, log: &Log) -> Result<Response> {
     let given = request.version.as_ref().ok_or_else(|| invalid("A get needs a version with an env_name."))?;
@@ -47,6 +49,9 @@ fn write_state(request: &Request, name: &str, directory: &Path) -> Result<(Versi
     let outputs = Outputs::read(&document, request.output_module.as_deref())?;
     files::write(&directory.join("metadata"), outputs.to_json() + "\n", sys::disk::PUBLIC)?;
     if request.output_statefile {
+        let cipher = encrypted::from_environment()?.state;
+        let document =
+            if cipher.seals() { backend::state_bytes(&cipher, &StateFile::parse(&document)?)? } else { document };
         files::write(&directory.join("terraform.tfstate"), document, sys::disk::PUBLIC)?;
     }
     Ok((version, outputs))
@@ -78,5 +83,6 @@ fn write_plan(request: &Request, given: &Version, directory: &Path) -> Result<()
     let passphrase = request.plan_passphrase.as_deref();
     // Whoever reviews this version must not be shown a later plan.
     stored.file(passphrase, checksum)?;
-    files::write(&directory.join("plan.json"), stored.json(passphrase)?, sys::disk::PRIVATE)
+    let json = encrypted::open(&encrypted::from_environment()?.plan, &stored.json(passphrase)?)?;
+    files::write(&directory.join("plan.json"), json, sys::disk::PRIVATE)
 }

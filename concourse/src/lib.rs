@@ -6,6 +6,7 @@
 mod activity;
 mod check;
 mod credentials;
+mod encrypted;
 mod fields;
 mod files;
 mod get;

@@ -6,7 +6,7 @@
 //! | `plan_content` | The plan file, in base64 |
 //! | `plan_content_json` | Its JSON form, gzipped and in base64 |
 //!
-//! With a passphrase, each content is an age file before it becomes base64.
+//! Where plans are encrypted, each content is first sealed as a plan is. With a passphrase, each content is an age file before it becomes base64.
 
 use std::io::Read;
 

@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Purpose, Store};
 use diag::Diagnostics;
+use encryption::Encryption;
 use state::StateFile;
 
 use crate::log::Log;
 use crate::stored_plan::StoredPlan;
-use crate::{Request, Result, error, invalid};
+use crate::{Request, Result, encrypted, error, invalid};
 
 const PURPOSE: Purpose = Purpose::Other("concourse");
 
 pub(crate) struct Workspaces {
     pub backend: Backend,
+    pub encryption: Encryption,
 }
 
 /// A name as a workspace has it: trimmed, with hyphens for spaces.
@@ -40,7 +42,7 @@ impl Workspaces {
         let settings =
             cty::json::decode_plain(settings.as_bytes()).map_err(|problem| unsuitable(problem.with_path()))?;
         let settings = backend::coerce(&backend::schema(kind)?, &settings).map_err(unsuitable)?;
-        Ok(Self { backend: Backend::new(kind, settings, Path::new(""))? })
+        Ok(Self { backend: Backend::new(kind, settings, Path::new(""))?, encryption: encrypted::from_environment()? })
     }
 
     /// A backend without workspaces has the default one alone.
@@ -54,7 +56,7 @@ impl Workspaces {
 
     /// `None` if there is no such workspace, or it has no state yet.
     pub(crate) fn read(&self, name: &str) -> Result<Option<StateFile>> {
-        if self.exists(name)? { Ok(self.backend.read_stored(name)?) } else { Ok(None) }
+        if self.exists(name)? { Ok(self.backend.read_stored(name, &self.encryption.state)?) } else { Ok(None) }
     }
 
     /// As [`Self::read`], where a workspace that holds a plan is no environment.
@@ -66,7 +68,7 @@ impl Workspaces {
     pub(crate) fn change(&self, name: &str, log: &Log, work: impl FnOnce(&mut Store) -> Result<()>) -> Result<()> {
         let options = OpenOptions { lock_timeout: Duration::from_secs(30), ..OpenOptions::new(PURPOSE) };
         log.attempt(|diags| {
-            let mut store = self.backend.open(name, &options, diags)?;
+            let mut store = self.backend.open(name, &self.encryption.state, &options, diags)?;
             diags.report(work(&mut store));
             store.close(diags);
             Some(())
@@ -76,7 +78,9 @@ impl Workspaces {
     /// Stores the results in a dead command's journal. It takes no lock, since that command may have left its own.
     pub(crate) fn recover(self, name: &str, data_dir: &Path, log: &Log) -> Result<()> {
         let options = OpenOptions { lock: false, ..OpenOptions::new(PURPOSE) };
-        log.attempt(|diags| self.backend.with_data_dir(data_dir).open(name, &options, diags).map(drop))
+        log.attempt(|diags| {
+            self.backend.with_data_dir(data_dir).open(name, &self.encryption.state, &options, diags).map(drop)
+        })
     }
 
     pub(crate) fn delete(&self, name: &str) -> Result<()> {

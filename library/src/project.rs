@@ -9,7 +9,7 @@ use backend::Purpose;
 use cty::Value;
 use diag::Diagnostic;
 use engine::{NoEvents, PlanOptions};
-use plan::{Mode, SavedPlan};
+use plan::Mode;
 use workdir::{DialectChoice, Operation, Options, Workdir};
 
 use crate::caller::Caller;
@@ -101,12 +101,12 @@ impl Project {
 
     /// Takes up a plan from [`Plan::save`] or `terraform plan -out`. One that no longer fits the state is refused.
     ///
-    /// The plan has its own configuration and variables. Only ephemeral variables must be set again.
+    /// The plan has its own configuration and variables. Only ephemeral variables must be set again, and those that
+    /// the key of an encrypted plan comes from.
     pub fn load_plan(&self, file: impl Read + Send) -> Result<Plan, Error> {
         self.begin(|workdir| {
-            let unreadable =
-                |error: plan::FileError| Diagnostic::error("Failed to load plan file").detail(error.to_string());
-            workdir.load_plan(SavedPlan::read(file).map_err(unreadable)?, Arc::new(NoEvents))
+            let unreadable = |cause| Diagnostic::error("Failed to load plan file").detail(cause);
+            workdir.load_plan(workdir.read_plan(file, unreadable)?, Arc::new(NoEvents))
         })
     }
 

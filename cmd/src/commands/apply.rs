@@ -84,7 +84,7 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
         return Err(Diagnostic::error("Invalid mode option").detail(detail).into());
     }
     if let Some(path) = args.operands.first() {
-        plan_file::read(path)?;
+        plan_file::read(&cx.workdir(args), path)?;
         let detail = format!("A saved plan says itself what to do. To carry it out, run:\n  {}", command_for(path));
         return Err(Diagnostic::error("Destroy can't be called with a plan file").detail(detail).into());
     }
@@ -92,7 +92,8 @@ fn destroy(cx: &Context, args: &Args) -> Outcome {
 }
 
 fn apply_saved(cx: &Context, args: &Args, path: &str) -> Outcome {
-    let (run, mut plan) = Run::load_plan(cx, &cx.workdir(args), plan_file::read(path)?)?;
+    let workdir = cx.workdir(args);
+    let (run, mut plan) = Run::load_plan(cx, &workdir, plan_file::read(&workdir, path)?)?;
     plan.order = request::order(args)?.unwrap_or(plan.order);
     cx.emit(|events| events.planned_changes(&plan));
     if cx.detail == views::Detail::Lines && !cx.json {

@@ -40,7 +40,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let given = |name| args.text(name).filter(|text| !text.is_empty());
     given("type").map(check_type).transpose()?;
     let workdir = cx.workdir(args);
-    let saved = given("plan").map(plan_file::read).transpose()?;
+    let saved = given("plan").map(|path| plan_file::read(&workdir, path)).transpose()?;
     let config = match &saved {
         Some(saved) => workdir.planned_config(saved)?,
         None => workdir.load_config_alone()?,

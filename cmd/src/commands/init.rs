@@ -241,6 +241,9 @@ fn set_up_backend(
             force_copy: args.switch("force-copy"),
         };
         workdir.initialize_backend(&config.module, &request)?
+    } else if config.module.encryption.is_some() {
+        // This is how a folder is readied for `validate`, which has no key.
+        return Ok(None);
     } else {
         workdir.recorded_backend(None)?
     };

@@ -54,11 +54,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         return show_configuration(cx, &workdir, args.text("module"));
     }
     let document = match (args.text("plan"), args.operands.first()) {
-        (Some(path), _) => Document::Plan(plan_file::read(path)?.into()),
-        (_, Some(path)) => read(path).map_err(|cause| {
-            Diagnostic::error("Failed to read the given file as a state or plan file")
-                .detail(format!("{path}: {cause}"))
-        })?,
+        (Some(path), _) => Document::Plan(plan_file::read(&workdir, path)?.into()),
+        (_, Some(path)) => read(&workdir, path)?,
         (None, None) => Document::State(workdir.read_state(&*workdir.load_settings()?)?),
     };
     match document {
@@ -100,17 +97,22 @@ fn show_configuration(cx: &Context, workdir: &Workdir<'_>, module: Option<&str>)
 }
 
 /// A stream can be read only once, so its first byte decides what it is taken for.
-fn read(path: &str) -> Result<Document, String> {
-    let unreadable = |error| FileError::Io(error).to_string();
+fn read(workdir: &Workdir<'_>, path: &str) -> workdir::Result<Document> {
+    let refusal = |cause: String| {
+        Diagnostic::error("Failed to read the given file as a state or plan file").detail(format!("{path}: {cause}"))
+    };
+    let unreadable = |error| refusal(FileError::Io(error).to_string());
     let mut input = streams::open_input(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
     (&mut input).take(1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if !matches!(bytes[..], [b'{' | b' ' | b'\t' | b'\r' | b'\n' | 0xef | 0xfe | 0xff]) {
-        let saved = SavedPlan::read(Cursor::new(bytes).chain(input));
-        return saved.map(|saved| Document::Plan(Box::new(saved))).map_err(|error| error.to_string());
+    if bytes.first().is_some_and(|first| encryption::may_be_json(*first)) {
+        input.read_to_end(&mut bytes).map_err(unreadable)?;
+        if !workdir::is_sealed_plan(&bytes) {
+            let file = workdir.parse_state(&bytes)?.map_err(|error| refusal(error.detail.clone()))?;
+            return Ok(Document::State(Some(file)));
+        }
     }
-    input.read_to_end(&mut bytes).map_err(unreadable)?;
-    StateFile::parse(&bytes).map(|file| Document::State(Some(file))).map_err(|error| error.detail.clone())
+    workdir.read_plan(Cursor::new(bytes).chain(input), refusal).map(|saved| Document::Plan(saved.into()))
 }
 
 fn show_plan(cx: &Context, workdir: &Workdir<'_>, saved: &mut SavedPlan) -> Result<(), Failure> {

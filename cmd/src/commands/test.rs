@@ -57,7 +57,10 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
     let report = |event: Event| show(cx, event, args.switch("verbose").then_some(&plugins));
     let host = workdir.limited_host(workdir.provider_limits(&config, &plugins)?, Arc::new(NoEvents))?;
-    let records = Records::new(&workdir.data_dir());
+    // A test needs no key of its own: OpenTofu runs one without.
+    let encryption = workdir.encryption(&host.workspace);
+    plugins.open_remote_states_with(encryption.clone().unwrap_or_default());
+    let records = Records::new(&workdir.data_dir(), encryption.map(|encryption| encryption.state));
     name_abandoned(cx, &records);
     let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());
     let allow_deferral = args.switch("allow-deferral");

@@ -128,9 +128,9 @@ fn select(cx: &Context, args: &Args) -> Outcome {
 }
 
 fn create(cx: &Context, args: &Args, backend: &Backend, name: &str) -> Outcome {
-    let copied = args.text("state").map(read_file).transpose()?;
-    let _watch = signals::watch();
     let (workdir, purpose) = (cx.workdir(args), Purpose::Other("workspace-new"));
+    let copied = args.text("state").map(|path| read_file(&workdir, path)).transpose()?;
+    let _watch = signals::watch();
     workdir.create_workspace(backend, name, purpose)?;
     if let Some(file) = copied {
         workdir.commit(workdir.lock(backend, name, purpose)?, &file.state)?;

@@ -7,19 +7,22 @@ use std::path::Path;
 use diag::Diagnostic;
 use plan::{FileError, SavedPlan};
 use sys::stdio::Output;
+use workdir::Workdir;
 
 use crate::{overwrite, streams};
 
-pub(crate) fn read(path: &str) -> Result<SavedPlan, Diagnostic> {
+pub(crate) fn read(workdir: &Workdir<'_>, path: &str) -> workdir::Result<SavedPlan> {
     let failure = |detail: String| Diagnostic::error(format!("Failed to load {path:?} as a plan file")).detail(detail);
     let input = streams::open_input(path).map_err(|error| failure(FileError::from(error).to_string()))?;
     if input.metadata().is_ok_and(|metadata| metadata.is_dir()) {
-        return Err(failure("It is a folder. To apply the configuration there, use -chdir before the command.".into()));
+        return Err(
+            failure("It is a folder. To apply the configuration there, use -chdir before the command.".into()).into()
+        );
     }
     if std::io::IsTerminal::is_terminal(&input) {
-        return Err(failure("It is a terminal. Pipe the plan in, or name its file.".into()));
+        return Err(failure("It is a terminal. Pipe the plan in, or name its file.".into()).into());
     }
-    SavedPlan::read(input).map_err(|error| failure(error.to_string()))
+    workdir.read_plan(input, failure)
 }
 
 /// Where `-out` sends a plan.

@@ -2,7 +2,10 @@
 //!
 //! `TUFF_TEST_KILLS` is the number of kills for each backend, and `TUFF_TEST_SEED` chooses them. The seed fixes the
 //! operations and how far each gets; the scheduler decides the rest, and the claims hold whatever it decides.
+//!
+//! With encryption, the key changes after each kill, and no file may hold the secret that the objects have.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -12,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs, thread};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -23,9 +27,11 @@ use crate::service::Service;
 const PARALLELISM: usize = 4;
 /// A second working folder, which has no journal.
 const ELSEWHERE: &str = "elsewhere";
+const SECRET: &str = "swordfish-swordfish";
 
 /// Each object's `name` is its address, without the type and the brackets.
 const CONFIGURATION: &str = r#"
+variable "secret" {}
 variable "size" { default = 0 }
 variable "value" { default = 0 }
 variable "generation" { default = 0 }
@@ -40,7 +46,7 @@ resource "test_object" "a" {
 resource "test_object" "b" {
   count = var.size
   name  = "b${count.index}"
-  value = "${test_object.a[count.index].id}/${var.value}"
+  value = "${test_object.a[count.index].id}/${var.value}/${var.secret}"
 }
 
 resource "test_object" "c" {
@@ -52,12 +58,22 @@ resource "test_object" "c" {
 
 #[test]
 fn local_state_knows_every_finished_object_after_a_kill() {
-    kill_repeatedly(Place::Local);
+    kill_repeatedly(Place::Local, None);
 }
 
 #[test]
 fn remote_state_knows_every_finished_object_after_a_kill() {
-    kill_repeatedly(Place::Http(Server::start()));
+    kill_repeatedly(Place::Http(Server::start()), None);
+}
+
+#[test]
+fn encrypted_local_state_loses_nothing_and_leaks_nothing_after_a_kill() {
+    kill_repeatedly(Place::Local, Some(1));
+}
+
+#[test]
+fn encrypted_remote_state_loses_nothing_and_leaks_nothing_after_a_kill() {
+    kill_repeatedly(Place::Http(Server::start()), Some(1));
 }
 
 #[test]
@@ -66,13 +82,13 @@ fn azurerm_knows_every_finished_object_after_a_kill() {
     let sas = service.variables.iter().find(|(name, _)| name == "AZURITE_SAS").map(|(_, sas)| sas).unwrap();
     let place = "storage_account_name = \"tuff\"\n container_name = \"states\"\n key = \"kills\"";
     let settings = format!("{place}\n sas_token = {sas:?}");
-    kill_repeatedly(Place::Served { service, kind: "azurerm", settings });
+    kill_repeatedly(Place::Served { service, kind: "azurerm", settings }, None);
 }
 
 #[test]
 fn kubernetes_knows_every_finished_object_after_a_kill() {
     let Some(service) = Service::start("kube") else { return };
-    kill_repeatedly(Place::Served { service, kind: "kubernetes", settings: "secret_suffix = \"kills\"".into() });
+    kill_repeatedly(Place::Served { service, kind: "kubernetes", settings: "secret_suffix = \"kills\"".into() }, None);
 }
 
 /// Where the state is.
@@ -82,13 +98,13 @@ enum Place {
     Served { service: Service, kind: &'static str, settings: String },
 }
 
-fn kill_repeatedly(place: Place) {
+fn kill_repeatedly(place: Place, key: Option<u64>) {
     let provider = Path::new(env!("CARGO_BIN_EXE_terraform")).with_file_name("terraform-provider-test");
     assert!(provider.exists(), "build the test provider first: cargo build --workspace");
     let number = |name, usual| env::var(name).map_or(usual, |text: String| text.parse().unwrap());
     let (wanted, seed) = (number("TUFF_TEST_KILLS", 6), number("TUFF_TEST_SEED", 1));
     let mut random = StdRng::seed_from_u64(seed);
-    let world = World::new(&provider, place);
+    let world = World::new(&provider, place, key);
     let (mut kills, mut replays, mut in_flight) = (0, 0, 0);
     while kills < wanted {
         let verb = if random.random_bool(0.25) { "destroy" } else { "apply" };
@@ -106,6 +122,8 @@ fn kill_repeatedly(place: Place) {
         kills += u64::from(world.kill(&format!("{verb} {variables}"), changes, pause));
 
         world.stored();
+        world.check_sealed();
+        world.key.update(|key| key.map(|key| key + 1));
         let report = world.run("plan -refresh=false");
         let excused = named_in_flight(&report);
         assert!(excused.len() <= PARALLELISM, "{report}");
@@ -120,6 +138,19 @@ fn kill_repeatedly(place: Place) {
     }
     assert_eq!(world.held(), BTreeMap::new());
     println!("{kills} kills, {replays} replays of the journal, {in_flight} changes named as in flight, none lost");
+}
+
+/// The keys are written out, since deriving one takes time by design.
+fn encryption(key: u64) -> String {
+    let method = |key| {
+        format!(
+            "method \"aes_gcm\" \"k{key}\" {{ keys = {{ encryption_key = {:?} }} }}\n",
+            u128::from(key).to_be_bytes()
+        )
+    };
+    let methods = (1..=key).rev().map(|key| format!("method = method.aes_gcm.k{key}\n")).collect::<Vec<_>>();
+    let declared: String = (1..=key).map(method).collect();
+    format!("{declared}state {{\n{}{}", methods.join("fallback {\n"), "}\n".repeat(methods.len()))
 }
 
 fn named_in_flight(report: &str) -> Vec<String> {
@@ -141,11 +172,13 @@ fn summarize(object: &Value) -> (String, (String, Value)) {
 struct World {
     folder: TempDir,
     place: Place,
+    /// The number of the key that writes, if the state is encrypted. The earlier ones are its fallbacks.
+    key: Cell<Option<u64>>,
 }
 
 impl World {
-    fn new(provider: &Path, place: Place) -> Self {
-        let world = Self { folder: TempDir::new().unwrap(), place };
+    fn new(provider: &Path, place: Place, key: Option<u64>) -> Self {
+        let world = Self { folder: TempDir::new().unwrap(), place, key: key.into() };
         for folder in ["cloud/objects", "plugin", ELSEWHERE] {
             fs::create_dir_all(world.path(folder)).unwrap();
         }
@@ -189,7 +222,8 @@ impl World {
             [("HOME", ""), ("TMPDIR", ""), ("TF_CLI_CONFIG_FILE", "cli.tfrc"), ("TEST_PROVIDER_DIR", "cloud")]
                 .map(|(name, path)| (name, self.path(path))),
         );
-        command.envs([("TF_DISABLE_PLUGIN_TLS", "1"), ("TF_INPUT", "0")]);
+        command.envs([("TF_DISABLE_PLUGIN_TLS", "1"), ("TF_INPUT", "0"), ("TF_VAR_secret", SECRET)]);
+        command.envs(self.key.get().map(|key| ("TF_ENCRYPTION", encryption(key))));
         if let Place::Served { service, .. } = &self.place {
             command.envs(service.variables.clone());
         }
@@ -238,12 +272,16 @@ impl World {
 
     /// Also checks that the state, if there is one, is a whole document.
     fn stored(&self) -> Objects {
+        let pulled =
+            || Some(self.run(&format!("-chdir={ELSEWHERE} state pull"))).filter(|text| !text.trim().is_empty());
         let document = match &self.place {
+            Place::Local if self.key.get().is_some() => {
+                let copy = self.path(ELSEWHERE).join("terraform.tfstate");
+                fs::copy(self.path("terraform.tfstate"), copy).ok().and_then(|_| pulled()).map(Vec::from)
+            }
             Place::Local => fs::read(self.path("terraform.tfstate")).ok(),
-            Place::Http(server) => server.contents.lock().state.clone(),
-            Place::Served { .. } => Some(self.run(&format!("-chdir={ELSEWHERE} state pull")))
-                .filter(|text| !text.trim().is_empty())
-                .map(Vec::from),
+            Place::Http(server) if self.key.get().is_none() => server.contents.lock().state.clone(),
+            Place::Http(_) | Place::Served { .. } => pulled().map(Vec::from),
         };
         let state: Value = document.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default();
         let instances = state["resources"]
@@ -252,6 +290,25 @@ impl World {
             .flatten()
             .flat_map(|resource| resource["instances"].as_array().unwrap());
         instances.map(|instance| summarize(&instance["attributes"])).collect()
+    }
+
+    /// Searches the server's state, and every file but the provider's own, for the secret as it is and in base64.
+    fn check_sealed(&self) {
+        let Some(_) = self.key.get() else { return };
+        let encoded = (0..3).map(|skipped| BASE64_STANDARD.encode(&SECRET[skipped..][..15]));
+        let forms: Vec<_> = encoded.chain([SECRET.to_owned()]).collect();
+        let has_secret = |bytes: &[u8]| forms.iter().any(|form| String::from_utf8_lossy(bytes).contains(form));
+        let mut paths = vec![self.path("")];
+        while let Some(path) = paths.pop() {
+            if path.is_dir() && path != self.path("cloud") {
+                paths.extend(fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()));
+            } else if path.is_file() && !path.is_symlink() {
+                assert!(!has_secret(&fs::read(&path).unwrap_or_default()), "{} has the secret", path.display());
+            }
+        }
+        if let Place::Http(server) = &self.place {
+            assert!(!has_secret(server.contents.lock().state.as_deref().unwrap_or_default()));
+        }
     }
 
     fn held(&self) -> Objects {

@@ -9,6 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["workdir", "tftest", "render", "views"],
     &["engine", "evalctx"],
     &["provider", "provision", "backend", "install"],
+    &["encryption"],
     &["clouds"],
     &["state", "plan"],
     &["cty", "syntax", "addrs", "functions", "lang", "config"],

@@ -1,6 +1,7 @@
 //! Puts that involve old storage: moving state out of it, or running on a local copy of it.
 
 use backend::DEFAULT_WORKSPACE;
+use encryption::Cipher;
 use state::StateFile;
 
 use super::operations::{Environment, Failure};
@@ -60,7 +61,8 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
         }
         None => {}
     }
-    let (imports, plan) = (inputs::imports(request, put.directory)?, put.plan_to_run(name, || storage.plan(name))?);
+    let (imports, plan) =
+        (inputs::imports(request, put.directory)?, put.plan_to_run(name, &Cipher::default(), || storage.plan(name))?);
     let settings = serde_json::json!({ "path": path.to_string_lossy() }).to_string();
     let local = Workspaces::new("local", &settings)?;
     let mut environment = Environment::start(put, &local, &settings, DEFAULT_WORKSPACE, name, plan, imports)?;
@@ -97,7 +99,7 @@ pub(super) fn run(mut put: Put, storage: &Storage) -> Result<Response> {
         Err(Failure { mut diags, .. }) => {
             // This takes in the journal of a command that was killed.
             let left = log.attempt(|diags| {
-                let left = local.backend.read(DEFAULT_WORKSPACE, diags);
+                let left = local.backend.read(DEFAULT_WORKSPACE, &local.encryption.state, diags);
                 diags.report(left)
             });
             let before = old.as_ref().and_then(|old| StateFile::parse(&old.document).ok());

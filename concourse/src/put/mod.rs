@@ -9,6 +9,7 @@ mod source;
 
 use std::path::Path;
 
+use encryption::Cipher;
 use plan::SavedPlan;
 
 use self::agent::Agent;
@@ -22,7 +23,7 @@ use crate::storage::Storage;
 use crate::stored_plan::{self, StoredPlan};
 use crate::terraform::Terraform;
 use crate::workspaces::Workspaces;
-use crate::{Host, Request, Result, error, files, invalid};
+use crate::{Host, Request, Result, encrypted, error, files, invalid};
 
 /// What every kind of put works with.
 struct Put<'a> {
@@ -57,6 +58,7 @@ pub(crate) fn run(request: &Request, directory: &Path, host: &Host, log: &Log) -
             source.place(&directory.join(&given.src), Some(&directory.join(&given.dst)))?;
         }
     }
+    encrypted::check(request)?;
     let put = Put { request, host, log, directory, private, terraform, source, variables };
     match &request.storage {
         Some(settings) => legacy::run(put, &Storage::new(settings)?),
@@ -104,7 +106,7 @@ impl<'a> Put<'a> {
             ));
         }
         let imports = inputs::imports(request, self.directory)?;
-        let plan = self.plan_to_run(&name, || workspaces.plan(&name))?;
+        let plan = self.plan_to_run(&name, &workspaces.encryption.plan, || workspaces.plan(&name))?;
         if request.plan_only {
             workspaces.check_room_for_plan(&name)?;
         }
@@ -137,7 +139,12 @@ impl<'a> Put<'a> {
     }
 
     /// The stored plan, if this put is to apply one, once it has passed every check that needs no provider.
-    fn plan_to_run(&self, name: &str, fetch: impl FnOnce() -> Result<Option<StoredPlan>>) -> Result<Option<SavedPlan>> {
+    fn plan_to_run(
+        &self,
+        name: &str,
+        cipher: &Cipher,
+        fetch: impl FnOnce() -> Result<Option<StoredPlan>>,
+    ) -> Result<Option<SavedPlan>> {
         let request = self.request;
         if !request.runs_plan() {
             return Ok(None);
@@ -151,7 +158,7 @@ impl<'a> Put<'a> {
             None if plain_destroy => return Ok(None),
             stored => stored.ok_or_else(|| stored_plan::missing(name))?,
         };
-        let plan = operations::read_plan(&stored.file(request.plan_passphrase.as_deref(), expected)?)?;
+        let plan = encrypted::read_plan(cipher, &stored.file(request.plan_passphrase.as_deref(), expected)?)?;
         match plan.plan.mode {
             plan::Mode::Destroy => Ok(Some(plan)),
             _ if plain_destroy => Ok(None),

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use addrs::{AbsResourceInstance, ResourceMode};
 use backend::DEFAULT_WORKSPACE;
 use diag::Diagnostics;
+use encryption::{Cipher, Stamp};
 use plan::SavedPlan;
 use state::{State, StateFile};
 
@@ -14,6 +15,7 @@ use super::Put;
 use super::inputs::Variables;
 use super::source::DATA_DIR;
 use crate::activity::Activity;
+use crate::encrypted::{plan_bytes, read_plan};
 use crate::files;
 use crate::stored_plan::{self, StoredPlan};
 use crate::terraform::Invocation;
@@ -41,14 +43,6 @@ impl From<Diagnostics> for Failure {
     fn from(diags: Diagnostics) -> Self {
         Self { diags, destroyed: false }
     }
-}
-
-pub(super) fn read_plan(file: &[u8]) -> Result<SavedPlan> {
-    SavedPlan::read(file).map_err(|cause| error("The plan cannot be used", cause.to_string()))
-}
-
-fn plan_bytes(plan: &SavedPlan) -> Result<Vec<u8>> {
-    plan.to_bytes().map_err(|cause| error("The plan cannot be used", cause.to_string()))
 }
 
 fn words(words: &[&str]) -> Vec<OsString> {
@@ -119,6 +113,10 @@ impl<'a> Environment<'a> {
         command
     }
 
+    fn plan_cipher(&self) -> &Cipher {
+        &self.workspaces.encryption.plan
+    }
+
     fn events_file(&self) -> PathBuf {
         self.put.private.join("events.jsonl")
     }
@@ -154,21 +152,21 @@ impl<'a> Environment<'a> {
         let mut plan = self.make_plan(&words(if request.destroy { &["-destroy"] } else { &[] }))?;
         let show = Invocation {
             arguments: words(&["show", "-json", "-"]),
-            input: &plan_bytes(&plan)?,
+            input: &plan_bytes(self.plan_cipher(), &plan)?,
             capture: true,
             ..Invocation::default()
         };
-        let json = self.put.terraform.run(&show)?;
+        let json = self.plan_cipher().seal(self.put.terraform.run(&show)?, Stamp::default())?;
         // The backend's credentials are not stored. The put that applies the plan has its own, which may be newer.
         plan.origin.backend_config.clear();
-        let file = plan_bytes(&plan)?;
+        let file = plan_bytes(self.plan_cipher(), &plan)?;
         Ok((StoredPlan::seal(&file, &json, request.plan_passphrase.as_deref())?, stored_plan::checksum(&file)))
     }
 
     fn make_plan(&self, options: &[OsString]) -> Result<SavedPlan> {
         let mut command = self.command(&["plan", "-out=-"], &self.put.variables);
         command.arguments.extend_from_slice(options);
-        read_plan(&self.put.terraform.run(&Invocation { capture: true, ..command })?)
+        read_plan(self.plan_cipher(), &self.put.terraform.run(&Invocation { capture: true, ..command })?)
     }
 
     fn apply_plan(&self, mut plan: SavedPlan) -> Result<()> {
@@ -178,7 +176,7 @@ impl<'a> Environment<'a> {
             self.put.variables.only(&plan.plan.apply_time_variables, &self.put.request.vars, self.put.private)?;
         let mut command = self.changing(&["apply"], &variables);
         command.arguments.push("-".into());
-        self.put.terraform.run(&Invocation { input: &plan_bytes(&plan)?, ..command }).map(drop)
+        self.put.terraform.run(&Invocation { input: &plan_bytes(self.plan_cipher(), &plan)?, ..command }).map(drop)
     }
 
     fn apply_directly(&self, verb: &str) -> Result<()> {

@@ -1,21 +1,22 @@
 //! A configured backend and its workspaces.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use cty::Value;
 use diag::{Diagnostic, Diagnostics};
+use encryption::Cipher;
 use state::{State, StateFile};
 
 use crate::driver::{Driver, Naming, Slot};
 use crate::journals::Journals;
 use crate::local::{self, Local, StateFiles};
 use crate::options::OpenOptions;
+use crate::place::Place;
 use crate::remote::{Hosts, NO_HOSTS};
 use crate::rescue::Rescues;
 use crate::settings::Settings;
-use crate::store::{self, Store};
-use crate::{inmem, kinds, recovery};
+use crate::store::Store;
+use crate::{codec, inmem, kinds, recovery};
 
 pub const DEFAULT_WORKSPACE: &str = "default";
 
@@ -117,13 +118,13 @@ impl Backend {
     }
 
     /// Does nothing to a workspace that exists.
-    pub fn create_workspace(&self, name: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) {
+    pub fn create_workspace(&self, name: &str, cipher: &Cipher, options: &OpenOptions<'_>, diags: &mut Diagnostics) {
         if let Some(made) = self.driver.create_workspace(name) {
             return diags.extend(made.err().map(|error| error.diagnostic("Failed to create workspace")));
         }
         // A local workspace is its folder, which the lock makes. Elsewhere it is its state.
         let options = OpenOptions { lock: options.lock || self.is_local(), ..options.clone() };
-        let Some(mut store) = self.open(name, &options, diags) else { return };
+        let Some(mut store) = self.open(name, cipher, &options, diags) else { return };
         if store.file().is_none() && !self.is_local() {
             diags.report(store.push(StateFile::new(State::default())));
         }
@@ -142,12 +143,16 @@ impl Backend {
 
     /// Locks and reads a workspace's state. The results in a dead run's journal are stored, with a warning.
     /// An apply is refused while a rescued state holds objects that this one lacks.
-    pub fn open(&self, workspace: &str, options: &OpenOptions<'_>, diags: &mut Diagnostics) -> Option<Store> {
-        let slot = diags.report(self.slot(workspace))?;
-        diags.report(slot.admit(options.purpose).map_err(|error| error.diagnostic("Failed to load state")))?;
-        let location = slot.location();
-        let rescues = Rescues::new(&self.directory, workspace, self.kind, &location, self.named_file.as_deref());
-        let store = Store::open(slot, |slot| self.journals(slot), rescues, options, diags);
+    pub fn open(
+        &self,
+        workspace: &str,
+        cipher: &Cipher,
+        options: &OpenOptions<'_>,
+        diags: &mut Diagnostics,
+    ) -> Option<Store> {
+        let place = diags.report(self.place(workspace, cipher))?;
+        diags.report(place.slot.admit(options.purpose).map_err(|error| error.diagnostic("Failed to load state")))?;
+        let store = Store::open(place, |slot| self.journals(slot), options, diags);
         let store = diags.report(store)?;
         let before = diags.len();
         diags.extend(store.review_rescues(options, |lineage| self.has_lineage(lineage)));
@@ -155,15 +160,20 @@ impl Backend {
     }
 
     /// Reads a workspace's state without locking or writing. It includes the results in a dead run's journal.
-    pub fn read(&self, workspace: &str, diags: &mut Diagnostics) -> Result<Option<StateFile>, Diagnostic> {
-        let slot = self.slot(workspace)?;
-        let stored = store::load(&*slot)?;
-        Ok(recovery::preview(&*slot, &self.journals(&*slot).existing, stored, diags))
+    pub fn read(
+        &self,
+        workspace: &str,
+        cipher: &Cipher,
+        diags: &mut Diagnostics,
+    ) -> Result<Option<StateFile>, Diagnostic> {
+        let place = self.place(workspace, cipher)?;
+        let stored = place.load()?;
+        Ok(recovery::preview(&place, &self.journals(&*place.slot).existing, stored, diags))
     }
 
     /// Reads what the backend itself has, as someone in another folder would.
-    pub fn read_stored(&self, workspace: &str) -> Result<Option<StateFile>, Diagnostic> {
-        Ok(store::load(&*self.slot(workspace)?)?.map(|(file, _)| file))
+    pub fn read_stored(&self, workspace: &str, cipher: &Cipher) -> Result<Option<StateFile>, Diagnostic> {
+        Ok(self.place(workspace, cipher)?.load()?.map(|(file, _)| file))
     }
 
     /// Releases a lock that another run left.
@@ -181,13 +191,20 @@ impl Backend {
         Ok(self.slot(workspace)?.location())
     }
 
-    fn slot(&self, workspace: &str) -> Result<Arc<dyn Slot>, Diagnostic> {
+    fn place(&self, workspace: &str, cipher: &Cipher) -> Result<Place, Diagnostic> {
+        let (mut slot, named_file) = (self.slot(workspace)?, self.named_file.as_deref());
+        let rescues = Rescues::new(&self.directory, workspace, self.kind, &slot.location(), named_file, cipher);
+        slot.set_cipher(cipher);
+        Ok(Place::new(slot, cipher.clone(), rescues))
+    }
+
+    fn slot(&self, workspace: &str) -> Result<Box<dyn Slot>, Diagnostic> {
         // The name becomes part of a path or a key, and must not lead to another.
         if matches!(workspace, "" | "." | "..") || workspace.contains(['/', '\0']) {
             return Err(Diagnostic::error("Invalid workspace name")
                 .detail(format!("{workspace:?} cannot name a workspace, since it must serve as one part of a path.")));
         }
-        self.driver.slot(workspace).map(Arc::from).map_err(|error| error.diagnostic("Failed to load state"))
+        self.driver.slot(workspace).map_err(|error| error.diagnostic("Failed to load state"))
     }
 
     fn journals(&self, slot: &dyn Slot) -> Journals {
@@ -198,6 +215,7 @@ impl Backend {
     /// Whether a workspace's stored state has this lineage.
     fn has_lineage(&self, lineage: &str) -> bool {
         let mut names = self.workspaces().ok().flatten().into_iter().flatten();
-        names.any(|name| self.read_stored(&name).is_ok_and(|file| file.is_some_and(|file| file.lineage == lineage)))
+        let lineage_of = |name: &str| codec::lineage(&self.slot(name).ok()?.get().ok()??);
+        names.any(|name| lineage_of(&name).as_deref() == Some(lineage))
     }
 }

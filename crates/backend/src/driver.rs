@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use diag::Diagnostic;
+use encryption::Cipher;
 use state::Document;
 
 use crate::Purpose;
@@ -54,11 +55,24 @@ pub(crate) trait Slot: Send + Sync {
         Ok(())
     }
 
+    /// For a slot that looks into states itself. The others see only bytes.
+    fn set_cipher(&mut self, _cipher: &Cipher) {}
+
     fn get(&self) -> Result<Option<Vec<u8>>>;
 
     /// Replaces the whole document, or leaves it as it was. Fails with [`Error::Overtaken`] if what is stored is not what
     /// this slot last read or wrote.
     fn put(&self, document: &Document<'_>) -> Result<()>;
+
+    /// As [`Slot::put`] for the state that is there already, of which there is no need to keep a backup.
+    fn put_same(&self, document: &Document<'_>) -> Result<()> {
+        self.put(document)
+    }
+
+    /// Stores the backups as the state is about to be, when its encryption has changed.
+    fn renew_backups(&self) -> Result<()> {
+        Ok(())
+    }
 
     fn delete(&self) -> Result<()>;
 

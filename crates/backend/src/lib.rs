@@ -5,6 +5,7 @@
 
 mod azurerm;
 mod backend;
+mod codec;
 mod coerce;
 mod consul;
 mod driver;
@@ -20,6 +21,7 @@ mod local;
 mod lock;
 mod options;
 mod pg;
+mod place;
 mod recovery;
 mod remote;
 mod rescue;
@@ -30,6 +32,7 @@ mod store;
 mod writer;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE};
+pub use codec::{parse_state, state_bytes};
 pub use coerce::{coerce, convert_setting};
 pub use driver::Naming;
 pub use kinds::{is_not_built, schema};

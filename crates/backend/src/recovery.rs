@@ -1,35 +1,35 @@
 //! What to do, and to say, about the journal of an earlier run.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Diagnostics};
 use state::{Document, Outcome, Recovery, Stage, StateFile};
 
-use crate::driver::Slot;
 use crate::options::OpenOptions;
-use crate::rescue::Rescues;
-use crate::store::{self, Stored, UNSAVED};
+use crate::place::{Place, Stored};
+use crate::store::UNSAVED;
 
 /// Gives the state to work from. If it may write, it stores what a dead run's journal adds and removes the journal.
 pub(crate) fn settle(
-    slot: &dyn Slot,
+    place: &Place,
     path: &Path,
-    rescues: &Rescues,
     mut stored: Stored,
     options: &OpenOptions<'_>,
     diags: &mut Diagnostics,
 ) -> Result<Stored, Diagnostic> {
-    let Some(recovery) = find(slot, path, &stored)? else { return Ok(stored) };
+    let Some(recovery) = find(place, path, &stored)? else { return Ok(stored) };
     let notice = notice(&recovery);
     match recovery.outcome {
         Outcome::Complete => {}
         // The rescued state has the same objects, and does not stand in the way of importing them.
-        Outcome::Diverged(missing) if recovery.was_rescued && rescues.holds(&missing, &stored) => {}
-        Outcome::Diverged(missing) => return Err(divergence(path, &missing)),
+        Outcome::Diverged(missing) if recovery.was_rescued && place.rescues.holds(&missing, &stored) => {}
+        Outcome::Diverged(missing) => return Err(divergence(path, &missing, recovery.ids)),
         Outcome::Restored { file, .. } if options.may_write() => {
-            let fingerprint = store::put(slot, &file).map_err(|error| {
+            let fingerprint = place.put_file(&file).map_err(|error| {
                 Diagnostic::error(UNSAVED).detail(format!(
                     "{error}\n\nAn earlier run left results in {} that the state lacks. They are safe there, and the \
                      next run will try again to store them.",
@@ -49,19 +49,19 @@ pub(crate) fn settle(
 
 /// Gives the state as [`settle`] would leave it. Nothing stops a command that only reads, so problems are warnings.
 pub(crate) fn preview(
-    slot: &dyn Slot,
+    place: &Place,
     journals: &[PathBuf],
     mut stored: Stored,
     diags: &mut Diagnostics,
 ) -> Option<StateFile> {
     for path in journals {
-        let mut problem = match find(slot, path, &stored).map(|found| found.map(|recovery| recovery.outcome)) {
-            Ok(None | Some(Outcome::Complete)) => continue,
-            Ok(Some(Outcome::Restored { file, .. })) => {
+        let mut problem = match find(place, path, &stored) {
+            Ok(None | Some(Recovery { outcome: Outcome::Complete, .. })) => continue,
+            Ok(Some(Recovery { outcome: Outcome::Restored { file, .. }, .. })) => {
                 stored = unstored(file);
                 continue;
             }
-            Ok(Some(Outcome::Diverged(missing))) => divergence(path, &missing),
+            Ok(Some(Recovery { outcome: Outcome::Diverged(missing), ids, .. })) => divergence(path, &missing, ids),
             Err(problem) => problem,
         };
         problem.severity = diag::Severity::Warning;
@@ -75,12 +75,13 @@ fn unstored(file: StateFile) -> Stored {
     Some((file, fingerprint))
 }
 
-fn find(slot: &dyn Slot, path: &Path, stored: &Stored) -> Result<Option<Recovery>, Diagnostic> {
-    let found = state::recover(path, stored.as_ref().map(|(file, fingerprint)| (file, fingerprint)));
+fn find(place: &Place, path: &Path, stored: &Stored) -> Result<Option<Recovery>, Diagnostic> {
+    let unwrap = |wrapped: Option<&[u8]>| place.cipher.journal_key(wrapped).map_err(|error| error.to_string());
+    let found = state::recover(path, stored.as_ref().map(|(file, fingerprint)| (file, fingerprint)), &unwrap);
     let Some(mut recovery) = found.map_err(|error| unusable(path, error))? else { return Ok(None) };
     // There is no state, as when the run began. But it stored one, so someone has deleted that, perhaps after a destroy.
     // A run whose last write failed has promised that the next will store its state, and no destroy knew of that.
-    let was_deleted = stored.is_none() && recovery.had_stored && !recovery.was_rescued && !slot.is_redirected();
+    let was_deleted = stored.is_none() && recovery.had_stored && !recovery.was_rescued && !place.slot.is_redirected();
     if was_deleted && let Outcome::Restored { file, .. } = &recovery.outcome {
         recovery.outcome = Outcome::Diverged(file.state.instances().map(|(address, ..)| address).collect());
     }
@@ -136,22 +137,30 @@ fn notice(recovery: &Recovery) -> Option<Diagnostic> {
         .then(|| Diagnostic::warning("Recovered from an unfinished run").detail(paragraphs.join("\n\n")))
 }
 
-fn divergence(path: &Path, missing: &[impl Display]) -> Diagnostic {
+fn divergence(
+    path: &Path,
+    missing: &[AbsResourceInstance],
+    ids: Option<BTreeMap<AbsResourceInstance, String>>,
+) -> Diagnostic {
+    let id = |address| ids.as_ref()?.get(address).map(|id| format!(" (id {id:?})"));
+    let objects: Vec<_> =
+        missing.iter().map(|address| format!("{address}{}", id(address).unwrap_or_default())).collect();
+    let contents = if ids.is_some() { "is encrypted" } else { "has each object's attributes, one object to a line" };
     Diagnostic::error("The state has changed since an unfinished run").detail(format!(
         "An earlier run in this folder ended before it had saved these objects, and someone else has written or \
-         deleted the state since:\n{}\n\nThe two cannot be merged safely. The journal {} has each object's attributes, one object \
-         to a line. Move it out of this folder, and then import or delete any object that exists and is not in the \
-         state.",
-        list(missing),
+         deleted the state since:\n{}\n\nThe two cannot be merged safely. The journal {} {contents}. Move it out of this \
+         folder, and then import or delete any object that exists and is not in the state.",
+        list(&objects),
         path.display(),
     ))
 }
 
 fn unusable(path: &Path, error: impl Display) -> Diagnostic {
     Diagnostic::error("Failed to recover from an unfinished run").detail(format!(
-        "The journal {} cannot be used: {error}. It may name objects that the state lacks. Remove the cause, or move \
-         the journal away to go on without it.",
+        "The journal {} cannot be used: {}.\n\nIt may name objects that the state lacks. Remove the cause, or move the \
+         journal away to go on without it.",
         path.display(),
+        error.to_string().trim_end_matches('.'),
     ))
 }
 

@@ -5,19 +5,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use diag::{Diagnostic, Diagnostics};
-use state::{Document, Fingerprint, Recorder, RecorderOptions, Sink, State, StateFile};
+use state::{Document, Fingerprint, JournalKey, Recorder, RecorderOptions, Sink, State, StateFile};
 
 use crate::driver::{Error, Slot};
 use crate::journals::Journals;
 use crate::options::{IsInterrupted, OpenOptions, Purpose, persist_interval, wants_journal};
-use crate::rescue::{Failed, Rescues};
+use crate::place::{Place, Stored};
+use crate::rescue::Failed;
 use crate::writer::Writer;
-use crate::{lock, recovery};
+use crate::{codec, lock, recovery};
 
 pub(crate) const UNSAVED: &str = "Failed to persist state to backend";
-
-/// What a backend has, if anything.
-pub(crate) type Stored = Option<(StateFile, Fingerprint)>;
 
 /// A state that the backend would not take.
 #[derive(Debug)]
@@ -29,13 +27,13 @@ pub struct Unsaved {
 
 /// Dropping it releases the lock; [`Store::close`] also reports a failure to.
 pub struct Store {
-    slot: Arc<dyn Slot>,
+    place: Arc<Place>,
     lock: Option<String>,
     stored: Stored,
     /// An empty state with a new lineage, for while nothing is stored.
     blank: StateFile,
     journal: Option<PathBuf>,
-    rescues: Rescues,
+    journal_key: Option<Arc<dyn JournalKey>>,
     read_time: Duration,
     snapshot_interval: Duration,
     is_interrupted: IsInterrupted,
@@ -47,46 +45,49 @@ pub struct Store {
 impl Store {
     /// `journals` is asked under the lock, since the run that held it may have died and left one.
     pub(crate) fn open(
-        slot: Arc<dyn Slot>,
+        place: Place,
         journals: impl FnOnce(&dyn Slot) -> Journals,
-        rescues: Rescues,
         options: &OpenOptions<'_>,
         diags: &mut Diagnostics,
     ) -> Result<Self, Diagnostic> {
         let wants_journal = wants_journal()?;
+        // The writing key is fetched before the lock, so that no write of this run has to wait for a server.
+        let journal_key = if options.may_write() { place.cipher.new_journal_key()?.map(Arc::from) } else { None };
         let mut store = Self {
-            snapshot_interval: slot.snapshot_interval().max(persist_interval()?),
-            lock: if options.lock { lock::acquire(&*slot, options)? } else { None },
-            slot,
+            snapshot_interval: place.slot.snapshot_interval().max(persist_interval()?),
+            lock: if options.lock { lock::acquire(&*place.slot, options)? } else { None },
+            place: Arc::new(place),
             stored: None,
             blank: StateFile::new(State::default()),
             journal: None,
-            rescues,
+            journal_key,
             read_time: Duration::ZERO,
             is_interrupted: options.is_interrupted.clone(),
             writer: OnceLock::new(),
             recorder: OnceLock::new(),
         };
         let start = Instant::now();
-        store.stored = load(&*store.slot)?;
+        store.stored = store.place.load()?;
         store.read_time = start.elapsed();
-        store.slot.check_outputs()?;
-        let Journals { own, existing } = journals(&*store.slot);
+        store.place.slot.check_outputs()?;
+        let Journals { own, existing } = journals(&*store.place.slot);
         store.journal = own.filter(|_| wants_journal);
         for path in existing {
-            store.stored = recovery::settle(&*store.slot, &path, &store.rescues, store.stored.take(), options, diags)?;
+            store.stored = recovery::settle(&store.place, &path, store.stored.take(), options, diags)?;
         }
         Ok(store)
     }
 
     /// What a plan or an apply must be told of rescued states. `is_taken` says whether any workspace has a lineage.
     pub(crate) fn review_rescues(&self, options: &OpenOptions<'_>, is_taken: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
-        let mut pending = self.rescues.pending(&self.stored, options.may_write());
-        pending.retain(|pending| {
-            matches!(options.purpose, Purpose::Plan | Purpose::Apply)
-                && (self.stored.is_some() || !pending.unplaced_lineage().is_some_and(&is_taken))
-        });
-        pending.iter().map(|pending| self.rescues.diagnostic(pending, options.purpose == Purpose::Apply)).collect()
+        let mut pending = self.place.rescues.pending(&self.stored, options.may_write());
+        if !matches!(options.purpose, Purpose::Plan | Purpose::Apply) {
+            return Vec::new();
+        }
+        pending.retain(|pending| self.stored.is_some() || !pending.unplaced_lineage().is_some_and(&is_taken));
+        let is_apply = options.purpose == Purpose::Apply;
+        let unread = self.place.rescues.unread(&self.stored, is_apply, is_taken);
+        pending.iter().map(|pending| self.place.rescues.diagnostic(pending, is_apply)).chain(unread).collect()
     }
 
     /// `None` if the workspace has no state yet.
@@ -111,7 +112,9 @@ impl Store {
     /// this one's was broken.
     pub fn check_current(&self) -> Result<(), Diagnostic> {
         // A backend that is down now may be back in time, and each write is checked too.
-        if self.slot.is_redirected() || self.slot.get().ok().is_none_or(|now| self.has_read(&now.unwrap_or_default())) {
+        if self.place.slot.is_redirected()
+            || self.place.slot.get().ok().is_none_or(|now| self.has_read(&now.unwrap_or_default()))
+        {
             return Ok(());
         }
         let detail = "Another run has stored a state since this one read it. Nothing was changed. Run the command \
@@ -125,19 +128,21 @@ impl Store {
         let is_same = |now: StateFile| {
             (&now.lineage, now.serial) == (&file.lineage, file.serial) && now.state.is_same(&file.state)
         };
-        Fingerprint::new(file, document) == *fingerprint || StateFile::parse(document).is_ok_and(is_same)
+        Fingerprint::new(file, document) == *fingerprint
+            || codec::decode(&self.place.cipher, document).is_ok_and(|now| is_same(now.file))
     }
 
     /// Where an apply reports its changes. Follow the apply with [`Store::write`], whether or not it succeeded.
     pub fn sink(&self) -> &dyn Sink {
         self.recorder.get_or_init(|| {
             let writer =
-                || Arc::new(Writer::new(Arc::clone(&self.slot), self.fingerprint(), self.is_interrupted.clone()));
+                || Arc::new(Writer::new(Arc::clone(&self.place), self.fingerprint(), self.is_interrupted.clone()));
             let writer = Arc::clone(self.writer.get_or_init(writer));
             Recorder::new(RecorderOptions {
                 stored: self.file_or_blank().clone(),
                 fingerprint: self.fingerprint(),
                 journal: self.journal.clone(),
+                key: self.journal_key.clone(),
                 put: Box::new(move |document, snapshot| writer.put_snapshot(document, snapshot)),
                 interval: self.snapshot_interval,
                 cost: self.read_time,
@@ -145,19 +150,22 @@ impl Store {
         })
     }
 
-    /// Stores the state under the next serial, unless it is unchanged. An apply's that cannot be stored is rescued.
+    /// Stores the state under the next serial, unless it is unchanged: then it is stored only if its encryption has
+    /// changed, under the same. An apply's that cannot be stored is rescued.
     pub fn write(&mut self, state: &State) -> Result<(), Unsaved> {
         let mut recorder = self.recorder.take();
         let snapshot_serial = recorder.as_mut().and_then(Recorder::stop);
         let is_unchanged = self.file().is_some_and(|file| file.state.is_same(state));
-        if !is_unchanged || snapshot_serial.is_some() || self.slot.is_redirected() {
+        if !is_unchanged || snapshot_serial.is_some() || self.place.slot.is_redirected() {
             let mut file = self.file_or_blank().successor(state.clone());
             file.serial = snapshot_serial.map_or(file.serial, |serial| serial.saturating_add(1));
             let fingerprint = match recorder.take().zip(self.writer.get()) {
                 Some((recorder, writer)) => self.end_apply(recorder, writer, &mut file)?,
-                None => put(&*self.slot, &file).map_err(|error| repeatable(&error))?,
+                None => self.place.put_file(&file).map_err(|error| repeatable(&error))?,
             };
             self.note_stored(file, fingerprint);
+        } else if let Some((file, fingerprint)) = self.stored.as_mut().filter(|_| self.place.is_outdated()) {
+            *fingerprint = self.place.renew(file).map_err(|error| repeatable(&error))?;
         }
         recorder.into_iter().for_each(discard);
         Ok(())
@@ -178,7 +186,7 @@ impl Store {
             file.serial = self.file_or_blank().serial;
         }
         let failed = Failed { error: &error, before: self.state(), after: file, last_stored: writer.last_stored() };
-        let kept = self.rescues.keep(&failed);
+        let kept = self.place.rescues.keep(&failed);
         let is_journaled = if kept.is_ok() && matches!(error, Error::Overtaken) {
             // It can never be replayed.
             discard(recorder);
@@ -186,18 +194,18 @@ impl Store {
         } else {
             recorder.rescue(file)
         };
-        Err(self.rescues.report(&failed, kept, is_journaled))
+        Err(self.place.rescues.report(&failed, kept, is_journaled))
     }
 
     fn note_stored(&mut self, file: StateFile, fingerprint: Fingerprint) {
         self.stored = Some((file, fingerprint));
-        self.rescues.pending(&self.stored, true);
+        self.place.rescues.pending(&self.stored, true);
     }
 
     /// Refuses a file that does not follow from the stored one.
     pub fn check_successor(&self, file: &StateFile) -> Result<(), Diagnostic> {
         let Some(stored) = self.file().filter(|stored| !stored.state.is_empty()) else { return Ok(()) };
-        let is_overtaken = || !stored.state.is_same(&file.state) && self.rescues.is_overtaken(file, &self.stored);
+        let is_overtaken = || !stored.state.is_same(&file.state) && self.place.rescues.is_overtaken(file, &self.stored);
         let overtaken = || is_overtaken().then(|| "Another state has been stored since this one was rescued".into());
         let Some(problem) = succession_problem(stored, file).or_else(overtaken) else { return Ok(()) };
         Err(Diagnostic::error("Failed to write state").detail(format!("{problem}. Use -force to overwrite it anyway.")))
@@ -206,14 +214,14 @@ impl Store {
     /// Stores a file with its own serial and lineage, whether or not it follows from the stored one.
     pub fn push(&mut self, mut file: StateFile) -> Result<(), Diagnostic> {
         file.terraform_version = addrs::TERRAFORM_VERSION.into();
-        let fingerprint = put(&*self.slot, &file).map_err(|error| error.diagnostic("Failed to write state"))?;
+        let fingerprint = self.place.put_file(&file).map_err(|error| error.diagnostic("Failed to write state"))?;
         self.note_stored(file, fingerprint);
         Ok(())
     }
 
     /// Removes the state, after it has moved elsewhere. A local one stays as its backup.
     pub fn remove(self) -> Result<(), Diagnostic> {
-        self.slot.delete().map_err(|error| error.diagnostic("Failed to remove the old state"))
+        self.place.delete().map_err(|error| error.diagnostic("Failed to remove the old state"))
     }
 
     pub fn close(mut self, diags: &mut Diagnostics) {
@@ -225,10 +233,10 @@ impl Store {
         // No snapshot may be written once the lock has gone.
         self.recorder.take();
         let Some(id) = self.lock.take() else { return Ok(()) };
-        let unlock = || self.slot.unlock(&id);
+        let unlock = || self.place.slot.unlock(&id);
         self.writer
             .get()
-            .filter(|_| !self.slot.lock_ends_with_run())
+            .filter(|_| !self.place.slot.lock_ends_with_run())
             .map_or_else(unlock, |writer| writer.insist(unlock))
             .map_err(|error| {
                 Diagnostic::error("Error releasing the state lock").detail(format!(
@@ -246,22 +254,6 @@ impl Drop for Store {
             tracing::error!("{diagnostic}");
         }
     }
-}
-
-pub(crate) fn load(slot: &dyn Slot) -> Result<Stored, Diagnostic> {
-    let document = slot.get().map_err(|error| error.diagnostic("Failed to load state"))?;
-    let Some(document) = document.filter(|document| !document.is_empty()) else { return Ok(None) };
-    let file = StateFile::parse(&document).map_err(|mut diagnostic| {
-        diagnostic.detail = format!("{}: {}", slot.location(), diagnostic.detail);
-        diagnostic
-    })?;
-    let fingerprint = Fingerprint::new(&file, &document);
-    Ok(Some((file, fingerprint)))
-}
-
-pub(crate) fn put(slot: &dyn Slot, file: &StateFile) -> Result<Fingerprint, Error> {
-    let document = Document::new(file);
-    slot.put(&document).map(|()| document.fingerprint())
 }
 
 fn discard(recorder: Recorder) {

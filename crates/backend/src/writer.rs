@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use state::{Document, Fingerprint, Refusal, Snapshot};
 
-use crate::driver::{Error, Result, Slot};
+use crate::driver::{Error, Result};
 use crate::options::IsInterrupted;
+use crate::place::Place;
 
 /// How long changes may go on starting while the backend takes no snapshot.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
@@ -18,7 +19,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(15);
 const PAUSE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Writer {
-    slot: Arc<dyn Slot>,
+    place: Arc<Place>,
     is_interrupted: IsInterrupted,
     down_since: Mutex<Option<Instant>>,
     /// One outage is waited for once.
@@ -27,9 +28,9 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn new(slot: Arc<dyn Slot>, stored: Option<Fingerprint>, is_interrupted: IsInterrupted) -> Self {
+    pub(crate) fn new(place: Arc<Place>, stored: Option<Fingerprint>, is_interrupted: IsInterrupted) -> Self {
         let last_stored = Mutex::new(vec![stored]);
-        Self { slot, is_interrupted, down_since: Mutex::default(), has_waited: AtomicBool::new(false), last_stored }
+        Self { place, is_interrupted, down_since: Mutex::default(), has_waited: AtomicBool::new(false), last_stored }
     }
 
     pub(crate) fn put_snapshot(&self, document: &Document<'_>, snapshot: Snapshot) -> Result<(), Refusal> {
@@ -45,7 +46,7 @@ impl Writer {
 
     /// Tries once.
     pub(crate) fn put(&self, document: &Document<'_>) -> Result<()> {
-        let result = self.slot.put(document);
+        let result = self.place.put(document);
         let mut last_stored = self.last_stored.lock();
         match &result {
             Ok(()) => {
@@ -86,6 +87,6 @@ impl Writer {
 
     /// A disk that is full stays so.
     fn may_pass(&self, error: &Error) -> bool {
-        matches!(error, Error::Failed(_)) && self.slot.file().is_none()
+        matches!(error, Error::Failed(_)) && self.place.slot.file().is_none()
     }
 }

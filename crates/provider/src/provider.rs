@@ -96,7 +96,7 @@ pub trait Provider: Send + Sync {
 
     fn read_data_source(
         &self,
-        _type_name: &str,
+        _address: &addrs::AbsResourceInstance,
         _config: &Value,
         _provider_meta: Option<&Value>,
         diags: &mut ProviderDiagnostics,

@@ -28,6 +28,11 @@ impl Object {
         }
     }
 
+    /// The `id`, unless it is sensitive.
+    pub fn shown_id(&self) -> Option<String> {
+        self.id().filter(|_| !self.sensitive_paths.contains(&cty::Path::new().attr("id")))
+    }
+
     fn mark(&self) -> Mark<'_> {
         self.id().map(Mark::Id).or_else(|| self.identity.as_deref().map(Mark::Identity)).unwrap_or(Mark::None)
     }

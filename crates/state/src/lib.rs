@@ -12,7 +12,7 @@ mod state;
 
 pub use checks::{CheckKind, CheckObject, CheckResult, CheckStatus};
 pub use file::{Document, Fingerprint, StateFile};
-pub use journal::{Outcome, Recovery, recover};
+pub use journal::{JournalKey, Outcome, Recovery, Unwrap, recover};
 pub use object::{Attributes, Instance, Object};
 pub use recorder::{Put, Recorder, RecorderOptions, Refusal, Snapshot};
 pub use sink::{Action, NullSink, Sequence, Sink, SinkError, Stage};

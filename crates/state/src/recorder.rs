@@ -12,7 +12,7 @@ use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use parking_lot::{Condvar, Mutex};
 
 use crate::journal::{Entry, Journal, Line, differences};
-use crate::{Action, Document, Fingerprint, Instance, Sequence, Sink, SinkError, Stage, State, StateFile};
+use crate::{Action, Document, Fingerprint, Instance, JournalKey, Sequence, Sink, SinkError, Stage, State, StateFile};
 
 /// After a snapshot, the next waits this many times as long as it is expected to take.
 const REST_FACTOR: u32 = 9;
@@ -50,6 +50,8 @@ pub struct RecorderOptions {
     pub fingerprint: Option<Fingerprint>,
     /// Without a journal, making a result durable means storing the whole state.
     pub journal: Option<PathBuf>,
+    /// Seals the journal, if the state is encrypted.
+    pub key: Option<Arc<dyn JournalKey>>,
     pub put: Put,
     /// The least time between snapshots.
     pub interval: Duration,
@@ -66,6 +68,7 @@ pub struct Recorder {
 struct Shared {
     fingerprint: Option<Fingerprint>,
     journal_path: Option<PathBuf>,
+    key: Option<Arc<dyn JournalKey>>,
     put: Put,
     interval: Duration,
     cost: Duration,
@@ -106,10 +109,11 @@ struct Mirror {
 
 impl Recorder {
     pub fn new(options: RecorderOptions) -> Self {
-        let RecorderOptions { stored, fingerprint, journal, put, interval, cost } = options;
+        let RecorderOptions { stored, fingerprint, journal, key, put, interval, cost } = options;
         let shared = Shared {
             fingerprint,
             journal_path: journal,
+            key,
             put,
             interval,
             cost,
@@ -276,7 +280,7 @@ impl Shared {
         });
         let Some(path) = &self.journal_path else { return Ok(None) };
         let start = Entry::Start { stored: self.fingerprint.clone(), lineage: mirror.file.lineage.clone() };
-        let journal = match Journal::create(path, &Line::new(&start)) {
+        let journal = match Journal::create(path, &Line::new(&start), self.key.clone()) {
             // With -lock=false, another run may be applying in this folder.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
             journal => journal.map_err(|error| self.journal_error(&error))?,

@@ -1,7 +1,7 @@
 //! Keeps the real objects that a test makes on record, so that neither a kill nor a failed teardown loses them.
 //!
 //! A test command has a folder of its own, which it locks while it lives. Each of its states that has real objects is an
-//! ordinary local state in there, with a journal.
+//! ordinary local state in there, with a journal, and is encrypted as the root module's state is.
 
 use std::fs::{self, File};
 use std::io;
@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use addrs::{AbsProviderConfig, AbsResourceInstance, DeposedKey};
 use backend::{Backend, DEFAULT_WORKSPACE, OpenOptions, Purpose, StateFiles, Store};
 use diag::{Diagnostic, Diagnostics};
-use state::{Action, Attributes, Instance, Object, Sequence, Sink, SinkError, State};
+use encryption::Cipher;
+use state::{Action, Instance, Sequence, Sink, SinkError, State};
 
 const FOLDER_PREFIX: &str = "test-";
 const EXTENSION: &str = "tfstate";
@@ -21,6 +22,9 @@ const EXTENSION: &str = "tfstate";
 pub struct Records {
     data_dir: PathBuf,
     had_data_dir: bool,
+    /// Or why the encryption cannot be evaluated.
+    cipher: Result<Cipher, Diagnostics>,
+    has_key: OnceLock<bool>,
     /// Made on first need, with its lock.
     folder: OnceLock<io::Result<(PathBuf, File)>>,
     count: AtomicUsize,
@@ -41,10 +45,12 @@ pub(crate) struct Record {
 }
 
 impl Records {
-    pub fn new(data_dir: &Path) -> Self {
+    pub fn new(data_dir: &Path, cipher: Result<Cipher, Diagnostics>) -> Self {
         Self {
             data_dir: data_dir.into(),
             had_data_dir: data_dir.exists(),
+            cipher: cipher.map(|cipher| cipher.or_plain()),
+            has_key: OnceLock::new(),
             folder: OnceLock::new(),
             count: AtomicUsize::new(0),
         }
@@ -57,10 +63,28 @@ impl Records {
         let mut found = Vec::new();
         for folder in entries(&self.data_dir).into_iter().filter(is_record) {
             if let Some(_lock) = File::open(&folder).ok().filter(|lock| lock.try_lock().is_ok()) {
-                found.extend(sweep(&folder, diags));
+                found.extend(sweep(&folder, &self.cipher(), diags));
             }
         }
         found
+    }
+
+    fn cipher(&self) -> Cipher {
+        self.cipher.clone().unwrap_or_default()
+    }
+
+    /// False, with one warning, if a record would have to be encrypted and there is no key.
+    pub(crate) fn can_be_kept(&self, diags: &mut Diagnostics) -> bool {
+        *self.has_key.get_or_init(|| {
+            let key = self.cipher.clone().and_then(|cipher| Ok(cipher.new_journal_key()?));
+            let warning = |cause: &Diagnostics| {
+                Diagnostic::warning("The test's objects are not kept on record").detail(format!(
+                    "The state is encrypted, and its key cannot be had. If this test is killed, nothing will say what \
+                     it has made.\n\n{cause}"
+                ))
+            };
+            key.inspect_err(|cause| diags.push(warning(cause))).is_ok()
+        })
     }
 
     /// Locks and opens a record, for one apply.
@@ -74,7 +98,11 @@ impl Records {
         });
         let (folder, _) = diags.report(folder)?;
         let number = || self.count.fetch_add(1, Ordering::Relaxed) + 1;
-        open(record.path.get_or_init(|| folder.join(format!("{}-{}.{EXTENSION}", number(), record.name))), diags)
+        open(
+            record.path.get_or_init(|| folder.join(format!("{}-{}.{EXTENSION}", number(), record.name))),
+            &self.cipher(),
+            diags,
+        )
     }
 
     fn make_folder(&self) -> io::Result<(PathBuf, File)> {
@@ -91,7 +119,7 @@ impl Records {
 impl Drop for Records {
     fn drop(&mut self) {
         if let Some(Ok((folder, _lock))) = self.folder.take() {
-            sweep(&folder, &mut Diagnostics::new());
+            sweep(&folder, &self.cipher(), &mut Diagnostics::new());
             // These go only if they are empty.
             _ = fs::remove_dir(folder);
             if !self.had_data_dir {
@@ -114,24 +142,24 @@ impl Record {
     }
 }
 
-fn open(path: &Path, diags: &mut Diagnostics) -> Option<Store> {
+fn open(path: &Path, cipher: &Cipher, diags: &mut Diagnostics) -> Option<Store> {
     let files = StateFiles { read: Some(path.file_name()?.into()), write: None, backup: Some("-".into()) };
     let backend = Backend::local(path.parent()?).with_files(files);
-    backend.open(DEFAULT_WORKSPACE, &OpenOptions::new(Purpose::Other("test")), diags)
+    backend.open(DEFAULT_WORKSPACE, cipher, &OpenOptions::new(Purpose::Other("test")), diags)
 }
 
 /// Removes a folder if its states are all empty. One that has no state may be about to be locked.
-fn sweep(folder: &Path, diags: &mut Diagnostics) -> Vec<Abandoned> {
+fn sweep(folder: &Path, cipher: &Cipher, diags: &mut Diagnostics) -> Vec<Abandoned> {
     let mut paths = entries(folder);
     paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
     let (mut found, mut is_spent) = (Vec::new(), !paths.is_empty());
     for path in paths {
-        let Some(store) = open(&path, diags) else {
+        let Some(store) = open(&path, cipher, diags) else {
             is_spent = false;
             continue;
         };
         let objects = store.state().instances().flat_map(|(address, _, instance)| {
-            instance.objects().map(move |(_, object)| (address.clone(), id_of(object)))
+            instance.objects().map(move |(_, object)| (address.clone(), object.shown_id()))
         });
         let objects: Vec<_> = objects.collect();
         found.extend((!objects.is_empty()).then_some(Abandoned { path, objects }));
@@ -140,13 +168,6 @@ fn sweep(folder: &Path, diags: &mut Diagnostics) -> Vec<Abandoned> {
         _ = fs::remove_dir_all(folder);
     }
     found
-}
-
-fn id_of(object: &Object) -> Option<String> {
-    let Attributes::Json(json) = &object.attributes else { return None };
-    let attributes: serde_json::Value = serde_json::from_slice(json).ok()?;
-    let is_secret = object.sensitive_paths.contains(&cty::Path::new().attr("id"));
-    attributes.get("id")?.as_str().filter(|_| !is_secret).map(str::to_owned)
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

@@ -15,12 +15,6 @@ pub struct Root {
     pub module: Arc<Module>,
 }
 
-impl Root {
-    fn read(mut loader: Loader, directory: &str, diags: &mut Diagnostics) -> Self {
-        Self { module: loader.module(directory, diags), directory: directory.into(), loader }
-    }
-}
-
 impl Workdir<'_> {
     pub(crate) fn files(&self) -> Files {
         Files::Disk(self.base().into())
@@ -28,12 +22,21 @@ impl Workdir<'_> {
 
     /// Reads as much of a root module as can be read.
     pub fn read_root(&self, directory: &str, diags: &mut Diagnostics) -> Root {
-        Root::read(self.loader(), directory, diags)
+        self.read_with(self.loader(), directory, diags)
     }
 
     /// The same with its query files.
     pub fn read_root_to_query(&self, directory: &str, diags: &mut Diagnostics) -> Root {
-        Root::read(self.loader().querying(directory), directory, diags)
+        self.read_with(self.loader().querying(directory), directory, diags)
+    }
+
+    fn read_with(&self, mut loader: Loader, directory: &str, diags: &mut Diagnostics) -> Root {
+        let before = diags.len();
+        let module = loader.module(directory, diags);
+        if directory == "." && !diags[before..].iter().any(stops_work_on_state) {
+            self.note_root(&module);
+        }
+        Root { module, directory: directory.into(), loader }
     }
 
     fn loader(&self) -> Loader {
@@ -55,12 +58,11 @@ impl Workdir<'_> {
         Ok(root)
     }
 
-    /// The root module, for work that needs only its backend. As in Terraform, state can be read whatever
-    /// `required_version` says.
+    /// The root module, for work that needs only its backend.
     pub fn load_settings(&self) -> Result<Arc<Module>> {
         self.attempt(|diags| {
             let module = self.read_root(".", diags).module;
-            diags.retain(|it| it.is_error() && !matches!(it.topic, Some(Topic::UnmetVersion | Topic::InvalidVersion)));
+            diags.retain(stops_work_on_state);
             Some(module)
         })
     }
@@ -97,4 +99,9 @@ impl Workdir<'_> {
             Some(config)
         })
     }
+}
+
+/// As in Terraform, state can be read whatever `required_version` says.
+fn stops_work_on_state(mistake: &Diagnostic) -> bool {
+    mistake.is_error() && !matches!(mistake.topic, Some(Topic::UnmetVersion | Topic::InvalidVersion))
 }

@@ -53,6 +53,7 @@ impl<'u> Workdir<'u> {
         provider_limits.extend(self.provider_limits(&config, &plugins)?);
         let host = self.limited_host(provider_limits.clone(), events)?;
         let workspace = host.workspace.clone();
+        plugins.open_remote_states_with(self.encryption(&workspace)?);
         let engine = plugins.engine(config.clone(), host);
         // Providers take longer to start than anything else here, so they do that while the state is fetched.
         engine.prestart();

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use addrs::{Dialect, Provider};
 use config::Config;
 use diag::{Diagnostic, Diagnostics};
+use encryption::Encryption;
 use engine::{Engine, Host};
 use install::{LockFile, NotInstalled};
 use provider::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};
@@ -25,6 +26,7 @@ pub struct Plugins {
     available: BTreeSet<Provider>,
     /// Those that need no entry in the lock file.
     unlocked: BTreeSet<Provider>,
+    remote_states: Arc<RemoteStates>,
     _shield: Shield,
 }
 
@@ -45,10 +47,12 @@ impl Workdir<'_> {
             sources.insert(provider, PluginSource::Executable { path: found.path, digest: found.digest });
         }
         unlocked.extend(settings.dev_overrides.keys().cloned());
+        let (directory, cli) = (self.directory.clone(), settings.clone());
+        let remote_states = Arc::new(RemoteStates { directory, cli, encryption: OnceLock::new() });
         let options = PluginOptions {
             cache_directory: install::cache_directory(),
             logs: tracing::enabled!(target: "provider", tracing::Level::ERROR),
-            remote_state: Some(Arc::new(RemoteStates { directory: self.directory.clone(), cli: settings.clone() })),
+            remote_state: Some(remote_states.clone()),
             working_directory: Some(self.directory.clone()).filter(|directory| !directory.as_os_str().is_empty()),
         };
         Some(Plugins {
@@ -57,6 +61,7 @@ impl Workdir<'_> {
             available: sources.keys().cloned().collect(),
             unlocked,
             launcher: Arc::new(PluginLauncher::new(sources, options)),
+            remote_states,
             _shield: self.user.shield(),
         })
     }
@@ -76,6 +81,11 @@ impl Workdir<'_> {
 }
 
 impl Plugins {
+    /// Says how the states that `terraform_remote_state` reads are encrypted.
+    pub fn open_remote_states_with(&self, encryption: Encryption) {
+        self.remote_states.encryption.get_or_init(|| encryption);
+    }
+
     /// Fails if the lock file does not satisfy the configuration.
     pub fn check_lock(&self, config: &Config) -> Result<(), Diagnostic> {
         self.lock.check_requirements(&config.requirements(), |provider| self.unlocked.contains(provider))

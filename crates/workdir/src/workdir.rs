@@ -10,6 +10,7 @@ use engine::{EventSink, Host};
 use parking_lot::Mutex;
 use plan::ProviderLimits;
 
+use crate::encrypted::Keyring;
 use crate::{Inputs, Options, Question, Result, User};
 
 #[derive(Clone)]
@@ -19,12 +20,13 @@ pub struct Workdir<'u> {
     pub(crate) user: Arc<dyn User + 'u>,
     /// Once they are read, with their mistakes.
     pub(crate) inputs: Arc<Mutex<Option<(Inputs, Diagnostics)>>>,
+    pub(crate) keyring: Arc<Mutex<Keyring>>,
 }
 
 impl<'u> Workdir<'u> {
     /// Reads nothing yet. An empty `directory` is the current one, whose files then have their bare names in messages.
     pub fn open(directory: impl Into<PathBuf>, options: Options, user: Arc<dyn User + 'u>) -> Self {
-        Self { directory: directory.into(), options, user, inputs: Arc::default() }
+        Self { directory: directory.into(), options, user, inputs: Arc::default(), keyring: Arc::default() }
     }
 
     pub fn dialect(&self) -> Dialect {

@@ -321,9 +321,8 @@ impl<'w> Instance<'w> {
     /// Asks a data source, which may be one that is opened as ephemeral. The result is marked as `config` is.
     pub(crate) fn ask_data_source(&self, config: &Value, diags: &mut Diagnostics) -> Option<Object> {
         let meta = self.resource.provider_meta.as_ref();
-        let object = self.call(diags, |provider, type_name, reported| {
-            provider.read_data_source(type_name, config, meta, reported)
-        })?;
+        let object =
+            self.call(diags, |provider, _, reported| provider.read_data_source(&self.address, config, meta, reported))?;
         Some(Object { value: self.accept_result(&object.value, config, diags)?, ..object })
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use backend::{Purpose, Store};
 use diag::Diagnostic;
 use state::StateFile;
+use workdir::Workdir;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -29,8 +30,8 @@ pub(in crate::commands) static COMMAND: Command = Command {
 };
 
 fn run(cx: &Context, args: &Args) -> Outcome {
-    let file = read_file(args.operand(0))?;
     let workdir = cx.workdir(args);
+    let file = read_file(&workdir, args.operand(0))?;
     let backend = workdir.recorded_backend(Some(&workdir.load_config_alone()?.module))?;
     let _watch = signals::watch();
     let mut store = workdir.lock(&backend, &workdir.workspace()?, Purpose::Other("state-push"))?;
@@ -52,10 +53,10 @@ fn push(store: &mut Store, mut file: StateFile, force: bool) -> Result<(), Diagn
 }
 
 /// Reads a state file that the user names.
-pub(in crate::commands) fn read_file(path: &str) -> Result<StateFile, Failure> {
+pub(in crate::commands) fn read_file(workdir: &Workdir<'_>, path: &str) -> Result<StateFile, Failure> {
     let failure = |cause: &str| Failure::Plain(format!("Error reading source state {path:?}: {cause}"));
     let mut bytes = Vec::new();
     let read = streams::open_input(path).and_then(|mut input| input.read_to_end(&mut bytes));
     read.map_err(|error: io::Error| failure(&error.to_string()))?;
-    StateFile::parse(&bytes).map_err(|error: Diagnostic| failure(&error.detail))
+    workdir.parse_state(&bytes)?.map_err(|error| failure(&error.detail))
 }

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use diag::Diagnostic;
+use encryption::{Cipher, Stamp};
 use flate2::CrcReader;
 use parking_lot::Mutex;
-use state::{Document, StateFile};
+use state::Document;
 use sys::disk::FileLock;
 
 use super::names::{journals, sibling};
 use super::replace::{self, is_placeholder};
-use super::{StateFiles, Turn, failure, in_place, outputs, unless_missing};
+use super::{StateFiles, Turn, backups, failure, in_place, outputs, unless_missing};
+use crate::codec::parse_state;
 use crate::driver::{Error, Result, Slot};
 use crate::lock::LockInfo;
 
@@ -29,6 +31,7 @@ pub(super) struct Files {
     /// The file that is copied there.
     backed_up: PathBuf,
     trusts_empty: bool,
+    cipher: Cipher,
     lock: Mutex<Option<FileLock>>,
     /// What the written file last held, and whatever has been offered to it since.
     seen: Mutex<Vec<Digest>>,
@@ -49,6 +52,7 @@ impl Files {
             is_backup_named,
             backed_up,
             trusts_empty,
+            cipher: Cipher::default(),
             lock: Mutex::default(),
             seen: Mutex::default(),
         }
@@ -67,14 +71,27 @@ impl Files {
     }
 
     /// From here until the result is dropped, no other run writes the file.
-    fn prepare_to_write(&self) -> Result<Option<Turn>> {
+    fn prepare_to_write(&self, backs_up: bool) -> Result<Option<Turn>> {
         if replace::is_special(&self.write) {
             return Ok(None);
         }
         let turn = Turn::at(&self.write);
         self.check_not_overtaken()?;
-        self.back_up()?;
+        if backs_up {
+            self.back_up()?;
+        }
         Ok(turn)
+    }
+
+    fn store(&self, document: &Document<'_>, backs_up: bool) -> Result<()> {
+        let _turn = self.prepare_to_write(backs_up)?;
+        let result = replace::write_state(&self.write, document, &mut self.lock.lock());
+        let mut seen = self.seen.lock();
+        if result.is_ok() {
+            seen.clear();
+        }
+        seen.push(document.digest());
+        result.map_err(|error| failure("write", &self.write, &error))
     }
 
     fn info_path(&self) -> PathBuf {
@@ -84,7 +101,8 @@ impl Files {
     fn back_up(&self) -> Result<()> {
         let mut backup = self.backup.lock();
         if let Some(path) = &*backup {
-            replace::copy_state(&self.backed_up, path).map_err(|error| failure("write the backup", path, &error))?;
+            backups::copy(&self.backed_up, path, &self.cipher)
+                .map_err(|error| failure("write the backup", path, &error))?;
         }
         *backup = None;
         Ok(())
@@ -93,8 +111,9 @@ impl Files {
     /// A full disk leaves a file empty when its writer truncates it first, as Terraform does.
     fn check_emptied(&self) -> Result<()> {
         let backup = sibling(&self.read, "", ".backup");
-        let previous = fs::read(&backup).ok().and_then(|bytes| StateFile::parse(&bytes).ok());
-        if previous.is_none_or(|file| file.state.resources.is_empty()) {
+        let previous = fs::read(&backup).unwrap_or_default();
+        let parsed = parse_state(&self.cipher, &previous);
+        if parsed.map_or_else(|_| Stamp::on(&previous).is_none(), |file| file.state.resources.is_empty()) {
             return Ok(());
         }
         let (state, backup) = (self.read.display(), backup.display());
@@ -112,6 +131,10 @@ impl Slot for Files {
         path.as_deref().unwrap_or(&self.read).display().to_string()
     }
 
+    fn set_cipher(&mut self, cipher: &Cipher) {
+        self.cipher = cipher.clone();
+    }
+
     fn get(&self) -> Result<Option<Vec<u8>>> {
         let document = read_state(&self.read)?;
         if !self.trusts_empty && document.as_ref().is_some_and(Vec::is_empty) {
@@ -127,18 +150,22 @@ impl Slot for Files {
     }
 
     fn put(&self, document: &Document<'_>) -> Result<()> {
-        let _turn = self.prepare_to_write()?;
-        let result = replace::write_state(&self.write, document, &mut self.lock.lock());
-        let mut seen = self.seen.lock();
-        if result.is_ok() {
-            seen.clear();
-        }
-        seen.push(document.fingerprint().digest());
-        result.map_err(|error| failure("write", &self.write, &error))
+        self.store(document, true)
+    }
+
+    fn put_same(&self, document: &Document<'_>) -> Result<()> {
+        self.store(document, false)
+    }
+
+    fn renew_backups(&self) -> Result<()> {
+        let _turn = self.prepare_to_write(false)?;
+        let renew =
+            |path: &PathBuf| backups::renew(path, &self.cipher).map_err(|error| failure("rewrite", path, &error));
+        backups::beside(&self.write).iter().try_for_each(renew)
     }
 
     fn delete(&self) -> Result<()> {
-        let _turn = self.prepare_to_write()?;
+        let _turn = self.prepare_to_write(true)?;
         unless_missing(fs::remove_file(&self.write)).map(drop).map_err(|error| failure("remove", &self.write, &error))
     }
 
@@ -178,11 +205,11 @@ impl Slot for Files {
     fn check_outputs(&self) -> Result<(), Diagnostic> {
         // Beside a journal, the written file has a snapshot that recovery is about to complete.
         if self.is_redirected() && !journals(&self.write).iter().any(|journal| journal.exists()) {
-            outputs::check("-state-out", &self.write, &self.read)?;
+            outputs::check("-state-out", &self.write, &self.read, &self.cipher)?;
         }
         let backup = self.backup.lock();
         let named = backup.as_ref().filter(|_| self.is_backup_named);
-        named.map_or(Ok(()), |backup| outputs::check("the backup", backup, &self.backed_up))
+        named.map_or(Ok(()), |backup| outputs::check("the backup", backup, &self.backed_up, &self.cipher))
     }
 
     fn snapshot_interval(&self) -> Duration {

@@ -1,5 +1,6 @@
 //! State in files: one for the default workspace, and a folder for each of the others.
 
+mod backups;
 mod files;
 mod in_place;
 mod names;
@@ -15,6 +16,7 @@ use cty::Type;
 use diag::Diagnostic;
 use lang::schema::Block;
 
+pub(crate) use self::backups::renew;
 use self::files::Files;
 pub(crate) use self::names::journals;
 pub(crate) use self::replace::write_private;

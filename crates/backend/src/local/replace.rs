@@ -26,7 +26,7 @@ pub(super) fn is_placeholder(document: &[u8]) -> bool {
 }
 
 /// Whether the file is missing, empty or a placeholder.
-fn holds_nothing(path: &Path) -> io::Result<bool> {
+pub(super) fn holds_nothing(path: &Path) -> io::Result<bool> {
     Ok(match unless_missing(fs::metadata(path))?.map_or(0, |metadata| metadata.len()) {
         0 => true,
         1..=LONGEST_PLACEHOLDER => is_placeholder(&fs::read(path)?),

@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 
 use addrs::AbsResourceInstance;
 use diag::{Diagnostic, Severity};
+use encryption::Cipher;
 use state::{Document, Fingerprint, State, StateFile};
 
 pub use self::file::RESCUE_FILE;
 use self::file::{Note, Rescued};
+use crate::codec;
 use crate::driver::Error;
+use crate::place::Stored;
 use crate::recovery::list;
-use crate::store::{Stored, UNSAVED, Unsaved};
+use crate::store::{UNSAVED, Unsaved};
 
 /// The rescued states of one workspace.
 pub(crate) struct Rescues {
@@ -23,6 +26,7 @@ pub(crate) struct Rescues {
     place: String,
     /// The file that an option has named for the state, which `state push` would not write.
     named_file: Option<PathBuf>,
+    cipher: Cipher,
 }
 
 /// A rescued state that the stored one does not account for.
@@ -42,12 +46,31 @@ pub(crate) struct Failed<'a> {
 }
 
 impl Rescues {
-    pub(crate) fn new(folder: &Path, workspace: &str, kind: &str, location: &str, named_file: Option<&Path>) -> Self {
+    pub(crate) fn new(
+        folder: &Path,
+        workspace: &str,
+        kind: &str,
+        location: &str,
+        named_file: Option<&Path>,
+        cipher: &Cipher,
+    ) -> Self {
         // The folder may be moved, or handed from one job to another.
         let here = Path::new(".").join(folder).canonicalize().unwrap_or_default();
         let location = Path::new(location).strip_prefix(here).map_or(location.into(), Path::to_string_lossy);
         let place = format!("{kind} {location}");
-        Self { folder: folder.into(), workspace: workspace.into(), place, named_file: named_file.map(PathBuf::from) }
+        let named_file = named_file.map(PathBuf::from);
+        Self { folder: folder.into(), workspace: workspace.into(), place, named_file, cipher: cipher.clone() }
+    }
+
+    /// Those that can be read, whichever workspaces they are of.
+    fn all(&self) -> impl Iterator<Item = Rescued> {
+        file::paths_in(&self.folder).into_iter().filter_map(|path| Rescued::read(path, &self.cipher))
+    }
+
+    /// Stores this workspace's as its state is about to be, when the encryption has changed.
+    pub(crate) fn renew(&self) -> std::io::Result<()> {
+        let is_own = |rescued: &Rescued| rescued.note.as_ref().is_none_or(|note| note.workspace == self.workspace);
+        self.all().filter(is_own).try_for_each(|rescued| file::renew(&rescued.path, &self.cipher))
     }
 
     pub(crate) fn keep(&self, failed: &Failed<'_>) -> std::io::Result<()> {
@@ -59,12 +82,16 @@ impl Rescues {
             unsaved: unsaved.iter().map(|(address, _)| address.to_string()).collect(),
             settled: false,
         };
-        file::write(&self.folder, failed.after, &note)
+        file::write(&self.folder, failed.after, &note, &self.cipher)
     }
 
     /// Says where the state is after [`Rescues::keep`], and how to go on.
     pub(crate) fn report(&self, failed: &Failed<'_>, kept: std::io::Result<()>, is_journaled: bool) -> Unsaved {
         let is_shown = kept.is_err() && !is_journaled;
+        // If the method has failed too, the state in plain text is better than none.
+        let sealed =
+            (is_shown && self.cipher.seals()).then(|| codec::state_bytes(&self.cipher, failed.after).ok()).flatten();
+        let form = if sealed.is_some() { "encrypted" } else { "secrets included" };
         let whereabouts = match kept {
             Ok(()) => format!("This run's state is in {RESCUE_FILE}."),
             Err(problem) if is_journaled => {
@@ -72,7 +99,7 @@ impl Rescues {
             }
             Err(problem) => format!(
                 "{RESCUE_FILE} could not be written either: {problem}. This run's state is shown with this error, \
-                 secrets included. Save it as {RESCUE_FILE}."
+                 {form}. Save it as {RESCUE_FILE}."
             ),
         };
         let store = self.how_to_store(Path::new(RESCUE_FILE));
@@ -89,7 +116,7 @@ impl Rescues {
         };
         Unsaved {
             diagnostic: Diagnostic::error(UNSAVED).detail(format!("{}\n\n{whereabouts} {remedy}", failed.error)),
-            document: is_shown.then(|| failed.after.to_bytes()),
+            document: is_shown.then(|| sealed.unwrap_or_else(|| failed.after.to_bytes())),
         }
     }
 
@@ -98,7 +125,7 @@ impl Rescues {
         let empty = State::default();
         let state = stored.as_ref().map_or(&empty, |(file, _)| &file.state);
         let mut pending = Vec::new();
-        for rescued in Rescued::all_in(&self.folder) {
+        for rescued in self.all() {
             // Someone is looking into the rescued file itself, with `-state`.
             let is_open = self.named_file.as_ref().is_some_and(|file| sys::disk::is_same_file(file, &rescued.path));
             if is_open || rescued.is_settled() || !self.owns(&rescued, stored) {
@@ -110,7 +137,7 @@ impl Rescues {
                 pending.push(Pending { rescued, lacking, is_next });
             } else if settles
                 && rescued.note.as_ref().is_none_or(|note| note.place == self.place || note.is_of_first_state())
-                && let Err(error) = rescued.mark_settled()
+                && let Err(error) = rescued.mark_settled(&self.cipher)
             {
                 tracing::warn!("{RESCUE_FILE} could not be marked as dealt with: {error}");
             }
@@ -121,14 +148,14 @@ impl Rescues {
     /// Whether one of this workspace's rescued states has all of these instances.
     pub(crate) fn holds(&self, instances: &[AbsResourceInstance], stored: &Stored) -> bool {
         let has_all = |rescued: &Rescued| instances.iter().all(|it| rescued.file.state.instance(it).is_some());
-        Rescued::all_in(&self.folder).iter().any(|it| self.owns(it, stored) && !it.is_settled() && has_all(it))
+        self.all().any(|it| self.owns(&it, stored) && !it.is_settled() && has_all(&it))
     }
 
     /// Whether the file is a rescued state, and another has been stored since. Its serial cannot tell: each failed
     /// snapshot has used one up.
     pub(crate) fn is_overtaken(&self, file: &StateFile, stored: &Stored) -> bool {
         let is_it = |rescued: &Rescued| rescued.note.is_some() && rescued.file == *file;
-        Rescued::all_in(&self.folder).iter().any(|rescued| is_it(rescued) && !is_next(rescued, stored))
+        self.all().any(|rescued| is_it(&rescued) && !is_next(&rescued, stored))
     }
 
     /// An error if an apply would make objects again, and otherwise a warning.
@@ -160,6 +187,22 @@ impl Rescues {
         let severity = if is_apply && !lacking.is_empty() { Severity::Error } else { Severity::Warning };
         Diagnostic::new(severity, "A rescued state has not been stored")
             .detail(format!("{problem}{}\n\n{remedy}", elsewhere.unwrap_or_default()))
+    }
+
+    /// For each that may be this workspace's and that no method opens, since nothing says what it holds.
+    pub(crate) fn unread(&self, stored: &Stored, is_apply: bool, is_taken: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+        let severity = if is_apply { Severity::Error } else { Severity::Warning };
+        let unread = file::paths_in(&self.folder).into_iter().filter_map(|path| {
+            let (lineage, cause) = file::locked(&path, &self.cipher)?;
+            let may_be_own = stored.as_ref().map_or_else(|| !is_taken(&lineage), |(file, _)| file.lineage == lineage);
+            let detail = format!(
+                "{}: {cause}\n\nIt may have objects that an earlier run could not store. If it has been dealt with, \
+                 remove it.",
+                path.display()
+            );
+            may_be_own.then(|| Diagnostic::new(severity, "A rescued state cannot be read").detail(detail))
+        });
+        unread.collect()
     }
 
     fn owns(&self, rescued: &Rescued, stored: &Stored) -> bool {
@@ -196,11 +239,10 @@ impl Pending {
 /// Each with its id, unless that is sensitive. What the run only inherited, another may have destroyed since.
 fn lacking(rescued: &Rescued, stored: &State) -> Vec<String> {
     let state = &rescued.file.state;
-    let id_path = cty::Path::new().attr("id");
-    let absent = state.lacking_in(stored).into_iter().map(|(address, object)| {
-        let id = object.id().filter(|_| !object.sensitive_paths.contains(&id_path));
-        (address, id.map(|id| format!(" (id {id:?})")).unwrap_or_default())
-    });
+    let absent = state
+        .lacking_in(stored)
+        .into_iter()
+        .map(|(address, object)| (address, object.shown_id().map(|id| format!(" (id {id:?})")).unwrap_or_default()));
     // A snapshot has an object as tainted while its provisioners run, and an apply would replace it.
     let finished = stored.instances().filter_map(|(address, _, instance)| {
         let (early, late) = (instance.current.as_ref()?, state.object(&address, None)?);

@@ -6,7 +6,7 @@ use lang::{Block, BodySchema, Content};
 use super::call::version_constraints;
 use super::common::{at_most_one, duplicate, error, unsupported};
 use super::provider::check_local_name;
-use super::{Blocks, requirements};
+use super::{Blocks, encryption, requirements};
 use crate::{Backend, FileName, Module, ProviderMeta};
 
 const TERRAFORM: BodySchema = BodySchema {
@@ -15,6 +15,7 @@ const TERRAFORM: BodySchema = BodySchema {
     blocks: &[
         ("backend", &["type"]),
         ("cloud", &[]),
+        ("encryption", &[]),
         ("state_store", &["type"]),
         ("required_providers", &[]),
         ("provider_meta", &["provider"]),
@@ -85,6 +86,13 @@ fn apply(content: &Content, module: &mut Module, diags: &mut Diagnostics) {
     }
     if backend.is_some() || cloud.is_some() {
         (module.backend, module.cloud) = (backend.map(state_location), cloud.map(state_location));
+    }
+    if let Some(block) = at_most_one(content.blocks_of("encryption"), "Duplicate encryption configuration", diags) {
+        let given = encryption(&block.body, &block.header, diags);
+        module.encryption = Some(match module.encryption.take() {
+            Some(base) => base.overridden_by(given),
+            None => given,
+        });
     }
     if let Some(block) =
         at_most_one(content.blocks_of("required_providers"), "Duplicate required providers configuration", diags)

@@ -197,6 +197,10 @@ impl Descent<'_, '_> {
         if has_errors {
             return Some(config);
         }
+        diags.extend(config.module.encryption.iter().map(|encryption| {
+            let detail = "Only the root module's encryption block counts, so this one encrypts nothing.";
+            Diagnostic::warning("Encryption block ignored").detail(detail).at(&encryption.span)
+        }));
         let mark = diags.len();
         let arguments = config.arguments(call, diags);
         if !diags.has_errors_since(mark) {

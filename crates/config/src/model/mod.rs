@@ -3,6 +3,7 @@
 mod action;
 mod by_alias;
 mod call;
+mod encryption;
 mod module;
 mod provider;
 mod refactoring;
@@ -12,6 +13,7 @@ mod values;
 pub use action::*;
 pub use by_alias::*;
 pub use call::*;
+pub use encryption::*;
 pub use module::*;
 pub use provider::*;
 pub use refactoring::*;

@@ -8,8 +8,8 @@ use diag::Span;
 use lang::Body;
 
 use super::{
-    Action, ByAlias, Condition, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta, Removed,
-    RequiredProvider, Resource, Variable,
+    Action, ByAlias, Condition, Encryption, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta,
+    Removed, RequiredProvider, Resource, Variable,
 };
 use crate::ModuleConstraints;
 
@@ -27,6 +27,7 @@ pub struct Module {
     pub backend: Option<Backend>,
     /// A `cloud` block, whose `type_name` is `cloud`.
     pub cloud: Option<Backend>,
+    pub encryption: Option<Encryption>,
     /// By local name.
     pub required_providers: BTreeMap<Name, RequiredProvider>,
     /// In source order, with distinct addresses.
@@ -74,7 +75,7 @@ impl Module {
     /// Something in it that only OpenTofu takes, as a clause.
     pub fn sign_of_opentofu(&self) -> Option<String> {
         let file = self.passed_over.first().map(|path| format!("{path} is for OpenTofu"));
-        let mut places = self.language.iter();
+        let mut places = self.language.iter().chain(self.encryption.iter().map(|block| &block.span));
         file.or_else(|| places.next().map(|span| format!("only OpenTofu takes what is at {span}")))
     }
 

@@ -105,12 +105,12 @@ impl Provider for BuiltIn {
 
     fn read_data_source(
         &self,
-        _: &str,
+        address: &addrs::AbsResourceInstance,
         config: &Value,
         _: Option<&Value>,
         diags: &mut ProviderDiagnostics,
     ) -> Option<Object> {
-        remote_state::read(diags.report(self.reader())?, &config.unmarked_deep(), diags)
+        remote_state::read(diags.report(self.reader())?, address, &config.unmarked_deep(), diags)
     }
 
     fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {

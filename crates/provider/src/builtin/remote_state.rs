@@ -1,5 +1,6 @@
 //! The data source `terraform_remote_state`.
 
+use addrs::AbsResourceInstance;
 use cty::{Marks, Path, Type, Value};
 use lang::schema::{Attribute, Block};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub trait RemoteStateReader: Send + Sync {
     /// The root outputs, marked if sensitive. `None` without an error means that the workspace has no state.
     fn read(
         &self,
+        address: &AbsResourceInstance,
         backend: &str,
         config: &Value,
         workspace: &str,
@@ -67,10 +69,15 @@ pub(super) fn validate(reader: &dyn RemoteStateReader, config: &Value, diags: &m
     }
 }
 
-pub(super) fn read(reader: &dyn RemoteStateReader, config: &Value, diags: &mut ProviderDiagnostics) -> Option<Object> {
+pub(super) fn read(
+    reader: &dyn RemoteStateReader,
+    address: &AbsResourceInstance,
+    config: &Value,
+    diags: &mut ProviderDiagnostics,
+) -> Option<Object> {
     let backend = config.member("backend").as_str().unwrap_or_default();
     let workspace = config.member("workspace").as_str().unwrap_or("default");
-    let Some(outputs) = reader.read(backend, &backend_config(config), workspace, diags) else {
+    let Some(outputs) = reader.read(address, backend, &backend_config(config), workspace, diags) else {
         if !diags.has_errors() {
             let detail = format!(
                 "The {backend} backend holds no state for the workspace {workspace:?}. Check \"config\" and \

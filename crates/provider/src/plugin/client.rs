@@ -341,11 +341,12 @@ impl Provider for Plugin {
 
     fn read_data_source(
         &self,
-        type_name: &str,
+        address: &addrs::AbsResourceInstance,
         config: &Value,
         provider_meta: Option<&Value>,
         diags: &mut ProviderDiagnostics,
     ) -> Option<Object> {
+        let type_name = &*address.resource.type_name;
         attempt(diags, |diags| {
             let shape = Shape::of(&self.schema, Kind::DataSource, type_name)?;
             let request = wire::ReadDataRequest {

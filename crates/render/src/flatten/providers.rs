@@ -122,6 +122,11 @@ impl<'a> Flattener<'_, 'a> {
                 "provider_meta holds for one module, and the rendered configuration has only the root module's.";
             self.tree.report(Diagnostic::warning("Provider metadata left out").detail(detail).at(&meta.span));
         }
+        if let Some(encryption) = &root.module.encryption {
+            let detail = "It may hold keys. Whatever runs the rendered configuration needs the same settings in \
+                          TF_ENCRYPTION, or it will store its state and its plans in plain text.";
+            self.tree.report(Diagnostic::warning("Encryption block left out").detail(detail).at(&encryption.span));
+        }
         Some(block).filter(|block| !block.is_empty())
     }
 

@@ -21,11 +21,6 @@ impl Fingerprint {
     pub fn new(file: &StateFile, bytes: &[u8]) -> Self {
         Self { lineage: file.lineage.clone(), serial: file.serial, length: bytes.len(), crc32: crc32fast::hash(bytes) }
     }
-
-    /// The document's length and its CRC-32.
-    pub fn digest(&self) -> (usize, u32) {
-        (self.length, self.crc32)
-    }
 }
 
 /// Encodes as it is written, because the text of a large state is several times the size of the state itself.
@@ -33,6 +28,8 @@ pub struct Document<'a> {
     file: &'a StateFile,
     announce: &'a dyn Fn(&Fingerprint),
     fingerprint: OnceCell<Fingerprint>,
+    /// What is stored in place of the text.
+    sealed: Option<Vec<u8>>,
 }
 
 impl<'a> Document<'a> {
@@ -42,18 +39,36 @@ impl<'a> Document<'a> {
 
     /// `announce` is called once, when the first encoding ends, and so before a store can have the whole document.
     pub fn announced(file: &'a StateFile, announce: &'a dyn Fn(&Fingerprint)) -> Self {
-        Self { file, announce, fingerprint: OnceCell::new() }
+        Self { file, announce, fingerprint: OnceCell::new(), sealed: None }
+    }
+
+    /// The same document, to be stored as what `seal` makes of its text. Its fingerprint is still that of the text,
+    /// which recovery can work out again.
+    pub fn sealed<E>(&self, seal: impl FnOnce(&StateFile, Vec<u8>) -> Result<Vec<u8>, E>) -> Result<Self, E> {
+        let sealed = Some(seal(self.file, self.to_bytes())?);
+        Ok(Self { sealed, fingerprint: self.fingerprint.clone(), ..*self })
     }
 
     /// Writes the same bytes each time, laid out as Terraform lays them out.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.encode(|piece| out.write_all(piece)).map(drop)
+        match &self.sealed {
+            Some(sealed) => out.write_all(sealed),
+            None => self.encode(|piece| out.write_all(piece)).map(drop),
+        }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        self.encode_into(|piece| bytes.extend_from_slice(piece));
-        bytes
+        self.sealed.clone().unwrap_or_else(|| {
+            let mut bytes = Vec::new();
+            self.encode_into(|piece| bytes.extend_from_slice(piece));
+            bytes
+        })
+    }
+
+    /// The length and the CRC-32 of what is stored.
+    pub fn digest(&self) -> (usize, u32) {
+        let Fingerprint { length, crc32, .. } = self.fingerprint();
+        self.sealed.as_ref().map_or((length, crc32), |sealed| (sealed.len(), crc32fast::hash(sealed)))
     }
 
     pub fn fingerprint(&self) -> Fingerprint {

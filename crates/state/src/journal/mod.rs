@@ -5,16 +5,19 @@
 
 mod entry;
 mod replay;
+mod sealed;
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sys::disk::{folder_of, private_file, sync_folder_of, write_at};
 
 pub(crate) use entry::{Entry, Line, differences};
 pub use replay::{Outcome, Recovery, recover};
+pub use sealed::{JournalKey, Unwrap};
 
 const HEADER: &str = "tuff journal 2\n";
 /// Version 2 only adds to this one.
@@ -24,6 +27,7 @@ const FIRST_HEADER: &str = "tuff journal 1\n";
 pub(crate) struct Journal {
     path: PathBuf,
     file: File,
+    key: Option<Arc<dyn JournalKey>>,
     extent: Mutex<Extent>,
     flushes: Mutex<Flushes>,
 }
@@ -42,10 +46,13 @@ enum Flushes {
 
 impl Journal {
     /// Fails with `AlreadyExists` if another run has a journal there.
-    pub(crate) fn create(path: &Path, start: &Line) -> io::Result<Self> {
+    pub(crate) fn create(path: &Path, start: &Line, key: Option<Arc<dyn JournalKey>>) -> io::Result<Self> {
         fs::create_dir_all(folder_of(path))?;
         let file = private_file().create_new(true).open(path)?;
-        let opening = [HEADER.as_bytes(), start.bytes()].concat();
+        let opening = match &key {
+            Some(key) => [sealed::header(&**key), sealed::seal(&**key, start.bytes())].concat(),
+            None => [HEADER.as_bytes(), start.bytes()].concat(),
+        };
         // Some network file systems have no locks. Recovery still happens only under the state's own lock.
         let _ = file.lock();
         if let Err(error) = write_at(&file, &opening, 0) {
@@ -55,6 +62,7 @@ impl Journal {
         Ok(Self {
             path: path.into(),
             file,
+            key,
             extent: Mutex::new(Extent { written: opening.len() as u64, allocated: 0 }),
             flushes: Mutex::new(Flushes::NoneYet),
         })
@@ -66,6 +74,8 @@ impl Journal {
 
     /// Adds lines with one write, after making sure of `reserve` more bytes of disk. A failed write is overwritten.
     pub(crate) fn append(&self, lines: &[u8], reserve: u64) -> io::Result<()> {
+        let sealed = self.key.as_ref().map(|key| sealed::seal(&**key, lines));
+        let (lines, reserve) = sealed.as_deref().map_or((lines, reserve), |lines| (lines, reserve + reserve / 2));
         let mut extent = self.extent.lock();
         let start = extent.written;
         let end = start + lines.len() as u64;

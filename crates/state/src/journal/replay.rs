@@ -7,7 +7,7 @@ use std::path::Path;
 
 use addrs::{AbsProviderConfig, AbsResourceInstance};
 
-use super::{Entry, FIRST_HEADER, HEADER, Line};
+use super::{Entry, FIRST_HEADER, HEADER, Line, Unwrap, sealed};
 use crate::file::ObjectReader;
 use crate::{Action, Document, Fingerprint, Instance, Sequence, Stage, State, StateFile};
 
@@ -21,6 +21,8 @@ pub struct Recovery {
     pub invocations: Vec<(String, Stage)>,
     /// How many lines were unreadable although later ones were whole.
     pub damaged: usize,
+    /// For a sealed journal, which no person can read: the id of each object, unless that is sensitive.
+    pub ids: Option<BTreeMap<AbsResourceInstance, String>>,
     /// The backend took a snapshot of the run.
     pub had_stored: bool,
     /// The run ended in good order, but for its last write.
@@ -38,7 +40,11 @@ pub enum Outcome {
 }
 
 /// Gives `None` if there is no journal, or its run is still alive. Nothing is written.
-pub fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> io::Result<Option<Recovery>> {
+pub fn recover(
+    path: &Path,
+    stored: Option<(&StateFile, &Fingerprint)>,
+    unwrap: Unwrap<'_>,
+) -> io::Result<Option<Recovery>> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         file => file?,
@@ -48,15 +54,28 @@ pub fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> io::R
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
-    let history = History::read(&bytes).map_err(io::Error::other)?;
+    let opened = sealed::open(&bytes, unwrap).map_err(io::Error::other)?;
+    let lines = opened.as_deref().map_or_else(|| plain_lines(&bytes, unwrap), Ok);
+    let history = lines.and_then(History::read).map_err(io::Error::other)?;
     Ok(Some(Recovery {
         in_flight: history.in_flight(),
         invocations: history.invocations.values().filter(|(_, stage)| *stage != Stage::Settled).cloned().collect(),
         damaged: history.damaged,
+        ids: opened.is_some().then(|| history.ids()),
         had_stored: history.saved > 0,
         was_rescued: history.outputs.is_some(),
         outcome: history.outcome(stored),
     }))
+}
+
+fn plain_lines<'a>(journal: &'a [u8], unwrap: Unwrap<'_>) -> Result<&'a [u8], String> {
+    let headers = [HEADER, FIRST_HEADER].map(str::as_bytes);
+    match headers.iter().find_map(|header| journal.strip_prefix(*header)) {
+        Some(lines) => unwrap(None).map(|_| lines),
+        // A run that died while it was creating the file had changed nothing.
+        None if headers.iter().any(|it| it.starts_with(journal)) || journal.iter().all(|byte| *byte == 0) => Ok(&[]),
+        None => Err("it is not in a format that this release reads".into()),
+    }
 }
 
 #[derive(Default)]
@@ -76,18 +95,8 @@ struct History {
 }
 
 impl History {
-    fn read(bytes: &[u8]) -> Result<Self, String> {
+    fn read(lines: &[u8]) -> Result<Self, String> {
         let mut history = Self::default();
-        let headers = [HEADER, FIRST_HEADER].map(str::as_bytes);
-        let Some(lines) = headers.iter().find_map(|header| bytes.strip_prefix(*header)) else {
-            // A run that died while it was creating the file had changed nothing.
-            let is_unstarted = headers.iter().any(|it| it.starts_with(bytes)) || bytes.iter().all(|byte| *byte == 0);
-            return if is_unstarted {
-                Ok(history)
-            } else {
-                Err("it is not in a format that this release reads".into())
-            };
-        };
         let mut reader = ObjectReader::default();
         let mut unreadable = 0;
         for line in lines.split(|byte| *byte == b'\n') {
@@ -128,6 +137,11 @@ impl History {
             Entry::Final(fingerprint) => self.last = Some(fingerprint),
         }
         Ok(())
+    }
+
+    fn ids(&self) -> BTreeMap<AbsResourceInstance, String> {
+        let id = |instance: &Instance| instance.current.as_ref()?.shown_id();
+        self.results.iter().filter_map(|(address, (.., instance))| Some((address.clone(), id(instance)?))).collect()
     }
 
     fn in_flight(&self) -> Vec<String> {

@@ -8,11 +8,15 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use state::{
     Action, Document, Fingerprint, Outcome, Put, Recorder, RecorderOptions, Recovery, Refusal, Sink, Stage, State,
-    StateFile, recover,
+    StateFile,
 };
 use tempfile::TempDir;
 
 use crate::{fixture, instance, provider};
+
+fn recover(path: &Path, stored: Option<(&StateFile, &Fingerprint)>) -> std::io::Result<Option<Recovery>> {
+    state::recover(path, stored, &|_| Ok(None))
+}
 
 const NEVER: Duration = Duration::from_secs(3600);
 
@@ -25,7 +29,7 @@ fn journal() -> (TempDir, PathBuf) {
 fn recorder(stored: &StateFile, journal: Option<&Path>, interval: Duration, put: Put) -> Recorder {
     let fingerprint = Some(Fingerprint::new(stored, &stored.to_bytes()));
     let (stored, journal) = (stored.clone(), journal.map(PathBuf::from));
-    Recorder::new(RecorderOptions { stored, fingerprint, journal, put, interval, cost: Duration::ZERO })
+    Recorder::new(RecorderOptions { stored, fingerprint, journal, key: None, put, interval, cost: Duration::ZERO })
 }
 
 fn holding(names: &[&str]) -> State {

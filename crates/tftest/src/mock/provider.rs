@@ -87,7 +87,7 @@ impl Provider for MockProvider {
 
     fn read_data_source(
         &self,
-        _: &str,
+        _: &addrs::AbsResourceInstance,
         config: &Value,
         _: Option<&Value>,
         diags: &mut ProviderDiagnostics,

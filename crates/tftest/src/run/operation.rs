@@ -139,7 +139,7 @@ impl Runner<'_> {
         let mut holdings = diags.report(holdings.admit(&mut plan, prepared))?;
         let options = ApplyOptions { variables: prepared.variables.clone(), inspector };
         let makes_something = plan.changes.iter().any(|it| it.action != Action::NoOp && holdings.owns(&it.address));
-        if record.path().is_none() && !makes_something {
+        if record.path().is_none() && !(makes_something && self.records.can_be_kept(diags)) {
             holdings.settle(engine.apply(plan, options, &NullSink, diags)?);
             return Some(holdings);
         }

@@ -1,4 +1,5 @@
-//! Finds the settings of a `backend` or `cloud` block that may be credentials, in a file that may be too broken to load.
+//! Finds the settings of a `backend`, `cloud` or `encryption` block that may be credentials or keys, in a file that may be
+//! too broken to load.
 //!
 //! No list of secret names would do, since the line that an error quotes is often one with a misspelt name.
 
@@ -9,7 +10,7 @@ use syntax::{Block, ExprKind};
 
 use super::defaults::members;
 
-const BLOCKS: [&str; 2] = ["backend", "cloud"];
+const BLOCKS: [&str; 3] = ["backend", "cloud", "encryption"];
 /// Settings that only say where a state is.
 const PLACES: [&str; 6] = ["bucket", "key", "path", "prefix", "region", "workspace_dir"];
 
@@ -32,7 +33,7 @@ pub(super) fn secret_settings(tree: &syntax::File, text: &str, mistakes: &Diagno
             let terraform = members(root).into_iter().filter(|(name, _)| *name == "terraform");
             let bodies = terraform.flat_map(|(_, body)| members(body)).flat_map(|(name, block)| match name {
                 "backend" => members(block),
-                "cloud" => vec![(name, block)],
+                "cloud" | "encryption" => vec![(name, block)],
                 _ => Vec::new(),
             });
             let settings = bodies.flat_map(|(_, body)| members(body)).filter(|(name, _)| !PLACES.contains(name));
@@ -44,7 +45,11 @@ pub(super) fn secret_settings(tree: &syntax::File, text: &str, mistakes: &Diagno
 fn in_block(block: &Block) -> Vec<Range<usize>> {
     let settings = block.body.attributes.iter().filter(|setting| match &setting.value.kind {
         ExprKind::Null | ExprKind::Bool(_) => false,
-        ExprKind::Traversal(reference) if matches!(&*reference.root.text, "var" | "local") => false,
+        ExprKind::Traversal(reference)
+            if matches!(&*reference.root.text, "var" | "local" | "key_provider" | "method") =>
+        {
+            false
+        }
         _ => !PLACES.contains(&&*setting.name.text),
     });
     let own = settings.map(|setting| setting.value.span.start()..setting.value.span.end());
@@ -80,6 +85,6 @@ fn opens_block(word: &str, rest: &str) -> bool {
     match word {
         "terraform" => BLOCKS.iter().any(|name| rest.contains(name)),
         "backend" => !rest.starts_with(['{', '=']),
-        _ => word == "cloud" && rest.starts_with('{'),
+        _ => BLOCKS.contains(&word) && rest.starts_with('{'),
     }
 }

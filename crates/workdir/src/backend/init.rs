@@ -128,8 +128,9 @@ fn adopt(workdir: &Workdir<'_>, request: &BackendRequest<'_>, backend: &Backend)
     Migration { workdir, request, from: &Backend::local_after_migration(&workdir.directory), to: backend }
         .run(backend.keeps_state())?;
     // Terraform's migration leaves an emptied file, so one is suspect only if the state is not in the backend.
-    if let Err(mut emptied) = workdir.local_backend().read_stored(DEFAULT_WORKSPACE)
-        && matches!(backend.read_stored(DEFAULT_WORKSPACE), Ok(None))
+    let cipher = workdir.encryption(DEFAULT_WORKSPACE)?.state;
+    if let Err(mut emptied) = workdir.local_backend().read_stored(DEFAULT_WORKSPACE, &cipher)
+        && matches!(backend.read_stored(DEFAULT_WORKSPACE, &cipher), Ok(None))
     {
         emptied.severity = diag::Severity::Warning;
         workdir.user.note(emptied.into());

@@ -1,10 +1,13 @@
 //! Reads other configurations' outputs for `terraform_remote_state`.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
+use addrs::AbsResourceInstance;
 use backend::Backend;
 use cty::{Marks, Path, Value};
 use diag::Diagnostic;
+use encryption::Encryption;
 use install::CliConfig;
 use provider::builtin::RemoteStateReader;
 use provider::{ProviderDiagnostic, ProviderDiagnostics};
@@ -13,6 +16,8 @@ pub(crate) struct RemoteStates {
     /// What relative paths start from.
     pub directory: PathBuf,
     pub cli: CliConfig,
+    /// Until it is set, no state that is sealed can be read.
+    pub encryption: OnceLock<Encryption>,
 }
 
 impl RemoteStateReader for RemoteStates {
@@ -22,6 +27,7 @@ impl RemoteStateReader for RemoteStates {
 
     fn read(
         &self,
+        address: &AbsResourceInstance,
         kind: &str,
         config: &Value,
         workspace: &str,
@@ -30,7 +36,9 @@ impl RemoteStateReader for RemoteStates {
         let config = diags.report(fit(kind, config))?;
         let backend = Backend::with_hosts(kind, config, &self.directory, &|name| super::host(&self.cli, name));
         let backend = diags.report(backend.map_err(|problem| about("config", problem)))?;
-        let file = diags.report(backend.read_stored(workspace).map_err(|problem| about("backend", problem)))??;
+        let cipher = self.encryption.get().map(|all| all.remote_state(address).clone()).unwrap_or_default();
+        let file =
+            diags.report(backend.read_stored(workspace, &cipher).map_err(|problem| about("backend", problem)))??;
         let outputs = file.state.outputs.into_iter().map(|(name, output)| {
             (name, if output.sensitive { output.value.with_marks(&Marks::SENSITIVE) } else { output.value })
         });

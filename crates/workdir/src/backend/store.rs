@@ -13,8 +13,8 @@ use crate::{Notice, Result, Workdir};
 impl Workdir<'_> {
     /// Locks and reads a workspace's state.
     pub fn lock(&self, backend: &Backend, workspace: &str, purpose: Purpose) -> Result<Store> {
-        let mut diags = Diagnostics::new();
-        let store = self.with_open_options(purpose, |options| backend.open(workspace, options, &mut diags));
+        let (cipher, mut diags) = (self.encryption(workspace)?.state, Diagnostics::new());
+        let store = self.with_open_options(purpose, |options| backend.open(workspace, &cipher, options, &mut diags));
         let Some(store) = store else { return Err(diags) };
         if !diags.is_empty() {
             self.user.notify(Notice::Leftovers(diags));
@@ -24,8 +24,9 @@ impl Workdir<'_> {
 
     /// Does nothing to a workspace that exists.
     pub fn create_workspace(&self, backend: &Backend, name: &str, purpose: Purpose) -> Result<()> {
+        let cipher = self.encryption(name)?.state;
         self.attempt(|diags| {
-            self.with_open_options(purpose, |options| backend.create_workspace(name, options, diags));
+            self.with_open_options(purpose, |options| backend.create_workspace(name, &cipher, options, diags));
             Some(())
         })
     }
@@ -48,8 +49,9 @@ impl Workdir<'_> {
 
     /// Reads a workspace's state without locking it.
     pub fn read(&self, backend: &Backend, workspace: &str) -> Result<Option<StateFile>> {
+        let cipher = self.encryption(workspace)?.state;
         self.attempt(|diags| {
-            let file = backend.read(workspace, diags);
+            let file = backend.read(workspace, &cipher, diags);
             diags.report(file)
         })
     }

@@ -26,6 +26,7 @@ impl<'u> Workdir<'u> {
         let backend = self.saved_backend(&saved.origin.backend, &saved.origin.backend_config)?;
         let plugins = self.attempt(|diags| self.find_plugins(NotInstalled::by_cause, diags))?;
         let config = self.attempt(|diags| self.read_planned_config(&saved, diags))?;
+        self.note_plan(&config.module, &saved.plan.variables);
         plugins.check_lock(&config)?;
         if plugins.lock != self.attempt(|diags| Some(LockFile::parse(saved.attachments.lock_file.as_bytes(), diags)))? {
             let detail = "The plan was made with other providers than the lock file now selects. Make a new plan.";

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use addrs::Provider;
 use config::{Config, Constants, Files, Loader, Manifest, ModuleRequest};
 use diag::{Diagnostic, Diagnostics};
+use encryption::Stamp;
 use plan::{Attachments, Origin, Plan, SavedPlan};
 use provider::{Kind, ProviderSchema, Schemas};
 
@@ -26,6 +27,7 @@ impl Operation<'_> {
             .to_bytes()
             .map_err(|error| Diagnostic::error("Failed to write plan file").detail(error.to_string()))?;
         engine::dispose(started, saved);
+        let bytes = self.workdir.encryption(self.workspace())?.plan.seal(bytes, Stamp::default())?;
         self.finish().map(|()| bytes)
     }
 
