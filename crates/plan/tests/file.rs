@@ -216,6 +216,16 @@ fn the_deferrals_and_exclusions_of_version_2_stay_readable_and_survive_another_s
 }
 
 #[test]
+fn the_invocations_of_version_2_stay_readable_and_survive_another_saving() {
+    let plan = SavedPlan::read(&*fixture("plan-v2-invocations.tfplan").to_bytes().unwrap()).unwrap().plan;
+    let [invocation] = &plan.invocations[..] else { panic!("{:?}", plan.invocations) };
+    assert_eq!(invocation.to_string(), r#"action.test_action.notify["a b"] (triggered by terraform_data.app)"#);
+    assert!(invocation.is_after());
+    let (name, value) = (invocation.config.member("name"), invocation.config.member("value"));
+    assert_eq!((name.as_str(), name.is_sensitive(), value.is_unknown()), (Some("swordfish"), true, true));
+}
+
+#[test]
 fn version_1_stays_readable() {
     let read = fixture("plan-v1.tfplan");
     assert_same(&read, &sample());
