@@ -3,6 +3,7 @@
 mod checks;
 mod dependencies;
 mod file;
+mod flat;
 mod journal;
 mod lacking;
 mod object;

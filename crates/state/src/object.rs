@@ -35,6 +35,16 @@ pub enum Attributes {
     Flat(Arc<BTreeMap<String, String>>),
 }
 
+impl Attributes {
+    /// Reads them without their provider's help, which is possible unless the schema has changed.
+    pub fn decode(&self, ty: &cty::Type) -> Result<cty::Value, cty::Error> {
+        match self {
+            Self::Json(json) => cty::json::decode_lenient(json, ty),
+            Self::Flat(flat) => crate::flat::decode(flat, "", ty),
+        }
+    }
+}
+
 impl Default for Attributes {
     fn default() -> Self {
         Self::Json(b"{}".as_slice().into())

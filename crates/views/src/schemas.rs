@@ -4,7 +4,7 @@ use addrs::{AbsResourceInstance, DeposedKey, Provider, Resource};
 use cty::{Marks, Value};
 use diag::Diagnostic;
 use provider::{Schema, Schemas};
-use state::{Attributes, Object, State};
+use state::{Object, State};
 
 pub(crate) fn resource_schema<'a>(
     schemas: &'a Schemas,
@@ -60,10 +60,7 @@ impl<'a> StoredObject<'a> {
             let (stored, current) = (object.schema_version, schema.version);
             return Err(unreadable(format!("it has schema version {stored}, and the provider has {current}")));
         }
-        let Attributes::Json(json) = &object.attributes else {
-            return Err(unreadable("it is stored in the form of Terraform 0.11".into()));
-        };
-        let value = cty::json::decode_lenient(json, &schema.ty).map_err(|error| unreadable(error.to_string()))?;
+        let value = object.attributes.decode(&schema.ty).map_err(|error| unreadable(error.to_string()))?;
         let by_schema = schema.block.sensitive_paths(&value);
         let value =
             value.mark_paths(&by_schema, &Marks::SENSITIVE).mark_paths(&object.sensitive_paths, &Marks::SENSITIVE);

@@ -93,8 +93,7 @@ pub(crate) fn raw_state(object: &state::Object) -> RawState<'_> {
 
 /// Reads an object without its provider's help, which is possible unless its schema has changed.
 pub(crate) fn decode(resource: &Resource<'_>, object: &state::Object) -> Option<Value> {
-    let Attributes::Json(json) = &object.attributes else { return None };
-    let value = cty::json::decode_lenient(json, &resource.schema.ty).ok()?;
+    let value = object.attributes.decode(&resource.schema.ty).ok()?;
     Some(mark_sensitive(&resource.schema.block, &value, &object.sensitive_paths))
 }
 

@@ -1,6 +1,7 @@
-//! Terraform's state file, format 4.
+//! Terraform's state file. Format 4 is written, and the older ones are read too.
 
 mod document;
+mod legacy;
 mod read;
 mod write;
 

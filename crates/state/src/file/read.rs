@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::StateFile;
+use super::{StateFile, legacy};
 use crate::checks::null_as_empty;
 use crate::{Attributes, CheckResult, Instance, Object, Output, Resource, State};
 
@@ -111,15 +111,10 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 pub(super) fn file(bytes: &[u8]) -> Result<StateFile, Diagnostic> {
     let text = &*sys::disk::decode_text(bytes).map_err(|error| unsupported(format!("It is not text: {error}.")))?;
-    let document: Document =
-        serde_json::from_str(text).map_err(|error| match serde_json::from_str::<Version>(text) {
-            Ok(Version { version: Some(4) }) => damaged("Invalid state file format", error),
-            Ok(Version { version }) => wrong_version(version),
-            Err(error) => damaged("Unsupported state file format", error),
-        })?;
-    if document.version != Some(4) {
-        return Err(wrong_version(document.version));
-    }
+    let document = match serde_json::from_str::<Document>(text) {
+        Ok(document) if document.version == Some(4) => document,
+        misread => return other_format(text, misread.err()),
+    };
     let mut state = State { checks: document.check_results, ..State::default() };
     for (name, output) in document.outputs {
         let value = typed_value(&output)
@@ -134,25 +129,25 @@ pub(super) fn file(bytes: &[u8]) -> Result<StateFile, Diagnostic> {
     Ok(StateFile { terraform_version, serial, lineage, state })
 }
 
-fn unsupported(detail: String) -> Diagnostic {
+/// For a document that could not be read as format 4.
+fn other_format(text: &str, error: Option<serde_json::Error>) -> Result<StateFile, Diagnostic> {
+    let Version { version } = serde_json::from_str(text).map_err(|it| damaged("Unsupported state file format", it))?;
+    match (version, error) {
+        (Some(1..=3), _) => legacy::file(text),
+        (Some(4), Some(error)) => Err(damaged("Invalid state file format", error)),
+        (Some(other), _) => Err(unsupported(format!(
+            "The state is in format {other}, and Tuff reads formats 1 to 4. Use the release that wrote it."
+        ))),
+        (None, _) => Err(unsupported("The document has no \"version\", so it is not a state file.".into())),
+    }
+}
+
+pub(super) fn unsupported(detail: String) -> Diagnostic {
     Diagnostic::error("Unsupported state file format").detail(detail)
 }
 
-fn damaged(summary: &str, problem: impl Display) -> Diagnostic {
+pub(super) fn damaged(summary: &str, problem: impl Display) -> Diagnostic {
     Diagnostic::error(summary).detail(format!("The state cannot be read: {problem}. Repair it, or restore a backup."))
-}
-
-fn wrong_version(version: Option<u64>) -> Diagnostic {
-    unsupported(match version {
-        None => "The document has no \"version\", so it is not a state file.".into(),
-        Some(old @ ..4) => format!(
-            "The state is in format {old}, from Terraform 0.11 or earlier, and Tuff reads only format 4. Upgrade it \
-             by running \"terraform apply -refresh-only\" once with Terraform itself."
-        ),
-        Some(new) => {
-            format!("The state is in format {new}, and Tuff reads only format 4. Use the release that wrote it.")
-        }
-    })
 }
 
 /// Parses each distinct provider and list of dependencies once, and shares the result.
@@ -296,7 +291,7 @@ fn resource_address(stored: &StoredResource<'_>) -> Result<AbsResource, Diagnost
 }
 
 /// Terraform 0.12 wrote `provider.aws.west`. Its namespace is `-` until `state replace-provider` gives it one.
-fn legacy_provider(text: &str) -> Option<AbsProviderConfig> {
+pub(super) fn legacy_provider(text: &str) -> Option<AbsProviderConfig> {
     let (module, local) =
         text.strip_prefix("provider.").map(|local| ("", local)).or_else(|| text.rsplit_once(".provider."))?;
     let (name, alias) = local.split_once('.').map_or((local, None), |(name, alias)| (name, Some(alias.into())));

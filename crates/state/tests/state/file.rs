@@ -27,7 +27,7 @@ fn a_file_of_terraforms_is_written_back_byte_for_byte() {
 
 #[test]
 fn other_formats_are_refused_by_number() {
-    for version in [3, 5] {
+    for version in [0, 5] {
         let refusal =
             StateFile::parse(format!(r#"{{"version": {version}, "resources": {{}}}}"#).as_bytes()).unwrap_err();
         assert!(refusal.detail.contains(&format!("format {version}")), "{refusal}");

@@ -2,6 +2,7 @@
 
 mod file;
 mod journal;
+mod legacy;
 
 use std::sync::Arc;
 
