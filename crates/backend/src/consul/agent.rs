@@ -1,5 +1,7 @@
 //! Requests to a Consul agent, which is found and signed in to as Consul's own client does.
 
+use std::path::PathBuf;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use net::tls::{self, Authorities, Verification};
 use net::{Client, Method, Reply, Request};
@@ -12,7 +14,8 @@ use crate::settings::{Settings, flag_variable, invalid, parse_url, read_file, va
 pub(super) struct Agent {
     client: Client,
     /// Its query chooses whose keys are meant.
-    pub api: Url,
+    api: Url,
+    socket: Option<PathBuf>,
     token: Option<String>,
     basic: Option<String>,
 }
@@ -58,9 +61,20 @@ impl Agent {
             server_name: variable(&["CONSUL_TLS_SERVER_NAME"]),
             identity,
         };
-        let client = Client::new(net::Options { tls, ..net::Options::default() })?;
+        let address = settings.text_or("address", &["CONSUL_HTTP_ADDR"]).unwrap_or_else(|| "127.0.0.1:8500".into());
+        let socket = address.strip_prefix("unix://").map(|path| settings.directory.join(path));
+        let api = api(if socket.is_some() { "localhost" } else { &address }, settings)?;
+        let client = Client::new(net::Options { tls, socket: socket.clone(), ..net::Options::default() })?;
         let basic = settings.text_or("http_auth", &["CONSUL_HTTP_AUTH"]);
-        Ok(Self { client, api: api(settings)?, token, basic })
+        Ok(Self { client, api, socket, token, basic })
+    }
+
+    /// Tells a key from those of other agents and scopes.
+    pub(super) fn location(&self, key: &str) -> String {
+        let agent =
+            self.socket.as_ref().map_or_else(|| net::shown(&self.api), |path| format!("unix://{}", path.display()));
+        let scope = self.api.query().map(|query| format!("?{query}")).unwrap_or_default();
+        format!("{agent}/kv/{key}{scope}")
     }
 
     pub(super) fn call(&self, method: Method, path: &str, query: &[(&str, &str)], body: &[u8]) -> Result<Reply> {
@@ -92,10 +106,9 @@ impl Agent {
     }
 }
 
-fn api(settings: Settings<'_>) -> Result<Url> {
-    let address = settings.text_or("address", &["CONSUL_HTTP_ADDR"]).unwrap_or_else(|| "127.0.0.1:8500".into());
+fn api(address: &str, settings: Settings<'_>) -> Result<Url> {
     // TLS that was asked for is not given up for an address that starts with http://.
-    let mut address = address.strip_prefix("http://").unwrap_or(&address).to_owned();
+    let mut address = address.strip_prefix("http://").unwrap_or(address).to_owned();
     if !address.contains("://") {
         let usual = if flag_variable(&["CONSUL_HTTP_SSL"])? == Some(true) { "https" } else { "http" };
         address = format!("{}://{address}", settings.text("scheme").as_deref().unwrap_or(usual));

@@ -126,8 +126,7 @@ impl Key {
 
 impl Slot for Key {
     fn location(&self) -> String {
-        let scope = self.agent.api.query().map(|query| format!("?{query}")).unwrap_or_default();
-        format!("{}/kv/{}{scope}", net::shown(&self.agent.api), self.key)
+        self.agent.location(&self.key)
     }
 
     fn get(&self) -> Result<Option<Vec<u8>>> {
@@ -192,6 +191,7 @@ impl Slot for Key {
     }
 
     fn delete(&self) -> Result<()> {
+        self.lock.keep()?;
         let (old, _) = self.current()?;
         self.agent.delete(&self.key, &[])?;
         self.delete_parts(&old)

@@ -8,6 +8,7 @@ use net::{Client, Proxies, Reply, Request, StatusCode};
 use url::Url;
 
 use super::exec::Plugin;
+use super::oidc::Oidc;
 use crate::driver::{Error, Result};
 
 /// How to reach a cluster, and whom to sign in as. Certificates and keys are in PEM.
@@ -20,8 +21,8 @@ pub(super) struct Connection {
     /// A certificate and its key.
     pub identity: Option<(String, String)>,
     pub login: Option<Login>,
-    /// A user to act as.
-    pub impersonated: Option<String>,
+    /// The headers that say whom to act as.
+    pub impersonation: Vec<(String, String)>,
 }
 
 pub(super) enum Login {
@@ -33,6 +34,7 @@ pub(super) enum Login {
         password: String,
     },
     Plugin(Plugin),
+    Oidc(Oidc),
 }
 
 pub(super) struct Cluster {
@@ -64,7 +66,8 @@ impl Cluster {
 
     /// A plugin need not say when its credentials end, so it is run again when they are refused.
     pub(super) fn send(&self, request: Request) -> Result<Reply> {
-        let request = request.headers(self.connection.impersonated.iter().map(|user| ("Impersonate-User", user)));
+        let impersonation = self.connection.impersonation.iter();
+        let request = impersonation.fold(request, |request, (name, value)| request.another_header(name, value));
         let reply = self.send_once(request.clone())?;
         if reply.status != StatusCode::UNAUTHORIZED || !matches!(self.connection.login, Some(Login::Plugin(_))) {
             return Ok(reply);
@@ -81,6 +84,7 @@ impl Cluster {
                 let unreadable = |error| Error::caused(format!("reading the token in {}", path.display()), &error);
                 request.bearer_auth(sys::disk::read_text(path).map_err(unreadable)?.trim())
             }
+            Some(Login::Oidc(oidc)) => request.bearer_auth(&oidc.token()?),
             Some(Login::Password { user, password }) => request.basic_auth(user, password),
             Some(Login::Plugin(plugin)) => {
                 let (token, client) = self.issued.get(|| {

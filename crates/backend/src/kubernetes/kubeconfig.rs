@@ -10,9 +10,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cty::{Type, Value};
 use diag::Diagnostic;
 use functions::YamlDialect;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::cluster::{Connection, Login};
 use super::exec::Plugin;
+use super::oidc::{Oidc, Tokens};
 use crate::driver::{Error, Result};
 use crate::settings::{Settings, expand_home, parse_url, variable};
 
@@ -52,7 +54,7 @@ pub(super) fn connection(settings: Settings<'_>) -> Result<Connection> {
         proxy: given("proxy_url", "KUBE_PROXY_URL").or_else(|| cluster.text("proxy-url")),
         identity: certificate.zip(key),
         login: given_login(settings)?.map_or_else(|| user.login(settings.directory), |login| Ok(Some(login)))?,
-        impersonated: user.impersonated()?,
+        impersonation: user.impersonation(),
     })
 }
 
@@ -95,7 +97,7 @@ fn pod() -> Option<(Entry, Entry)> {
     let server = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
     let entry = |fields: &[(&str, &str)]| Entry {
         value: Value::object(fields.iter().map(|&(name, text)| (name, Value::string(text)))),
-        folder: ACCOUNT.into(),
+        file: Path::new(ACCOUNT).join("namespace"),
     };
     Some((entry(&[("server", &server), ("certificate-authority", "ca.crt")]), entry(&[("tokenFile", "token")])))
 }
@@ -110,7 +112,7 @@ fn read(path: &Path) -> Result<Option<Entry>> {
     // The parser's message could quote a secret.
     let value =
         functions::decode_yaml(&text, YamlDialect::Version11).map_err(|_| unreadable(&"it is not valid YAML"))?;
-    Ok(Some(Entry { value, folder: sys::disk::folder_of(path).into() }))
+    Ok(Some(Entry { value, file: path.into() }))
 }
 
 /// The cluster and the user that the context names. The first file that has a name decides what it means.
@@ -130,26 +132,31 @@ fn choose(files: &[Entry], settings: Settings<'_>) -> Result<(Entry, Entry)> {
     ))
 }
 
-/// A kubeconfig file or a mapping in one, with the folder that its paths start from.
+/// A kubeconfig file or a mapping in one.
 struct Entry {
     value: Value,
-    folder: PathBuf,
+    file: PathBuf,
 }
 
 impl Default for Entry {
     fn default() -> Self {
-        Self { value: Value::NULL, folder: PathBuf::new() }
+        Self { value: Value::NULL, file: PathBuf::new() }
     }
 }
 
 impl Entry {
+    /// What its paths start from.
+    fn folder(&self) -> &Path {
+        sys::disk::folder_of(&self.file)
+    }
+
     fn inner(&self, key: &str) -> Self {
-        Self { value: self.value.member(key).clone(), folder: self.folder.clone() }
+        Self { value: self.value.member(key).clone(), file: self.file.clone() }
     }
 
     fn list(&self, key: &str) -> Vec<Self> {
         let items = self.value.member(key).elements().iter();
-        items.map(|value| Self { value: value.clone(), folder: self.folder.clone() }).collect()
+        items.map(|value| Self { value: value.clone(), file: self.file.clone() }).collect()
     }
 
     fn text(&self, key: &str) -> Option<String> {
@@ -163,7 +170,7 @@ impl Entry {
             let bytes = bytes.map_err(|_| unusable(&format!("The kubeconfig's {key}-data is not in base64")))?;
             return Ok(Some(String::from_utf8_lossy(&bytes).into()));
         }
-        let Some(path) = self.text(key).map(|path| self.folder.join(path)) else { return Ok(None) };
+        let Some(path) = self.text(key).map(|path| self.folder().join(path)) else { return Ok(None) };
         let text = sys::disk::read_text(&path);
         text.map(Some).map_err(|error| unusable(&format!("The {key} {} cannot be read: {error}", path.display())))
     }
@@ -171,8 +178,8 @@ impl Entry {
     fn login(&self, directory: &Path) -> Result<Option<Login>> {
         let (exec, provider) = (self.inner("exec"), self.inner("auth-provider"));
         Ok(if let Some(path) = self.text("tokenFile") {
-            Some(Login::TokenFile(self.folder.join(path)))
-        } else if let Some(token) = self.text("token").or_else(|| provider.inner("config").text("id-token")) {
+            Some(Login::TokenFile(self.folder().join(path)))
+        } else if let Some(token) = self.text("token") {
             Some(Login::Token(token))
         } else if let Some(user) = self.text("username") {
             Some(Login::Password { user, password: self.text("password").unwrap_or_default() })
@@ -180,25 +187,47 @@ impl Entry {
             let variable = |entry: Self| Some((entry.text("name")?, entry.text("value").unwrap_or_default()));
             Some(Login::Plugin(Plugin {
                 api_version: exec.text("apiVersion").unwrap_or_default(),
-                command: program(&command, &self.folder),
+                command: program(&command, self.folder()),
                 arguments: exec.value.member("args").elements().iter().filter_map(scalar).collect(),
                 environment: exec.list("env").into_iter().filter_map(variable).collect(),
                 wants_cluster: exec.value.member("provideClusterInfo").is_true(),
                 directory: directory.into(),
             }))
         } else if let Some(name) = provider.text("name") {
-            return Err(unusable(&format!("Tuff does not have the auth-provider {name:?}. Use an exec plugin")));
+            if name != "oidc" {
+                return Err(unusable(&format!(
+                    "Kubernetes no longer has the auth-provider {name:?}. Use an exec plugin"
+                )));
+            }
+            Some(Login::Oidc(provider.inner("config").oidc()?))
         } else {
             None
         })
     }
 
-    fn impersonated(&self) -> Result<Option<String>> {
-        let is_set = |key: &&str| self.text(key).is_some() || !self.value.member(key).values().is_empty();
-        match ["as-uid", "as-groups", "as-user-extra"].into_iter().find(is_set) {
-            Some(key) => Err(unusable(&format!("Tuff does not support a kubeconfig user's {key}"))),
-            None => Ok(self.text("as")),
-        }
+    fn oidc(&self) -> Result<Oidc> {
+        Ok(Oidc {
+            issuer: self.text("idp-issuer-url").unwrap_or_default(),
+            authority: self.pem("idp-certificate-authority")?,
+            client_id: self.text("client-id").unwrap_or_default(),
+            client_secret: self.text("client-secret"),
+            tokens: Tokens { id_token: self.text("id-token"), refresh_token: self.text("refresh-token") }.into(),
+            kubeconfig: self.file.clone(),
+        })
+    }
+
+    /// As headers. Without `as` the server refuses the others, which is better than to act as the user themself.
+    fn impersonation(&self) -> Vec<(String, String)> {
+        let each = |name: String, list: &Value| {
+            Vec::from_iter(list.elements().iter().filter_map(scalar).map(|text| (name.clone(), text)))
+        };
+        let single = [("as", "User"), ("as-uid", "Uid")]
+            .map(|(key, name)| Some((format!("Impersonate-{name}"), self.text(key)?)));
+        let groups = each("Impersonate-Group".into(), self.value.member("as-groups"));
+        let extras = self.value.member("as-user-extra").entries().flat_map(|(key, list)| {
+            each(format!("Impersonate-Extra-{}", utf8_percent_encode(key, NON_ALPHANUMERIC)), list)
+        });
+        single.into_iter().flatten().chain(groups).chain(extras).collect()
     }
 }
 

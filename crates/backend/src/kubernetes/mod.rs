@@ -7,6 +7,7 @@ mod exec;
 mod kubeconfig;
 mod lease;
 mod objects;
+mod oidc;
 mod secrets;
 
 use std::collections::BTreeMap;

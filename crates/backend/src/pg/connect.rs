@@ -44,7 +44,8 @@ impl Parameters {
         let mut map =
             given.ok_or_else(|| invalid("conn_str", "must be a postgres:// URL, or pairs such as host=db"))?;
         map.retain(|_, value| !value.is_empty());
-        for (_, path) in map.iter_mut().filter(|(key, path)| FILES.contains(&key.as_str()) && *path != "system") {
+        let files = if is_inline(&map) { &["passfile"][..] } else { &FILES };
+        for (_, path) in map.iter_mut().filter(|(key, path)| files.contains(&key.as_str()) && *path != "system") {
             *path = settings.placed(path.clone());
         }
         for (key, name) in VARIABLES {
@@ -74,8 +75,10 @@ impl Parameters {
         if let Some(password) = self.filed_password() {
             self.0.entry("password".into()).or_insert(password);
         }
-        let has_authority =
-            self.0.get("sslrootcert").is_some_and(|path| path == "system" || expand_home(path).exists());
+        let has_authority = self
+            .0
+            .get("sslrootcert")
+            .is_some_and(|path| path == "system" || is_inline(&self.0) || expand_home(path).exists());
         let (mode, verification) = match self.0.remove("sslmode").as_deref() {
             Some("disable") => (SslMode::Disable, Verification::Nothing),
             _ if self.get("host").starts_with('/') => (SslMode::Disable, Verification::Nothing),
@@ -102,17 +105,17 @@ impl Parameters {
     }
 
     fn tls(&self, verification: Verification) -> Result<tls::Options> {
+        let pem = |key, given: &str| if is_inline(&self.0) { Ok(given.to_owned()) } else { read_file(key, given) };
         let authorities = match self.get("sslrootcert") {
             path if verification == Verification::Nothing || matches!(path, "" | "system") => Authorities::System,
-            path => Authorities::Only(read_file("sslrootcert", path)?),
+            path => Authorities::Only(pem("sslrootcert", path)?),
         };
         let path = |key, usual| self.0.get(key).map_or(usual, String::as_str);
         let certificate = path("sslcert", "~/.postgresql/postgresql.crt");
-        let identity = if expand_home(certificate).exists() {
-            Some((
-                read_file("sslcert", certificate)?,
-                read_file("sslkey", path("sslkey", "~/.postgresql/postgresql.key"))?,
-            ))
+        let is_given =
+            if is_inline(&self.0) { self.0.contains_key("sslcert") } else { expand_home(certificate).exists() };
+        let identity = if is_given {
+            Some((pem("sslcert", certificate)?, pem("sslkey", path("sslkey", "~/.postgresql/postgresql.key"))?))
         } else {
             None
         };
@@ -144,9 +147,12 @@ impl Parameters {
                 | "binary_parameters"
                 | "disable_prepared_binary_result"
                 | "sslsni"
+                | "sslinline"
+                | "krbsrvname"
+                | "krbspn"
                 | "client_encoding" => &mut config,
-                "service" | "hostaddr" | "sslinline" | "sslpassword" | "krbsrvname" | "krbspn" => {
-                    return Err(invalid("conn_str", &format!("uses {key}, which Tuff does not support")));
+                "service" | "hostaddr" | "sslpassword" => {
+                    return Err(invalid("conn_str", &format!("uses {key}, which neither Tuff nor Terraform supports")));
                 }
                 // Anything else is a setting of the server's, which refuses those that it does not know.
                 _ => {
@@ -169,6 +175,11 @@ impl Parameters {
             matches.then(field)
         })
     }
+}
+
+/// Whether certificates and the key are given as text, and not as the names of files.
+fn is_inline(parameters: &BTreeMap<String, String>) -> bool {
+    parameters.get("sslinline").is_some_and(|value| value == "true")
 }
 
 fn from_url(text: &str) -> Option<BTreeMap<String, String>> {

@@ -146,7 +146,7 @@ fn read_token(path: &str) -> Result<String> {
     read_file("web_identity_token_file", path)
 }
 
-fn environment_keys() -> Option<Credentials> {
+pub(crate) fn environment_keys() -> Option<Credentials> {
     let id = env::first(&["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"])?;
     let secret = env::first(&["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"])?;
     Some(Credentials::new(id, secret, env::text("AWS_SESSION_TOKEN"), None, "environment"))

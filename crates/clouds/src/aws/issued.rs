@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Issued {
+pub(crate) struct Issued {
     version: Option<u32>,
     #[serde(alias = "AccessKeyID")]
     access_key_id: String,

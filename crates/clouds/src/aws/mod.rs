@@ -20,6 +20,8 @@ mod sts;
 pub use aws_credential_types::Credentials;
 pub use bucket::{Bucket, escape_key, escape_parameter};
 pub use identity::Session;
+pub(crate) use identity::environment_keys;
+pub(crate) use issued::Issued;
 pub use options::{Options, Role, WebIdentity};
 pub use refusal::Refusal;
 pub use service::{Service, sign};

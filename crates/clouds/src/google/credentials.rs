@@ -1,11 +1,10 @@
 //! Finding Google's credentials, and the forms that they take in a file.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use sys::env;
 
 use super::Options;
+use super::subject::Subject;
 use crate::error::{Result, invalid, read_file};
 
 pub(super) enum Source {
@@ -69,17 +68,6 @@ pub(super) struct Federation {
 #[derive(Default, Deserialize)]
 pub(super) struct Lifetime {
     pub token_lifetime_seconds: Option<u32>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Subject {
-    pub file: Option<String>,
-    pub url: Option<String>,
-    pub environment_id: Option<String>,
-    #[serde(default)]
-    pub headers: BTreeMap<String, String>,
-    #[serde(default)]
-    pub format: BTreeMap<String, String>,
 }
 
 impl Source {

@@ -5,6 +5,7 @@
 mod credentials;
 mod kms;
 mod storage;
+mod subject;
 mod tokens;
 
 use cty::Type;

@@ -9,10 +9,10 @@ use serde_json::json;
 use sys::env;
 use url::Url;
 
-use super::credentials::{Credentials, Federation, Key, Source, Subject, User};
+use super::credentials::{Credentials, Federation, Key, Source, User};
 use super::{Options, PUBLIC_UNIVERSE};
 use crate::Renewed;
-use crate::error::{Error, Result, invalid, parse_url, read_file};
+use crate::error::{Error, Result, parse_url};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
@@ -99,17 +99,20 @@ impl Tokens {
             Credentials::ServiceAccount(key) => self.assert(key),
             Credentials::AuthorizedUser(User { client_id, client_secret, refresh_token, token_uri }) => {
                 let request = post(token_uri.as_deref().unwrap_or("https://oauth2.googleapis.com/token"))?;
-                self.exchange(request.form(&[
-                    ("grant_type", "refresh_token"),
-                    ("client_id", client_id),
-                    ("client_secret", client_secret),
-                    ("refresh_token", refresh_token),
-                ]))
+                exchange(
+                    &self.client,
+                    request.form(&[
+                        ("grant_type", "refresh_token"),
+                        ("client_id", client_id),
+                        ("client_secret", client_secret),
+                        ("refresh_token", refresh_token),
+                    ]),
+                )
             }
             Credentials::ExternalAccountAuthorizedUser(User { client_id, client_secret, refresh_token, token_uri }) => {
                 let request = post(token_uri.as_deref().unwrap_or("https://sts.googleapis.com/v1/oauthtoken"))?;
                 let request = request.form(&[("grant_type", "refresh_token"), ("refresh_token", refresh_token)]);
-                self.exchange(request.basic_auth(client_id, client_secret))
+                exchange(&self.client, request.basic_auth(client_id, client_secret))
             }
             Credentials::ExternalAccount(federation) => self.federate(federation),
             Credentials::ImpersonatedServiceAccount {
@@ -123,10 +126,6 @@ impl Tokens {
         }
     }
 
-    fn exchange(&self, request: Request) -> Result<Issued> {
-        Ok(self.client.send(&request)?.json("getting a Google access token")?)
-    }
-
     /// A service account's signature buys a token. Where none is sold, as in a sovereign cloud, it is one.
     fn assert(&self, key: &Key) -> Result<Issued> {
         let (account, now) = (&key.client_email, chrono::Utc::now().timestamp());
@@ -138,7 +137,7 @@ impl Tokens {
         };
         claims["aud"] = url.into();
         let grant = ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
-        self.exchange(post(url)?.form(&[grant, ("assertion", &signed(key, claims)?)]))
+        exchange(&self.client, post(url)?.form(&[grant, ("assertion", &signed(key, claims)?)]))
     }
 
     fn impersonate(&self, own: &Issued, url: Url, delegates: &[String], seconds: Option<u32>) -> Result<Issued> {
@@ -149,7 +148,7 @@ impl Tokens {
     }
 
     fn federate(&self, federation: &Federation) -> Result<Issued> {
-        let subject = self.subject_token(&federation.credential_source)?;
+        let (subject, client) = federation.subject_token(&self.client)?;
         let options =
             federation.workforce_pool_user_project.as_ref().map(|id| json!({ "userProject": id }).to_string());
         let mut form = vec![
@@ -161,34 +160,17 @@ impl Tokens {
             ("subject_token", &subject),
         ];
         form.extend(options.as_deref().map(|options| ("options", options)));
-        let token = self.exchange(post(&federation.token_url)?.form(&form))?;
+        let token = exchange(&client, post(&federation.token_url)?.form(&form))?;
         let lifetime = federation.service_account_impersonation.token_lifetime_seconds;
         match &federation.service_account_impersonation_url {
             Some(url) => self.impersonate(&token, parse_url("credentials", url)?, &[], lifetime),
             None => Ok(token),
         }
     }
+}
 
-    fn subject_token(&self, subject: &Subject) -> Result<String> {
-        let text = match (&subject.environment_id, &subject.file, &subject.url) {
-            (None, Some(path), _) => read_file("credential_source.file", path)?,
-            (None, None, Some(url)) => {
-                let request = Request::get(parse_url("credential_source.url", url)?);
-                let reply = self.client.send(&request.headers(&subject.headers))?;
-                String::from_utf8_lossy(&reply.success("getting the subject token")?.body).into()
-            }
-            _ => {
-                return Err(invalid(
-                    "credentials",
-                    "has an AWS or executable credential_source, which Tuff does not support",
-                ));
-            }
-        };
-        let Some(field) = subject.format.get("subject_token_field_name") else { return Ok(text.trim().into()) };
-        let document: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-        let token = document.get(field).and_then(serde_json::Value::as_str).map(String::from);
-        token.ok_or_else(|| Error::Failed(format!("The credential source gave no JSON with {field:?}.")))
-    }
+fn exchange(client: &Client, request: Request) -> Result<Issued> {
+    Ok(client.send(&request)?.json("getting a Google access token")?)
 }
 
 fn post(url: &str) -> Result<Request> {
@@ -199,8 +181,7 @@ fn from_metadata_server() -> Result<Issued> {
     let host = env::text("GCE_METADATA_HOST").unwrap_or_else(|| "169.254.169.254".into());
     let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
     let request = Request::get(parse_url("GCE_METADATA_HOST", &url)?).header("Metadata-Flavor", "Google");
-    let client = Client::direct(Retries::default(), Duration::from_secs(5))?;
-    Ok(client.send(&request)?.json("getting a Google access token")?)
+    exchange(&Client::direct(Retries::default(), Duration::from_secs(5))?, request)
 }
 
 /// As a JSON Web Token.

@@ -1,6 +1,7 @@
 //! Sending a request, and trying again after passing faults.
 
 use std::convert::Infallible;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -23,6 +24,8 @@ const MAX_REFUSAL: u64 = 64 << 20;
 pub struct Options {
     pub tls: tls::Options,
     pub proxies: Proxies,
+    /// A Unix socket that takes every request, whatever host it names.
+    pub socket: Option<PathBuf>,
     pub redirects: Redirects,
     pub retries: Retries,
     /// How long to wait for an answer, and then for each piece of it.
@@ -36,6 +39,7 @@ impl Default for Options {
         Self {
             tls: tls::Options::default(),
             proxies: Proxies::from_environment(),
+            socket: None,
             redirects: Redirects::default(),
             retries: Retries::default(),
             patience: Duration::from_secs(600),

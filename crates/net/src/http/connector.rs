@@ -1,6 +1,7 @@
 //! Making a connection for the client: to the server or its proxy, through a tunnel, and with TLS.
 
 use std::io;
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -27,6 +28,7 @@ pub(super) struct Connector {
     tls: TlsConnector,
     server_name: Option<String>,
     proxies: Arc<Proxies>,
+    socket: Option<PathBuf>,
 }
 
 pub(super) struct Link {
@@ -43,7 +45,13 @@ impl Connector {
         tcp.set_keepalive_interval(Some(Duration::from_secs(15)));
         tcp.set_connect_timeout(Some(CONNECT_TIME));
         let tls = Arc::new(tls::client_config(&options.tls)?).into();
-        Ok(Self { tcp, tls, server_name: options.tls.server_name.clone(), proxies: Arc::new(options.proxies.clone()) })
+        Ok(Self {
+            tcp,
+            tls,
+            server_name: options.tls.server_name.clone(),
+            proxies: Arc::new(options.proxies.clone()),
+            socket: options.socket.clone(),
+        })
     }
 
     async fn connect(self, server: Uri) -> io::Result<Link> {
@@ -62,6 +70,9 @@ impl Connector {
     }
 
     async fn dial(&self, url: &Url) -> io::Result<Box<dyn Stream>> {
+        if let Some(socket) = &self.socket {
+            return Ok(Box::new(tokio::net::UnixStream::connect(socket).await?));
+        }
         let address = format!("http://{}:{}", url.host_str().unwrap_or_default(), port(url));
         let stream = self.tcp.clone().call(address.parse().map_err(io::Error::other)?).await;
         Ok(Box::new(stream.map_err(io::Error::other)?.into_inner()))

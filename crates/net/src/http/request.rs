@@ -75,6 +75,12 @@ impl Request {
         headers.into_iter().fold(self, |request, (name, value)| request.header(name.as_ref(), value))
     }
 
+    /// Adds a header beside any others of its name.
+    pub fn another_header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push(Header { name: name.to_ascii_lowercase(), value: value.into(), is_secret: false });
+        self
+    }
+
     /// A header that does not follow a redirect to another host.
     pub fn secret_header(self, name: &str, value: impl Into<String>) -> Self {
         self.with(Header { name: name.to_ascii_lowercase(), value: value.into(), is_secret: true })
