@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::commands;
-use crate::flags::Kind;
+use crate::context::Context;
+use crate::flags::{Args, Kind};
 
 const ZSH_SETUP: &str = "autoload -U +X bashcompinit && bashcompinit";
 
@@ -32,6 +33,13 @@ pub(crate) fn candidates(line: &str) -> Vec<String> {
         _ if words.join(" ") == name && commands::under(name).next().is_some() => {
             commands::under(name).map(|command| commands::last_word(command).to_owned()).collect()
         }
+        Some(command) if matches!(name, "workspace select" | "workspace delete") => {
+            let args = Args::default();
+            commands::workspace::names(
+                &Context::new(command, PathBuf::new(), Default::default(), &args, false, false),
+                &args,
+            )
+        }
         _ => files(partial),
     };
     found.retain(|candidate| candidate.starts_with(partial));
@@ -55,9 +63,14 @@ pub(crate) fn set_installed(installed: bool) -> Result<(), String> {
     let program = env::current_exe().map_err(|error| format!("this program cannot be found: {error}"))?;
     let program = format!("'{}'", program.to_string_lossy().replace('\'', r"'\''"));
     let existing = |names: &[&str]| names.iter().map(|name| home.join(name)).find(|path| path.exists());
-    let shells: [(Option<PathBuf>, &[&str], String); 2] = [
+    let fish = sys::env::path("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("fish/config.fish");
+    let for_fish = format!(
+        "function __tuff_complete; env COMP_LINE=(commandline -cp) {program}; end; complete -f -c terraform -a '(__tuff_complete)'"
+    );
+    let shells: [(Option<PathBuf>, &[&str], String); 3] = [
         (existing(&[".bashrc", ".bash_profile", ".profile"]), &[], format!("complete -C {program} terraform")),
         (existing(&[".zshrc"]), &[ZSH_SETUP], format!("complete -o nospace -C {program} terraform")),
+        (fish.exists().then_some(fish), &[], for_fish),
     ];
     let mut changed = false;
     for (path, setup, line) in shells {
@@ -67,7 +80,9 @@ pub(crate) fn set_installed(installed: bool) -> Result<(), String> {
     }
     match (changed, installed) {
         (true, _) => Ok(()),
-        (false, true) => Err("it is installed already, or there is no .bashrc or .zshrc to add it to".into()),
+        (false, true) => {
+            Err("it is installed already, or there is no .bashrc, .zshrc or config.fish to add it to".into())
+        }
         (false, false) => Err("it is not installed".into()),
     }
 }

@@ -15,7 +15,7 @@ pub(crate) fn overview() -> String {
         ("-chdir=DIR", "Work in this folder instead of the current one."),
         ("-help", "Show this help, or a command's own."),
         ("-version", "The same as the \"version\" command."),
-        ("-install-autocomplete", "Set up completion for bash and zsh."),
+        ("-install-autocomplete", "Set up completion for bash, zsh and fish."),
         ("-uninstall-autocomplete", "Remove that again."),
     ];
     format!(

@@ -83,8 +83,11 @@ impl Workspaces {
         })
     }
 
-    pub(crate) fn delete(&self, name: &str) -> Result<()> {
-        if name == DEFAULT_WORKSPACE { Ok(()) } else { Ok(self.backend.delete_workspace(name, true)?) }
+    pub(crate) fn delete(&self, name: &str, log: &Log) -> Result<()> {
+        if name == DEFAULT_WORKSPACE {
+            return Ok(());
+        }
+        self.change(name, log, |store| Ok(self.backend.delete_workspace(name, store, true)?))
     }
 
     pub(crate) fn plan(&self, name: &str) -> Result<Option<StoredPlan>> {
@@ -114,8 +117,8 @@ impl Workspaces {
     }
 
     /// Leaves the workspace alone unless it holds a plan.
-    pub(crate) fn delete_plan(&self, name: &str) -> Result<()> {
-        self.plan(name)?.map_or(Ok(()), |_| self.delete(&plan_workspace(name)))
+    pub(crate) fn delete_plan(&self, name: &str, log: &Log) -> Result<()> {
+        self.plan(name)?.map_or(Ok(()), |_| self.delete(&plan_workspace(name), log))
     }
 }
 

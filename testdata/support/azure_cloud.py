@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
-from gateway import Answer, Call, document, fault, forward, note, run
+from gateway import Answer, Call, document, end_fault, fault, forward, note, run
 
 KEY = b"fake"
 issued: set[str] = set()
@@ -78,7 +78,7 @@ def manage(call: Call) -> Answer:
 def answer(call: Call) -> Answer:
     if fault() == "revoke":
         issued.clear()
-        Path(sys.argv[1], "fault").unlink()
+        end_fault()
     if call.host == "login.test":
         return sign_in(call)
     if call.host == "manager.test":

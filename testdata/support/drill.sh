@@ -55,6 +55,15 @@ drill() {
   check "nothing is lost" stored "a b c d e f g"
 }
 
+# check_deletion NAME: deletes that workspace, which must not be the current one, but not from under another run.
+check_deletion() {
+  TF_WORKSPACE=$1 hold_lock
+  check "a workspace whose lock is held is not deleted" not terraform workspace delete -force "$1"
+  check "not even without locking" not terraform workspace delete -force -lock=false "$1"
+  release_lock
+  check "then it is" terraform workspace delete -force "$1"
+}
+
 # is_read KIND CONFIG: whether terraform_remote_state finds the state's output.
 is_read() {
   mkdir -p reader

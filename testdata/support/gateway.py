@@ -54,6 +54,10 @@ def fault() -> str:
     return path.read_text().strip() if path.exists() else ""
 
 
+def end_fault() -> None:
+    Path(sys.argv[1], "fault").unlink()
+
+
 def note(line: str) -> None:
     """Adds to FOLDER/notes, for a case to read."""
     with Path(sys.argv[1], "notes").open("a") as notes:

@@ -3,6 +3,8 @@
 It wants a token from tokens.test, lists one tag to a page, and sends downloads to blobs.test. Its faults:
 
     blobs, manifests  adds a byte to each of those
+    page              answers 404 for each page of tags but the first
+    moved             redirects requests for tokens to blobs.test
 """
 
 import base64
@@ -16,6 +18,12 @@ PASSWORD = "Basic " + base64.b64encode(b"tuff:fake").decode()
 
 def answer(call: Call) -> Answer:
     given = call.headers.get("authorization")
+    if call.host == "tokens.test" and fault() == "moved":
+        return 307, {"location": "https://blobs.test/"}, b""
+    if call.host == "blobs.test" and call.body:
+        note("a body has followed a redirect")
+    if fault() == "page" and "last" in call.query:
+        return document({}, 404)
     if call.host == "tokens.test":
         who = (
             "refresh token" if b"refresh_token=fake" in call.body else {PASSWORD: "password", None: "nobody"}.get(given)

@@ -3,17 +3,25 @@
 refuse  denies every new state
 hide    answers 404 for a workspace's state, as to a token that may not read it
 vanish  answers 404 for a workspace, as to a token that may not see it
+mute    shows no lock's reason
+pass    gives a released lock to another run at once, and answers 502
+stick   fails every try of the next unlock
+old     has no safe-delete
+guard   denies a safe-delete, as for objects that the server knows of
 """
 
 import base64
 import hashlib
+import itertools
 import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from gateway import Answer, Call, document, fault, run
+from gateway import Answer, Call, document, end_fault, fault, run
 
 Json = dict[str, Any]
+# How often the client sends one request.
+TRIES = 6
 
 
 @dataclass
@@ -28,6 +36,7 @@ class Workspace:
 workspaces: dict[str, Workspace] = {}
 projects: set[str] = set()
 versions: dict[str, Json] = {}
+failed_unlocks = itertools.count(1)
 
 
 def data(value: object, status: int = 200) -> Answer:
@@ -45,7 +54,8 @@ def resource(kind: str, name: str, attributes: Json) -> Json:
 def show(name: str) -> Json:
     workspace = workspaces[name]
     current = workspace.version and {"type": "state-versions", "id": workspace.version}
-    shown = resource("workspaces", name, workspace.attributes | {"tag-names": list(workspace.tags)})
+    hidden = {"locked-reason": None} if fault() == "mute" else {}
+    shown = resource("workspaces", name, workspace.attributes | {"tag-names": list(workspace.tags)} | hidden)
     return shown | {"relationships": {"current-state-version": {"data": current}}}
 
 
@@ -117,6 +127,14 @@ def in_workspace(call: Call, name: str, path: list[str], given: Any) -> Answer:
             return data(
                 [resource("tag-bindings", key, {"key": key, "value": it}) for key, it in workspace.tags.items()]
             )
+        case "POST", ["actions", "unlock"] if fault() == "pass":
+            workspace.attributes["locked-reason"] = "another run"
+            end_fault()
+            return refusal(502)
+        case "POST", ["actions", "unlock"] if fault() == "stick":
+            if next(failed_unlocks) % TRIES == 0:
+                end_fault()
+            return 503, {"retry-after": "0"}, b""
         case "POST", ["actions", "lock" | "unlock" | "force-unlock" as action]:
             if workspace.attributes["locked"] == (action == "lock"):
                 return refusal(409)
@@ -124,6 +142,10 @@ def in_workspace(call: Call, name: str, path: list[str], given: Any) -> Answer:
                 "locked": action == "lock",
                 "locked-reason": given and given["attributes"]["reason"],
             }
+        case "POST", ["actions", "safe-delete"] if fault() == "old":
+            return refusal(404)
+        case "POST", ["actions", "safe-delete"] if fault() == "guard" or workspace.attributes["locked"]:
+            return refusal(409)
         case "POST", ["actions", "safe-delete"] if current and json.loads(current["text"])["resources"]:
             return refusal(409)
         case ("POST", ["actions", "safe-delete"]) | ("DELETE", []):

@@ -29,7 +29,7 @@ mod test;
 mod unsupported;
 mod validate;
 mod version;
-mod workspace;
+pub(crate) mod workspace;
 
 use crate::command::Command;
 

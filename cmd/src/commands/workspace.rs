@@ -77,7 +77,7 @@ pub(super) static SHOW: Command = Command {
     name: "workspace show",
     synopsis: "Print the name of the current workspace",
     description: "Prints the name of the current workspace.",
-    flags: &[flags::VARIABLES, &[Flag::switch("input", "")]],
+    flags: &[flags::VARIABLES, flags::IDLE_TARGET, &[Flag::switch("input", "")]],
     plain_usage: true,
     run: show,
     ..Command::DEFAULT
@@ -154,18 +154,23 @@ fn delete(cx: &Context, args: &Args) -> Outcome {
     let _watch = signals::watch();
     let store = workdir.lock(&backend, name, Purpose::Other("workspace-delete"))?;
     let objects = managed_objects(store.state());
-    workdir.unlock(store)?;
     if !objects.is_empty() && !args.switch("force") {
         return Err(Diagnostic::error("Workspace is not empty")
             .detail(format!("{name:?} still manages:\n{objects}\nDestroy these first, or use -force to forget them."))
             .into());
     }
-    backend.delete_workspace(name, args.switch("force"))?;
+    backend.delete_workspace(name, &store, args.switch("force"))?;
+    workdir.unlock(store)?;
     cx.out.line(cx.paint(Paint::Green, format!("Deleted workspace {name:?}!")));
     if !objects.is_empty() {
         cx.out.line(cx.paint(Paint::Yellow, format!("These may still exist, and are no longer managed:\n{objects}")));
     }
     Ok(SUCCESS)
+}
+
+/// For completion, which has nowhere to show a failure.
+pub(crate) fn names(cx: &Context, args: &Args) -> Vec<String> {
+    open(&cx.workdir(args)).map(|(_, names)| names).unwrap_or_default()
 }
 
 /// One line for each.

@@ -124,11 +124,11 @@ impl<'a> Put<'a> {
             workspaces.store_plan(&name, stored, log)?;
             return Ok(Response::new(Version::of_plan(&name, checksum), Vec::new(), host));
         }
-        let remove = || workspaces.delete(&name).and_then(|()| workspaces.delete_plan(&name));
+        let remove = || workspaces.delete(&name, log).and_then(|()| workspaces.delete_plan(&name, log));
         match environment.change() {
             Ok(None) => remove().map(|()| Response::new(Version::named(&name), Vec::new(), host)),
             Ok(Some(file)) => {
-                workspaces.delete_plan(&name)?;
+                workspaces.delete_plan(&name, log)?;
                 Ok(Response::new(Version::of_state(&name, &file), Outputs::read(&file.to_bytes(), None)?.shown(), host))
             }
             Err(Failure { mut diags, destroyed }) => {

@@ -132,13 +132,14 @@ impl Backend {
     }
 
     /// Deletes the workspace and its state, whatever that holds. Without `force`, a server may still refuse.
-    pub fn delete_workspace(&self, name: &str, force: bool) -> Result<(), Diagnostic> {
+    ///
+    /// `store` is the workspace's own, so that no run can take the lock before the state has gone.
+    pub fn delete_workspace(&self, name: &str, store: &Store, force: bool) -> Result<(), Diagnostic> {
         let summary = "Failed to delete workspace";
         if name == DEFAULT_WORKSPACE {
             return Err(Diagnostic::error(summary).detail("The default workspace always exists."));
         }
-        self.slot(name)?;
-        self.driver.delete_workspace(name, force).map_err(|error| error.diagnostic(summary))
+        self.driver.delete_workspace(name, store.slot(), force).map_err(|error| error.diagnostic(summary))
     }
 
     /// Locks and reads a workspace's state. The results in a dead run's journal are stored, with a warning.

@@ -28,8 +28,8 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
-    fn delete_workspace(&self, workspace: &str, force: bool) -> Result<()> {
-        let slot = self.slot(workspace)?;
+    /// `slot` is the workspace's, and holds its lock unless the run was told to take none.
+    fn delete_workspace(&self, _workspace: &str, slot: &dyn Slot, force: bool) -> Result<()> {
         if force { slot.delete_by_force() } else { slot.delete() }
     }
 }

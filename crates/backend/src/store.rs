@@ -100,6 +100,10 @@ impl Store {
         &self.file_or_blank().state
     }
 
+    pub(crate) fn slot(&self) -> &dyn Slot {
+        &*self.place.slot
+    }
+
     fn file_or_blank(&self) -> &StateFile {
         self.file().unwrap_or(&self.blank)
     }

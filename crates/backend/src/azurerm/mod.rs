@@ -115,7 +115,8 @@ impl Slot for Place {
     }
 
     fn delete(&self) -> Result<()> {
-        let reply = self.blob.send(self.blob.request(Method::DELETE).header("x-ms-delete-snapshots", "include"))?;
+        let request = self.blob.request(Method::DELETE).header("x-ms-delete-snapshots", "include");
+        let reply = self.blob.send(request.headers(self.lease.held().map(|info| ("x-ms-lease-id", info.id))))?;
         if error_code(&reply) == Some("BlobNotFound") { Ok(()) } else { self.blob.success(reply, "deleting").map(drop) }
     }
 

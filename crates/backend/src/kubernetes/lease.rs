@@ -73,9 +73,14 @@ impl Lease {
         Err(Error::Failed(format!("The Lease {} keeps changing.", self.metadata.name)))
     }
 
-    pub(super) fn delete_if_free(&self) -> Result<()> {
-        let free = self.leases.get(&self.metadata.name)?.filter(|lease| holder(lease).is_none());
-        free.map_or(Ok(()), |lease| self.leases.delete(&lease.metadata))
+    /// Deletes what the Lease guards, and then the Lease. Even a run that was told not to lock takes it for that.
+    pub(super) fn delete_after(&self, delete: impl FnOnce() -> Result<()>) -> Result<()> {
+        let info = self.held.lock().clone().unwrap_or_else(|| LockInfo::new("workspace-delete"));
+        self.acquire(&info)?;
+        delete().inspect_err(|_| drop(self.release(&info.id)))?;
+        let lease = self.read()?;
+        let is_own = holder(&lease).is_some_and(|holder| holder.id == info.id);
+        if is_own { self.leases.delete(&lease.metadata) } else { Ok(()) }
     }
 
     fn read(&self) -> Result<Object> {

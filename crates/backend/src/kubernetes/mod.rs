@@ -138,8 +138,7 @@ impl Slot for Place {
     }
 
     fn delete(&self) -> Result<()> {
-        self.secrets.delete()?;
-        self.lease.delete_if_free()
+        self.lease.delete_after(|| self.secrets.delete())
     }
 
     fn lock(&self, info: LockInfo) -> Result<Option<String>> {

@@ -106,7 +106,7 @@ impl Driver for Local {
         Ok(Box::new(Files::new(read, &self.files, self.trusts_empty)))
     }
 
-    fn delete_workspace(&self, workspace: &str, _force: bool) -> Result<()> {
+    fn delete_workspace(&self, workspace: &str, _slot: &dyn Slot, _force: bool) -> Result<()> {
         let folder = self.workspace_dir.join(workspace);
         unless_missing(fs::remove_dir_all(&folder)).map(drop).map_err(|error| failure("remove", &folder, &error))
     }

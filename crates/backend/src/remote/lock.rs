@@ -98,6 +98,13 @@ impl Lock {
         Ok(())
     }
 
+    /// The server deletes no workspace that is locked, even by whoever asks. A later release finds nothing to do.
+    pub(super) fn make_way(&self) -> Result<()> {
+        let Some(held) = &*self.held.lock() else { return Ok(()) };
+        let own = self.organization.find(&self.name)?.filter(|it| it.attributes.locked && held.may_be_that_of(it));
+        own.map_or(Ok(()), |workspace| self.act(&workspace, "unlock"))
+    }
+
     fn act(&self, workspace: &Found, action: &str) -> Result<()> {
         let api = &self.organization.api;
         // If a try has worked unheard, the next could release the lock of a run that was waiting.

@@ -85,6 +85,7 @@ impl Workspace {
     /// More people may delete a workspace in the safe way, which is refused while it manages objects.
     fn remove(&self, force: bool) -> Result<()> {
         let (api, doing) = (&self.organization.api, format!("deleting the workspace {}", self.lock.id));
+        self.lock.make_way()?;
         let Some(workspace) = self.organization.find(&self.name)? else { return Ok(()) };
         let mut reply =
             api.send(api.request(Method::POST, &["workspaces", &workspace.id, "actions", "safe-delete"]))?;
