@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use config::{Config, Manifest, ModuleRequest};
+use config::{Config, Manifest, Module, ModuleRequest};
 use diag::Diagnostics;
 use indicatif::{ProgressBar, ProgressStyle};
 use install::{Event, ModuleInstaller, Network, Release};
@@ -12,6 +12,7 @@ use workdir::{Root, Workdir};
 
 use crate::command::Failure;
 use crate::context::Context;
+use crate::flags::Args;
 
 /// Prints what installers report, as lines or as `-json` events, with a bar for each download at a terminal.
 pub(crate) struct Reporter<'a> {
@@ -90,16 +91,23 @@ impl Context {
     }
 }
 
+/// A network in which `localterraform.com` has its meaning for this root module.
+pub(crate) fn network_for(cx: &Context, workdir: &Workdir<'_>, args: &Args, root: &Module) -> Network<'static> {
+    let host = workdir.remote_host(root, &Vec::from_iter(args.all("backend-config")));
+    Network::new(crate::cli_config::load(cx)).with_own_host(host.and_then(|host| host.parse().ok()))
+}
+
 /// Loads the configuration and the tests' modules, fetching each module that is missing or, with `upgrade`, every one.
 pub(crate) fn install_modules(
     cx: &Context,
     workdir: &Workdir<'_>,
+    args: &Args,
     root: &mut Root,
     suite: &mut Suite,
     upgrade: bool,
 ) -> Result<Config, Failure> {
     workdir.inputs()?;
-    let (network, reporter) = (Network::new(crate::cli_config::load(cx)), Reporter::new(cx));
+    let (network, reporter) = (network_for(cx, workdir, args, &root.module), Reporter::new(cx));
     let progress = |event: Event| reporter.report(event);
     let mut installer = ModuleInstaller::new(&network, &workdir.data_dir(), upgrade, &progress)?;
     let mut diags = Diagnostics::new();

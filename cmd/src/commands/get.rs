@@ -25,6 +25,6 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let workdir = cx.workdir(args);
     let mut root = workdir.load_root(".")?;
     let mut suite = workdir.attempt(|diags| Some(test_suite::read(&root, args, diags)))?;
-    install_modules(cx, &workdir, &mut root, &mut suite, args.switch("update"))?;
+    install_modules(cx, &workdir, args, &mut root, &mut suite, args.switch("update"))?;
     Ok(SUCCESS)
 }

@@ -13,7 +13,7 @@ use workdir::{BackendRequest, Workdir};
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
 use crate::flags::{self, Args, Flag};
-use crate::installation::{Reporter, install_modules};
+use crate::installation::{Reporter, install_modules, network_for};
 use crate::{cli_config, test_suite};
 
 pub(super) static COMMAND: Command = Command {
@@ -66,13 +66,13 @@ const BACKEND_FLAGS: &[Flag] = &[
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     check_options(args)?;
-    let (workdir, network) = (cx.workdir(args), Network::new(cli_config::load(cx)));
+    let (workdir, cli) = (cx.workdir(args), cli_config::load(cx));
     let (data_dir, product) = (workdir.data_dir(), cx.dialect().product());
     let reporter = Reporter::new(cx);
     let progress = |event: Event| reporter.report(event);
     if let Some(source) = args.text("from-module") {
         check_empty()?;
-        ModuleInstaller::new(&network, &data_dir, false, &progress)?.copy_root(source, cx.dialect())?;
+        ModuleInstaller::new(&Network::new(cli), &data_dir, false, &progress)?.copy_root(source, cx.dialect())?;
     }
     let Some((config, suite)) = load(cx, &workdir, args)? else {
         let text =
@@ -85,11 +85,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let previous = LockFile::read(&mut diags);
     cx.check(diags)?;
     let folders: Vec<_> = args.all("plugin-dir").map(|folder| Origin::Filesystem(folder.into())).collect();
+    let network = network_for(cx, &workdir, args, &config.module);
     let sources = Sources::new(&network, (!folders.is_empty()).then_some(folders), &progress);
     let mut installer = ProviderInstaller::new(sources, &data_dir, &previous, args.switch("upgrade"));
     let heading = "Initializing provider plugins found in the configuration...";
     cx.announce("initializing_provider_plugin_from_config_message", Some(Paint::Bold), heading);
-    cx.show(cli_config::load(cx).dev_override_warning().as_slice());
+    cx.show(cli.dev_override_warning().as_slice());
     let required = test_suite::requirements(&config, &suite);
     install_providers(cx, &workdir, &mut installer, required.clone())?;
 
@@ -186,7 +187,7 @@ fn load(cx: &Context, workdir: &Workdir<'_>, args: &Args) -> Result<Option<(Arc<
         true => cx.announce("upgrading_modules_message", Some(Paint::Bold), "Upgrading modules..."),
         false => cx.announce("initializing_modules_message", Some(Paint::Bold), "Initializing modules..."),
     }
-    let config = install_modules(cx, workdir, &mut root, &mut suite, args.switch("upgrade"))?;
+    let config = install_modules(cx, workdir, args, &mut root, &mut suite, args.switch("upgrade"))?;
     Ok(Some((config.into(), suite)))
 }
 

@@ -52,7 +52,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         .map_err(|error| failed(&format!("Service discovery failed for {host}"), &error))?
         .ok_or_else(|| failed("Host does not support Terraform tokens API", &"it offers no login service"))?;
 
-    cx.out.line(format_args!("Your browser will be used to get a token for {host}, to be kept in {store}.\n"));
+    let means = if matches!(login, Login::Password(_)) { "password" } else { "browser" };
+    cx.out.line(format_args!("Your {means} will be used to get a token for {host}, to be kept in {store}.\n"));
     if !cx.confirm("Do you want to proceed?", "Only 'yes' will be accepted to confirm.").unwrap_or(false) {
         return Err(Diagnostic::error("Login cancelled").into());
     }
@@ -61,6 +62,14 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             open(cx, oauth.page.as_str());
             cx.out.line("Waiting for the host to confirm the login...");
             oauth.token(&network).map_err(|error| failed("Failed to obtain auth token", &error))?
+        }
+        Login::Password(grant) => {
+            let unread = |error| failed("Failed to retrieve token", &error);
+            let user = cx.ask(&format!("Username for {host}:"), "").map_err(unread)?;
+            let password = cx
+                .ask_secret(&format!("Password for {host}:"), "It is sent to the host, and not kept.")
+                .map_err(unread)?;
+            grant.token(&network, &user, &password).map_err(|error| failed("Failed to retrieve token", &error))?
         }
         Login::TokenPage(page) => {
             open(cx, page.page.as_str());

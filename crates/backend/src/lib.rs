@@ -38,6 +38,6 @@ pub use driver::Naming;
 pub use kinds::{is_not_built, schema};
 pub use local::StateFiles;
 pub use options::{OpenOptions, Purpose};
-pub use remote::{CLOUD, Host, Hosts};
+pub use remote::{CLOUD, Host, Hosts, remote_host};
 pub use rescue::RESCUE_FILE;
 pub use store::{Store, Unsaved};

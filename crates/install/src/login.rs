@@ -1,4 +1,4 @@
-//! Obtains a token from a host: by OAuth with PKCE through the user's browser, or from the host's page of tokens.
+//! Obtains a token from a host: by OAuth with PKCE through the user's browser, for a password, or from its page of tokens.
 //!
 //! The `oauth2` crate would refuse answers that Terraform takes, such as one without a `token_type`.
 
@@ -20,6 +20,7 @@ use crate::{Hostname, Network};
 /// How a host hands out tokens.
 pub enum Login {
     OAuth(OAuth),
+    Password(PasswordGrant),
     /// HCP Terraform and Terraform Enterprise: the user makes a token on a page, and pastes it.
     TokenPage(TokenPage),
 }
@@ -45,6 +46,11 @@ pub struct OAuth {
     verifier: String,
 }
 
+pub struct PasswordGrant {
+    endpoint: Url,
+    client: String,
+}
+
 pub struct TokenPage {
     pub page: Url,
     account: Url,
@@ -56,6 +62,11 @@ impl Login {
         let discovery = network.discover(host)?;
         if let Some(service) = discovery.services.get("login.v1") {
             let service = Service::deserialize(service).context(|| "its login.v1 service is not valid".into())?;
+            // As in Terraform, no other host may have people type a password into this program.
+            if !service.offers("authz_code") && service.offers("password") && host.to_string() == "app.terraform.io" {
+                let endpoint = discovery.resolve(&service.token)?;
+                return Ok(Some(Self::Password(PasswordGrant { endpoint, client: service.client })));
+            }
             return OAuth::new(service, &discovery).map(|oauth| Some(Self::OAuth(oauth)));
         }
         if !discovery.services.contains_key("tfe.v2") {
@@ -75,14 +86,36 @@ impl TokenPage {
     }
 }
 
+impl Service {
+    fn offers(&self, grant: &str) -> bool {
+        self.grant_types.as_ref().map_or(grant == "authz_code", |types| types.iter().any(|kind| kind == grant))
+    }
+}
+
+impl PasswordGrant {
+    pub fn token(&self, network: &Network, user: &str, password: &str) -> Result<String> {
+        let form =
+            [("grant_type", "password"), ("client_id", &self.client), ("username", user), ("password", password)];
+        grant(network, &self.endpoint, &form)
+    }
+}
+
+fn grant(network: &Network, endpoint: &Url, form: &[(&str, &str)]) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Grant {
+        access_token: String,
+    }
+    let answer = network.http.send(net::Request::post(endpoint.clone()).form(form))?;
+    Ok(answer.successful()?.json::<Grant>()?.access_token)
+}
+
 fn random_text() -> String {
     URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())
 }
 
 impl OAuth {
     fn new(service: Service, discovery: &Discovery) -> Result<Self> {
-        let offers_code = service.grant_types.is_none_or(|types| types.iter().any(|kind| kind == "authz_code"));
-        let Some(authz) = service.authz.filter(|_| offers_code) else {
+        let Some(authz) = service.authz.as_ref().filter(|_| service.offers("authz_code")) else {
             fail!("it does not offer the authorization code grant, authz_code")
         };
         let (first, last) = service.ports.unwrap_or((0, 0));
@@ -91,7 +124,7 @@ impl OAuth {
         };
         let port = listener.local_addr().context(|| "cannot listen for the browser".into())?.port();
         let (redirect, state, verifier) = (format!("http://localhost:{port}/login"), random_text(), random_text());
-        let mut page = discovery.resolve(&authz)?;
+        let mut page = discovery.resolve(authz)?;
         page.query_pairs_mut()
             .extend_pairs([("client_id", &service.client), ("redirect_uri", &redirect), ("state", &state)])
             .extend_pairs([("response_type", "code"), ("code_challenge_method", "S256")])
@@ -103,10 +136,6 @@ impl OAuth {
 
     /// Waits for the browser to come back with a code, and trades that for a token.
     pub fn token(&self, network: &Network) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Grant {
-            access_token: String,
-        }
         let code = loop {
             let (browser, _) = self.listener.accept().context(|| "cannot listen for the browser".into())?;
             if let Some(outcome) = self.answer(&browser) {
@@ -120,8 +149,7 @@ impl OAuth {
             ("code_verifier", &self.verifier),
             ("redirect_uri", &self.redirect),
         ];
-        let answer = network.http.send(net::Request::post(self.endpoint.clone()).form(&form))?;
-        Ok(answer.successful()?.json::<Grant>()?.access_token)
+        grant(network, &self.endpoint, &form)
     }
 
     /// `None` for a request that is not the answer to ours, such as one for an icon.

@@ -8,9 +8,10 @@ mod mapping;
 mod organization;
 mod workspace;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use cty::Type;
+use cty::{Type, Value};
 use diag::Diagnostic;
 use lang::schema::{Block, NestedBlock, Nesting};
 
@@ -50,9 +51,19 @@ struct Remote {
     mapping: Mapping,
 }
 
+/// The host that a backend with these settings talks to, if it is of either kind.
+pub fn remote_host(kind: &str, config: &Value) -> Option<String> {
+    [REMOTE_KIND.name, CLOUD].contains(&kind).then(|| host(kind, Settings::new(config, Path::new(""))))
+}
+
+fn host(kind: &str, settings: Settings<'_>) -> String {
+    let variables: &[&str] = if kind == CLOUD { &["TF_CLOUD_HOSTNAME"] } else { &[] };
+    settings.text_or("hostname", variables).unwrap_or_else(|| USUAL_HOST.into())
+}
+
 fn configure_remote(settings: Settings<'_>, hosts: Hosts<'_>) -> Result<Box<dyn Driver>> {
     let (name, mapping) = (settings.required("organization")?, Mapping::of_remote(settings)?);
-    let api = Api::new(settings.text("hostname").as_deref().unwrap_or(USUAL_HOST), settings, hosts)?;
+    let api = Api::new(&host(REMOTE_KIND.name, settings), settings, hosts)?;
     Ok(Box::new(Remote { organization: Arc::new(Organization::new(api, name, None, None)?), mapping }))
 }
 
@@ -63,11 +74,7 @@ fn configure_cloud(settings: Settings<'_>, hosts: Hosts<'_>) -> Result<Box<dyn D
     })?;
     let (mapping, tags) = Mapping::of_cloud(settings)?;
     let project = settings.nested("workspaces").and_then(|workspaces| workspaces.text("project"));
-    let api = Api::new(
-        settings.text_or("hostname", &["TF_CLOUD_HOSTNAME"]).as_deref().unwrap_or(USUAL_HOST),
-        settings,
-        hosts,
-    )?;
+    let api = Api::new(&host(CLOUD, settings), settings, hosts)?;
     let organization = Organization::new(api, name, tags, project.or_else(|| variable(&["TF_CLOUD_PROJECT"])))?;
     // A slip in a pipeline's variable must not start a new workspace, from nothing.
     if let Some(selected) = variable(&["TF_WORKSPACE"]).filter(|_| !matches!(mapping, Mapping::Named(_)))

@@ -63,9 +63,12 @@ impl fmt::Display for Address<'_> {
         for (index, parameter) in self.parameters.iter().enumerate() {
             f.write_str(if index == 0 { "?" } else { "&" })?;
             match parameter.split_once('=') {
-                Some(("ref" | "depth" | "archive" | "checksum" | "region" | "version" | "tag" | "digest", _)) => {
-                    f.write_str(parameter)?
-                }
+                // The address of a list of sums may have credentials of its own.
+                Some((name @ "checksum", list)) if list.starts_with("file") => write!(f, "{name}=redacted")?,
+                Some((
+                    "ref" | "rev" | "depth" | "archive" | "checksum" | "region" | "version" | "tag" | "digest",
+                    _,
+                )) => f.write_str(parameter)?,
                 Some((name, _)) => write!(f, "{name}=redacted")?,
                 None => f.write_str("redacted")?,
             }

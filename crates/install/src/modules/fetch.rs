@@ -10,11 +10,11 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::address::Address;
-use super::{bucket, git, oci};
+use super::checksum::Checksum;
+use super::{bucket, git, mercurial, oci};
 use crate::archive::{self, Format};
 use crate::error::{Context, Error, Result, fail};
 use crate::files::{self, Staging};
-use crate::hash;
 use crate::network::Network;
 use crate::network::http::{self, Document};
 use crate::progress::Progress;
@@ -36,25 +36,26 @@ impl Fetcher<'_> {
         let mut address = Address::new(package);
         match address.method() {
             "git" => git::clone(address, &staging.path()),
+            "hg" => mercurial::clone(address, &staging.path()),
             "file" => {
                 let path = address.location.strip_prefix("file://").unwrap_or(address.location);
                 let path = PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy());
                 match format(&mut address)? {
-                    Some(format) => unpack(&path, format, address.take("checksum"), staging),
+                    Some(format) => unpack(&path, format, Checksum::take(&mut address, self.network)?, staging),
                     None => (fs::read_dir(&path)
                         .and_then(|_| sys::disk::link(std::path::absolute(&path)?, staging.path())))
                     .context(|| format!("cannot use {}", path.display())),
                 }
             }
             "http" | "https" => {
-                let (format, checksum) = (format(&mut address)?, address.take("checksum"));
+                let (format, checksum) = (format(&mut address)?, Checksum::take(&mut address, self.network)?);
                 let url = Url::parse(&address.url()).context(|| "the address is not a URL".into())?;
                 let Some(format) = format else { return self.redirect(url, staging, redirects) };
                 self.network.http.download(&url, &staging.download(), self.progress)?;
                 unpack(&staging.download(), format, checksum, staging)
             }
             method @ ("s3" | "gcs") => {
-                let (format, checksum) = (format(&mut address)?, address.take("checksum"));
+                let (format, checksum) = (format(&mut address)?, Checksum::take(&mut address, self.network)?);
                 let source =
                     if method == "s3" { bucket::Source::in_s3(address) } else { bucket::Source::in_google(&address) }?;
                 let Some(format) = format else { return source.download_all(&staging.path(), self.progress) };
@@ -63,7 +64,7 @@ impl Fetcher<'_> {
             }
             "oci" => oci::pull(self, address, staging),
             method => fail!(
-                "Tuff does not fetch modules by the method {method:?}; use a registry, git, HTTP, s3, gcs, oci or a path"
+                "there is no method {method:?} to fetch a module by; use a registry, git, hg, HTTP, s3, gcs, oci or a path"
             ),
         }
     }
@@ -125,21 +126,8 @@ fn format(address: &mut Address) -> Result<Option<Format>> {
     }
 }
 
-fn unpack(archive: &Path, format: Format, checksum: Option<String>, staging: &Staging) -> Result<()> {
-    if let Some(checksum) = checksum {
-        let (kind, wanted) = checksum.split_once(':').unwrap_or(("", &checksum));
-        let sum = match (kind, wanted.len()) {
-            ("md5", _) | ("", 32) => hash::of_file::<md5::Md5>(archive),
-            ("sha1", _) | ("", 40) => hash::of_file::<sha1::Sha1>(archive),
-            ("sha256", _) | ("", 64) => hash::of_file::<sha2::Sha256>(archive),
-            ("sha512", _) | ("", 128) => hash::of_file::<sha2::Sha512>(archive),
-            _ => fail!("checksum must be md5, sha1, sha256 or sha512, then a colon and the sum"),
-        };
-        let sum = hex::encode(sum.context(|| "cannot read the archive".into())?);
-        if !sum.eq_ignore_ascii_case(wanted) {
-            fail!("the archive has the checksum {sum}, not {wanted}");
-        }
-    }
+fn unpack(archive: &Path, format: Format, checksum: Option<Checksum>, staging: &Staging) -> Result<()> {
+    checksum.map_or(Ok(()), |checksum| checksum.check(archive))?;
     archive::unpack(archive, format, &staging.path())
 }
 

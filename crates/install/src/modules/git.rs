@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::num::NonZeroU32;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use tempfile::NamedTempFile;
 
 use super::address::Address;
+use super::vcs;
 use crate::error::{Context, Result, fail};
 
 /// Set when we run inside a git hook, where they would aim our commands at the user's repository.
@@ -23,7 +24,7 @@ struct Git<'a> {
 
 pub(super) fn clone(mut address: Address, into: &Path) -> Result<()> {
     let (reference, depth, key) = (address.take("ref"), address.take("depth"), address.take("sshkey"));
-    check(&address, reference.as_deref())?;
+    vcs::check(&address, reference.as_deref())?;
     // As in Terraform, a depth that is no number asks for the whole history.
     let depth = depth.and_then(|depth| depth.parse::<NonZeroU32>().ok()).map(|depth| format!("--depth={depth}"));
     let git = Git { address, key: key.as_deref().map(write_key).transpose()? };
@@ -32,39 +33,17 @@ pub(super) fn clone(mut address: Address, into: &Path) -> Result<()> {
     if let Some(depth) = &depth {
         clone.arg(depth).args(reference.iter().map(|reference| format!("--branch={reference}")));
     }
-    git.run(clone.arg("--").arg(git.address.url()).arg(into)).map_err(|mut error| {
+    vcs::run(&git.address, clone.arg("--").arg(git.address.url()).arg(into)).map_err(|mut error| {
         if depth.is_some() && reference.is_some() {
             error.0 += "\nWith depth, ref must name a branch or a tag, not a commit";
         }
         error
     })?;
     if let Some(reference) = reference.filter(|_| depth.is_none()) {
-        git.run(git.command(into, "checkout").args([&reference, "--"]))?;
+        vcs::run(&git.address, git.command(into, "checkout").args([&reference, "--"]))?;
     }
     if into.join(".gitmodules").exists() {
-        git.run(git.command(into, "submodule").args(["update", "--init", "--recursive"]).args(depth))?;
-    }
-    Ok(())
-}
-
-/// Refuses whatever git or ssh could take for an option or a command.
-fn check(address: &Address, reference: Option<&str>) -> Result<()> {
-    let Some((scheme, rest)) = address.location.split_once("://") else {
-        fail!("the repository's address is not a URL")
-    };
-    if !scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-        || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-        || matches!(scheme, "ext" | "fd")
-    {
-        fail!("{scheme:?} is not a scheme that git may be given");
-    }
-    let authority =
-        percent_encoding::percent_decode_str(rest.split('/').next().unwrap_or_default()).decode_utf8_lossy();
-    if authority.starts_with('-') || authority.rsplit('@').next().is_some_and(|host| host.starts_with('-')) {
-        fail!("a host or a user may not start with a dash");
-    }
-    if reference.is_some_and(|reference| reference.starts_with('-')) {
-        fail!("a ref may not start with a dash");
+        vcs::run(&git.address, git.command(into, "submodule").args(["update", "--init", "--recursive"]).args(depth))?;
     }
     Ok(())
 }
@@ -79,7 +58,7 @@ fn write_key(encoded: &str) -> Result<NamedTempFile> {
 impl Git<'_> {
     fn command(&self, directory: &Path, verb: &str) -> Command {
         let mut command = Command::new("git");
-        command.current_dir(directory).args([verb, "--quiet"]).stdin(Stdio::null());
+        command.current_dir(directory).args([verb, "--quiet"]);
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
@@ -89,13 +68,5 @@ impl Git<'_> {
             command.env("GIT_SSH_COMMAND", format!("{ssh} -i \"$TUFF_SSH_KEY\"")).env("TUFF_SSH_KEY", key.path());
         }
         command
-    }
-
-    fn run(&self, command: &mut Command) -> Result<()> {
-        let output = command.output().context(|| "git must be installed and on PATH".into())?;
-        if !output.status.success() {
-            fail!("git failed:\n{}", self.address.redact(String::from_utf8_lossy(&output.stderr).trim()));
-        }
-        Ok(())
     }
 }

@@ -2,11 +2,14 @@
 
 mod address;
 mod bucket;
+mod checksum;
 mod fetch;
 mod git;
+mod mercurial;
 mod oci;
 mod registry;
 mod template;
+mod vcs;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

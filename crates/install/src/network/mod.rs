@@ -14,6 +14,9 @@ use crate::cli_config::{CliConfig, Hostname};
 use crate::error::{Context, Result, fail};
 use crate::oci::Sessions;
 
+/// In an address, the host that has the configuration's state, so that one module can serve several such hosts.
+const GENERIC_HOST: &str = "localterraform.com";
+
 /// What a host offers, by service identifier, such as `providers.v1`.
 pub(crate) type Services = serde_json::Map<String, serde_json::Value>;
 
@@ -27,6 +30,8 @@ pub struct Network<'a> {
     pub(crate) cli: &'a CliConfig,
     pub(crate) http: Http,
     pub(crate) oci_sessions: Sessions,
+    /// What [`GENERIC_HOST`] stands for.
+    own_host: Option<Hostname>,
     discovered: Mutex<HashMap<Hostname, Result<Arc<Discovery>>>>,
     tokens: Mutex<HashMap<Hostname, Result<Option<String>>>>,
 }
@@ -37,20 +42,33 @@ impl<'a> Network<'a> {
             cli,
             http: Http::default(),
             oci_sessions: Sessions::default(),
+            own_host: None,
             discovered: Mutex::default(),
             tokens: Mutex::default(),
         }
     }
 
+    /// Gives the host of the configuration's `remote` backend or `cloud` block.
+    #[must_use]
+    pub fn with_own_host(self, own_host: Option<Hostname>) -> Self {
+        Self { own_host, ..self }
+    }
+
+    fn actual<'h>(&'h self, host: &'h Hostname) -> &'h Hostname {
+        self.own_host.as_ref().filter(|_| host.to_string() == GENERIC_HOST).unwrap_or(host)
+    }
+
     /// Sends a host's token to an address that the host itself, or the user, gave for one of its services.
     pub(crate) fn get(&self, host: &Hostname, url: &Url) -> Result<Document> {
+        let host = self.actual(host);
         let token =
             self.tokens.lock().entry(host.clone()).or_insert_with(|| self.cli.credentials.token(host)).clone()?;
         self.http.get(url, token.as_deref())
     }
 
     pub(crate) fn discover(&self, host: &Hostname) -> Result<Arc<Discovery>> {
-        let discover = || self.ask(host).map(Arc::new).context(|| format!("cannot discover the services of {host}"));
+        let discover =
+            || self.ask(self.actual(host)).map(Arc::new).context(|| format!("cannot discover the services of {host}"));
         self.discovered.lock().entry(host.clone()).or_insert_with(discover).clone()
     }
 

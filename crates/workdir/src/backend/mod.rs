@@ -72,6 +72,22 @@ impl Workdir<'_> {
         record.map_or_else(|| Ok(self.local_backend()), |record| self.saved_backend(&record.kind, record.config.get()))
     }
 
+    /// The host of the module's `remote` backend or `cloud` block, as `init` is about to set it up. Mistakes are left to that.
+    pub fn remote_host(&self, module: &Module, additions: &[&str]) -> Option<String> {
+        let block = declared(module).ok()??;
+        let kind = &*block.type_name;
+        // Other kinds are not evaluated, since that might ask for variables.
+        backend::remote_host(kind, &cty::Value::empty_object())?;
+        let written = self.read_settings(module, block, |reader, diags| reader.written(diags)).ok()?;
+        let config = match Record::read(self).ok()?.filter(|it| additions.is_empty() && it.is_current(kind, &written)) {
+            Some(record) => settings::decode(kind, record.config.get()).ok()?,
+            None => {
+                self.read_settings(module, block, |reader, diags| reader.complete(written, additions, diags)).ok()?
+            }
+        };
+        backend::remote_host(kind, &config)
+    }
+
     /// The backend with the [`Backend::kind`] and [`Backend::config_json`] that were stored, as in a saved plan.
     pub(crate) fn saved_backend(&self, kind: &str, config_json: &str) -> Result<Backend> {
         self.configure_backend(kind, settings::decode(kind, config_json)?)
