@@ -26,6 +26,7 @@ impl Context {
             template_depth: sys::env::text("TF_TEMPLATE_RECURSION_DEPTH").and_then(|text| text.parse().ok()),
             temp_directory: self.original_dir.join(temp_directory.unwrap_or_else(|| "/tmp".into())),
             keeps_temp: args.switch("keep-temp"),
+            excuses_outputs: sys::env::text("TF_WARN_OUTPUT_ERRORS").is_some(),
             variables: variables(args),
             asks_early: self.asks_for_variables,
             finds_local_modules: false,

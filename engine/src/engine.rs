@@ -35,6 +35,11 @@ impl Engine {
         Self { config, launcher, host, plan_root }
     }
 
+    /// Replaces the configuration, before any operation.
+    pub fn reconfigure(&mut self, config: Arc<Config>) {
+        self.config = config;
+    }
+
     pub fn validate(&self, diags: &mut Diagnostics) {
         let _span = debug_span!("validate").entered();
         self.prestart();
@@ -233,6 +238,11 @@ impl Engine {
     /// The order in which the configuration's objects are evaluated.
     pub fn graph(&self, diags: &mut Diagnostics) -> Option<ObjectGraph> {
         self.operate(Extent::default(), diags, |blueprint, _| Some(blueprint.export()))
+    }
+
+    /// The same graph, if it has a cycle and so no order.
+    pub fn cyclic_graph(&self) -> Option<ObjectGraph> {
+        Blueprint::export_cyclic(&self.config, &*self.launcher)
     }
 
     fn operate<T>(

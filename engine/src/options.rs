@@ -27,6 +27,8 @@ pub struct Host {
     pub temp_directory: PathBuf,
     /// Whether each `path.temp` outlasts a walk that fails.
     pub keeps_temp: bool,
+    /// Whether an output that cannot be evaluated is only a warning, and has no value.
+    pub excuses_outputs: bool,
     pub workspace: String,
     /// What the paths of `path.plan` are particular to, if not the workspace. Each state of a test has its own.
     pub plan_scope: Option<String>,
@@ -49,6 +51,7 @@ impl Host {
             template_depth: None,
             temp_directory,
             keeps_temp: false,
+            excuses_outputs: false,
             workspace: "default".to_owned(),
             plan_scope: None,
             lock_timeout: Duration::ZERO,

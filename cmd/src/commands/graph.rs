@@ -26,8 +26,11 @@ pub(super) static COMMAND: Command = Command {
                 "TYPE",
                 "Print all the work of an operation, and not only resources: plan, plan-refresh-only, plan-destroy or apply.",
             ),
-            // A cycle is an error that names its members, and Terraform too ignores the other two.
-            Flag::switch("draw-cycles", ""),
+            Flag::switch(
+                "draw-cycles",
+                "If the configuration has cycles, print its graph with them in red, and do not fail.",
+            ),
+            // Terraform too ignores these two.
             Flag::integer("module-depth", ""),
             Flag::switch("verbose", ""),
         ],
@@ -58,6 +61,10 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     plugins.check_lock(&config)?;
     plugins.check_available(&config, &state)?;
     let engine = plugins.engine(config, workdir.host(Arc::new(NoEvents))?);
+    if let Some(graph) = args.switch("draw-cycles").then(|| engine.cyclic_graph()).flatten() {
+        cx.print(|out| views::print_object_graph(out, &graph));
+        return Ok(SUCCESS);
+    }
     let graph = workdir.attempt(|diags| match (given("type"), &saved) {
         (Some("plan-destroy"), _) => engine.destroy_graph(&state, diags),
         (None | Some("apply"), Some(saved)) => engine.apply_graph(&saved.plan, diags),

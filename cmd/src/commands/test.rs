@@ -32,8 +32,10 @@ pub(super) static COMMAND: Command = Command {
             Flag::text("junit-xml", "FILE", "Also write the results to this file, as JUnit XML."),
             Flag::integer("parallelism", "Work on at most this many resources at once. The default is 10."),
             flags::PROVIDER_PARALLELISM,
+            Flag::integer("run-parallelism", "Let at most this many parallel runs overlap. The default is 10."),
             Flag::switch("verbose", "Print the plan or the state of each run."),
             Flag::text("cloud-run", "SOURCE", ""),
+            Flag::switch("repair", ""),
         ],
         flags::VARIABLES,
         flags::TEST_DIRECTORY,
@@ -64,12 +66,15 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     name_abandoned(cx, &records);
     let (launcher, abort) = (plugins.launcher.clone(), crate::signals::abort());
     let allow_deferral = args.switch("allow-deferral");
+    let runs_at_once =
+        args.integer("run-parallelism").and_then(|it| it.try_into().ok()).filter(|&it| it > 0).unwrap_or(10);
     let results = Runner {
         config: &config,
         launcher,
         host,
         abort,
         allow_deferral,
+        runs_at_once,
         globals: &globals,
         records: &records,
         report: &report,
@@ -98,6 +103,10 @@ fn check_options(args: &Args) -> Result<(), Diagnostic> {
     if args.text("cloud-run").is_some() {
         let detail = "Tuff does not work with HCP Terraform. Leave the option out to run the tests here.";
         return Err(Diagnostic::error("The -cloud-run option is not supported").detail(detail));
+    }
+    if args.switch("repair") {
+        let detail = "-repair is for \"test cleanup\", which only alpha releases of Terraform have. Leave it out.";
+        return Err(Diagnostic::error("Invalid command mode").detail(detail));
     }
     let directory = clean_path(test_directory(args));
     if directory.starts_with('/') || Path::new(&directory).starts_with("..") {

@@ -174,9 +174,12 @@ fn port(block: &Value, name: &str) -> Result<Option<u16>, Failure> {
 }
 
 fn proxy(block: &Value, host: &str) -> Result<Proxy, Failure> {
-    if text(block, "proxy_scheme") == Some("https") {
+    // Terraform speaks no TLS to an "https" proxy either, so one that works there takes none. SSH has its own secrecy.
+    let scheme = choice(block, "proxy_scheme", &["http", "https", "socks5"])?;
+    if scheme == "https" && text(block, "proxy_user_name").is_some() {
         return Err(Failure::new(
-            "A proxy_scheme of \"https\" is not supported. Use \"http\", \"socks5\" or a bastion.",
+            "A proxy is reached without TLS even with a proxy_scheme of \"https\", so its password would travel in the \
+             clear. If that is acceptable, write \"http\".",
         ));
     }
     let password = text(block, "proxy_user_password").unwrap_or_default();
@@ -184,7 +187,7 @@ fn proxy(block: &Value, host: &str) -> Result<Proxy, Failure> {
         host: host.trim_matches(['[', ']']).to_owned(),
         port: port(block, "proxy_port")?.ok_or_else(|| invalid("proxy_port", "set together with proxy_host"))?,
         tunnel: Tunnel {
-            is_socks: choice(block, "proxy_scheme", &["http", "socks5"])? == "socks5",
+            is_socks: scheme == "socks5",
             login: text(block, "proxy_user_name").map(|user| (user.to_owned(), password.to_owned())),
         },
     })

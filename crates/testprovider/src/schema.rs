@@ -84,7 +84,9 @@ pub(crate) fn schema(protocol: Protocol, is_old: bool) -> SchemaBuilder {
     let data = named().attribute("value", text()).attribute("result", Attribute::computed(Type::String));
     let lease = data.clone().attribute("renew_after_ms", Attribute::optional(Type::Number));
     let join = function(("separator", Type::String), Some(("parts", Type::String)), Type::String);
-    let builder = SchemaBuilder::new(protocol, &Block::new().attribute("name", text()), capabilities)
+    let needs_name = std::env::var_os("TEST_PROVIDER_NEEDS_NAME").is_some();
+    let settings = if needs_name { named() } else { Block::new().attribute("name", text()) };
+    let builder = SchemaBuilder::new(protocol, &settings, capabilities)
         .provider_meta(&Block::new().attribute("note", text()))
         .with(Kind::Resource, OBJECT, 1, &object())
         .with(Kind::Resource, LEGACY, 1, &object())

@@ -1,5 +1,7 @@
 //! Dependencies in Graphviz's DOT language.
 
+use std::collections::{HashMap, HashSet};
+
 use addrs::ConfigResource;
 use engine::{GraphNode, ObjectGraph};
 use graph::NodeId;
@@ -31,8 +33,11 @@ pub fn print_object_graph(printer: &Printer, graph: &ObjectGraph) {
         look.as_ref()
             .map(|(label, shape)| format!("\t\t{} [label = {}, shape = \"{shape}\"]\n", quoted(name), quoted(label)))
     });
-    let (junctions, mut edges) =
-        outline(graph, shown.iter().map(|((name, _), node)| (quoted(name), *node)), "\t\t", "");
+    let names = shown.iter().map(|((name, _), node)| (quoted(name), *node));
+    let (junctions, mut edges) = match graph.sorted() {
+        Ok(_) => outline(graph, names, "\t\t", ""),
+        Err(cycles) => (Vec::new(), every_edge(graph, names, &cycles)),
+    };
     edges.sort_unstable();
     printer.print("digraph {\n\tcompound = \"true\"\n\tnewrank = \"true\"\n\tsubgraph \"root\" {\n");
     printer.print(&nodes.chain(junctions).chain(edges).collect::<String>());
@@ -65,6 +70,23 @@ pub fn print_resource_graph(printer: &Printer, graph: &ObjectGraph) {
         outline(graph, resources.iter().map(|(address, node)| (quoted(address), *node)), "  ", ";");
     printer.print(&[junctions, edges].concat().concat());
     printer.print("}\n");
+}
+
+/// Where there are cycles no edge can be left out as implied. Those within a cycle are red.
+fn every_edge(
+    graph: &ObjectGraph,
+    shown: impl Iterator<Item = (String, NodeId)>,
+    cycles: &[Vec<NodeId>],
+) -> Vec<String> {
+    let names: HashMap<_, _> = shown.map(|(name, node)| (node, name)).collect();
+    let cycle_of: HashMap<_, _> = cycles.iter().flat_map(|cycle| cycle.iter().map(|node| (node, cycle[0]))).collect();
+    let edges: HashSet<_> = graph.ids().flat_map(|from| graph.dependencies(from).map(move |to| (from, to))).collect();
+    let line = |(from, to)| {
+        let is_in_cycle = cycle_of.contains_key(&from) && cycle_of.get(&from) == cycle_of.get(&to);
+        let look = if is_in_cycle { " [color = \"red\", penwidth = \"2.0\"]" } else { "" };
+        Some(format!("\t\t{} -> {}{look}\n", names.get(&from)?, names.get(&to)?))
+    };
+    edges.into_iter().filter_map(line).collect()
 }
 
 /// The lines that declare the junctions between these named nodes, and those for the edges, in the nodes' order.

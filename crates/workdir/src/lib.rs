@@ -13,6 +13,7 @@ mod operation;
 mod options;
 mod parallelism;
 mod plugins;
+mod provider_settings;
 pub mod saved_plan;
 mod user;
 mod workdir;

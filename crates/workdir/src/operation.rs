@@ -36,7 +36,12 @@ impl<'u> Workdir<'u> {
         plugins.check_lock(&config)?;
         let inputs = self.inputs()?;
         let variables = self.attempt(|diags| Some(inputs.complete_values(&*self.user, &config.module, diags)))?;
-        Ok(Operation { variables, ..self.start(backend, plugins, config, ProviderLimits::new(), purpose, events)? })
+        let mut operation = self.start(backend, plugins, config, ProviderLimits::new(), purpose, events)?;
+        // Only now, since it waits for the providers.
+        if let Some(config) = self.with_provider_settings(&operation.config, &*operation.plugins.launcher) {
+            operation.engine.reconfigure(config);
+        }
+        Ok(Operation { variables, ..operation })
     }
 
     /// The options' limits go over those that a saved plan brings.

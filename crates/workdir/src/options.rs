@@ -24,6 +24,8 @@ pub struct Options {
     pub temp_directory: PathBuf,
     /// Whether each `path.temp` outlasts a run that fails.
     pub keeps_temp: bool,
+    /// Whether an output that cannot be evaluated is only a warning, and has no value.
+    pub excuses_outputs: bool,
     /// Values for the root module's variables, the strongest last.
     pub variables: Vec<Given>,
     /// A variable that the backend or a module's source needs may be asked for.
@@ -53,6 +55,7 @@ impl Default for Options {
             template_depth: None,
             temp_directory: std::env::temp_dir(),
             keeps_temp: false,
+            excuses_outputs: false,
             variables: Vec::new(),
             asks_early: false,
             finds_local_modules: false,

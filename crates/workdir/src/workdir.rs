@@ -54,6 +54,7 @@ impl<'u> Workdir<'u> {
             home,
             template_depth: self.options.template_depth,
             keeps_temp: self.options.keeps_temp,
+            excuses_outputs: self.options.excuses_outputs,
             workspace: self.workspace()?,
             parallelism: self.parallelism(limits)?,
             lock_timeout,

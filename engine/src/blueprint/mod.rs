@@ -4,6 +4,7 @@
 
 mod action;
 mod ancestry;
+mod cyclic;
 mod declare;
 mod export;
 mod file_sources;
@@ -191,6 +192,20 @@ impl<'c> Blueprint<'c> {
         diags: &mut Diagnostics,
     ) -> Option<Self> {
         let _span = tracing::debug_span!("blueprint").entered();
+        let mut blueprint = Self::linked(config, extent, launcher, diags)?;
+        let order = blueprint.graph.sorted().map_err(|cycles| cycle_errors(&cycles, |node| blueprint.label(node)));
+        blueprint.order = diags.report(order)?;
+        blueprint.add_closers();
+        blueprint.spread_create_before_destroy(extent.targets);
+        Some(blueprint)
+    }
+
+    fn linked(
+        config: &'c Config,
+        extent: Extent<'_>,
+        launcher: &dyn Launcher,
+        diags: &mut Diagnostics,
+    ) -> Option<Self> {
         let before = diags.len();
         let mut blueprint = Self::default();
         blueprint.declare(config, extent, launcher, diags);
@@ -199,10 +214,6 @@ impl<'c> Blueprint<'c> {
         }
         blueprint.link();
         blueprint.link_file_sources();
-        let order = blueprint.graph.sorted().map_err(|cycles| cycle_errors(&cycles, |node| blueprint.label(node)));
-        blueprint.order = diags.report(order)?;
-        blueprint.add_closers();
-        blueprint.spread_create_before_destroy(extent.targets);
         Some(blueprint)
     }
 

@@ -174,7 +174,12 @@ impl Walk<'_> {
             let evaluate = |diags: &mut Diagnostics| {
                 // A deprecated output may pass on what is deprecated.
                 let mut own = Diagnostics::new();
-                let value = scope.evaluate_whole(&output.expr, &mut own);
+                let mut value = scope.evaluate_whole(&output.expr, &mut own);
+                if self.host.excuses_outputs && own.has_errors() {
+                    own.iter_mut().for_each(|it| it.severity = diag::Severity::Warning);
+                    value =
+                        Some(if module == ROOT || self.settings.kind.applies() { Value::NULL } else { Value::DYNAMIC });
+                }
                 diags.extend(own.into_iter().filter(|it| it.is_error() || output.deprecated.is_none()));
                 diags.report(self.output_value(module, output, value?))
             };

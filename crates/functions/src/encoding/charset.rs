@@ -3,6 +3,7 @@
 use encoding_rs::Encoding;
 
 use super::code_pages::CODE_PAGES;
+use super::hz;
 
 /// The names of each set that `encoding_rs` has, starting with one that it knows. It follows browsers, which accept
 /// other names than IANA's and read some of these as larger sets.
@@ -39,6 +40,7 @@ pub(super) enum Charset {
     Web(&'static Encoding),
     /// The character of each byte; U+FFFD where there is none.
     SingleByte(Vec<char>),
+    Hz,
     Utf16 {
         big_endian: bool,
         has_mark: bool,
@@ -48,6 +50,9 @@ pub(super) enum Charset {
 impl Charset {
     pub(super) fn named(name: &str) -> Option<Charset> {
         let name = name.trim().to_ascii_lowercase();
+        if name == "hz-gb-2312" {
+            return Some(Charset::Hz);
+        }
         let is_among = |names: &str| names.split(' ').any(|known| known == name);
         let bare = name
             .strip_prefix("cs")
@@ -81,6 +86,7 @@ impl Charset {
                 let (bytes, _, had_errors) = encoding.encode(text);
                 (!had_errors).then(|| bytes.into_owned())
             }
+            Charset::Hz => hz::encode(text),
             Charset::SingleByte(table) => {
                 let byte =
                     |character| table.iter().position(|&own| own == character && own != char::REPLACEMENT_CHARACTER);
@@ -96,6 +102,7 @@ impl Charset {
     pub(super) fn decode(&self, bytes: &[u8]) -> Option<String> {
         let (encoding, bytes) = match (self, bytes) {
             (Charset::SingleByte(table), _) => return bytes.iter().map(|&byte| table.get(usize::from(byte))).collect(),
+            (Charset::Hz, _) => return hz::decode(bytes),
             (Charset::Web(encoding), _) => (*encoding, bytes),
             (Charset::Utf16 { has_mark: true, .. }, [0xff, 0xfe, rest @ ..]) => (encoding_rs::UTF_16LE, rest),
             (Charset::Utf16 { has_mark: true, .. }, [0xfe, 0xff, rest @ ..]) => (encoding_rs::UTF_16BE, rest),

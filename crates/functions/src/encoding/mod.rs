@@ -3,6 +3,7 @@
 mod charset;
 mod code_pages;
 mod csv;
+mod hz;
 
 use std::io::Read;
 

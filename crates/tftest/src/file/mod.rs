@@ -56,7 +56,10 @@ impl TestFile {
     ) -> Option<Self> {
         let content = read_body(files, &path, diags)?.content(&FILE, diags);
         let parallel = at_most_one(content.blocks_of("test"), "Multiple \"test\" blocks", diags).and_then(|block| {
-            let settings = block.body.content(&BodySchema { optional: &["parallel"], ..BodySchema::default() }, diags);
+            let settings = block
+                .body
+                .content(&BodySchema { optional: &["parallel", "skip_cleanup"], ..BodySchema::default() }, diags);
+            run::refuse_experiments(&settings, diags);
             constant_bool(&settings, "parallel", diags)
         });
         let mut declared = BTreeMap::new();

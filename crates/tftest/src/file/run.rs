@@ -106,7 +106,7 @@ impl Run {
     }
 }
 
-fn refuse_experiments(content: &Content, diags: &mut Diagnostics) {
+pub(super) fn refuse_experiments(content: &Content, diags: &mut Diagnostics) {
     let detail = "This is an experiment, which only alpha releases of Terraform have. Remove it.";
     diags.extend(content.attribute("skip_cleanup").map(|it| error("Invalid attribute", detail, &it.name.span)));
     diags.extend(content.blocks_of("backend").map(|block| error("Invalid block", detail, &block.header)));

@@ -45,6 +45,8 @@ pub struct Runner<'a> {
     /// Stops a teardown, which the host's stop does not.
     pub abort: Stop,
     pub allow_deferral: bool,
+    /// The most parallel runs of a file that overlap. At least 1.
+    pub runs_at_once: usize,
     pub globals: &'a dyn Globals,
     pub records: &'a Records,
     /// Is given one event at a time.

@@ -15,9 +15,6 @@ use super::prepare::Prepared;
 use super::scope::FileScope;
 use crate::{Event, Record, Run, RunResult, Shown, Status};
 
-/// How many parallel runs go on at once.
-const MAX_RUNNING: usize = 10;
-
 /// A state, with the last run that applied to it.
 pub(super) struct Deployment<'f> {
     pub(super) run: &'f Run,
@@ -49,7 +46,8 @@ impl<'f> Session<'f> {
         let (file, results) = (scope.file, Mutex::new(vec![None; graph.ids().len()]));
         let (deployments, has_erred) = Default::default();
         let session = Self { runner, path: &file.path, graph, scope: scope.into(), deployments, results, has_erred };
-        let limits = Limits { pools: vec![MAX_RUNNING], in_all: MAX_RUNNING, stack_size: graph::STACK_SIZE };
+        let limits =
+            Limits { pools: vec![runner.runs_at_once], in_all: runner.runs_at_once, stack_size: graph::STACK_SIZE };
         graph::walk(graph, &limits, &session);
         let results: Vec<_> = session.results.into_inner().into_iter().flatten().collect();
         let mut deployments = session.deployments.into_inner();
