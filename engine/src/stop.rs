@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use provider::Provider;
+use provider::{Provider, ProvisionerPlugin};
 use provision::Cancellation;
 
 /// A handle that any thread may use. Once it is requested, it stays so.
@@ -16,6 +16,7 @@ struct Shared {
     requested: AtomicBool,
     providers: Mutex<Vec<Weak<dyn Provider>>>,
     provisioners: Cancellation,
+    provisioner_plugins: Mutex<Vec<Weak<ProvisionerPlugin>>>,
 }
 
 impl Stop {
@@ -24,6 +25,7 @@ impl Stop {
     pub fn request(&self) {
         self.0.requested.store(true, Ordering::SeqCst);
         self.0.provisioners.cancel();
+        self.0.provisioner_plugins.lock().iter().filter_map(Weak::upgrade).for_each(|plugin| plugin.stop());
         self.0.providers.lock().iter().filter_map(Weak::upgrade).for_each(|provider| provider.stop());
     }
 
@@ -33,6 +35,13 @@ impl Stop {
 
     pub(crate) fn watch(&self, provider: &Arc<dyn Provider>) {
         self.0.providers.lock().push(Arc::downgrade(provider));
+    }
+
+    pub(crate) fn watch_provisioner(&self, plugin: &Arc<ProvisionerPlugin>) {
+        let (mut watched, plugin) = (self.0.provisioner_plugins.lock(), Arc::downgrade(plugin));
+        if !watched.iter().any(|other| other.ptr_eq(&plugin)) {
+            watched.push(plugin);
+        }
     }
 
     pub(crate) fn provisioners(&self) -> &Cancellation {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::builtin::{self, BuiltIn, RemoteStateReader};
 use crate::plugin::{self, Address, Connection, Executable, Plugin, Target, start_failure};
 use crate::schema::cache::Cache;
-use crate::{Provider, ProviderSchema};
+use crate::{Provider, ProviderSchema, ProvisionerPlugin};
 
 /// The schema of every provider that a plan or state uses.
 pub type Schemas = BTreeMap<addrs::Provider, Arc<ProviderSchema>>;
@@ -26,6 +26,9 @@ pub trait Launcher: Send + Sync {
 
     /// Says, without blocking, that `start` will be called: makes sure that one spare instance is on its way.
     fn prestart(&self, _provider: &addrs::Provider) {}
+
+    /// `None` if no provisioner plugin of this name is installed.
+    fn provisioner(&self, name: &str) -> Option<Result<Arc<ProvisionerPlugin>, Diagnostic>>;
 
     /// Ends every instance and waits for its process to go.
     fn shut_down(&self) {}
@@ -80,6 +83,8 @@ pub struct PluginOptions {
     pub working_directory: Option<PathBuf>,
     /// Leaves the plugins' logging on, and passes it to `tracing` under the target `provider`.
     pub logs: bool,
+    /// Where provisioner plugins are looked for.
+    pub provisioner_folders: Vec<PathBuf>,
     pub remote_state: Option<Arc<dyn RemoteStateReader>>,
 }
 
@@ -88,6 +93,7 @@ pub struct PluginLauncher {
     plugins: FxHashMap<addrs::Provider, Slot>,
     options: PluginOptions,
     connections: Mutex<Vec<Arc<Connection>>>,
+    provisioners: Mutex<FxHashMap<String, Arc<ProvisionerPlugin>>>,
 }
 
 struct Slot {
@@ -107,7 +113,7 @@ impl PluginLauncher {
     pub fn new(plugins: impl IntoIterator<Item = (addrs::Provider, PluginSource)>, options: PluginOptions) -> Self {
         let slot = |source| Slot { source, schema: OnceLock::new(), spare: Mutex::default() };
         let plugins = plugins.into_iter().map(|(provider, source)| (provider, slot(source))).collect();
-        Self { plugins, options, connections: Mutex::default() }
+        Self { plugins, options, connections: Mutex::default(), provisioners: Mutex::default() }
     }
 
     /// For a forced exit: kills every plugin of this process at once, and removes the sockets.
@@ -212,7 +218,17 @@ impl Launcher for PluginLauncher {
         }
     }
 
+    fn provisioner(&self, name: &str) -> Option<Result<Arc<ProvisionerPlugin>, Diagnostic>> {
+        let mut loaded = self.provisioners.lock();
+        if let Some(plugin) = loaded.get(name) {
+            return Some(Ok(Arc::clone(plugin)));
+        }
+        let plugin = ProvisionerPlugin::load(name, &self.options)?.map(Arc::new);
+        Some(plugin.inspect(|plugin| drop(loaded.insert(name.into(), Arc::clone(plugin)))))
+    }
+
     fn shut_down(&self) {
+        self.provisioners.lock().values().for_each(|plugin| plugin.shut_down());
         self.plugins.values().for_each(|slot| *slot.spare.lock() = None);
         let connections = std::mem::take(&mut *self.connections.lock());
         connections.iter().for_each(|connection| connection.close());

@@ -18,6 +18,7 @@ pub use call::{
 };
 pub use diagnostic::{Deferred, ProviderDiagnostic, ProviderDiagnostics};
 pub use launcher::{Launcher, PluginLauncher, PluginOptions, PluginSource, Schemas};
+pub use plugin::ProvisionerPlugin;
 pub use provider::Provider;
 pub use schema::{
     Capabilities, FunctionSchema, IdentitySchema, Kind, Parameter, ProviderSchema, Schema, SchemaBuilder,

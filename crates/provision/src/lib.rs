@@ -72,15 +72,8 @@ impl Failure {
 }
 
 impl Provisioner {
-    /// Refuses unknown provisioners. As in Terraform the error has no subject, so its text gives the block's `span`.
-    pub fn named(name: &str, span: &diag::Span) -> Result<Self, Diagnostic> {
-        let known = [Self::LocalExec, Self::File, Self::RemoteExec].into_iter().find(|known| known.name() == name);
-        known.ok_or_else(|| {
-            Diagnostic::error("Missing required provisioner plugin").detail(format!(
-                "There is no provisioner {name:?}, which {span} names, and Tuff loads no provisioner plugins. Use \
-                 \"local-exec\", \"remote-exec\" or \"file\"."
-            ))
-        })
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::LocalExec, Self::File, Self::RemoteExec].into_iter().find(|known| known.name() == name)
     }
 
     fn name(self) -> &'static str {

@@ -12,6 +12,7 @@ use tonic::Status;
 
 use crate::faults::Call;
 use crate::objects::{self, computed, decode, encode, fill_computed, text};
+use crate::provisioner;
 use crate::world::World;
 
 pub(crate) fn answer(world: &World, method: Method, request: Bytes) -> Result<Bytes, Status> {
@@ -34,7 +35,9 @@ pub(crate) fn answer(world: &World, method: Method, request: Bytes) -> Result<By
         Method::ConfigureProvider => exchange.by(configure),
         Method::CallFunction => exchange.by(call_function),
         Method::MoveResourceState => exchange.by(objects::take_over),
-        Method::StopProvider => exchange.by(|_, Empty {}| {
+        Method::GetProvisionerSchema => exchange.by(provisioner::schema),
+        Method::ValidateProvisionerConfig => exchange.by(provisioner::validate),
+        Method::StopProvider | Method::StopProvisioner => exchange.by(|_, Empty {}| {
             world.stopping.store(true, Ordering::Relaxed);
             Empty {}
         }),

@@ -3,6 +3,7 @@
 mod calls;
 mod faults;
 mod objects;
+mod provisioner;
 mod schema;
 mod server;
 mod streams;

@@ -1,4 +1,4 @@
-//! The calls that are answered with a stream: invoking an action, and listing objects.
+//! The calls that are answered with a stream: invoking an action, listing objects, and provisioning.
 
 use bytes::Bytes;
 use cty::Value;
@@ -9,18 +9,20 @@ use tonic::Status;
 
 use crate::faults::Call;
 use crate::objects::{decode, encode, identity, text};
+use crate::provisioner::provision;
 use crate::world::World;
 
 /// Sends one message, and says whether the engine is still listening.
 pub(crate) type Reply<'a> = &'a dyn Fn(Bytes) -> bool;
 
 pub(crate) fn is_streamed(method: Method) -> bool {
-    matches!(method, Method::InvokeAction | Method::ListResource)
+    matches!(method, Method::InvokeAction | Method::ListResource | Method::ProvisionResource)
 }
 
 pub(crate) fn answer(world: &World, method: Method, request: Bytes, reply: Reply<'_>) -> Result<(), Status> {
-    world.configured.get().ok_or_else(|| Status::internal("the provider is not configured"))?;
     let answered = match method {
+        Method::ProvisionResource => Message::decode(request).map(|request| provision(world, request, reply)),
+        _ if world.configured.get().is_none() => return Err(Status::internal("the provider is not configured")),
         Method::InvokeAction => Message::decode(request).map(|request| invoke(world, request, reply)),
         _ => Message::decode(request).map(|request| list(world, request, reply)),
     };

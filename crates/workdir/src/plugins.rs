@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use addrs::{Dialect, Provider};
@@ -52,6 +53,7 @@ impl Workdir<'_> {
         let options = PluginOptions {
             cache_directory: install::cache_directory(),
             logs: tracing::enabled!(target: "provider", tracing::Level::ERROR),
+            provisioner_folders: self.provisioner_folders(),
             remote_state: Some(remote_states.clone()),
             working_directory: Some(self.directory.clone()).filter(|directory| !directory.as_os_str().is_empty()),
         };
@@ -64,6 +66,14 @@ impl Workdir<'_> {
             remote_states,
             _shield: self.user.shield(),
         })
+    }
+
+    fn provisioner_folders(&self) -> Vec<PathBuf> {
+        let platform = install::Platform::current().to_string();
+        let beside_program = std::env::current_exe().ok().map(|program| sys::disk::folder_of(&program).to_owned());
+        let own = self.options.home.iter().map(|home| home.join(".terraform.d/plugins"));
+        let here = [self.base().to_owned(), self.base().join("terraform.d/plugins").join(&platform)];
+        here.into_iter().chain(beside_program).chain(own.flat_map(|own| [own.join(&platform), own])).collect()
     }
 
     /// The providers that someone else runs.

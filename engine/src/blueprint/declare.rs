@@ -39,7 +39,7 @@ impl<'c> Blueprint<'c> {
                 let address = ConfigResource { module: config.path.clone(), resource: resource.address.clone() };
                 let provider = self.resolve_provider(module, &resource.provider, resource.provider_config().alias);
                 if let Some(provider) = diags.report(self.provider_for(&provider, &address, launcher)) {
-                    self.declare_resource(address, Some((module, resource)), provider);
+                    self.declare_resource(address, Some((module, resource)), provider, launcher);
                 }
             }
         }
@@ -54,7 +54,7 @@ impl<'c> Blueprint<'c> {
         if !extent.imported {
             self.declare_imports(launcher, diags);
         }
-        self.attach_removed();
+        self.attach_removed(launcher);
     }
 
     fn declare_module(&mut self, config: &'c Config, call: Option<(ModuleId, usize, &'c config::ModuleCall)>) {
@@ -114,13 +114,15 @@ impl<'c> Blueprint<'c> {
         address: ConfigResource,
         declared: Option<(ModuleId, &'c config::Resource)>,
         provider: ProviderId,
+        launcher: &dyn Launcher,
     ) -> ResourceId {
         let id = self.resources.len();
         let node = self.add(Node::Resource(id));
         let module = declared.map_or_else(|| self.nearest_module(&address.module), |(module, _)| module);
         let mut problems = Diagnostics::new();
         let config = declared.map(|(_, config)| config);
-        let mut resource = Resource::new(id, node, address.clone(), config, &self.providers[provider], &mut problems);
+        let mut resource =
+            Resource::new(id, node, address.clone(), config, &self.providers[provider], launcher, &mut problems);
         (resource.module, resource.provider) = (module, provider);
         if let Some(config) = config {
             if self.providers[provider].for_each().is_some() {
@@ -172,7 +174,7 @@ impl<'c> Blueprint<'c> {
                 None => stored.provider.clone(),
             };
             if let Some(provider) = diags.report(self.provider_for(&provider, &address, launcher)) {
-                self.declare_resource(address, None, provider);
+                self.declare_resource(address, None, provider, launcher);
             }
         }
     }
@@ -185,7 +187,7 @@ impl<'c> Blueprint<'c> {
                 let alias = local.and_then(|LocalProviderConfig { alias, .. }| alias.clone());
                 let provider = self.resolve_provider(ROOT, &import.provider, alias);
                 let provider = diags.report(self.provider_for(&provider, address, launcher))?;
-                Some(self.declare_resource(address.clone(), None, provider))
+                Some(self.declare_resource(address.clone(), None, provider, launcher))
             });
             if let Some(id) = id {
                 self.resources[id].imports.push((ROOT, import));
@@ -205,7 +207,7 @@ impl<'c> Blueprint<'c> {
         }
     }
 
-    fn attach_removed(&mut self) {
+    fn attach_removed(&mut self, launcher: &dyn Launcher) {
         // In this order, the resources within any one module lie together.
         let mut by_module = Vec::new();
         for module in 0..self.modules.len() {
@@ -242,7 +244,7 @@ impl<'c> Blueprint<'c> {
                 }
                 for id in covered {
                     let mut problems = Diagnostics::new();
-                    self.resources[id].apply_removed(module, removed, &mut problems);
+                    self.resources[id].apply_removed(module, removed, launcher, &mut problems);
                     self.note(self.resources[id].node, problems);
                 }
             }

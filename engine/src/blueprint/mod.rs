@@ -11,6 +11,7 @@ mod file_sources;
 mod link;
 mod needed;
 mod providers;
+mod provisioner_kind;
 mod resource;
 mod targeting;
 mod temp_flow;

@@ -10,8 +10,9 @@ use graph::NodeId;
 use lang::schema::Block;
 use lang::{BoundBody, Reference};
 use provider::builtin::TEMP_FILE;
-use provider::{Kind, Schema};
+use provider::{Kind, Launcher, Schema};
 
+use super::provisioner_kind::ProvisionerKind;
 use super::{ModuleId, ProviderConfig, ProviderId, ProviderKey, ROOT, ResourceId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +63,7 @@ pub(crate) struct Resource<'c> {
 
 pub(crate) struct Provisioner<'c> {
     pub config: &'c config::Provisioner,
-    pub kind: provision::Provisioner,
+    pub kind: ProvisionerKind,
     pub body: BoundBody,
     pub connection: Option<BoundBody>,
 }
@@ -80,6 +81,7 @@ impl<'c> Resource<'c> {
         address: ConfigResource,
         config: Option<&'c config::Resource>,
         provider: &ProviderConfig<'_>,
+        launcher: &dyn Launcher,
         diags: &mut Diagnostics,
     ) -> Self {
         let (kind, schema) = find_schema(&address.resource, provider);
@@ -90,7 +92,7 @@ impl<'c> Resource<'c> {
             Arc::new(Schema { version: 0, ty: block.implied_type().clone(), block, identity: None })
         });
         let provisioners =
-            config.map(|config| bind_provisioners(&config.provisioners, config.connection.as_ref(), diags));
+            config.map(|config| bind_provisioners(&config.provisioners, config.connection.as_ref(), launcher, diags));
         // Its mistakes are reported with the provisioners that use it.
         let connection = config.and_then(|config| config.connection.as_ref());
         let connection = connection.map(|it| it.body.bind(provision::connection_schema(), &mut Diagnostics::new()));
@@ -133,14 +135,20 @@ impl<'c> Resource<'c> {
         self.provider_meta = Some(meta.body.bind(&schema.block, diags).evaluate(&Constants, diags));
     }
 
-    pub(super) fn apply_removed(&mut self, module: ModuleId, removed: &'c config::Removed, diags: &mut Diagnostics) {
+    pub(super) fn apply_removed(
+        &mut self,
+        module: ModuleId,
+        removed: &'c config::Removed,
+        launcher: &dyn Launcher,
+        diags: &mut Diagnostics,
+    ) {
         // Only a block that says so overrides the `destroy = false` that an object was stored with.
         if !removed.is_implied || !removed.destroy {
             self.destroy = Some(removed.destroy && self.destroy != Some(false));
         }
         if !removed.provisioners.is_empty() {
             self.module = module;
-            self.provisioners = bind_provisioners(&removed.provisioners, removed.connection.as_ref(), diags);
+            self.provisioners = bind_provisioners(&removed.provisioners, removed.connection.as_ref(), launcher, diags);
         }
     }
 
@@ -239,14 +247,15 @@ fn unknown_type(address: &addrs::Resource, provider: &ProviderConfig<'_>) -> Dia
 fn bind_provisioners<'c>(
     provisioners: &'c [config::Provisioner],
     shared: Option<&Connection>,
+    launcher: &dyn Launcher,
     diags: &mut Diagnostics,
 ) -> Vec<Provisioner<'c>> {
     let bind = |config: &'c config::Provisioner| {
-        let kind = diags.report(provision::Provisioner::named(&config.type_name, &config.span))?;
+        let kind = diags.report(ProvisionerKind::of(config, launcher))?;
         let bodies = shared.into_iter().chain(&config.connection).map(|connection| connection.body.clone());
         let connection = bodies.reduce(|shared, own| shared.overridden_by(&own));
         let connection = connection.map(|body| body.bind(provision::connection_schema(), diags));
-        Some(Provisioner { config, kind, body: config.body.bind(kind.schema(), diags), connection })
+        Some(Provisioner { config, body: config.body.bind(kind.schema(), diags), kind, connection })
     };
     provisioners.iter().filter_map(bind).collect()
 }

@@ -53,7 +53,7 @@ impl Instance<'_> {
             (false, _) => Some("(output suppressed due to ephemeral value in config)"),
         };
         self.emit(Event::ProvisionStart { provisioner: name });
-        let outcome = provisioner.kind.run(provision::Run {
+        let run = provision::Run {
             config,
             connection,
             working_directory: Some(&host.working_directory),
@@ -61,7 +61,8 @@ impl Instance<'_> {
             output: &mut |line| {
                 self.emit(Event::ProvisionOutput { provisioner: name, line: substitute.unwrap_or(line) })
             },
-        });
+        };
+        let outcome = provisioner.kind.run(run, &host.stop);
         self.emit(match outcome {
             Ok(()) => Event::ProvisionComplete { provisioner: name },
             Err(_) => Event::ProvisionErrored { provisioner: name },

@@ -19,6 +19,7 @@ use tonic_prost::ProstCodec;
 use super::child::{Child, Executable};
 use super::handshake::{Address, Endpoint};
 use super::output;
+use super::role::Role;
 use super::runtime::Runtime;
 use crate::wire::{self, Empty, MAX_MESSAGE_BYTES, Method, Protocol};
 
@@ -49,7 +50,7 @@ struct Link {
 }
 
 pub(crate) struct Connection {
-    pub(super) provider: addrs::Provider,
+    pub(super) role: Role,
     runtime: Runtime,
     link: watch::Sender<Option<Result<Link, String>>>,
     closing: Notify,
@@ -61,13 +62,13 @@ pub(crate) struct Connection {
 
 impl Connection {
     /// Waits only for room among the open files; calls wait until the plugin is up. It must be closed.
-    pub(crate) fn open(provider: &addrs::Provider, target: Target) -> Result<Arc<Self>, String> {
+    pub(crate) fn open(role: impl Into<Role>, target: Target) -> Result<Arc<Self>, String> {
         let runtime = Runtime::get()?;
         let descriptors = Descriptors::lasting(DESCRIPTORS).ok_or(
             "the limit on open files has no room for another provider configuration; raise it with \"ulimit -Hn\"",
         )?;
         let connection = Arc::new(Self {
-            provider: provider.clone(),
+            role: role.into(),
             runtime,
             link: watch::Sender::new(None),
             closing: Notify::new(),
@@ -142,13 +143,13 @@ impl Connection {
         method: Method,
         request: impl Message + 'static,
     ) -> Result<Option<R>, Diagnostic> {
-        let _span = tracing::debug_span!("call", provider = %self.provider.short(), ?method).entered();
+        let _span = tracing::debug_span!("call", provider = %self.role.short(), ?method).entered();
         if method == Method::ConfigureProvider {
             self.configured.store(true, Ordering::Relaxed);
         }
         let this = Arc::clone(self);
         let call = async move {
-            let link = this.link().await.map_err(|cause| start_failure(&this.provider, &cause))?;
+            let link = this.link().await.map_err(|cause| start_failure(this.role.clone(), &cause))?;
             match unary(link.channel, method.path(link.protocol), request).await {
                 Ok(response) => Ok(Some(response)),
                 Err(status) if status.code() == Code::Unimplemented => Ok(None),
@@ -172,12 +173,12 @@ impl Connection {
         method: Method,
         request: impl Message + 'static,
     ) -> impl Iterator<Item = Result<R, Diagnostic>> {
-        let span = tracing::debug_span!("call", provider = %self.provider.short(), ?method).entered();
+        let span = tracing::debug_span!("call", provider = %self.role.short(), ?method).entered();
         let (this, (sender, mut receiver)) = (Arc::clone(self), mpsc::channel(STREAM_BACKLOG));
         self.runtime.spawn(async move {
             let link = match this.link().await {
                 Ok(link) => link,
-                Err(cause) => return drop(sender.send(Err(start_failure(&this.provider, &cause))).await),
+                Err(cause) => return drop(sender.send(Err(start_failure(this.role.clone(), &cause))).await),
             };
             let forward = async {
                 let mut stream = open_stream(link.channel, method.path(link.protocol), request).await?;
@@ -200,17 +201,17 @@ impl Connection {
     }
 
     fn unsupported(&self, method: Method) -> Diagnostic {
-        let detail = format!("The provider {} does not implement {method:?}; a newer release may.", self.provider);
+        let detail = format!("The {} does not implement {method:?}; a newer release may.", self.role);
         Diagnostic::error("Unsupported plugin method").detail(detail)
     }
 
     async fn explain(&self, method: Method, status: &Status, child: Option<&Child>) -> Diagnostic {
-        let provider = &self.provider;
+        let role = &self.role;
         // A status that came from the server has no source; one made of a broken connection has.
         if status.source().is_none() && status.code() != Code::Unavailable {
             let summary = if status.code() == Code::Cancelled { "Request cancelled" } else { "Plugin error" };
             return Diagnostic::error(summary)
-                .detail(format!("The provider {provider} failed in {method:?}: {}.", status.message()));
+                .detail(format!("The {role} failed in {method:?}: {}.", status.message()));
         }
         let obituary = match child {
             Some(child) => child.obituary().await,
@@ -219,14 +220,16 @@ impl Connection {
         let cause =
             if obituary.is_empty() { format!(" The connection broke: {}.", status.message()) } else { obituary };
         Diagnostic::error("Plugin did not respond")
-            .detail(format!("The provider {provider} went away before it answered {method:?}.{cause}"))
+            .detail(format!("The {role} went away before it answered {method:?}.{cause}"))
     }
 
     pub(super) fn stop(self: &Arc<Self>) {
         let this = Arc::clone(self);
         self.runtime.spawn(async move {
             if let Ok(link) = this.link().await {
-                let _ = unary::<_, Empty>(link.channel, Method::StopProvider.path(link.protocol), Empty {}).await;
+                let method =
+                    if matches!(this.role, Role::Provider(_)) { Method::StopProvider } else { Method::StopProvisioner };
+                let _ = unary::<_, Empty>(link.channel, method.path(link.protocol), Empty {}).await;
             }
         });
     }
@@ -246,9 +249,9 @@ impl Connection {
     }
 }
 
-pub(crate) fn start_failure(provider: &addrs::Provider, cause: &str) -> Diagnostic {
+pub(crate) fn start_failure(role: impl Into<Role>, cause: &str) -> Diagnostic {
     Diagnostic::error("Failed to load plugin schemas")
-        .detail(format!("The provider {provider} could not be started: {cause}"))
+        .detail(format!("The {} could not be started: {cause}", role.into()))
 }
 
 async fn connect(address: &Address, child: Option<Arc<Child>>) -> Result<Link, String> {

@@ -60,9 +60,8 @@ impl Plugin {
     }
 
     fn fault(&self, summary: &str, fault: &str) -> Failure {
-        let provider = &self.connection.provider;
-        let detail =
-            format!("The provider {provider} {fault}.\n\nThis is a bug in the provider, to report to its maintainers.");
+        let role = &self.connection.role;
+        let detail = format!("The {role} {fault}.\n\nThis is a bug in the provider, to report to its maintainers.");
         Diagnostic::error(summary).detail(detail).into()
     }
 }

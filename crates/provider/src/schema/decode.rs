@@ -26,7 +26,7 @@ fn nesting(number: i32) -> Result<Nesting, String> {
     known.map(|(_, nesting)| nesting).ok_or_else(|| format!("{number} is no nesting mode"))
 }
 
-pub(super) fn schema(protocol: Protocol, bytes: &Bytes, identity_bytes: Option<&Bytes>) -> Result<Schema, String> {
+pub(crate) fn schema(protocol: Protocol, bytes: &Bytes, identity_bytes: Option<&Bytes>) -> Result<Schema, String> {
     let schema: wire::Schema = message(bytes)?;
     let block = Arc::new(block(protocol, schema.block.unwrap_or_default())?);
     Ok(Schema {

@@ -1,7 +1,7 @@
 //! What a provider offers. Each type's schema stays in wire form until it is first asked for.
 
 pub(crate) mod cache;
-mod decode;
+pub(crate) mod decode;
 mod encode;
 mod stored;
 

@@ -16,20 +16,23 @@ impl Protocol {
 }
 
 macro_rules! methods {
-    ($($method:ident $(= $in_five:ident)?,)*) => {
-        /// Named as in protocol 6.
+    ($($method:ident $(= $in_five:ident)?,)* ; $($of_provisioner:ident = $path:ident,)*) => {
+        /// Named as in protocol 6, which has none for provisioners.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Method {
             $($method,)*
+            $($of_provisioner,)*
         }
 
         impl Method {
-            pub const ALL: &[Self] = &[$(Self::$method,)*];
+            pub const ALL: &[Self] = &[$(Self::$method,)* $(Self::$of_provisioner,)*];
 
             pub fn path(self, protocol: Protocol) -> &'static str {
                 match (self, protocol) {$(
                     (Self::$method, Protocol::V5) => methods!(@five $($in_five)? $method),
                     (Self::$method, Protocol::V6) => concat!("/tfplugin6.Provider/", stringify!($method)),
+                )*$(
+                    (Self::$of_provisioner, _) => concat!("/tfplugin5.Provisioner/", stringify!($path)),
                 )*}
             }
         }
@@ -66,4 +69,9 @@ methods! {
     ValidateListResourceConfig,
     ListResource,
     StopProvider = Stop,
+    ;
+    GetProvisionerSchema = GetSchema,
+    ValidateProvisionerConfig = ValidateProvisionerConfig,
+    ProvisionResource = ProvisionResource,
+    StopProvisioner = Stop,
 }

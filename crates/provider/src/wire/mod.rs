@@ -13,11 +13,13 @@ macro_rules! messages {
 
 mod calls;
 mod method;
+mod provisioner;
 mod schema;
 mod values;
 
 pub use calls::*;
 pub use method::{Method, Protocol, SHUTDOWN, STREAM_STDIO};
+pub use provisioner::*;
 pub use schema::*;
 
 /// Tells a plugin that it was started by an engine, not by a person.

@@ -36,6 +36,10 @@ impl Launcher for SharedLauncher {
         self.0.start(provider)
     }
 
+    fn provisioner(&self, name: &str) -> Option<Result<Arc<provider::ProvisionerPlugin>, Diagnostic>> {
+        self.0.provisioner(name)
+    }
+
     fn prestart(&self, provider: &addrs::Provider) {
         self.0.prestart(provider);
     }

@@ -71,8 +71,8 @@ impl Tree<'_> {
             json.array_if_any("provisioners", &resource.provisioners, |json, provisioner| {
                 json.object(|json| {
                     json.key("type").string(&provisioner.type_name);
-                    let kind = provision::Provisioner::named(&provisioner.type_name, &provisioner.span);
-                    if let Some(kind) = kind.ok().filter(|_| self.schemas.is_some()) {
+                    let kind = provision::Provisioner::named(&provisioner.type_name);
+                    if let Some(kind) = kind.filter(|_| self.schemas.is_some()) {
                         write_expressions(json, &provisioner.body, kind.schema());
                     }
                 });
