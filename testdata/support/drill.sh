@@ -7,10 +7,10 @@ is_locked_out() { not add none && printed 'Error acquiring the state lock'; }
 
 # hold_lock: starts an apply in the second folder that waits for approval. release_lock declines it.
 hold_lock() {
-  rm -f "$SCRATCH/answer" && mkfifo "$SCRATCH/answer" && exec 3<>"$SCRATCH/answer"
+  rm -f "$SCRATCH"/{answer,holder} && mkfifo "$SCRATCH/answer" && exec 3<>"$SCRATCH/answer"
   elsewhere terraform apply -var name=none <&3 &>"$SCRATCH/holder" &
   lock_holder=$!
-  await grep -q 'Enter a value' "$SCRATCH/holder"
+  await grep -qs 'Enter a value' "$SCRATCH/holder"
 }
 release_lock() { echo no >&3 && wait "$lock_holder"; }
 
