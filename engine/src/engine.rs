@@ -1,5 +1,6 @@
 //! The operations.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -85,7 +86,7 @@ impl Engine {
             blueprint
         } else {
             let extent = Extent { state: Some(&moved.state), targets: &options.targets, imported: false };
-            with_orphans = Blueprint::build(&self.config, extent, &*self.launcher, diags)?;
+            with_orphans = self.blueprint(extent, diags)?;
             &with_orphans
         };
         let before = diags.len();
@@ -95,6 +96,9 @@ impl Engine {
         if options.mode == Mode::Destroy && !diags.has_errors_since(before) {
             let processes = self.processes(options.apply_follows);
             planning::plan_deletes(self.ground(blueprint, &processes), &options.variables, &mut plan, diags);
+        }
+        if options.earlier.is_none() && !options.unsaved {
+            diags.report(planning::check_triggers_are_kept(blueprint, &plan));
         }
         if !diags.has_errors_since(before) {
             self.rehearse_destroy_files(blueprint, &plan, &options.variables, diags);
@@ -165,7 +169,7 @@ impl Engine {
         let _span = debug_span!("apply").entered();
         let started = Instant::now();
         let mut files = std::mem::take(&mut plan.files);
-        let state = self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
+        let state = self.operate(changing(&changed_part(&plan)), diags, |blueprint, diags| {
             if files.is_packed() || !self.plan_root.is_held() {
                 self.claim_plan_root(blueprint, diags)?;
                 diags.report(self.plan_root.restore(&mut files))?;
@@ -223,7 +227,7 @@ impl Engine {
 
     /// The order in which a plan's changes would be made.
     pub fn apply_graph(&self, plan: &Plan, diags: &mut Diagnostics) -> Option<ObjectGraph> {
-        self.operate(changing(&plan.prior_state), diags, |blueprint, diags| {
+        self.operate(changing(&changed_part(plan)), diags, |blueprint, diags| {
             diags.report(crate::schedule::export_apply(blueprint, plan))
         })
     }
@@ -252,11 +256,20 @@ impl Engine {
         operation: impl FnOnce(&Blueprint<'_>, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let mut found = Diagnostics::new();
-        let blueprint = Blueprint::build(&self.config, extent, &*self.launcher, &mut found);
+        let blueprint = self.blueprint(extent, &mut found);
         let result = blueprint.and_then(|blueprint| operation(&blueprint, &mut found));
         // Validation, planning and each instance of a block may all say the same.
         diags.extend(found.without_repeats());
         result
+    }
+
+    fn blueprint(&self, extent: Extent<'_>, diags: &mut Diagnostics) -> Option<Blueprint<'_>> {
+        let mut blueprint = Blueprint::build(&self.config, extent, &*self.launcher, diags)?;
+        // A test must be able to take down all that it has made, so a resource's `destroy = false` does not count.
+        if self.host.stand_ins.is_some() {
+            blueprint.resources.iter_mut().filter(|it| it.config.is_some()).for_each(|it| it.destroy = None);
+        }
+        Some(blueprint)
     }
 
     /// With `keep_spare`, another walk follows, whose providers can start meanwhile.
@@ -277,6 +290,17 @@ impl Engine {
         let providers: FxHashSet<_> = resources.chain(actions).collect();
         providers.into_iter().for_each(|provider| self.launcher.prestart(provider));
     }
+}
+
+/// As much of the prior state as the apply needs nodes for. An object whose move is deferred has neither a block nor,
+/// perhaps, a provider at its old address.
+fn changed_part(plan: &Plan) -> Cow<'_, State> {
+    let mut state = Cow::Borrowed(&plan.prior_state);
+    if !plan.deferred.is_empty() {
+        let changed: FxHashSet<_> = plan.changes.iter().map(|change| change.address.containing()).collect();
+        state.to_mut().resources.retain(|address, _| changed.contains(address));
+    }
+    state
 }
 
 /// An apply has no targets: it follows the planned actions, and stores what the whole configuration says.

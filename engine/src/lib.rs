@@ -33,6 +33,7 @@ pub use event::{ActionProgress, EphemeralStep, Event, EventSink, NoEvents};
 pub use graph::STACK_SIZE;
 pub use options::{ApplyOptions, Host, Inspector, PlanOptions, Refresh, VariableSource, VariableValue, Variables};
 pub use parallelism::Parallelism;
+pub use planning::EarlierRounds;
 pub use query::{Found, Generated, QuerySink, Results};
 pub use report::{Activity, AppliedStep, Fate, Report, Timings, Unfinished};
 pub use rounds::Rounds;

@@ -11,7 +11,7 @@ use diag::Span;
 use plan::{Mode, Order, Plan};
 
 use crate::blueprint::{Blueprint, ROOT};
-use crate::{EventSink, NoEvents, Parallelism, StandIns, Stop};
+use crate::{EarlierRounds, EventSink, NoEvents, Parallelism, StandIns, Stop};
 
 #[derive(Clone)]
 pub struct Host {
@@ -114,6 +114,8 @@ pub struct PlanOptions<'a> {
     pub order: Order,
     /// What cannot be planned yet is put off, and is no error.
     pub allow_deferral: bool,
+    /// Only for a plan that [`crate::Rounds`] asks for.
+    pub earlier: Option<Arc<EarlierRounds>>,
     /// Writes a resource block for each import that has none.
     pub generate_config: bool,
     /// An apply follows in this process, so its providers can be started meanwhile.
@@ -146,6 +148,7 @@ impl PlanOptions<'_> {
             generate_config,
             apply_follows,
             unsaved,
+            earlier: self.earlier.clone(),
             inspector: None,
         }
     }

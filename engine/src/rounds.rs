@@ -1,6 +1,7 @@
 //! Plans that follow each other until nothing is deferred.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use config::Config;
 use diag::{Diagnostic, Span};
@@ -19,7 +20,7 @@ pub struct Rounds {
 
 impl Rounds {
     pub fn new(options: PlanOptions<'static>) -> Self {
-        Self { next: options, fewest: BTreeMap::new() }
+        Self { next: PlanOptions { earlier: Some(Arc::default()), ..options }, fewest: BTreeMap::new() }
     }
 
     pub fn options<'a>(&self) -> PlanOptions<'a> {
@@ -40,6 +41,7 @@ impl Rounds {
         self.next.replace.retain(|address| {
             !plan.changes.iter().any(|change| change.address == *address && change.deposed.is_none())
         });
+        Arc::make_mut(self.next.earlier.get_or_insert_default()).add(config, plan);
         Ok(true)
     }
 }

@@ -33,6 +33,11 @@ impl Action {
         matches!(self, Action::Delete | Action::DeleteThenCreate | Action::CreateThenDelete)
     }
 
+    /// Whether `replace_triggered_by` heeds it. A new object is no change to one that existed.
+    pub fn triggers(self) -> bool {
+        self == Action::Update || self.is_replace()
+    }
+
     pub fn forgets(self) -> bool {
         matches!(self, Action::Forget | Action::CreateThenForget)
     }

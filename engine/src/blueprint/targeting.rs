@@ -1,6 +1,6 @@
 //! `-target` and `-exclude`: which nodes and instances take part.
 
-use addrs::{AbsResourceInstance, DeposedKey, Targeting, Targets};
+use addrs::{AbsResourceInstance, DeposedKey, Target, Targeting, Targets};
 use graph::NodeId;
 
 use super::{Blueprint, Node, Resource};
@@ -21,7 +21,7 @@ impl Selection {
             Targeting::Only(_) => (targeted(blueprint, &named), None),
             Targeting::AllBut(addresses) => {
                 let blocks = Targets::new(addresses.iter().filter(|address| address.is_keyless()));
-                (not_excluded(blueprint, &named, &blocks), Some(blocks))
+                (not_excluded(blueprint, addresses, &named, &blocks), Some(blocks))
             }
         };
         Self { named, excluded_blocks, nodes }
@@ -75,10 +75,12 @@ fn targeted(blueprint: &Blueprint<'_>, targets: &Targets) -> Vec<bool> {
 }
 
 /// By node. As in OpenTofu, what depends on a block is left out even if only one instance of that is.
-fn not_excluded(blueprint: &Blueprint<'_>, named: &Targets, blocks: &Targets) -> Vec<bool> {
+fn not_excluded(blueprint: &Blueprint<'_>, addresses: &[Target], named: &Targets, blocks: &Targets) -> Vec<bool> {
     let graph = &blueprint.graph;
     let dependents = touched(blueprint, named).flat_map(|node| graph.dependents(node));
-    let excluded = graph.downstream(dependents.chain(touched(blueprint, blocks)));
+    let calls = addresses.iter().filter(|address| address.is_keyless() && address.instance().is_none());
+    let starts = calls.filter_map(|call| Some(blueprint.modules[blueprint.module_at(&call.module().path())?].start));
+    let excluded = graph.downstream(dependents.chain(touched(blueprint, blocks)).chain(starts));
     // A provider that cannot be configured is a common reason to exclude its resources.
     let is_wanted =
         |node: &NodeId| !excluded[node.index()] && !matches!(graph[*node], Node::Provider(_) | Node::Close(_));

@@ -2,8 +2,7 @@
 
 use config::Ignored;
 use cty::{Marks, Path, Type, Value};
-use diag::{Diagnostic, Diagnostics, SourceFile};
-use lang::{Step, StepKind};
+use diag::{Diagnostic, Diagnostics};
 
 use super::{Instance, path_of};
 
@@ -31,10 +30,8 @@ impl Instance<'_> {
     }
 
     fn read_path(&self, text: &str) -> Result<Path, String> {
-        let path = syntax::parse_traversal(&SourceFile::new("", text))
-            .map_err(|_| format!(r#"{text:?} is not a path. One looks like size, rule[0].port or tags["a b"]."#))?;
-        let first = Step { kind: StepKind::Attribute(path.root.text), span: path.root.span };
-        let steps: Vec<_> = [first].into_iter().chain(path.steps).collect();
+        let steps = Ignored::parse_path(text)
+            .ok_or_else(|| format!(r#"{text:?} is not a path. One looks like size, rule[0].port or tags["a b"]."#))?;
         let lacking = |error: Diagnostic| format!("{} has no {text:?}. {}", self.resource.type_name(), error.detail);
         self.block().validate_traversal(&steps).map(|()| path_of(&steps)).map_err(lacking)
     }

@@ -8,52 +8,51 @@ use provider::Object;
 
 use super::planner::Planner;
 use super::volatile;
-use crate::blueprint::{Resource, ResourceId, ResourceKind};
+use crate::blueprint::{Blueprint, Resource, ResourceId, ResourceKind};
 use crate::instance::Instance;
 use crate::walk::Record;
 
-impl Planner<'_> {
-    /// The managed resources whose pending changes would make it too early to read this one.
-    pub(super) fn awaited_by(&self, resource: &Resource<'_>) -> Vec<ResourceId> {
-        let blueprint = self.walk.blueprint;
-        let Some(config) =
-            resource.config.filter(|_| matches!(resource.kind, ResourceKind::Data | ResourceKind::EphemeralData))
-        else {
-            return Vec::new();
-        };
-        let nodes = |module, references: &'_ [Reference]| -> Vec<_> {
-            references.iter().filter_map(|reference| blueprint.referent(module, &reference.subject)).collect()
-        };
-        let mut awaited = Vec::new();
-        for node in nodes(resource.module, &config.depends_on) {
-            match blueprint.resource_of(node) {
-                Some(resource) => awaited.push(resource.id),
-                None => awaited.extend(blueprint.ancestors(node)),
-            }
+/// The managed resources whose pending changes would make it too early to read this one.
+pub(super) fn awaited_by(blueprint: &Blueprint<'_>, resource: &Resource<'_>) -> Vec<ResourceId> {
+    let Some(config) =
+        resource.config.filter(|_| matches!(resource.kind, ResourceKind::Data | ResourceKind::EphemeralData))
+    else {
+        return Vec::new();
+    };
+    let nodes = |module, references: &'_ [Reference]| -> Vec<_> {
+        references.iter().filter_map(|reference| blueprint.referent(module, &reference.subject)).collect()
+    };
+    let mut awaited = Vec::new();
+    for node in nodes(resource.module, &config.depends_on) {
+        match blueprint.resource_of(node) {
+            Some(resource) => awaited.push(resource.id),
+            None => awaited.extend(blueprint.ancestors(node)),
         }
-        let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| {
-            blueprint.modules[call.parent].call.as_ref()
-        });
-        // The depends_on of a module reaches further: to all that a resource in it depends on in turn.
-        for node in calls.flat_map(|call| nodes(call.parent, &call.config.depends_on)) {
-            awaited.extend(blueprint.resource_of(node).map(|resource| resource.id));
-            awaited.extend(blueprint.ancestors(node));
-        }
-        // A resource that is named directly counts as if it were in depends_on; one behind a local value does not.
-        awaited.extend(
-            blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)),
-        );
-        if resource.has_conditions() {
-            awaited.extend(blueprint.ancestors(resource.node));
-        }
-        awaited.retain(|&id| blueprint.resources[id].kind == ResourceKind::Managed);
-        awaited
     }
+    let calls = std::iter::successors(blueprint.modules[resource.module].call.as_ref(), |call| {
+        blueprint.modules[call.parent].call.as_ref()
+    });
+    // The depends_on of a module reaches further: to all that a resource in it depends on in turn.
+    for node in calls.flat_map(|call| nodes(call.parent, &call.config.depends_on)) {
+        awaited.extend(blueprint.resource_of(node).map(|resource| resource.id));
+        awaited.extend(blueprint.ancestors(node));
+    }
+    // A resource that is named directly counts as if it were in depends_on; one behind a local value does not.
+    awaited
+        .extend(blueprint.graph.dependencies(resource.node).filter_map(|node| Some(blueprint.resource_of(node)?.id)));
+    if resource.has_conditions() {
+        awaited.extend(blueprint.ancestors(resource.node));
+    }
+    awaited.retain(|&id| blueprint.resources[id].kind == ResourceKind::Managed);
+    awaited
+}
 
+impl Planner<'_> {
     pub(super) fn must_wait(&self, resource: &Resource<'_>, awaited: &[ResourceId], module: &ModuleInstance) -> bool {
         awaited.iter().map(|&id| &self.walk.blueprint.resources[id]).any(|other| {
             let within = (other.address.module == resource.address.module).then_some(module);
-            !self.pending(other, within).is_empty()
+            // The delete of a deposed object may be waiting for what this read decides, and no read is ordered after it.
+            self.pending(other, within).iter().any(|change| !change.is_deposed || self.walk.put_off.is_none())
         })
     }
 

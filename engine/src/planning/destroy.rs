@@ -124,6 +124,11 @@ fn not_spared(blueprint: &Blueprint<'_>, plan: &Plan, selection: &Selection) -> 
     doomed
 }
 
+pub(super) fn has_protection_from_objects(blueprint: &Blueprint<'_>) -> bool {
+    let mut sources = blueprint.resources.iter().flat_map(|resource| protection_sources(blueprint, resource));
+    sources.any(|node| blueprint.resource_of(node).is_some() || !blueprint.ancestors(node).is_empty())
+}
+
 /// The nodes that its `prevent_destroy` needs.
 fn protection_sources(blueprint: &Blueprint<'_>, resource: &Resource<'_>) -> impl Iterator<Item = NodeId> {
     let expr = resource.config.and_then(|config| config.lifecycle.prevent_destroy.as_ref());
@@ -178,14 +183,12 @@ impl Destroy<'_> {
         let (address, provider) = (instance.address.clone(), instance.provider_address().clone());
         let mut change = Change::new(address, provider, Action::Delete, object.value.clone(), instance.null());
         change.deposed.clone_from(&instance.deposed);
-        // A test must be able to take down all that it has made.
-        let is_test = self.walk.stand_ins().is_some();
-        let is_removed = instance.resource.config.is_none() && instance.resource.destroy == Some(false);
-        if is_removed || (!is_test && instance.resource.forgets(stored)) {
+        if instance.resource.forgets(stored) {
             return Some(Change { action: Action::Forget, ..change });
         }
         instance.plan_delete(&object, &mut change, diags)?;
-        if !is_test {
+        // A test must be able to take down all that it has made.
+        if self.walk.stand_ins().is_none() {
             instance.check_may_destroy(diags);
         }
         Some(change)

@@ -14,6 +14,7 @@ mod managed;
 mod minimal;
 mod orphan;
 mod outputs;
+mod pending;
 mod planner;
 mod query;
 mod relevant;
@@ -28,8 +29,10 @@ use plan::{Mode, Plan};
 pub(crate) use destroy::plan_deletes;
 pub(crate) use import::import_one;
 pub(crate) use invocations::check_invoked;
+pub use pending::EarlierRounds;
 pub(crate) use query::query;
 pub(crate) use targeting::{check_moves, targeting_warning};
+pub(crate) use triggers::check_triggers_are_kept;
 
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;
@@ -49,7 +52,9 @@ pub(crate) fn plan(
     let inspector = options.inspector.take();
     let plan_settings = PlanSettings::new(options);
     // A destroy starts with an ordinary plan, for the sake of its refresh and of what its data sources write in `path.plan`.
-    let is_useful = options.refresh != Refresh::None || blueprint.uses_path_plan;
+    // A data source may also decide a `prevent_destroy`, which no test heeds.
+    let may_be_stale = || ground.host.stand_ins.is_none() && destroy::has_protection_from_objects(blueprint);
+    let is_useful = options.refresh != Refresh::None || blueprint.uses_path_plan || may_be_stale();
     if mode != Mode::Destroy || (is_useful && !moved.state.resources.is_empty()) {
         let kind = if mode == Mode::Normal { WalkKind::Plan } else { WalkKind::Refresh };
         let settings = Settings { timestamp: Some(plan.timestamp), ..Settings::new(kind, &options.variables) };

@@ -10,9 +10,17 @@ use crate::walk::{Walk, set_output};
 pub(super) fn plan_outputs(walk: &Walk<'_>, selection: &Selection, plan: &mut Plan, diags: &mut Diagnostics) {
     let (stored, waiting) = (&mut plan.prior_state.outputs, Waiting::new(walk.blueprint, &plan.deferred));
     // Only under test can the root module have an ephemeral output.
-    for (output, slot) in
-        walk.blueprint.root_outputs().filter(|(output, slot)| !output.ephemeral && !waiting.has(slot.node))
-    {
+    for (output, slot) in walk.blueprint.root_outputs().filter(|(output, _)| !output.ephemeral) {
+        if waiting.has(slot.node) {
+            plan.outputs.extend(stored.get(&*output.name).map(|old| OutputChange {
+                name: output.name.clone(),
+                action: Action::NoOp,
+                before: old.value.clone(),
+                after: old.value.clone(),
+                sensitive: old.sensitive,
+            }));
+            continue;
+        }
         let Some(value) = walk.root().outputs[slot.index].get() else { continue };
         if plan.mode == Mode::Normal && !walk.settings.kind.is_partial() {
             diags.extend(super::volatile::explain_output(output, value));

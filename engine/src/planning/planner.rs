@@ -14,15 +14,17 @@ use state::State;
 
 use super::ahead::EarlyReads;
 use super::causes::{Triggered, causes};
+use super::data::awaited_by;
 use super::deferral::Deferrals;
 use super::goal::Goal;
 use super::import_blocks::Imports;
 use super::minimal::Unread;
+use super::pending::Pending;
 use crate::blueprint::{Node, Resource, ResourceKind, Selection};
 use crate::instance::Instance;
 use crate::moves::Moved;
 use crate::walk::{Job, Phase, Record, StoredResources, Walk, stored_whole};
-use crate::{PlanOptions, Refresh};
+use crate::{EarlierRounds, PlanOptions, Refresh};
 
 /// What kind of plan is wanted.
 pub(super) struct PlanSettings<'a> {
@@ -33,11 +35,12 @@ pub(super) struct PlanSettings<'a> {
     pub refresh: Refresh,
     pub generate_config: bool,
     pub unsaved: bool,
+    pub earlier: Option<&'a EarlierRounds>,
 }
 
 impl<'a> PlanSettings<'a> {
     pub(super) fn new(options: &'a PlanOptions<'_>) -> Self {
-        let PlanOptions { mode, targets, replace, refresh, generate_config, unsaved, .. } = options;
+        let PlanOptions { mode, targets, replace, refresh, generate_config, unsaved, earlier, .. } = options;
         Self {
             goal: Goal::of(*mode),
             targets,
@@ -46,6 +49,7 @@ impl<'a> PlanSettings<'a> {
             refresh: *refresh,
             generate_config: *generate_config,
             unsaved: *unsaved,
+            earlier: earlier.as_deref(),
         }
     }
 }
@@ -77,15 +81,6 @@ struct Outcomes {
     dependencies: OnceLock<Arc<[ConfigResource]>>,
     /// Once the resource is done: those of its changes that do something, in order.
     pending: OnceLock<Vec<Pending>>,
-}
-
-/// As much of a change as other resources' plans depend on.
-pub(super) struct Pending {
-    pub address: AbsResourceInstance,
-    pub is_deposed: bool,
-    pub action: Action,
-    pub before: Value,
-    pub after: Value,
 }
 
 impl<'w> Planner<'w> {
@@ -130,7 +125,7 @@ impl<'w> Planner<'w> {
             return self.defer_block(resource, plan::DeferralReason::ResourceConfigUnknown);
         }
         let selected = self.selection.of(resource);
-        let awaited = self.awaited_by(resource);
+        let awaited = awaited_by(walk.blueprint, resource);
         for (context, values) in places {
             let must_wait = self.must_wait(resource, &awaited, &context.address);
             self.warn_of_keyless_replace(resource, &context.address, values.expansion(), diags);
@@ -242,9 +237,7 @@ impl<'w> Planner<'w> {
             pending.sort_by_key(|change| (&change.address, &change.deposed));
             pending.into_iter().map(Pending::of).collect()
         });
-        let Some(module) = module else { return all };
-        &all[all.partition_point(|it| it.address.module < *module)
-            ..all.partition_point(|it| it.address.module <= *module)]
+        module.map_or(all, |module| Pending::within(all, module))
     }
 
     pub(super) fn finish(self, plan: &mut Plan, diags: &mut Diagnostics) {
@@ -287,19 +280,6 @@ pub(super) fn sort(changes: &mut [Change]) {
     changes.sort_unstable_by(|a, b| (&a.address, &a.deposed).cmp(&(&b.address, &b.deposed)));
 }
 
-impl Pending {
-    fn of(change: &Change) -> Self {
-        let Change { address, action, before, after, .. } = change;
-        Self {
-            address: address.clone(),
-            is_deposed: change.deposed.is_some(),
-            action: *action,
-            before: before.clone(),
-            after: after.clone(),
-        }
-    }
-}
-
 impl Phase for Planner<'_> {
     fn open<'j>(&'j self, node: NodeId, jobs: &mut Vec<Job<'j>>, diags: &mut Diagnostics) {
         let walk = self.walk;
@@ -308,7 +288,7 @@ impl Phase for Planner<'_> {
         }
         match walk.blueprint.resource_of(node) {
             Some(resource) if resource.is_ephemeral() => {
-                let awaited = self.awaited_by(resource);
+                let awaited = awaited_by(walk.blueprint, resource);
                 walk.open_ephemeral(
                     resource,
                     walk.members(resource.module),

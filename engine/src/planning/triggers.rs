@@ -4,11 +4,14 @@ use addrs::InstanceKey;
 use config::{ReplaceTrigger, TriggerStep};
 use cty::Step;
 use diag::{Diagnostic, Diagnostics};
-use plan::Action;
+use plan::Plan;
+use rustc_hash::FxHashSet;
+use state::State;
 
 use super::goal::Goal;
-use super::planner::{Pending, Planner};
-use crate::blueprint::ResourceKind;
+use super::pending::Pending;
+use super::planner::Planner;
+use crate::blueprint::{Blueprint, Resource, ResourceId, ResourceKind, Waiting};
 use crate::instance::Instance;
 use crate::instance::part_at;
 use crate::walk::instance_key;
@@ -16,19 +19,32 @@ use crate::walk::instance_key;
 impl Planner<'_> {
     pub(super) fn is_triggered(&self, instance: &Instance<'_>, diags: &mut Diagnostics) -> Option<bool> {
         let triggers = instance.resource.config.map_or(&[][..], |config| &config.lifecycle.replace_triggered_by);
-        triggers.iter().try_fold(false, |fired, trigger| Some(fired || self.fires(instance, trigger, diags)?))
+        let (blueprint, module) = (self.walk.blueprint, &instance.address.module);
+        for trigger in triggers {
+            let source =
+                &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
+            // A resource's own changes are still being planned, and must not be taken for complete.
+            let now = if source.id == instance.resource.id { &[] } else { self.pending(source, Some(module)) };
+            let missed =
+                self.plan_settings.earlier.iter().flat_map(|it| it.missed_by(&instance.address, &source.address));
+            for pending in std::iter::once(now).chain(missed.map(|changes| Pending::within(changes, module))) {
+                if self.fires(instance, trigger, (source, pending), diags)? {
+                    return Some(true);
+                }
+            }
+        }
+        Some(false)
     }
 
-    fn fires(&self, instance: &Instance<'_>, trigger: &ReplaceTrigger, diags: &mut Diagnostics) -> Option<bool> {
-        let (blueprint, module) = (self.walk.blueprint, &instance.address.module);
-        let source =
-            &blueprint.resources[*blueprint.modules[instance.resource.module].resources.get(&trigger.resource)?];
-        // A resource's own changes are still being planned, and must not be taken for complete.
-        let is_other = source.id != instance.resource.id;
-        let pending = if is_other { self.pending(source, Some(module)) } else { &[] };
-        // A new object is no change to one that existed.
-        let counts =
-            |change: &&Pending| !change.is_deposed && (change.action == Action::Update || change.action.is_replace());
+    fn fires(
+        &self,
+        instance: &Instance<'_>,
+        trigger: &ReplaceTrigger,
+        (source, pending): (&Resource<'_>, &[Pending]),
+        diags: &mut Diagnostics,
+    ) -> Option<bool> {
+        let (module, is_other) = (&instance.address.module, source.id != instance.resource.id);
+        let counts = |change: &&Pending| !change.is_deposed && change.action.triggers();
         // Of all resources, only a managed one has a change, if an empty one, for each of its instances.
         let declared = self.walk.values_of(source, module).filter(|_| is_other && source.kind == ResourceKind::Managed);
         let has_changes = !pending.is_empty() || declared.is_some_and(|it| !it.expansion().positions().is_empty());
@@ -79,6 +95,38 @@ impl Planner<'_> {
         self.triggered.lock().insert(instance.address.clone(), (source.address.clone(), attribute));
         true
     }
+}
+
+/// The resources that the deferred ones which have objects name as triggers, each with the entry that does.
+pub(super) fn trigger_sources<'b>(
+    blueprint: &'b Blueprint<'b>,
+    state: &State,
+    waiting: &Waiting,
+) -> impl Iterator<Item = (ResourceId, &'b ReplaceTrigger)> + use<'b> {
+    let stored = state.resources.keys().filter_map(|address| blueprint.resource_at(&address.config()));
+    let deferred: std::collections::BTreeSet<_> = stored.filter(|it| waiting.has(it.node)).map(|it| it.id).collect();
+    deferred.into_iter().map(|id| &blueprint.resources[id]).flat_map(|resource| {
+        let triggers = resource.config.into_iter().flat_map(|config| &config.lifecycle.replace_triggered_by);
+        triggers.filter_map(|it| Some((*blueprint.modules[resource.module].resources.get(&it.resource)?, it)))
+    })
+}
+
+/// A plan that stands alone cannot tell the next one that a trigger has fired.
+pub(crate) fn check_triggers_are_kept(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), Diagnostic> {
+    if plan.deferred.is_empty() {
+        return Ok(());
+    }
+    let changed: FxHashSet<_> =
+        plan.changes.iter().filter(|it| it.action.triggers()).map(|it| it.address.config()).collect();
+    let mut sources = trigger_sources(blueprint, &plan.prior_state, &Waiting::new(blueprint, &plan.deferred));
+    let Some((_, trigger)) = sources.find(|(id, _)| changed.contains(&blueprint.resources[*id].address)) else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("A saved plan cannot defer a triggered replacement").at(trigger.expr.span()).detail(format!(
+        "This plan changes {}, and defers the objects which that would replace. The next plan would not know of it. Run \
+         apply -allow-deferral without a saved plan, whose rounds do.",
+        trigger.resource
+    )))
 }
 
 fn step(instance: &Instance<'_>, written: &TriggerStep, diags: &mut Diagnostics) -> Option<Step> {

@@ -215,8 +215,10 @@ impl Walk<'_> {
 
     /// Only for a resource that has been expanded, or once the walk has ended.
     pub(crate) fn presence(&self, address: &AbsResourceInstance) -> Presence {
-        let resource = self.blueprint.resource_at(&address.config());
-        match (self.look_up(&address.module), resource.and_then(|it| self.values_of(it, &address.module))) {
+        let Some(resource) = self.blueprint.resource_at(&address.config()).filter(|it| it.config.is_some()) else {
+            return Presence::Undeclared;
+        };
+        match (self.look_up(&address.module), self.values_of(resource, &address.module)) {
             (Err(presence), _) => presence,
             (_, values) => values.map_or(Presence::Undeclared, |it| it.expansion().presence(&address.key)),
         }

@@ -17,6 +17,8 @@ const KEY_SETS: [&str; 5] = ["a", "a-b", "b-c", "a-b-c", "c"];
 struct Block {
     /// The block whose first object's `result` gives the keys. That is unknown until a change to it is applied.
     keyed_by: Option<usize>,
+    /// The keys come by way of a data source, which has to wait for every change to that block.
+    reads_keys: bool,
     is_module: bool,
     /// Which of [`KEY_SETS`] its objects have as their value.
     value: usize,
@@ -34,6 +36,7 @@ impl Block {
             (keyed_by.is_some() && random.random_bool(0.3), random.random_bool(0.25));
         Self {
             keyed_by,
+            reads_keys: random.random_bool(0.3),
             is_module,
             value: random.random_range(0..KEY_SETS.len()),
             generation: 0,
@@ -51,7 +54,13 @@ impl Block {
             Some(_) => format!("values({})[0]", all[other].address(other)),
             None => all[other].address(other),
         };
-        let for_each = self.keyed_by.map(|other| format!("for_each = toset(split(\"-\", {}.result))", first(other)));
+        let mut keys = self.keyed_by.map(|other| format!("{}.result", first(other)));
+        let mut reader = String::new();
+        if let Some(source) = keys.as_mut().filter(|_| self.reads_keys) {
+            reader = format!("data \"test_data\" \"b{number}\" {{\n name = \"keys\"\n value = {source}\n}}\n");
+            *source = format!("data.test_data.b{number}.result");
+        }
+        let for_each = keys.map(|keys| format!("for_each = toset(split(\"-\", {keys}))"));
         let upstream = self.replaced_with.map(|other| format!("${{{}.id}}", first(other))).unwrap_or_default();
         let arguments = format!(
             "{}\n name = \"b{number}{}\"\n value = {:?}\n trigger = \"{}/{upstream}\"",
@@ -62,7 +71,7 @@ impl Block {
         );
         let lifecycle = format!("lifecycle {{ create_before_destroy = {} }}", self.create_before_destroy);
         if !self.is_module {
-            return format!("resource \"test_object\" \"b{number}\" {{\n{arguments}\n{lifecycle}\n}}\n");
+            return format!("{reader}resource \"test_object\" \"b{number}\" {{\n{arguments}\n{lifecycle}\n}}\n");
         }
         let names = ["name", "value", "trigger"];
         let [variables, passed] =
@@ -71,7 +80,7 @@ impl Block {
         let outputs = ["id", "result"].map(|it| format!("output {it:?} {{ value = test_object.it.{it} }}\n")).concat();
         let module = format!("{variables}{outputs}resource \"test_object\" \"it\" {{\n{passed}{lifecycle}\n}}\n");
         project.write(&format!("b{number}/main.tf"), &module);
-        format!("module \"b{number}\" {{\n source = \"./b{number}\"\n{arguments}\n}}\n")
+        format!("{reader}module \"b{number}\" {{\n source = \"./b{number}\"\n{arguments}\n}}\n")
     }
 }
 

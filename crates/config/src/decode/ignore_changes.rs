@@ -1,7 +1,7 @@
 //! `ignore_changes`: Terraform's list of bare paths, or expressions that give paths as strings.
 
-use diag::Diagnostics;
-use lang::{Expr, Step, StepKind, Subject};
+use diag::{Diagnostics, SourceFile};
+use lang::{Expr, Step, StepKind, Subject, Traversal};
 
 use super::common::{error, traversal};
 use crate::Ignored;
@@ -32,13 +32,23 @@ fn entry(item: &Expr, diags: &mut Diagnostics) -> Option<Ignored> {
     if item.as_traversal().is_err() && is_computed(item) {
         return Some(Ignored::Text(item.clone()));
     }
-    let path = traversal(item, "references", diags)?;
-    let first = Step { kind: StepKind::Attribute(path.root.text), span: path.root.span };
-    let steps = [first].into_iter().chain(path.steps).collect();
+    let steps = steps_of(traversal(item, "references", diags)?);
     let is_value =
         |it: &Subject| matches!(it, Subject::Variable(_) | Subject::Local(_) | Subject::EachKey | Subject::EachValue);
     Some(match item.references().any(|reference| is_value(&reference.subject)) {
         true => Ignored::Either(steps, item.clone()),
         false => Ignored::Path(steps),
     })
+}
+
+fn steps_of(path: Traversal) -> Vec<Step> {
+    let first = Step { kind: StepKind::Attribute(path.root.text), span: path.root.span };
+    [first].into_iter().chain(path.steps).collect()
+}
+
+impl Ignored {
+    /// Reads a path that an expression has given as a string.
+    pub fn parse_path(text: &str) -> Option<Vec<Step>> {
+        syntax::parse_traversal(&SourceFile::new("", text)).ok().map(steps_of)
+    }
 }

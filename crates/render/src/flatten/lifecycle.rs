@@ -2,7 +2,7 @@
 
 use config::{Ignored, ReplaceTrigger, Resource};
 use cty::{Type, Value};
-use diag::{Diagnostic, SourceFile};
+use diag::Diagnostic;
 use lang::{Expr, Step, step_text};
 
 use super::Flattener;
@@ -74,10 +74,7 @@ impl<'t, 'a> Flattener<'t, 'a> {
     }
 
     fn paths_in(&self, list: &Value, expr: &Expr) -> Vec<Form> {
-        let path = |text: &Value| {
-            let path = syntax::parse_traversal(&SourceFile::new("", text.as_str()?)).ok()?;
-            Some(Form::Name(format!("{}{}", path.root.text, path.steps.iter().map(step_text).collect::<String>())))
-        };
+        let path = |text: &Value| Some(relative_path(&Ignored::parse_path(text.as_str()?)?));
         let list =
             cty::convert(list, &Type::list(Type::String)).ok().filter(|it| !it.contains_mark(&cty::Marks::SECRET));
         list.and_then(|list| list.values().iter().map(path).collect()).unwrap_or_else(|| {

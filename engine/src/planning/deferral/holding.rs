@@ -1,7 +1,8 @@
 //! Takes back the changes that would have to come after deferred work.
 //!
 //! A deferred object may yet be destroyed or updated, and that would come before the delete of what it depends on. So such
-//! a delete waits too. The exception is a replacement that the deferred work itself waits for.
+//! a delete waits too. So does a change that
+//! would trigger its replacement. The exception is what the deferred work itself waits for.
 
 use addrs::{ConfigResource, ResourceMode, Targets};
 use evalctx::Presence;
@@ -11,8 +12,10 @@ use plan::{Action, Change, Deferral, DeferralReason, DeferredWork, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
-use crate::blueprint::{Blueprint, Waiting};
+use crate::blueprint::{Blueprint, ResourceId, Waiting};
 use crate::moves::Moved;
+use crate::planning::data::awaited_by;
+use crate::planning::triggers::trigger_sources;
 use crate::walk::Walk;
 
 enum Verdict {
@@ -75,6 +78,10 @@ struct Judge<'a> {
     wanted: Vec<bool>,
     /// What the objects that are left for later were stored as depending on.
     in_use: FxHashSet<&'a ConfigResource>,
+    /// The resources whose every change, a delete too, keeps an awaited data source from being read.
+    in_the_way: FxHashSet<ResourceId>,
+    /// Those that the `replace_triggered_by` of a deferred object names.
+    triggers: FxHashSet<ResourceId>,
 }
 
 impl<'a> Judge<'a> {
@@ -88,12 +95,15 @@ impl<'a> Judge<'a> {
             left.flat_map(|(.., objects)| objects.objects()).flat_map(|(_, it)| it.dependencies.iter()).collect();
         let wanted =
             blueprint.graph.upstream(blueprint.resources.iter().map(|it| it.node).filter(|&it| waiting.has(it)));
-        Self { walk, state, waiting, awaited, wanted, in_use }
+        let readers = blueprint.resources.iter().filter(|resource| awaited[resource.node.index()]);
+        let in_the_way = readers.flat_map(|reader| awaited_by(blueprint, reader)).collect();
+        let triggers = trigger_sources(blueprint, state, &waiting).map(|(source, _)| source).collect();
+        Self { walk, state, waiting, awaited, wanted, in_use, in_the_way, triggers }
     }
 
     fn verdict(&self, change: &Change) -> Verdict {
         let (blueprint, block) = (self.walk.blueprint, change.address.config());
-        let Some(node) = blueprint.resource_at(&block).map(|resource| resource.node) else { return Verdict::Keep };
+        let Some((id, node)) = blueprint.resource_at(&block).map(|it| (it.id, it.node)) else { return Verdict::Keep };
         if self.waiting.holds(&change.address) {
             return Verdict::Drop;
         }
@@ -114,6 +124,10 @@ impl<'a> Judge<'a> {
             Action::Read if must_wait => Verdict::Defer(DeferredWork::Read),
             Action::Create if must_wait => Verdict::Defer(DeferredWork::Create),
             _ if must_wait => Verdict::Defer(DeferredWork::Update),
+            Action::Delete if change.deposed.is_none() && self.in_the_way.contains(&id) => Verdict::Keep,
+            action if action.triggers() && self.triggers.contains(&id) && !self.awaited[node.index()] => {
+                Verdict::Defer(DeferredWork::Update)
+            }
             Action::Delete if is_used || (is_late && follows_put()) => Verdict::Defer(DeferredWork::Delete),
             Action::DeleteThenCreate if is_used && !self.awaited[node.index()] => Verdict::Defer(DeferredWork::Update),
             Action::CreateThenDelete if is_used || follows_put() => Verdict::Depose,

@@ -86,8 +86,7 @@ impl Planner<'_> {
             self.stored.of(resource).iter().filter(|_| resource.address.resource.mode == ResourceMode::Managed)
         {
             let stored = stored.instances.keys().map(|key| whole.instance(key.clone()));
-            addresses
-                .extend(stored.filter(|it| resource.config.is_none() || walk.presence(it) == Presence::Undeclared));
+            addresses.extend(stored.filter(|it| walk.presence(it) == Presence::Undeclared));
         }
         let selected = self.selection.of(resource);
         let mut deferrals: Vec<_> =
@@ -188,9 +187,7 @@ impl Planner<'_> {
     fn deferral(&self, resource: &Resource<'_>, address: &AbsResourceInstance, reason: DeferralReason) -> Deferral {
         let work = match self.moved.state.instance(address).map(|stored| stored.current.is_some()) {
             _ if address.resource.mode != ResourceMode::Managed => first_work(resource),
-            Some(_) if resource.config.is_none() || self.walk.presence(address) == Presence::Undeclared => {
-                DeferredWork::Delete
-            }
+            Some(_) if self.walk.presence(address) == Presence::Undeclared => DeferredWork::Delete,
             Some(true) => DeferredWork::Update,
             _ => DeferredWork::Create,
         };

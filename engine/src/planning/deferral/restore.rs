@@ -21,7 +21,9 @@ pub(super) fn restore(moved: &Moved, plan: &mut Plan) {
     let (undone, made): (Vec<_>, Vec<_>) = moved.origins.iter().partition(|(to, _)| is_left(to));
     let sources: FxHashSet<_> = undone.iter().map(|(_, from)| *from).collect();
     for (address, stored, objects) in unmoved.chain(moved.departed.instances().filter(|it| sources.contains(&it.0))) {
-        state.set_instance(&address, &stored.provider, objects.clone());
+        // A resource has one provider configuration, and those of its instances that go ahead decide it.
+        let provider = state.resources.get(&address.containing()).unwrap_or(stored).provider.clone();
+        state.set_instance(&address, &provider, objects.clone());
     }
     if !undone.is_empty() {
         state.follow_moves(undone);
