@@ -97,6 +97,12 @@ impl<'c> Blueprint<'c> {
         Some((block, block.actions.get(trigger.entry)?))
     }
 
+    /// What a resource's triggers use besides the resource. Where that is left out of a plan, so are its changes.
+    pub(crate) fn used_by_triggers(&self, resource: &Resource<'_>) -> impl Iterator<Item = NodeId> {
+        let own = resource.node;
+        resource.triggers.into_iter().flat_map(|node| self.graph.dependencies(node)).filter(move |&node| node != own)
+    }
+
     /// These nodes, with the triggers of every resource that they need. So a target brings along what its actions use.
     pub(super) fn with_triggers(&self, nodes: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
         let mut nodes: Vec<_> = nodes.collect();

@@ -1,7 +1,7 @@
 //! `-target` and `-exclude`: which nodes and instances take part.
 
 use addrs::{AbsResourceInstance, DeposedKey, Target, Targeting, Targets};
-use graph::NodeId;
+use graph::{NodeId, reach};
 
 use super::{Blueprint, Node, Resource};
 
@@ -77,10 +77,18 @@ fn targeted(blueprint: &Blueprint<'_>, targets: &Targets) -> Vec<bool> {
 /// By node. As in OpenTofu, what depends on a block is left out even if only one instance of that is.
 fn not_excluded(blueprint: &Blueprint<'_>, addresses: &[Target], named: &Targets, blocks: &Targets) -> Vec<bool> {
     let graph = &blueprint.graph;
-    let dependents = touched(blueprint, named).flat_map(|node| graph.dependents(node));
+    let dependents = blueprint.resources.iter().filter(|resource| named.touches(&resource.address));
+    let dependents = dependents.flat_map(|it| graph.dependents(it.node).filter(|&node| Some(node) != it.triggers));
     let calls = addresses.iter().filter(|address| address.is_keyless() && address.instance().is_none());
     let starts = calls.filter_map(|call| Some(blueprint.modules[blueprint.module_at(&call.module().path())?].start));
-    let excluded = graph.downstream(dependents.chain(touched(blueprint, blocks)).chain(starts));
+    // A resource does not change without the actions that it triggers.
+    let triggering = |node| match graph[node] {
+        Node::Triggers(id) => Some(blueprint.resources[id].node),
+        _ => None,
+    };
+    let first: Vec<_> = dependents.chain(touched(blueprint, blocks)).chain(starts).collect();
+    let further = reach(first.clone(), |node| graph.dependents(node).chain(triggering(node)));
+    let excluded = graph.downstream(first.into_iter().chain(further));
     // A provider that cannot be configured is a common reason to exclude its resources.
     let is_wanted =
         |node: &NodeId| !excluded[node.index()] && !matches!(graph[*node], Node::Provider(_) | Node::Close(_));

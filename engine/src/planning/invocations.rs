@@ -123,8 +123,15 @@ impl Planner<'_> {
             [(Severity::Warning, "Warnings when planning action"), (Severity::Error, "Failed to plan action")];
         Box::new(move |diags| {
             let (blueprint, config) = (self.walk.blueprint, instance.planned()?);
-            let reported =
-                instance.call(|provider, type_name, reported| provider.plan_action(type_name, config, reported));
+            let mut is_deferred = false;
+            let mut reported = instance.call(|provider, type_name, reported| {
+                provider.plan_action(type_name, config, reported);
+                is_deferred = reported.deferred.is_some();
+            });
+            reported.extend(is_deferred.then(|| {
+                let detail = "Its provider cannot plan it yet. Apply what the provider needs first, with -target.";
+                Diagnostic::error("An action cannot be deferred").detail(detail)
+            }));
             match trigger.as_ref().and_then(|trigger| blueprint.trigger_at(trigger)) {
                 Some((_, entry)) => diags.extend(SUMMARIES.into_iter().filter_map(|(severity, summary)| {
                     let said = retold(&reported, severity)?;
@@ -140,7 +147,7 @@ impl Planner<'_> {
     }
 }
 
-fn events_of(action: plan::Action) -> &'static [ActionEvent] {
+pub(super) fn events_of(action: plan::Action) -> &'static [ActionEvent] {
     match action {
         plan::Action::Update => &[ActionEvent::BeforeUpdate, ActionEvent::AfterUpdate],
         _ if action == plan::Action::Create || action.is_replace() => {

@@ -19,12 +19,20 @@ struct Expander<'w> {
     repetition: &'w config::Repetition,
     /// The instances so far.
     total: usize,
+    may_defer: bool,
     tracer: Tracer<'w>,
 }
 
 impl<'w> Expander<'w> {
     fn new(walk: &'w Walk<'w>, module: ModuleId, repetition: &'w config::Repetition) -> Self {
-        Self { walk, module, repetition, total: 0, tracer: Tracer::new(walk, Sought::Unknown) }
+        Self {
+            walk,
+            module,
+            repetition,
+            total: 0,
+            may_defer: walk.put_off.is_some(),
+            tracer: Tracer::new(walk, Sought::Unknown),
+        }
     }
 
     /// `None` comes with an error.
@@ -37,7 +45,7 @@ impl<'w> Expander<'w> {
                 config::Repetition::Enabled(_) => Expansion::of_enabled(&value, expr.span()),
                 _ => Expansion::of_for_each(&value, expr.span()),
             };
-            let may_be_unknown = self.walk.settings.kind.allows_unknown_keys() || self.walk.put_off.is_some();
+            let may_be_unknown = self.walk.settings.kind.allows_unknown_keys() || self.may_defer;
             let expansion = diags.report(checked)?.or(may_be_unknown.then_some(Expansion::Unknown));
             if expansion.is_none() {
                 let mut error = not_known(self.repetition.keyword(), &value).at(expr.span());
@@ -187,7 +195,8 @@ impl Walk<'_> {
         action: &Action<'_>,
         diags: &mut Diagnostics,
     ) -> Vec<(&EvalContext, &ResourceValues)> {
-        let mut expander = Expander::new(self, action.module, &action.config.repetition);
+        let mut expander =
+            Expander { may_defer: false, ..Expander::new(self, action.module, &action.config.repetition) };
         let contexts = self.members(action.module).iter().map(|member| &*member.context);
         let expanded = contexts.filter_map(|context| {
             let expansion = expander.expand(&self.scope(action.module, context), &context.address, diags)?;

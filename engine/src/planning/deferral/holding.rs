@@ -1,8 +1,8 @@
 //! Takes back the changes that would have to come after deferred work.
 //!
 //! A deferred object may yet be destroyed or updated, and that would come before the delete of what it depends on. So such
-//! a delete waits too. So does a change that
-//! would trigger its replacement. The exception is what the deferred work itself waits for.
+//! a delete waits too. So does a change that would trigger its replacement. The exception is what the deferred work itself
+//! waits for. A change also waits for all that its actions use.
 
 use addrs::{ConfigResource, ResourceMode, Targets};
 use evalctx::Presence;
@@ -12,9 +12,10 @@ use plan::{Action, Change, Deferral, DeferralReason, DeferredWork, Plan};
 use rustc_hash::FxHashSet;
 use state::State;
 
-use crate::blueprint::{Blueprint, ResourceId, Waiting};
+use crate::blueprint::{Blueprint, Resource, ResourceId, Waiting};
 use crate::moves::Moved;
 use crate::planning::data::awaited_by;
+use crate::planning::invocations::events_of;
 use crate::planning::triggers::trigger_sources;
 use crate::walk::Walk;
 
@@ -50,9 +51,11 @@ pub(super) fn hold_back(walk: &Walk<'_>, moved: &Moved, plan: &mut Plan) {
             is_kept
         });
         if plan.deferred.len() == before {
-            return;
+            break;
         }
     }
+    let kept: FxHashSet<_> = plan.changes.iter().filter(|it| it.deposed.is_none()).map(|it| &it.address).collect();
+    plan.invocations.retain(|it| it.trigger.as_ref().is_none_or(|trigger| kept.contains(&trigger.resource)));
 }
 
 /// The nodes that have to be applied before this can be planned.
@@ -103,7 +106,7 @@ impl<'a> Judge<'a> {
 
     fn verdict(&self, change: &Change) -> Verdict {
         let (blueprint, block) = (self.walk.blueprint, change.address.config());
-        let Some((id, node)) = blueprint.resource_at(&block).map(|it| (it.id, it.node)) else { return Verdict::Keep };
+        let Some(resource @ &Resource { id, node, .. }) = blueprint.resource_at(&block) else { return Verdict::Keep };
         if self.waiting.holds(&change.address) {
             return Verdict::Drop;
         }
@@ -111,7 +114,11 @@ impl<'a> Judge<'a> {
         // The configuration may still turn out to declare the place that it has moved from.
         let is_unsettled =
             change.previous_address.as_ref().is_some_and(|it| self.walk.presence(it) == Presence::Unknown);
-        let must_wait = is_unsettled || blueprint.graph.dependencies(node).any(|other| self.waiting.has(other));
+        let mut events = resource.action_triggers().iter().flat_map(|trigger| &trigger.events);
+        let fires = events.any(|event| events_of(change.action).contains(event));
+        let mut needed =
+            blueprint.graph.dependencies(node).chain(blueprint.used_by_triggers(resource).filter(|_| fires));
+        let must_wait = is_unsettled || needed.any(|other| self.waiting.has(other));
         let is_used = self.in_use.contains(&block);
         // With `create_before_destroy`, a delete also follows the puts that it is related to.
         let follows_put = || {

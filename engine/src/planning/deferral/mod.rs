@@ -59,7 +59,11 @@ impl Planner<'_> {
     pub(super) fn defer_follower(&self, node: NodeId, diags: &mut Diagnostics) -> bool {
         let (walk, deferrals) = (self.walk, &self.deferrals);
         let waits = |other| deferrals.is_follower(other) || deferrals.causes.lock().contains(&other);
-        if walk.put_off.is_none() || !walk.blueprint.graph.dependencies(node).any(waits) {
+        let follows = || match walk.blueprint.graph[node] {
+            Node::Triggers(id) => walk.blueprint.used_by_triggers(&walk.blueprint.resources[id]).any(waits),
+            _ => walk.blueprint.graph.dependencies(node).any(waits),
+        };
+        if walk.put_off.is_none() || !follows() {
             return false;
         }
         deferrals.followers.lock().insert(node);
@@ -69,7 +73,9 @@ impl Planner<'_> {
                 self.defer_block(resource, DeferralReason::DeferredPrereq);
                 true
             }
-            (Node::Provider(_) | Node::Check(..), _) => true,
+            // `-invoke` has no later round, so its action must say what it lacks.
+            (Node::Action(_), _) => self.plan_settings.invoke.is_none(),
+            (Node::Provider(_) | Node::Check(..) | Node::Triggers(_), _) => true,
             _ => false,
         }
     }
