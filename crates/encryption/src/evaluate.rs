@@ -156,11 +156,12 @@ impl<'a> Evaluator<'a> {
             return self.fail(Diagnostic::error("Circular reference detected").detail(detail).at(reference));
         }
         let service = providers::SERVICES.iter().find(|kind| kind.name == &*part.kind);
-        let Some(schema) = service.map(|kind| (kind.schema)()).or_else(|| Derivation::schema(&part.kind)) else {
+        if service.is_none() && &*part.kind != Derivation::KIND {
             let others = providers::SERVICES.iter().map(|kind| kind.name).collect::<Vec<_>>().join(", ");
-            let detail = format!("{address}, at {span}: The types are {others} and pbkdf2.");
+            let detail = format!("{address}, at {span}: The types are {others} and {}.", Derivation::KIND);
             return self.fail(Diagnostic::error(format!("Error fetching key_provider {:?}", part.kind)).detail(detail));
-        };
+        }
+        let schema = service.map_or_else(Derivation::schema, |kind| (kind.schema)());
         let arguments = self.arguments(part, optional(schema, &Type::String, ALIAS))?;
         let settings = Settings::new(&arguments.value, self.directory);
         SECRETS.split(' ').filter_map(|name| settings.text(name)).for_each(|secret| secrets::remember(&secret));

@@ -35,11 +35,12 @@ enum Hash {
 }
 
 impl Derivation {
-    /// `None` for another kind of key provider.
-    pub(crate) fn schema(kind: &str) -> Option<Block> {
+    pub(crate) const KIND: &str = "pbkdf2";
+
+    pub(crate) fn schema() -> Block {
         let block =
             optional(optional(Block::new(), &Type::String, "passphrase hash_function"), &Type::Dynamic, "chain");
-        (kind == "pbkdf2").then(|| optional(block, &Type::Number, "iterations key_length salt_length"))
+        optional(block, &Type::Number, "iterations key_length salt_length")
     }
 
     /// With the secret that it derives from.
