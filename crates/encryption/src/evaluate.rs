@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clouds::settings::{Settings, optional};
 use config::{EncryptionPart, EncryptionTarget};
 use cty::{Type, Value};
-use diag::{Diagnostic, Diagnostics, Span, secrets};
+use diag::{Diagnostic, Diagnostics, Span};
 use lang::schema::{Attribute, Block};
 use lang::{BoundBody, Expr, Scope, StepKind};
 
@@ -17,14 +17,11 @@ use crate::method::{self, Algorithm, Method};
 use crate::program::Program;
 use crate::providers::{self, Derivation};
 use crate::scope::{KeyScope, undeclared};
-use crate::{Cipher, Encryption};
+use crate::{Cipher, Encryption, secrets};
 
 const ALIAS: &str = "encrypted_metadata_alias";
 const UNENCRYPTED: &str = "unencrypted";
 const LONGEST_CHAIN: usize = 16;
-
-/// These are kept out of every message, whether or not they came from a sensitive variable.
-const SECRETS: &str = "passphrase token secret_key access_token client_secret client_certificate_password oidc_token";
 
 impl Encryption {
     /// `scope` gives the variables and local values, and relative paths start from `directory`.
@@ -162,9 +159,10 @@ impl<'a> Evaluator<'a> {
             return self.fail(Diagnostic::error(format!("Error fetching key_provider {:?}", part.kind)).detail(detail));
         }
         let schema = service.map_or_else(Derivation::schema, |kind| (kind.schema)());
+        self.diags.report(secrets::check_quoted(&part.body))?;
         let arguments = self.arguments(part, optional(schema, &Type::String, ALIAS))?;
         let settings = Settings::new(&arguments.value, self.directory);
-        SECRETS.split(' ').filter_map(|name| settings.text(name)).for_each(|secret| secrets::remember(&secret));
+        secrets::remember(settings);
         let origin = match service {
             Some(kind) => Origin::Asked(Remote::new(kind.connect, arguments.value.clone(), self.directory.into())),
             None => {

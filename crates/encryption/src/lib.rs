@@ -15,6 +15,7 @@ mod method;
 mod program;
 mod providers;
 mod scope;
+mod secrets;
 
 use std::collections::BTreeMap;
 
