@@ -130,6 +130,12 @@ impl Args {
         (args, result)
     }
 
+    /// For a command that gives a common option another meaning.
+    pub(crate) fn without(&self, name: &str) -> Self {
+        let options = self.options.iter().filter(|(given, _)| *given != name).cloned().collect();
+        Self { options, operands: self.operands.clone() }
+    }
+
     /// An operand that the command's arity guarantees; empty if there is none.
     pub(crate) fn operand(&self, position: usize) -> &str {
         self.operands.get(position).map_or("", String::as_str)

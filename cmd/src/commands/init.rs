@@ -1,6 +1,7 @@
 //! `terraform init`.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use config::{Config, Constraints, Requirements};
@@ -8,7 +9,7 @@ use diag::{Diagnostic, Diagnostics, Topic};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
 use tftest::Suite;
 use views::Paint;
-use workdir::{BackendRequest, Workdir};
+use workdir::{BackendRequest, DialectChoice, Workdir};
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -101,6 +102,11 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         install_providers(cx, &workdir, &mut installer, remaining)?;
     }
     save_lock_file(cx, args, &previous, installer)?;
+    if cx.choice.is_guess() && DialectChoice::make(None, Path::new(""))?.dialect != cx.dialect() {
+        let text = "\nThe lock file now names OpenTofu's registry, so later commands take OpenTofu's dialect. Run init \
+                    again to install for that, or set TUFF_DIALECT=terraform to keep to Terraform's.";
+        cx.announce("dialect_changed_message", None, text);
+    }
 
     cx.announce(
         "output_init_success_message",

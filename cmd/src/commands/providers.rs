@@ -33,7 +33,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let mut all = branches(&config);
     all.extend(suite.files.iter().map(test_branch));
     cx.out.line(format_args!("\nProviders required by configuration:\n{}", tree::draw(all)));
-    let providers = file.map(|file| providers_in(&workdir::inherited(&file.state, &config))).unwrap_or_default();
+    let providers = file.map(|file| providers_in(&file.state)).unwrap_or_default();
     if !providers.is_empty() {
         cx.out.line("Providers required by state:\n");
         providers.iter().for_each(|provider| cx.out.line(format_args!("    provider[{provider}]\n")));

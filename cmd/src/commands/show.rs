@@ -49,7 +49,7 @@ enum Document {
 
 fn run(cx: &Context, args: &Args) -> Outcome {
     check_subject(cx, args)?;
-    let workdir = cx.workdir(args);
+    let workdir = cx.workdir(&args.without("state"));
     if args.switch("config") || args.text("module").is_some() {
         return show_configuration(cx, &workdir, args.text("module"));
     }

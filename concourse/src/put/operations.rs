@@ -70,6 +70,7 @@ impl<'a> Environment<'a> {
                 ));
             }
             put.source.use_lock_file(&plan.attachments.lock_file)?;
+            put.terraform.environment.push(("TUFF_DIALECT".into(), plan.plan.dialect.to_string().into()));
         }
         let settings_file = put.private.join("backend.json");
         files::write(&settings_file, settings, sys::disk::PRIVATE)?;

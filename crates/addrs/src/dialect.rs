@@ -116,6 +116,11 @@ impl Dialect {
         self.either("Deprecated variable got a value", opentofu)
     }
 
+    /// Whether that warning points at a root variable's block, and not at its `deprecated` argument.
+    pub fn blames_deprecated_block(self) -> bool {
+        self.either(false, true)
+    }
+
     /// The summary for the use of a deprecated output or attribute.
     pub fn deprecated_value(self) -> &'static str {
         self.either("Deprecated value used", "Value derived from a deprecated source")

@@ -26,7 +26,7 @@ pub(crate) const KIND: Kind = Kind { name: "http", schema, configure: |settings,
 fn schema() -> Block {
     let texts = "address update_method lock_address lock_method unlock_address unlock_method username password
                  client_ca_certificate_pem client_certificate_pem client_private_key_pem";
-    let block = optional(Block::new(), &Type::String, texts);
+    let block = optional(optional(Block::new(), &Type::String, texts), &Type::map(Type::String), "headers");
     optional(
         optional(block, &Type::Bool, "skip_cert_verification"),
         &Type::Number,
@@ -37,6 +37,7 @@ fn schema() -> Block {
 struct Server {
     client: Client,
     credentials: Option<(String, String)>,
+    headers: Vec<(String, String)>,
     update: Endpoint,
     lock: Option<Endpoint>,
     unlock: Option<Endpoint>,
@@ -78,18 +79,32 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         },
         ..net::Options::default()
     })?;
+    let credentials = text("username").map(|name| (name, text("password").unwrap_or_default()));
     Ok(Box::new(Arc::new(Server {
         client,
-        credentials: text("username").map(|name| (name, text("password").unwrap_or_default())),
+        headers: headers(settings, credentials.is_some())?,
+        credentials,
         update,
         lock: endpoint("lock_address", "lock_method", "LOCK")?,
         unlock: endpoint("unlock_address", "unlock_method", "UNLOCK")?,
     })))
 }
 
+fn headers(settings: Settings<'_>, has_username: bool) -> Result<Vec<(String, String)>> {
+    let header = |(name, value): (&cty::Str, &cty::Value)| match &*name.to_lowercase() {
+        "content-type" | "content-md5" => Err(invalid("headers", &format!("cannot set {name}"))),
+        "authorization" if has_username => Err(invalid("headers", "cannot set Authorization beside username")),
+        _ => Ok((name.to_string(), value.as_str().unwrap_or_default().to_owned())),
+    };
+    settings.value("headers").into_iter().flat_map(cty::Value::entries).map(header).collect()
+}
+
 impl Server {
     fn request(&self, Endpoint(method, url): &Endpoint, body: &[u8]) -> Request {
         let mut request = Request::new(method.clone(), url.clone());
+        for (name, value) in &self.headers {
+            request = request.secret_header(name, value);
+        }
         if let Some((name, password)) = &self.credentials {
             request = request.basic_auth(name, password);
         }

@@ -197,6 +197,13 @@ fn the_options_of_version_2_stay_readable_and_survive_another_saving() {
 }
 
 #[test]
+fn the_dialect_of_version_2_stays_readable_and_survives_another_saving() {
+    let plan = SavedPlan::read(&*fixture("plan-v2-dialect.tfplan").to_bytes().unwrap()).unwrap().plan;
+    assert_eq!(plan.dialect, addrs::Dialect::OpenTofu);
+    assert_eq!(plan.opened, [("ephemeral.terraform_temp_file.a[0]".parse().unwrap(), Provider::built_in())].into());
+}
+
+#[test]
 fn the_causes_of_version_2_stay_readable_and_survive_another_saving() {
     let causes = SavedPlan::read(&*fixture("plan-v2-causes.tfplan").to_bytes().unwrap()).unwrap().plan.causes;
     let listed: Vec<_> = causes.values().flatten().map(|cause| (cause.event, &*cause.name)).collect();

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use addrs::Dialect;
-use config::{Config, RemovedTarget};
+use addrs::{Dialect, Provider};
+use config::{Config, Files, Loader, RemovedTarget};
 use diag::{Diagnostic, Diagnostics};
 use install::LockFile;
 use plan::{Action, Mode, Plan};
@@ -38,9 +38,15 @@ impl DialectChoice {
             return Ok(Dialect::OpenTofu.into());
         }
         // A mistake in it is reported by the work that needs its providers.
-        let lock = LockFile::read_in(directory, &mut Diagnostics::new());
-        let names = |dialect: Dialect| lock.providers.keys().any(|it| &*it.hostname == dialect.registry());
-        Ok(match (names(Dialect::OpenTofu), names(Dialect::Terraform)) {
+        let mut lock = LockFile::read_in(directory, &mut Diagnostics::new());
+        // Terraform too takes a provider from there, if its source says so.
+        if lock.maintainer != Dialect::OpenTofu && lock.providers.keys().any(is_opentofus) {
+            let mut loader = Loader::new(Files::Disk(Path::new(".").join(directory)), Dialect::Terraform);
+            let required = &loader.module(".", &mut Diagnostics::new()).required_providers;
+            lock.providers.retain(|it, _| !is_opentofus(it) || required.values().all(|named| named.provider != *it));
+        }
+        let names_terraforms = lock.providers.keys().any(|it| &*it.hostname == Dialect::Terraform.registry());
+        Ok(match (lock.providers.keys().any(is_opentofus), names_terraforms) {
             (true, false) => Dialect::OpenTofu.into(),
             (true, true) => Self { dialect: Dialect::OpenTofu, basis: Basis::MixedLockFile },
             (false, _) => Self::default(),
@@ -92,10 +98,19 @@ impl From<Dialect> for DialectChoice {
     }
 }
 
+fn is_opentofus(provider: &Provider) -> bool {
+    &*provider.hostname == Dialect::OpenTofu.registry()
+}
+
 fn sign_of_opentofu(config: &Config, lock: &LockFile, state: &State) -> Option<String> {
-    let mut providers = crate::needed_providers(config, state).into_iter();
-    let hosted = providers.find(|provider| &*provider.hostname == Dialect::OpenTofu.registry());
+    let hosted = crate::needed_providers(config, state).into_iter().find(is_opentofus);
     let in_module = || config.walk().find_map(|config| config.module.sign_of_opentofu());
     let in_heading = || (lock.maintainer == Dialect::OpenTofu).then(|| "OpenTofu wrote the lock file".into());
-    hosted.map(|provider| format!("{provider} is in use")).or_else(in_module).or_else(in_heading)
+    let in_state = || {
+        let (address, ..) = state.instances().find(|(.., instance)| instance.has_provider_key())?;
+        Some(format!("{address} is stored with an instance of its provider"))
+    };
+    let in_environment = || sys::env::text("TF_ENCRYPTION").map(|_| "TF_ENCRYPTION is set".into());
+    let hosted = hosted.map(|provider| format!("{provider} is in use"));
+    hosted.or_else(in_module).or_else(in_heading).or_else(in_state).or_else(in_environment)
 }

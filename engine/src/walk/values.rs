@@ -100,6 +100,8 @@ impl Walk<'_> {
             let mut warning = Diagnostic::warning(config.module.dialect.deprecated_variable(module == ROOT));
             warning.topic =
                 (module != ROOT).then_some(diag::Topic::ModuleDeprecation { is_fetched: config.is_fetched });
+            let span =
+                if module == ROOT && config.module.dialect.blames_deprecated_block() { &variable.span } else { span };
             diags.push(warning.detail(&*deprecated.message).at(span));
         }
         Some(given)

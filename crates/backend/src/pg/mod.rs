@@ -29,7 +29,7 @@ pub(crate) const KIND: Kind = Kind { name: "pg", schema, configure: |settings, _
 const WATCH: Duration = Duration::from_millis(250);
 
 fn schema() -> Block {
-    let block = optional(Block::new(), &Type::String, "conn_str schema_name");
+    let block = optional(Block::new(), &Type::String, "conn_str schema_name table_name index_name");
     optional(block, &Type::Bool, "skip_schema_creation skip_table_creation skip_index_creation")
 }
 
@@ -41,9 +41,13 @@ struct Table {
 
 fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
     let parameters = Parameters::parse(&settings.text_or("conn_str", &["PG_CONN_STR"]).unwrap_or_default(), settings)?;
-    let name = settings.text_or("schema_name", &["PG_SCHEMA_NAME"]).unwrap_or_else(|| "terraform_remote_state".into());
-    let schema = format!("\"{}\"", name.replace('"', "\"\""));
-    let table = format!("{schema}.states");
+    let identifier = |setting: &str, usual: &str| {
+        let name = settings.text_or(setting, &[&format!("PG_{}", setting.to_uppercase())]);
+        format!("\"{}\"", name.as_deref().unwrap_or(usual).replace('"', "\"\""))
+    };
+    let (schema, index) =
+        (identifier("schema_name", "terraform_remote_state"), identifier("index_name", "states_by_name"));
+    let table = format!("{schema}.{}", identifier("table_name", "states"));
     let database = Database::connect(parameters)?;
     // Even with IF NOT EXISTS these need privileges, which someone who only uses the table may lack.
     let steps = [
@@ -54,7 +58,7 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
             table.clone(),
             format!(
                 "CREATE SEQUENCE IF NOT EXISTS public.global_states_id_seq AS bigint;
-                 CREATE TABLE IF NOT EXISTS {schema}.states (
+                 CREATE TABLE IF NOT EXISTS {table} (
                      id bigint NOT NULL DEFAULT nextval('public.global_states_id_seq') PRIMARY KEY,
                      name text UNIQUE,
                      data text)"
@@ -63,8 +67,8 @@ fn configure(settings: Settings<'_>) -> Result<Box<dyn Driver>> {
         (
             "index",
             "to_regclass",
-            format!("{schema}.states_by_name"),
-            format!("CREATE UNIQUE INDEX IF NOT EXISTS states_by_name ON {schema}.states (name)"),
+            format!("{schema}.{index}"),
+            format!("CREATE UNIQUE INDEX IF NOT EXISTS {index} ON {table} (name)"),
         ),
     ];
     for (what, lookup, object, statements) in steps {

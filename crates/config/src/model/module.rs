@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use addrs::{Dialect, Name, Provider};
 use diag::Span;
-use lang::Body;
+use lang::{Body, Expr};
 
 use super::{
     Action, ByAlias, Condition, Encryption, Import, Local, ModuleCall, Moved, Output, ProviderConfig, ProviderMeta,
-    Removed, RequiredProvider, Resource, Variable,
+    Removed, Repetition, RequiredProvider, Resource, Variable,
 };
 use crate::ModuleConstraints;
 
@@ -75,7 +75,11 @@ impl Module {
     /// Something in it that only OpenTofu takes, as a clause.
     pub fn sign_of_opentofu(&self) -> Option<String> {
         let file = self.passed_over.first().map(|path| format!("{path} is for OpenTofu"));
-        let mut places = self.language.iter().chain(self.encryption.iter().map(|block| &block.span));
+        let repetitions =
+            self.resources.values().map(|it| &it.repetition).chain(self.calls.values().map(|it| &it.repetition));
+        let enabled = repetitions.filter(|it| matches!(it, Repetition::Enabled(_))).filter_map(Repetition::expr);
+        let arguments = self.provider_configs.iter().filter_map(|block| block.for_each.as_ref()).chain(enabled);
+        let mut places = arguments.map(Expr::span).chain(&self.language).chain(self.encryption.iter().map(|block| &block.span));
         file.or_else(|| places.next().map(|span| format!("only OpenTofu takes what is at {span}")))
     }
 

@@ -77,7 +77,6 @@ fn own_part(block: &Block) -> Block {
     Block { body: Body::from_attributes(content.attributes, block.header.clone()), ..block.clone() }
 }
 
-/// One mock serves every instance of its provider, so `for_each` changes nothing.
 fn mock(block: &Block, files: &Files, directory: &str, diags: &mut Diagnostics) -> MockData {
     let content = block
         .body

@@ -1,13 +1,14 @@
 //! The backend's part of `init`: settling which backend the folder uses, and which workspace.
 
+use addrs::Dialect;
 use backend::{Backend, CLOUD, DEFAULT_WORKSPACE, Naming, Purpose};
 use config::Module;
 use cty::Value;
 use diag::Diagnostic;
 
+use super::declared;
 use super::migrate::Migration;
 use super::record::Record;
-use super::{declared, settings};
 use crate::{Notice, Result, Workdir, is_workspace_name};
 
 /// What `init` is told about the backend.
@@ -71,7 +72,9 @@ fn set_up(
     };
     if let Some(record) = record.as_ref().filter(is_kept) {
         let backend = workdir.saved_backend(kind, record.config.get())?;
-        if record.hash != settings::hash(kind, &written) {
+        // A guess must not cost the other program its record.
+        let dialects = if workdir.options.dialect.is_guess() { &Dialect::ALL[..] } else { &[workdir.dialect()] };
+        if !record.has_hash(kind, &written, dialects) {
             Record::write(workdir, Some((&backend, &written)))?;
         }
         return Ok(backend);

@@ -6,6 +6,7 @@ mod naming;
 mod record;
 mod remote_state;
 mod settings;
+mod shape;
 mod state_files;
 mod store;
 

@@ -1,8 +1,9 @@
-//! The note of the backend that `init` leaves in `.terraform/terraform.tfstate`, which Terraform shares.
+//! The note of the backend that `init` leaves in `.terraform/terraform.tfstate`, which Terraform and OpenTofu share.
 
 use std::io;
 use std::path::PathBuf;
 
+use addrs::Dialect;
 use backend::Backend;
 use cty::Value;
 use diag::Diagnostic;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::settings;
+use super::shape::shaped;
 use crate::Workdir;
 
 #[derive(Serialize, Deserialize)]
@@ -60,15 +62,8 @@ impl Record {
     /// Notes a backend with the settings that its block gives, or that there is none.
     pub(super) fn write(workdir: &Workdir<'_>, backend: Option<(&Backend, &Value)>) -> Result<(), Diagnostic> {
         let write = || -> io::Result<()> {
-            let record = |(backend, written): (&Backend, &Value)| {
-                let hash = settings::hash(backend.kind(), written);
-                RawValue::from_string(backend.config_json()).map(|config| Self {
-                    kind: backend.kind().into(),
-                    config,
-                    hash,
-                })
-            };
-            let backend = backend.map(record).transpose()?;
+            let backend =
+                backend.map(|(backend, written)| Self::new(backend, written, workdir.dialect())).transpose()?;
             let terraform_version = addrs::TERRAFORM_VERSION.into();
             let document = Document { version: FORMAT, terraform_version, backend, state_store: None };
             // The settings may hold credentials.
@@ -80,9 +75,25 @@ impl Record {
         })
     }
 
+    fn new(backend: &Backend, written: &Value, dialect: Dialect) -> io::Result<Self> {
+        let (kind, json) = (backend.kind(), backend.config_json());
+        let plain = cty::json::decode_plain(json.as_bytes()).map_err(io::Error::other)?;
+        let config = cty::json::encode_plain(&shaped(kind, &plain, dialect)).map_err(io::Error::other)?;
+        Ok(Self {
+            kind: kind.into(),
+            config: RawValue::from_string(config)?,
+            hash: settings::hash(kind, written, dialect),
+        })
+    }
+
+    /// Whether `init` saw a backend block with these settings, in one of these dialects.
+    pub(super) fn has_hash(&self, kind: &str, written: &Value, dialects: &[Dialect]) -> bool {
+        self.kind == kind && dialects.iter().any(|&dialect| self.hash == settings::hash(kind, written, dialect))
+    }
+
     /// Whether a backend block with these settings is the one that `init` saw, or says all that is recorded.
     pub(super) fn is_current(&self, kind: &str, written: &Value) -> bool {
-        (self.kind == kind && self.hash == settings::hash(kind, written)) || self.describes(kind, written)
+        self.has_hash(kind, written, &Dialect::ALL) || self.describes(kind, written)
     }
 
     pub(super) fn describes(&self, kind: &str, config: &Value) -> bool {

@@ -5,13 +5,15 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use addrs::Dialect;
 use backend::{CLOUD, coerce, convert_setting};
 use config::{BackendScope, Module};
 use cty::{Type, Value};
 use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use lang::schema::{Attribute, Block};
-use lang::{Body, BodySchema, Expr};
+use lang::{Body, BodySchema, Expr, Subject};
 
+use super::shape::shaped;
 use crate::Workdir;
 
 /// The module's `backend` or `cloud` block. A backend that Tuff does not have is refused.
@@ -58,7 +60,7 @@ impl Reader<'_> {
     /// The settings in the block. Required ones may be null, since `-backend-config` can supply them.
     pub(super) fn written(&self, diags: &mut Diagnostics) -> Option<Value> {
         let schema = diags.report(backend::schema(&self.block.type_name))?;
-        self.overlay(schema.empty_value(), &schema, &self.block.body, diags)
+        self.overlay(schema.empty_value(), &schema, &self.block.body, &Self::in_block, diags)
     }
 
     /// Applies each `-backend-config` in turn: `NAME=VALUE`, or a file of settings.
@@ -67,28 +69,51 @@ impl Reader<'_> {
         for addition in additions.iter().filter(|addition| !addition.is_empty()) {
             config = match addition.split_once('=') {
                 Some((name, text)) => config.with_attr(name, pair(&schema, name, text, diags)?),
-                None => self.overlay(config, &schema, &file(self.directory, addition, diags)?, diags)?,
+                None => {
+                    self.overlay(config, &schema, &file(self.directory, addition, diags)?, &Self::in_file, diags)?
+                }
             };
         }
         Some(config)
     }
 
-    fn overlay(&self, mut config: Value, schema: &Block, body: &Body, diags: &mut Diagnostics) -> Option<Value> {
+    fn in_block(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+        self.scope.evaluate(expr, &self.block.span, diags)
+    }
+
+    /// A program may have written the file, as JSON with a password that has "${" in it.
+    fn in_file(&self, expr: &Expr, diags: &mut Diagnostics) -> Option<Value> {
+        let is_early = |it: &Subject| {
+            matches!(it, Subject::Variable(_) | Subject::Local(_) | Subject::Path(_) | Subject::Workspace)
+        };
+        let is_plain = !expr.references().any(|reference| is_early(&reference.subject));
+        expr.constant().ok().filter(|_| is_plain).or_else(|| self.in_block(expr, diags))
+    }
+
+    fn overlay(
+        &self,
+        mut config: Value,
+        schema: &Block,
+        body: &Body,
+        evaluate: &dyn Fn(&Self, &Expr, &mut Diagnostics) -> Option<Value>,
+        diags: &mut Diagnostics,
+    ) -> Option<Value> {
         let before = diags.len();
         let names: Vec<&str> = schema.attributes.keys().map(|name| &**name).collect();
         let blocks: Vec<(&str, &[&str])> = schema.blocks.keys().map(|name| (&**name, &[][..])).collect();
         let content = body.content(&BodySchema { required: &[], optional: &names, blocks: &blocks }, diags);
         for given in &content.attributes {
             let Some(attribute) = schema.attributes.get(&given.name.text) else { continue };
-            let Some(value) = self.scope.evaluate(&given.expr, &self.block.span, diags) else { continue };
+            let Some(value) = evaluate(self, &given.expr, diags) else { continue };
             if let Some(value) = diags.report(fit(&given.name.text, attribute, &value, given.expr.span())) {
                 config = config.with_attr(&given.name.text, value);
             }
         }
         for (name, nested) in &schema.blocks {
             let mut given = content.blocks_of(name);
-            let value =
-                given.next().and_then(|it| self.overlay(nested.block.empty_value(), &nested.block, &it.body, diags));
+            let value = given
+                .next()
+                .and_then(|it| self.overlay(nested.block.empty_value(), &nested.block, &it.body, evaluate, diags));
             config = value.into_iter().fold(config, |config, value| config.with_attr(name, value));
             diags.extend(given.map(|extra| {
                 Diagnostic::error(format!("Duplicate {name} block")).detail("Only one is allowed.").at(&extra.header)
@@ -156,10 +181,10 @@ fn file(directory: &Path, path: &str, diags: &mut Diagnostics) -> Option<Body> {
     (!diags.has_errors_since(before)).then_some(body)
 }
 
-/// Terraform's hash of a backend block. With any other, it would demand `init` wherever `-backend-config` was used.
-pub(super) fn hash(kind: &str, written: &Value) -> u64 {
+/// The dialect's own hash of a backend block. With any other, its program would demand `init` wherever `-backend-config` was used.
+pub(super) fn hash(kind: &str, written: &Value, dialect: Dialect) -> u64 {
     let mut text = String::new();
-    spell(&Value::tuple([Value::string(kind), written.clone()]), &mut text);
+    spell(&Value::tuple([Value::string(kind), shaped(kind, written, dialect)]), &mut text);
     crc32fast::hash(text.as_bytes()).into()
 }
 
