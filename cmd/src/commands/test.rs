@@ -51,6 +51,12 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let workdir = cx.workdir(args);
     let (config, mut suite, inputs) = test_suite::load(&workdir, args)?;
     let globals = workdir.attempt(|diags| Some(TestInputs::new(&workdir, inputs, test_directory(args), diags)))?;
+    if let Some(path) = suite.left_out.first().filter(|_| cx.choice.is_guess()) {
+        let detail = format!(
+            "Only OpenTofu runs {path}. Set TUFF_DIALECT=opentofu to run it, or TUFF_DIALECT=terraform not to."
+        );
+        return Err(Diagnostic::error("Cannot tell the dialect").detail(detail).into());
+    }
     let filters: Vec<_> = args.all("filter").map(clean_path).collect();
     suite.files.retain(|file| filters.is_empty() || filters.contains(&file.path));
     let mut plugins = workdir.attempt(|diags| workdir.find_plugins(install::NotInstalled::by_cause, diags))?;

@@ -20,6 +20,8 @@ pub type ModuleResolver<'a> = &'a mut dyn FnMut(&str, &ModuleRequest, &mut Diagn
 pub struct Suite {
     /// In order of their paths.
     pub files: Vec<TestFile>,
+    /// The files that only another dialect reads, and that no twin stands in for.
+    pub left_out: Vec<String>,
     directory: String,
 }
 
@@ -49,10 +51,12 @@ impl Suite {
         paths.sort();
         paths.dedup();
         let twins: BTreeSet<_> = paths.iter().filter_map(|path| hidden_by(path)).collect();
+        let is_alone = |path: &&String| hidden_by(path).is_some_and(|twin| paths.binary_search(&twin).is_err());
+        let left_out = paths.iter().filter(is_alone).filter(|_| !dialect.reads_tofu_files()).cloned().collect();
         paths.retain(|path| if dialect.reads_tofu_files() { !twins.contains(path) } else { hidden_by(path).is_none() });
         let files =
             paths.into_iter().filter_map(|path| TestFile::read(files, directory, path, dialect, diags)).collect();
-        Self { files, directory: directory.to_owned() }
+        Self { files, left_out, directory: directory.to_owned() }
     }
 
     pub fn load_modules(

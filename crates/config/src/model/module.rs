@@ -79,7 +79,8 @@ impl Module {
             self.resources.values().map(|it| &it.repetition).chain(self.calls.values().map(|it| &it.repetition));
         let enabled = repetitions.filter(|it| matches!(it, Repetition::Enabled(_))).filter_map(Repetition::expr);
         let arguments = self.provider_configs.iter().filter_map(|block| block.for_each.as_ref()).chain(enabled);
-        let mut places = arguments.map(Expr::span).chain(&self.language).chain(self.encryption.iter().map(|block| &block.span));
+        let mut places =
+            arguments.map(Expr::span).chain(&self.language).chain(self.encryption.iter().map(|block| &block.span));
         file.or_else(|| places.next().map(|span| format!("only OpenTofu takes what is at {span}")))
     }
 

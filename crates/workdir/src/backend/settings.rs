@@ -13,7 +13,7 @@ use diag::{Diagnostic, Diagnostics, SourceFile, Span};
 use lang::schema::{Attribute, Block};
 use lang::{Body, BodySchema, Expr, Subject};
 
-use super::shape::shaped;
+use super::shape::{shaped, unshaped};
 use crate::Workdir;
 
 /// The module's `backend` or `cloud` block. A backend that Tuff does not have is refused.
@@ -138,9 +138,7 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
         _ => cty::json::decode_plain(json.as_bytes()),
     };
     let given = given.map_err(|error| unreadable(error.with_path()))?;
-    // Other releases have other settings, which matter only if they are set.
-    let set = given.entries().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone()));
-    coerce(&schema, &Value::object(set)).map_err(unreadable)
+    coerce(&schema, &unshaped(kind, &given)).map_err(unreadable)
 }
 
 fn fit(name: &str, attribute: &Attribute, value: &Value, span: &Span) -> Result<Value, Diagnostic> {

@@ -30,7 +30,28 @@ pub(super) fn shaped(kind: &str, config: &Value, dialect: Dialect) -> Value {
             config = with_setting(&config, path, owner == dialect);
         }
     }
-    config
+    match listed_block(kind).filter(|_| dialect == Dialect::OpenTofu) {
+        Some(name) => {
+            let block = config.member(name).clone();
+            config.with_attr(name, Value::list(block.ty().clone(), Vec::from_iter((!block.is_null()).then_some(block))))
+        }
+        None => config,
+    }
+}
+
+/// The block that OpenTofu keeps as a list, though there is one at most.
+fn listed_block(kind: &str) -> Option<&'static str> {
+    (kind == "kubernetes").then_some("exec")
+}
+
+/// The settings that are set, in a record from any release of either program.
+pub(super) fn unshaped(kind: &str, recorded: &Value) -> Value {
+    let entries = recorded.entries().filter_map(|(name, value)| {
+        let is_listed = listed_block(kind) == Some(name) && value.ty().is_sequence();
+        let value = if is_listed { value.elements().first()? } else { value };
+        (!value.is_null()).then(|| (name.clone(), value.clone()))
+    });
+    Value::object(entries)
 }
 
 fn with_setting(object: &Value, path: &str, is_listed: bool) -> Value {
