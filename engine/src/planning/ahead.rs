@@ -2,7 +2,8 @@
 //!
 //! A read needs only the stored object and the provider, so it does not wait for the managed resources upstream. It does
 //! wait for the data sources and ephemeral resources there, since one of them may open the way. What it finds is kept,
-//! with all that there is to say of it, until the resource is planned. If that never happens, nothing is said.
+//! with all that there is to say of it, until the resource is planned. If that never happens, nothing is said,
+//! except of a deposed object: in Terraform that waits for no other, so its errors come with theirs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -34,6 +35,12 @@ impl EarlyReads {
     pub(super) fn take(&self, instance: &Instance<'_>) -> Option<EarlyRead> {
         let mut reads = self.0.lock();
         if reads.is_empty() { None } else { reads.remove(&(instance.address.clone(), instance.deposed.clone())) }
+    }
+
+    fn errors_of_deposed(&self) -> Diagnostics {
+        let mut left = Vec::from_iter(self.0.lock().extract_if(|(_, deposed), _| deposed.is_some()));
+        left.sort_by(|(a, _), (b, _)| a.cmp(b));
+        left.into_iter().flat_map(|(_, read)| read.reported).filter(|it| it.is_error()).collect()
     }
 }
 
@@ -73,7 +80,13 @@ impl Planner<'_> {
     /// Walks the blueprint, reading ahead where that gains anything. Returns whether all of it succeeded.
     pub(super) fn run(&self, inspector: Option<Inspector<'_>>, diags: &mut Diagnostics) -> bool {
         match ReadAhead::new(self) {
-            Some(ahead) => self.walk.run(&ahead.graph, &ahead, inspector, diags),
+            Some(ahead) => {
+                let succeeded = self.walk.run(&ahead.graph, &ahead, inspector, diags);
+                if diags.has_errors() {
+                    diags.extend(self.early_reads.errors_of_deposed());
+                }
+                succeeded
+            }
             None => self.walk.run(&self.walk.blueprint.graph, self, inspector, diags),
         }
     }
@@ -144,7 +157,7 @@ impl<'p> ReadAhead<'p> {
         deposed: Option<DeposedKey>,
         stored: &state::Object,
     ) {
-        if self.doomed[resource.node.index()].load(Ordering::Relaxed) {
+        if deposed.is_none() && self.doomed[resource.node.index()].load(Ordering::Relaxed) {
             return;
         }
         let instance = Instance::stored(self.planner.walk, resource, address, deposed).in_block();
