@@ -17,6 +17,14 @@ impl BackendScope<'_> {
             return Some(value);
         }
         let before = diags.len();
+        expr.check_references(diags);
+        if diags.has_errors_since(before) {
+            // The usual explanation repeats the word, which may be a password that lacks its quotes.
+            let detail =
+                "This is read as a reference, but is not a whole one. If you meant a string, put it in quotes.";
+            diags.iter_mut().skip(before).for_each(|error| error.detail = detail.into());
+            return None;
+        }
         let value = expr.evaluate(&self.0, diags);
         let secret = [(Marks::SENSITIVE, "sensitive"), (Marks::EPHEMERAL, "ephemeral")];
         if let Some((_, quality)) = secret.iter().find(|(mark, _)| value.contains_mark(mark)) {
