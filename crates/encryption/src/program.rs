@@ -73,7 +73,7 @@ impl Program {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let isolation = Isolation::apply(&mut command, Hangup::Ignored);
         let mut child = command.spawn()?;
-        let deadline = Instant::now() + PATIENCE;
+        let (tree, deadline) = (isolation.tree(child.id()), Instant::now() + PATIENCE);
         let late = || io::Error::new(io::ErrorKind::TimedOut, "it did not end within a minute");
         let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let talk = || {
@@ -93,7 +93,7 @@ impl Program {
             Err(late())
         };
         talk().inspect_err(|_| {
-            isolation.tree(child.id()).kill();
+            tree.kill();
             _ = child.wait();
         })
     }

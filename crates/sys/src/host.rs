@@ -12,5 +12,5 @@ pub fn user_at_host() -> String {
 
 /// Random bytes that last until the machine restarts, and are on no disk. Empty where the system has none.
 pub fn boot_id() -> Vec<u8> {
-    std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+    crate::os::boot_id()
 }

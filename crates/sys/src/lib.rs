@@ -9,6 +9,7 @@ pub mod disk;
 pub mod env;
 pub mod host;
 pub mod interrupt;
+mod os;
 pub mod process;
 pub mod scratch;
 pub mod stdio;

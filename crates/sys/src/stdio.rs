@@ -13,10 +13,8 @@ use rustix::termios::{self, LocalModes, OptionalActions};
 
 static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
 
-#[expect(unsafe_code, reason = "by the time of main, Rust has opened /dev/null in place of a closed stream")]
-#[unsafe(link_section = ".init_array")]
-#[used]
-static BEFORE_MAIN: extern "C" fn() = note_closed_stdout;
+// By the time of `main`, Rust has opened `/dev/null` in place of a closed stream.
+crate::os::before_main!(note_closed_stdout);
 
 extern "C" fn note_closed_stdout() {
     STDOUT_WAS_CLOSED.store(rustix::io::fcntl_getfd(stdout()).is_err(), Ordering::Relaxed);

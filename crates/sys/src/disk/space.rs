@@ -5,12 +5,11 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use rustix::fs::FallocateFlags;
 use rustix::io::Errno;
 
 /// Makes sure that a full disk will not fail a write to this part of the file, where the file system has a way to.
 pub fn reserve(file: &File, part: Range<u64>) -> io::Result<()> {
-    match rustix::fs::fallocate(file, FallocateFlags::empty(), part.start, part.end - part.start) {
+    match crate::os::allocate(file, part) {
         Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
         _ => Ok(()),
     }

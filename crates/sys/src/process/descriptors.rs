@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+use crate::os;
+
 /// Beside a quarter of the limit.
 const KEPT_BACK: usize = 16;
 /// Not even a claim that cannot wait gets these, with which the state is saved.
@@ -35,9 +37,9 @@ struct Budget {
 
 impl Budget {
     fn new() -> Self {
-        _ = setrlimit(Resource::Nofile, Rlimit { current: ORIGINAL.maximum, ..*ORIGINAL });
+        _ = setrlimit(Resource::Nofile, Rlimit { current: ORIGINAL.maximum.or(os::MOST_OPEN_FILES), ..*ORIGINAL });
         let limit = getrlimit(Resource::Nofile).current.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
-        let free = limit.saturating_sub(fs::read_dir("/proc/self/fd").map_or(0, Iterator::count));
+        let free = limit.saturating_sub(fs::read_dir(os::OPEN_FILES).map_or(0, Iterator::count));
         Self {
             capacity: free.saturating_sub(limit / 4 + KEPT_BACK),
             ceiling: free.saturating_sub(LAST),

@@ -1,16 +1,15 @@
 //! Child processes that can be ended together with their descendants, within the system's limits.
 //!
 //! A child normally leads a process group of its own. At a terminal it stays in ours, because only the foreground group
-//! may prompt for a password, as `sudo` and credential helpers do. Its descendants are then found in `/proc`: by
-//! their parents, and by a variable that they inherit, since an orphan has no parent to be found by.
+//! may prompt for a password, as `sudo` and credential helpers do. Its descendants are then found by their
+//! parents, and by a variable that they inherit, since an orphan has no parent to be found by.
 
 mod address_space;
 mod descriptors;
 mod pause;
-mod spawn;
 mod tasks;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -24,8 +23,9 @@ use rustix::process::{
 pub use self::address_space::set_aside_for_stacks;
 pub use self::descriptors::Descriptors;
 pub use self::pause::Paused;
-pub use self::spawn::Child;
 pub use self::tasks::{patiently, room_for_jobs};
+pub use crate::os::spawn::Child;
+use crate::os::{self, all_processes};
 
 const TAG_VARIABLE: &str = "TUFF_PROCESS_TREE";
 
@@ -76,7 +76,7 @@ impl Isolation {
         isolation
     }
 
-    fn new(command: &mut Command, hangup: Hangup) -> Self {
+    pub(crate) fn new(command: &mut Command, hangup: Hangup) -> Self {
         let bond = if is_in_foreground() {
             static TREES: AtomicU64 = AtomicU64::new(0);
             let number = TREES.fetch_add(1, Ordering::Relaxed);
@@ -90,7 +90,7 @@ impl Isolation {
 
     /// Runs in the child, before `exec`.
     #[allow(unsafe_code)]
-    fn enter(&self) -> io::Result<()> {
+    pub(crate) fn enter(&self) -> io::Result<()> {
         if self.bond == Bond::OwnGroup {
             setpgid(None, None)?;
         } else if self.hangup == Hangup::Ignored {
@@ -99,15 +99,16 @@ impl Isolation {
         }
         // Programs that use `select` break under a high limit.
         _ = setrlimit(Resource::Nofile, self.open_files);
-        #[cfg(target_os = "linux")]
-        rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        os::follow_parent()?;
         // A parent that died before the line above sends no signal.
         if getppid() == Some(self.parent) { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
-    /// The tree of the child that was spawned with this isolation.
+    /// The tree of the child that was spawned with this isolation. Call it as soon as the child has started.
     pub fn tree(self, child_id: u32) -> Tree {
-        Tree { root: i32::try_from(child_id).ok().and_then(Pid::from_raw), bond: self.bond }
+        let root = i32::try_from(child_id).ok().and_then(Pid::from_raw);
+        root.into_iter().for_each(os::take_along);
+        Tree { root, bond: self.bond }
     }
 }
 
@@ -148,10 +149,7 @@ fn tag(number: u64) -> String {
 /// The processes of our own group that carry this tag.
 fn tagged(number: u64) -> impl Iterator<Item = Pid> {
     let (group, entry) = (getpgrp(), format!("{TAG_VARIABLE}={}", tag(number)));
-    all_processes().filter(move |process| {
-        let environment = || fs::read(format!("/proc/{}/environ", process.as_raw_nonzero())).unwrap_or_default();
-        is_in(group, *process) && environment().split(|byte| *byte == 0).any(|it| it == entry.as_bytes())
-    })
+    all_processes().filter(move |process| is_in(group, *process) && os::has_variable(*process, &entry))
 }
 
 #[expect(unsafe_code, reason = "rustix's getpgid cannot return group 0, which the kernel's threads are in")]
@@ -160,22 +158,12 @@ fn is_in(group: Pid, process: Pid) -> bool {
     unsafe { libc::getpgid(process.as_raw_pid()) == group.as_raw_pid() }
 }
 
-/// Not `sysinfo`, which knows no process groups, and reads every process to find the children of one.
-fn all_processes() -> impl Iterator<Item = Pid> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
-}
-
-/// The process and, where `/proc` tells, its descendants.
+/// The process and its descendants.
 fn family(root: Pid) -> Vec<Pid> {
     let mut members = vec![root];
     let mut next = 0;
-    while let Some(parent) = members.get(next) {
-        let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
-        for thread in threads {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            members.extend(children.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?)));
-        }
+    while let Some(&parent) = members.get(next) {
+        members.extend(os::children_of(parent));
         next += 1;
     }
     members

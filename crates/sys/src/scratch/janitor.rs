@@ -1,4 +1,4 @@
-//! A second process that removes our roots if we are killed.
+//! A second process that removes our roots if we are killed, and on macOS ends our children.
 //!
 //! It is this same executable, started again with `VARIABLE` set, and it takes over before `main`: so a program that
 //! links Tuff as a library has one too. It reads paths from a pipe, whose end tells it that we are gone. It has a
@@ -16,6 +16,8 @@ use std::{env, mem, thread};
 
 use parking_lot::Mutex;
 
+use crate::os;
+
 const VARIABLE: &str = "TUFF_JANITOR";
 /// What the killed run had started may make a directory again in its last moments, so removal is repeated.
 const ROUNDS: usize = 40;
@@ -27,11 +29,12 @@ pub(crate) struct Janitor(Mutex<Child>);
 impl Janitor {
     /// Where none can be started, only the next sweep removes the root after a kill.
     pub(crate) fn watching(root: &Path) -> Option<Arc<Self>> {
-        let watching = Self::shared().and_then(|janitor| janitor.watch(root).map(|()| janitor));
+        let watching =
+            Self::shared().and_then(|janitor| janitor.tell(root.as_os_str().as_encoded_bytes()).map(|()| janitor));
         watching.inspect_err(|error| tracing::warn!("nothing watches {}: {error}", root.display())).ok()
     }
 
-    fn shared() -> io::Result<Arc<Self>> {
+    pub(crate) fn shared() -> io::Result<Arc<Self>> {
         static CURRENT: Mutex<Weak<Janitor>> = Mutex::new(Weak::new());
         let mut current = CURRENT.lock();
         if let Some(janitor) = current.upgrade() {
@@ -47,8 +50,7 @@ impl Janitor {
         if !is_in_executable() {
             return Err(io::Error::other("Tuff was loaded as a shared library"));
         }
-        // This name still leads to our code after an upgrade has replaced the file.
-        let mut command = Command::new("/proc/self/exe");
+        let mut command = Command::new(os::own_executable()?);
         command.arg0("tuff-janitor").current_dir("/").env_clear().env(VARIABLE, "1");
         command.envs(env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -57,8 +59,9 @@ impl Janitor {
         crate::process::patiently(|| command.spawn(), || false).map(|child| Self(Mutex::new(child)))
     }
 
-    fn watch(&self, root: &Path) -> io::Result<()> {
-        let message = [root.as_os_str().as_encoded_bytes(), b"\0"].concat();
+    /// Takes a root's absolute path, or a note for [`os::end_noted`].
+    pub(crate) fn tell(&self, message: &[u8]) -> io::Result<()> {
+        let message = [message, b"\0"].concat();
         self.0.lock().stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&message)
     }
 }
@@ -70,10 +73,7 @@ impl Drop for Janitor {
     }
 }
 
-#[expect(unsafe_code, reason = "a library has no other way to run before the main of the program that links it")]
-#[unsafe(link_section = ".init_array")]
-#[used]
-static BEFORE_MAIN: extern "C" fn() = serve_if_asked;
+os::before_main!(serve_if_asked);
 
 #[expect(unsafe_code, reason = "no safe interface closes descriptors that nothing owns")]
 extern "C" fn serve_if_asked() {
@@ -81,9 +81,11 @@ extern "C" fn serve_if_asked() {
         return;
     }
     // SAFETY: nothing in this process uses what it inherited from whoever started the run, such as a lock or a pipe.
-    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+    unsafe { os::close_inherited() };
     let messages = io::stdin().lock().split(0).map_while(Result::ok);
-    let paths = messages.map(|path| PathBuf::from(OsString::from_vec(path)));
+    let (paths, notes): (Vec<_>, Vec<_>) = messages.partition(|message| message.starts_with(b"/"));
+    notes.iter().for_each(|note| os::end_noted(note));
+    let paths = paths.into_iter().map(|path| PathBuf::from(OsString::from_vec(path)));
     let is_root = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         super::name::is_root_name(name) || super::claim::is_claim_name(name)
@@ -105,7 +107,5 @@ fn is_in_executable() -> bool {
         libc::dladdr(address as *const _, &mut found);
         found.dli_fbase
     };
-    // SAFETY: it only reads what the kernel gave this process.
-    let entry = unsafe { libc::getauxval(libc::AT_ENTRY) };
-    file_of(entry as usize) == file_of(BEFORE_MAIN as usize)
+    file_of(os::address_in_executable()) == file_of(BEFORE_MAIN as usize)
 }

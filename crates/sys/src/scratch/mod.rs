@@ -17,7 +17,7 @@ use std::sync::Arc;
 use crate::process::Descriptors;
 
 pub use self::claim::{claim_name, sweep_claims};
-use self::janitor::Janitor;
+pub(crate) use self::janitor::Janitor;
 pub use self::name::{NAME_BYTES, roots_named_in};
 use self::remove::{open_directory, remove_tree};
 

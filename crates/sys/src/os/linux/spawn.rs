@@ -15,7 +15,7 @@ use std::{env, io, mem, ptr};
 use rustix::process::{Pid, WaitOptions, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
-use super::{Hangup, Isolation, Tree};
+use crate::process::{Hangup, Isolation, Tree};
 
 const STACK_BYTES: usize = 256 << 10;
 
