@@ -172,6 +172,12 @@ impl Backend {
         Ok(recovery::preview(&place, &self.journals(&*place.slot).existing, stored, diags))
     }
 
+    /// Fails if a journal cannot be read, which [`Backend::read`] only warns of.
+    pub fn check_journals(&self, workspace: &str, cipher: &Cipher) -> Result<(), Diagnostic> {
+        let place = self.place(workspace, cipher)?;
+        recovery::check_usable(&place, &self.journals(&*place.slot).existing)
+    }
+
     /// Reads what the backend itself has, as someone in another folder would.
     pub fn read_stored(&self, workspace: &str, cipher: &Cipher) -> Result<Option<StateFile>, Diagnostic> {
         Ok(self.place(workspace, cipher)?.load()?.map(|(file, _)| file))

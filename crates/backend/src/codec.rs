@@ -57,6 +57,11 @@ pub fn parse_state(cipher: &Cipher, bytes: &[u8]) -> Result<StateFile, Diagnosti
     decode(&cipher.or_plain(), bytes).map(|decoded| decoded.file)
 }
 
+/// A sealed file that is cut short no longer shows that it is one.
+pub(crate) fn may_be_sealed(cipher: &Cipher, bytes: &[u8]) -> bool {
+    !bytes.is_empty() && (!cipher.is_off() || Stamp::on(bytes).is_some())
+}
+
 /// The file as a backend would store it.
 pub fn state_bytes(cipher: &Cipher, file: &StateFile) -> Result<Vec<u8>, Diagnostic> {
     encode(cipher, file, file.to_bytes())

@@ -18,16 +18,20 @@ pub(crate) struct Place {
     pub cipher: Cipher,
     pub rescues: Rescues,
     is_outdated: AtomicBool,
+    /// With no state to go by, any copy may be outdated.
+    is_first: AtomicBool,
 }
 
 impl Place {
     pub(crate) fn new(slot: Box<dyn Slot>, cipher: Cipher, rescues: Rescues) -> Self {
-        Self { slot, cipher, rescues, is_outdated: AtomicBool::new(false) }
+        Self { slot, cipher, rescues, is_outdated: AtomicBool::new(false), is_first: AtomicBool::new(false) }
     }
 
     pub(crate) fn load(&self) -> Result<Stored, Diagnostic> {
         let document = self.slot.get().map_err(|error| error.diagnostic("Failed to load state"))?;
-        let Some(document) = document.filter(|document| !document.is_empty()) else { return Ok(None) };
+        let document = document.filter(|document| !document.is_empty());
+        self.is_first.store(document.is_none() && !self.cipher.is_off(), Ordering::Relaxed);
+        let Some(document) = document else { return Ok(None) };
         let Decoded { file, plain, is_outdated } =
             codec::decode(&self.cipher, &document).map_err(|mut diagnostic| {
                 diagnostic.detail = format!("{}: {}", self.slot.location(), diagnostic.detail);
@@ -76,7 +80,7 @@ impl Place {
     /// The copies go first. While the state is outdated, a run after a kill takes them up again; once it is not, the
     /// user may remove the fallback that reads them.
     fn renew_copies(&self) -> Result<()> {
-        if !self.is_outdated() {
+        if !self.is_first.swap(false, Ordering::Relaxed) && !self.is_outdated() {
             return Ok(());
         }
         self.slot.renew_backups()?;

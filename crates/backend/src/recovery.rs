@@ -70,6 +70,11 @@ pub(crate) fn preview(
     stored.map(|(file, _)| file)
 }
 
+/// Fails where [`preview`] would have to pass over a journal.
+pub(crate) fn check_usable(place: &Place, journals: &[PathBuf]) -> Result<(), Diagnostic> {
+    journals.iter().try_for_each(|path| find(place, path, &place.load()?).map(drop))
+}
+
 fn unstored(file: StateFile) -> Stored {
     let fingerprint = Document::new(&file).fingerprint();
     Some((file, fingerprint))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use diag::Diagnostic;
+use diag::secrets::Voice;
 
 use crate::Stamp;
 use crate::envelope::Envelope;
@@ -91,6 +92,22 @@ impl Cipher {
         let Some(method) = self.methods.first().filter(|_| self.seals()) else { return Ok(plain) };
         let (meta, data) = method.encrypt(plain)?;
         Ok(Envelope::wrap(stamp, meta, data))
+    }
+
+    /// Another program or a service may give a key and never give it back.
+    pub(crate) fn check_opens(&self, sealed: &[u8], plain: &[u8]) -> Result<(), Diagnostic> {
+        if self.methods.first().is_none_or(|method| method.is_self_contained()) {
+            return Ok(());
+        }
+        let cause = match self.open(sealed) {
+            Ok(opened) if *opened.plain == *plain => return Ok(()),
+            Ok(_) => "Decrypting gave other bytes than were encrypted.".into(),
+            Err(OpenError::Refused(causes)) => causes.join("\n"),
+            Err(error) => error.to_string(),
+        };
+        Err(Diagnostic::error("What is encrypted could not be read back")
+            .detail(format!("A trial failed, so nothing has been written.\n\n{cause}"))
+            .voice(Voice::Relayed))
     }
 
     pub fn open<'a>(&self, stored: &'a [u8]) -> Result<Opened<'a>, OpenError> {

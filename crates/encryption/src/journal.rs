@@ -35,13 +35,15 @@ impl JournalKey for Key {
 
 impl Cipher {
     /// `None` if nothing is sealed. This is the first use of the writing key, so after it [`Cipher::seal`] needs no
-    /// server, and is known to work.
+    /// server, and is known to work. So is reading it back, before any copy is rewritten under that key.
     pub fn new_journal_key(&self) -> Result<Option<Box<dyn JournalKey>>, Diagnostic> {
         if !self.seals() {
             return Ok(None);
         }
         let contents = Contents { journal_key: Bytes(random(32)) };
-        let wrapped = self.seal(serde_json::to_vec(&contents).unwrap_or_default(), Stamp::default())?;
+        let plain = serde_json::to_vec(&contents).unwrap_or_default();
+        let wrapped = self.seal(plain.clone(), Stamp::default())?;
+        self.check_opens(&wrapped, &plain)?;
         Ok(key(&contents, wrapped))
     }
 

@@ -56,6 +56,15 @@ impl Remote {
 }
 
 impl Keys {
+    pub(crate) fn is_self_contained(&self) -> bool {
+        match self {
+            Self::Provided(provider) => {
+                matches!(&provider.origin, Origin::Derived(_, from) if from.is_self_contained())
+            }
+            Self::Given(..) => true,
+        }
+    }
+
     /// With what must be stored for [`Keys::to_decrypt`].
     pub(crate) fn to_encrypt(&self) -> Result<(Bytes, Meta), Diagnostic> {
         match self {

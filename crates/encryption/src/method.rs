@@ -32,6 +32,11 @@ struct Message {
 }
 
 impl Method {
+    /// Whether it relies on no program and no service.
+    pub(crate) fn is_self_contained(&self) -> bool {
+        matches!(self.algorithm, Algorithm::AesGcm { .. }) && self.keys.as_ref().is_none_or(Keys::is_self_contained)
+    }
+
     pub(crate) fn encrypt(&self, plain: Vec<u8>) -> Result<(Meta, Vec<u8>), Diagnostic> {
         let (key, meta) = self.keys.as_ref().map(Keys::to_encrypt).transpose()?.unzip();
         let Self { address, span, .. } = self;

@@ -48,12 +48,13 @@ impl Program {
     /// No error quotes the answer, which holds a key or a state.
     pub(crate) fn ask<T: DeserializeOwned>(&self, magic: &str, request: &impl Serialize) -> Result<T, String> {
         let name = &self.name;
-        let request = serde_json::to_vec(request).map_err(|error| error.to_string())?;
-        let Ended { status, answer, complaint } =
-            self.run(request).map_err(|error| format!("The program {name:?} could not be run: {error}."))?;
+        let request = serde_json::to_string(request).map_err(|error| error.to_string())?;
+        let Ended { status, answer, complaint } = self
+            .run(request.clone().into())
+            .map_err(|error| format!("The program {name:?} could not be run: {error}."))?;
         let failed = |problem: &str| {
             let complaint = String::from_utf8_lossy(&complaint);
-            let complaint = secrets::hide(complaint.trim(), Voice::Entrusted);
+            let complaint = without_quotations(&secrets::hide(complaint.trim(), Voice::Entrusted), &request);
             let said = if complaint.is_empty() { "" } else { " It said:\n" };
             format!("The program {name:?} {problem}.{said}{complaint}")
         };
@@ -97,6 +98,14 @@ impl Program {
             _ = child.wait();
         })
     }
+}
+
+/// A program that fails may quote what it was sent, which is a key or a state in base64.
+fn without_quotations(complaint: &str, request: &str) -> String {
+    const SHORTEST: usize = 16;
+    let words = complaint.split(|character: char| !character.is_ascii_alphanumeric() && !"+/".contains(character));
+    let quoted = words.filter(|word| word.len() >= SHORTEST && request.contains(word));
+    quoted.fold(complaint.into(), |text: String, word| text.replace(word, secrets::REDACTED))
 }
 
 /// Reads a pipe to its end in the background, and keeps its start.

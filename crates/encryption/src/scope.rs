@@ -2,7 +2,7 @@
 
 use addrs::{InstanceKey, ResourceMode};
 use config::EncryptionPart;
-use cty::Value;
+use cty::{Marks, Value};
 use diag::{Diagnostic, Span};
 use lang::{Reference, Resolved, Scope, StepKind, Subject};
 
@@ -21,7 +21,13 @@ impl Scope for KeyScope<'_> {
             {
                 (&resource.name, key)
             }
-            _ => return self.outer.resolve(reference),
+            // Any of them may be a passphrase, which the error of an expression would show.
+            _ => {
+                return self.outer.resolve(reference).map(|resolved| match resolved {
+                    Resolved::Whole(value) => Resolved::Whole(value.with_marks(&Marks::SENSITIVE)),
+                    other => other,
+                });
+            }
         };
         let of_kind = || self.providers.iter().filter(|provider| provider.kind == *kind);
         let name = match (key, reference.remaining.first().map(|step| &step.kind)) {

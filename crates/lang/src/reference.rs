@@ -173,7 +173,7 @@ impl Reader<'_> {
             word => match self.next_attribute() {
                 Some(name) => self.resource(Resource::new(ResourceMode::Managed, root.text.clone(), name)),
                 None => Err(self.invalid(format!(
-                    "{word:?} is read as a resource type, which needs a name after it: {word}.NAME. \
+                    "{word:?} is read as a resource type, which needs a name after it, as in TYPE.NAME. \
                      If you meant a string, put it in quotes."
                 ))),
             },

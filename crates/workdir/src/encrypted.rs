@@ -52,12 +52,30 @@ impl Workdir<'_> {
         let planned = self.keyring.lock().planned.clone();
         self.with_constants(|usual| {
             let given = |variable: &Variable| match planned.get(&variable.name) {
-                Some(value) => Ok(Some(value.clone())),
+                Some(value) => self.check_unchanged(variable, value).map(|()| Some(value.clone())),
                 None => (usual.given)(variable),
             };
             let constants = Constants { given: &given, workspace: Some(workspace), functions: usual.functions };
             self.attempt(|diags| Encryption::evaluate(&block, &constants.scope(root), &self.directory, diags))
         })
+    }
+
+    /// The state would be sealed with the plan's key, while the user takes it to have the new one.
+    fn check_unchanged(&self, variable: &Variable, planned: &Value) -> Result<()> {
+        let inputs = self.inputs()?;
+        let now = self.attempt(|diags| Some(inputs.value(variable, diags)))?;
+        let planned = planned.unmarked_deep();
+        let is_same =
+            |now: &Value| cty::convert(now, planned.ty()).is_ok_and(|it| it.known_equals(&planned) == Some(true));
+        if now.is_none_or(|now| is_same(&now.value.unmarked_deep())) {
+            return Ok(());
+        }
+        let detail = format!(
+            "The encryption uses var.{}, which had another value when the plan was made. If the key has changed, plan \
+             again. Otherwise give the plan's value with -var.",
+            variable.name,
+        );
+        Err(Diagnostic::error("The encryption has changed since the plan").detail(detail).into())
     }
 
     fn encryption_block(&self, root: &Module) -> Result<Option<config::Encryption>> {
@@ -113,10 +131,16 @@ impl Workdir<'_> {
     /// and its mistakes count only if it has.
     fn root_for_plans(&self) -> Result<Arc<Module>> {
         let entries = fs::read_dir(self.base()).into_iter().flatten().flatten();
-        let mut files = entries.filter(|entry| entry.file_name().to_str().and_then(FileName::parse).is_some());
-        let is_mentioned =
-            files.any(|file| sys::disk::read_text(file.path()).is_ok_and(|it| it.contains("encryption")));
-        let has_block = is_mentioned && self.read_root(".", &mut Diagnostics::new()).module.encryption.is_some();
+        let files = entries.filter(|entry| entry.file_name().to_str().and_then(FileName::parse).is_some());
+        let texts = files.filter_map(|file| sys::disk::read_text(file.path()).ok());
+        let texts: Vec<_> = texts.filter(|text| text.contains("encryption")).collect();
+        let has_block = !texts.is_empty() && {
+            let mut mistakes = Diagnostics::new();
+            let root = self.read_root(".", &mut mistakes).module;
+            // A mistake may hide the block from the parser.
+            let begins_it = |line: &str| line.trim_start().starts_with("encryption") || line.contains("\"encryption\"");
+            root.encryption.is_some() || (mistakes.has_errors() && texts.iter().any(|it| it.lines().any(begins_it)))
+        };
         let root = if has_block { self.load_settings()? } else { Arc::default() };
         self.note_root(&root);
         Ok(root)

@@ -54,6 +54,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let state = workdir::inherited(&state, &config);
     plugins.check_available(&config, &state)?;
     let variables = workdir.attempt(|diags| Some(inputs.values(&config.module, diags)))?;
+    plugins.open_remote_states_with(workdir.encryption(&workdir.workspace()?)?);
     let engine = plugins.engine(config.clone(), workdir.host(Arc::new(NoEvents))?);
 
     let mut outcome = Err(Failure::Reported);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use diag::Diagnostic;
-use encryption::{Cipher, Stamp};
+use encryption::Cipher;
 use flate2::CrcReader;
 use parking_lot::Mutex;
 use state::Document;
@@ -15,7 +15,7 @@ use sys::disk::FileLock;
 use super::names::{journals, sibling};
 use super::replace::{self, is_placeholder};
 use super::{StateFiles, Turn, backups, failure, in_place, outputs, unless_missing};
-use crate::codec::parse_state;
+use crate::codec::{may_be_sealed, parse_state};
 use crate::driver::{Error, Result, Slot};
 use crate::lock::LockInfo;
 
@@ -113,7 +113,7 @@ impl Files {
         let backup = sibling(&self.read, "", ".backup");
         let previous = fs::read(&backup).unwrap_or_default();
         let parsed = parse_state(&self.cipher, &previous);
-        if parsed.map_or_else(|_| Stamp::on(&previous).is_none(), |file| file.state.resources.is_empty()) {
+        if parsed.map_or_else(|_| !may_be_sealed(&self.cipher, &previous), |file| file.state.resources.is_empty()) {
             return Ok(());
         }
         let (state, backup) = (self.read.display(), backup.display());

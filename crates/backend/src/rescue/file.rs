@@ -63,10 +63,11 @@ pub(super) fn paths_in(folder: &Path) -> Vec<PathBuf> {
     names.into_iter().map(|name| folder.join(name)).filter(|path| path.is_file()).collect()
 }
 
-/// The lineage of a file that is sealed, and why it cannot be opened.
-pub(super) fn locked(path: &Path, cipher: &Cipher) -> Option<(String, String)> {
-    let stored = fs::read(path).ok()?;
-    Some((Stamp::on(&stored)?.lineage?, codec::decode(cipher, &stored).err()?.detail.clone()))
+/// For a file that may be sealed and cannot be opened: the lineage that it shows, and the cause.
+pub(super) fn locked(path: &Path, cipher: &Cipher) -> Option<(Option<String>, String)> {
+    let stored = fs::read(path).ok().filter(|stored| codec::may_be_sealed(cipher, stored))?;
+    let cause = codec::decode(&cipher.or_plain(), &stored).err()?.detail.clone();
+    Some((Stamp::on(&stored).and_then(|stamp| stamp.lineage), cause))
 }
 
 /// Stores the file as the state is about to be, when its encryption has changed.

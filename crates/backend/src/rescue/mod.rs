@@ -194,7 +194,9 @@ impl Rescues {
         let severity = if is_apply { Severity::Error } else { Severity::Warning };
         let unread = file::paths_in(&self.folder).into_iter().filter_map(|path| {
             let (lineage, cause) = file::locked(&path, &self.cipher)?;
-            let may_be_own = stored.as_ref().map_or_else(|| !is_taken(&lineage), |(file, _)| file.lineage == lineage);
+            // What it shows may be the damage, so only another workspace's lineage clears it.
+            let is_own = |lineage: &str| stored.as_ref().is_some_and(|(file, _)| file.lineage == lineage);
+            let may_be_own = lineage.is_none_or(|lineage| is_own(&lineage) || !is_taken(&lineage));
             let detail = format!(
                 "{}: {cause}\n\nIt may have objects that an earlier run could not store. If it has been dealt with, \
                  remove it.",

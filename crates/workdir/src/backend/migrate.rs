@@ -23,6 +23,7 @@ impl Migration<'_> {
         let mut filled = Vec::new();
         for name in &names {
             self.from.check_visible(name)?;
+            self.from.check_journals(name, &self.workdir.encryption(name)?.state)?;
             if self.workdir.read(self.from, name)?.is_some_and(|file| !file.state.is_empty()) {
                 filled.push(name.as_str());
             }
