@@ -24,36 +24,35 @@ impl Instance<'_> {
 ///
 /// Null stands for whatever is the provider's to set, or is deprecated.
 fn config_from_state(schema: &Block, state: &Value) -> Value {
-    let config = arguments_of(schema, state);
-    match schema.attributes.get("id") {
-        // The legacy SDK declares it optional, though it cannot be set.
-        Some(id) if id.optional && id.computed => config.with_attr("id", Value::null(id.ty.clone())),
-        _ => config,
+    // The legacy SDK declares `id` optional, though it cannot be set.
+    match schema.attributes.get("id").filter(|id| id.optional && id.computed) {
+        Some(id) => arguments_of(schema, state, true).with_attr("id", Value::null(id.ty.clone())),
+        None => arguments_of(schema, state, false),
     }
 }
 
-fn arguments_of(schema: &Block, object: &Value) -> Value {
+fn arguments_of(schema: &Block, object: &Value, is_legacy: bool) -> Value {
     let argument = |(name, value): (&cty::Str, &Value)| {
         let null = || Value::null(value.ty().clone());
         match (schema.attributes.get(name), schema.blocks.get(name)) {
             (Some(attribute), _) if !is_settable(attribute) => null(),
             // The legacy SDK reads an argument that was never set as an empty string.
-            (Some(attribute), _) if attribute.optional && value.as_str() == Some("") => null(),
+            (Some(attribute), _) if is_legacy && attribute.optional && value.as_str() == Some("") => null(),
             (Some(Attribute { nested: Some(nested), .. }), _) => {
-                nested_arguments(&nested.object, nested.nesting, value)
+                nested_arguments(&nested.object, nested.nesting, value, is_legacy)
             }
             (_, Some(nested)) if nested.block.deprecated.is_some() => null(),
-            (_, Some(nested)) => nested_arguments(&nested.block, nested.nesting, value),
+            (_, Some(nested)) => nested_arguments(&nested.block, nested.nesting, value, is_legacy),
             _ => value.clone(),
         }
     };
     object.with_values(object.entries().map(argument).collect())
 }
 
-fn nested_arguments(schema: &Block, nesting: Nesting, value: &Value) -> Value {
+fn nested_arguments(schema: &Block, nesting: Nesting, value: &Value, is_legacy: bool) -> Value {
     match nesting {
-        Nesting::Single | Nesting::Group => arguments_of(schema, value),
-        _ => value.with_values(value.values().iter().map(|object| arguments_of(schema, object)).collect()),
+        Nesting::Single | Nesting::Group => arguments_of(schema, value, is_legacy),
+        _ => value.with_values(value.values().iter().map(|object| arguments_of(schema, object, is_legacy)).collect()),
     }
 }
 
@@ -82,15 +81,43 @@ pub(crate) fn import_block(address: &Resource, provider: &str, identity: &Value)
 
 /// Has a resource block ignore the secrets that were left out of it, which its first plan would otherwise erase.
 pub(crate) fn keeping_secrets(block: String, schema: &Block, object: &Value) -> String {
-    let is_erased = |(name, attribute): &(&cty::Str, &Attribute)| {
-        let is_set = !object.member(name).is_null() && object.member(name).as_str() != Some("");
-        attribute.sensitive && attribute.optional && !attribute.computed && is_set
-    };
-    let names: Vec<&str> = schema.attributes.iter().filter(is_erased).map(|(name, _)| &**name).collect();
+    let names = erased_secrets(schema, object);
     match block.strip_suffix('}').filter(|_| !names.is_empty()) {
         Some(open) => format!("{open}  lifecycle {{\n    ignore_changes = [{}]\n  }}\n}}", names.join(", ")),
         None => block,
     }
+}
+
+/// The paths of the optional secrets that are set. A set's elements have no path, so it stands for them.
+fn erased_secrets(schema: &Block, object: &Value) -> Vec<String> {
+    let within = |name: &str, block: &Block, nesting: Nesting| -> Vec<String> {
+        let value = object.member(name);
+        let under = |step: String, object| {
+            erased_secrets(block, object).into_iter().map(move |it| format!("{name}{step}.{it}"))
+        };
+        let elements = value.values().iter().enumerate();
+        match nesting {
+            Nesting::Single | Nesting::Group => under(String::new(), value).collect(),
+            Nesting::Map => {
+                value.entries().flat_map(|(key, it)| under(format!("[{}]", syntax::quote(key)), it)).collect()
+            }
+            Nesting::List => elements.flat_map(|(index, it)| under(format!("[{index}]"), it)).collect(),
+            Nesting::Set => {
+                elements.flat_map(|(_, it)| erased_secrets(block, it)).take(1).map(|_| name.into()).collect()
+            }
+        }
+    };
+    let attributes = schema.attributes.iter().flat_map(|(name, attribute)| {
+        let is_set = !object.member(name).is_null() && object.member(name).as_str() != Some("");
+        match &attribute.nested {
+            _ if attribute.sensitive && attribute.optional && !attribute.computed && is_set => vec![name.to_string()],
+            Some(nested) if !attribute.sensitive && is_settable(attribute) => {
+                within(name, &nested.object, nested.nesting)
+            }
+            _ => Vec::new(),
+        }
+    });
+    attributes.chain(schema.blocks.iter().flat_map(|(kind, it)| within(kind, &it.block, it.nesting))).collect()
 }
 
 fn laid_out(text: String) -> String {
@@ -141,9 +168,11 @@ fn write_argument(out: &mut String, attribute: &Attribute, value: &Value) {
     }
 }
 
-/// The object or array that a string holds as JSON.
+/// The object or array that a string holds as JSON, if `jsonencode` gives that very string back.
 fn json_document(value: &Value) -> Option<Value> {
-    cty::json::decode_plain(value.as_str()?.as_bytes()).ok().filter(Value::is_container)
+    let text = value.as_str()?;
+    let document = cty::json::decode_plain(text.as_bytes()).ok().filter(Value::is_container)?;
+    (cty::json::encode_plain(&document).ok()? == text).then_some(document)
 }
 
 fn write_nested(out: &mut String, nested: &NestedType, value: &Value) {

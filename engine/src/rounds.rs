@@ -53,7 +53,8 @@ fn no_progress(config: &Config, deferred: &[Deferral]) -> Diagnostic {
     Diagnostic::error("Deferred work makes no progress").at(causes().find_map(|it| place(config, it))).detail(format!(
         "The last round was applied, and the next plan defers the same again:{list}\n\nWhat the earlier rounds did is \
          kept. No round can know keys that come from path.temp, from a function such as uuid or timestamp, or from an \
-         object that changes in every plan. Make them of values that last."
+         object that changes in every plan. Make them of values that last. Nor can keys come from a resource \
+         whose action_trigger uses what has those keys: run that action with -invoke instead."
     ))
 }
 

@@ -109,12 +109,12 @@ impl Results for List<'_> {
         let display_name = secrets::hide(display_name, Voice::Own);
         self.emit("list_resource_found", "Result found", |json| {
             json.key("display_name").string(&display_name);
-            json.key("identity").value(identity);
+            json.key("identity").value(&without_secrets(identity));
             json.key("identity_version").literal(identity_version);
             object.iter().for_each(|object| json.key("resource_object").value(&without_secrets(object)));
             if let Some(Generated { resource, import }) = generated {
-                json.key("config").string(resource);
-                json.key("import_config").string(import);
+                json.key("config").string(&secrets::hide(resource, Voice::Own));
+                json.key("import_config").string(&secrets::hide(import, Voice::Own));
             }
         });
         if self.view.text.is_some() {
@@ -161,11 +161,11 @@ fn plain(value: &Value) -> String {
 
 /// Events go to logs, so they have null in place of a secret.
 fn without_secrets(value: &Value) -> Value {
-    match value.marks().has(&Marks::SECRET) {
-        true => Value::null(value.ty().clone()),
-        false if value.contains_mark(&Marks::SECRET) => {
-            value.with_values(value.values().iter().map(without_secrets).collect())
-        }
-        false => value.clone(),
+    match value.as_str() {
+        _ if value.marks().has(&Marks::SECRET) => Value::null(value.ty().clone()),
+        // A provider may hand back what it was given.
+        Some(text) => Value::string(&*secrets::hide(text, Voice::Own)),
+        None if value.is_container() => value.with_values(value.values().iter().map(without_secrets).collect()),
+        None => value.clone(),
     }
 }

@@ -5,6 +5,7 @@ use config::{ActionReference, ActionTrigger};
 use cty::{Marks, Type, Value};
 use diag::{Diagnostic, Diagnostics, Severity, did_you_mean};
 use evalctx::EvalContext;
+use graph::reach;
 use lang::{Expr, Subject};
 use plan::{Invocation, Trigger};
 
@@ -58,7 +59,12 @@ impl Planner<'_> {
         jobs: &mut Vec<Job<'j>>,
         diags: &mut Diagnostics,
     ) {
-        for member in self.walk.members(resource.module).iter().filter(|_| self.plan_settings.goal.keeps_changes()) {
+        if !self.plan_settings.goal.keeps_changes()
+            || diags.report(check_before(self.walk.blueprint, resource)).is_none()
+        {
+            return;
+        }
+        for member in self.walk.members(resource.module) {
             let context = &*member.context;
             let Some(values) = context.resources[resource.slot].get() else { continue };
             let pending = self.pending(resource, Some(&context.address));
@@ -145,6 +151,23 @@ impl Planner<'_> {
             (!diags.has_errors()).then(|| self.invocations.lock().push(invocation))
         })
     }
+}
+
+/// Refuses a before action that uses its own resource, without waiting for the plan in which it fires.
+fn check_before(blueprint: &Blueprint<'_>, resource: &Resource<'_>) -> Result<(), Diagnostic> {
+    let early = resource.action_triggers().iter().filter(|trigger| trigger.events.iter().any(|it| it.is_before()));
+    for entry in early.flat_map(|trigger| &trigger.actions) {
+        let action = blueprint.action_named(resource.module, entry)?;
+        if reach(vec![action.node], |node| blueprint.graph.dependencies(node)).contains(&resource.node) {
+            let (action, resource) = (blueprint.label(action.node), blueprint.label(resource.node));
+            return Err(Diagnostic::error(format!("Cycle: {action}, {resource}")).detail(format!(
+                "The action uses {resource}, so it cannot run before that changes, as {} asks. Trigger it with an after \
+                 event, or give it the values that the resource is given.",
+                entry.span,
+            )));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn events_of(action: plan::Action) -> &'static [ActionEvent] {

@@ -167,8 +167,8 @@ fn blocks(
     }))?;
     let config = instance.describe(&schema.block, object, diags)?;
     let key = diags.report(instance.provider_key())?.map(InstanceKey::Str).unwrap_or_default();
-    let provider = format!("{}{key}", instance.resource.config?.provider_config());
-    let resource = generate::resource_block(address, Some(&provider), &schema.block, &config);
+    let provider = instance.resource.config?.provider_config().to_string();
+    let resource = generate::resource_block(address, Some(&format!("{provider}{key}")), &schema.block, &config);
     Some(Generated {
         resource: generate::keeping_secrets(resource, &schema.block, object),
         import: generate::import_block(address, &provider, identity),

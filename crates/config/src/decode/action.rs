@@ -7,7 +7,7 @@ use lang::{Block, BodySchema, Expr, Subject};
 use super::address::{Part, parts};
 use super::common::{at_most_one, check_name, error, list, repetition};
 use super::declaration::Declaration;
-use super::provider::provider_reference;
+use super::provider::provider_instance;
 use super::{Blocks, declare};
 use crate::{Action, ActionReference, ActionTrigger, Module};
 
@@ -41,7 +41,7 @@ fn action(declaration: &Declaration, module: &Module, diags: &mut Diagnostics) -
 
     let type_label = block.labels.first().unwrap_or(&block.kind);
     let address = addrs::Action { type_name: type_label.text.clone(), name: declaration.name() };
-    let provider_reference = content.expr("provider").and_then(|expr| provider_reference(expr, diags));
+    let provider_reference = content.expr("provider").and_then(|expr| provider_instance(expr, diags));
     let local_name = provider_reference.as_ref().map_or(address.implied_provider(), |it| &it.address.local_name);
     Action {
         provider: module.provider(local_name),

@@ -10,6 +10,10 @@ pub(super) fn check(config: &Config, diags: &mut Diagnostics) {
         let check = |reference| check_one(config, "resource", reference, &resource.repetition);
         diags.extend(resource.provider_reference.iter().filter_map(check));
     }
+    for action in config.module.actions.values() {
+        let check = |reference| check_one(config, "action", reference, &Repetition::Single);
+        diags.extend(action.provider_reference.iter().filter_map(check));
+    }
     for call in config.module.calls.values() {
         diags.extend(
             call.providers.iter().filter_map(|it| check_one(config, "module", &it.in_parent, &call.repetition)),
