@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use diag::PROGRAM;
+
 use crate::commands;
 use crate::context::Context;
 use crate::flags::{Args, Kind};
@@ -65,11 +67,11 @@ pub(crate) fn set_installed(installed: bool) -> Result<(), String> {
     let existing = |names: &[&str]| names.iter().map(|name| home.join(name)).find(|path| path.exists());
     let fish = sys::env::path("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("fish/config.fish");
     let for_fish = format!(
-        "function __tuff_complete; env COMP_LINE=(commandline -cp) {program}; end; complete -f -c terraform -a '(__tuff_complete)'"
+        "function __tuff_complete; env COMP_LINE=(commandline -cp) {program}; end; complete -f -c {PROGRAM} -a '(__tuff_complete)'"
     );
     let shells: [(Option<PathBuf>, &[&str], String); 3] = [
-        (existing(&[".bashrc", ".bash_profile", ".profile"]), &[], format!("complete -C {program} terraform")),
-        (existing(&[".zshrc"]), &[ZSH_SETUP], format!("complete -o nospace -C {program} terraform")),
+        (existing(&[".bashrc", ".bash_profile", ".profile"]), &[], format!("complete -C {program} {PROGRAM}")),
+        (existing(&[".zshrc"]), &[ZSH_SETUP], format!("complete -o nospace -C {program} {PROGRAM}")),
         (fish.exists().then_some(fish), &[], for_fish),
     ];
     let mut changed = false;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use diag::Diagnostic;
 use diag::secrets::{self, Voice};
+use diag::{Diagnostic, PROGRAM};
 use views::Paint;
 use workdir::DialectChoice;
 
@@ -20,6 +20,8 @@ const STATE_ALIASES: [(&str, &str); 3] = [("ls", "list"), ("move", "mv"), ("remo
 
 pub(crate) fn run() -> u8 {
     logging::start();
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    PROGRAM.is_called(&program.file_stem().unwrap_or_default().to_string_lossy());
     let status = dispatch().unwrap_or_else(|problem| {
         Stream::stderr().line(problem);
         FAILURE
@@ -104,7 +106,7 @@ fn without_command(mut global: Vec<String>, wants_help: bool) -> Result<u8, Stri
 
 fn unknown_command(name: &str) -> String {
     let hint = diag::did_you_mean(name, commands::under("").map(|command| command.name));
-    format!("Terraform has no command named {name:?}.{hint}\n\nFor a list of the commands, run:\n  terraform -help\n")
+    format!("Terraform has no command named {name:?}.{hint}\n\nFor a list of the commands, run:\n  {PROGRAM} -help\n")
 }
 
 /// The command's own variable comes first, so that the general one overrides it, and the command line both.
@@ -122,8 +124,7 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let color = !take(&mut words, &["-no-color", "--no-color"]) && sys::env::text("NO_COLOR").is_none();
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
-    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
-    let choice = DialectChoice::make(program.file_stem().and_then(|name| name.to_str()), Path::new(""));
+    let choice = DialectChoice::make(Some(PROGRAM.name()), Path::new(""));
     let mut context =
         Context::new(command, original_dir, choice.clone().unwrap_or_default(), &args, color, compact_warnings);
     if args.text("out").is_some_and(streams::names_stdout) {
@@ -170,7 +171,7 @@ fn check_usage(command: &Command, args: &Args, parsed: Result<(), String>) -> Re
             .push((arity.too_many, format!("{expected} To work in another folder, use -chdir before the command.")));
     }
     let diagnostic = |(summary, detail): &(&str, String)| {
-        Diagnostic::error(*summary).detail(format!("{detail}\n\nFor help, run:\n  terraform {name} -help"))
+        Diagnostic::error(*summary).detail(format!("{detail}\n\nFor help, run:\n  {PROGRAM} {name} -help"))
     };
     match mistakes.first() {
         None => Ok(()),

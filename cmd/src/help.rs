@@ -1,5 +1,7 @@
 //! Help, drawn from the commands' declarations.
 
+use diag::PROGRAM;
+
 use crate::command::Command;
 use crate::commands;
 use crate::flags::{self, Flag};
@@ -19,7 +21,7 @@ pub(crate) fn overview() -> String {
         ("-uninstall-autocomplete", "Remove that again."),
     ];
     format!(
-        "Usage: terraform [global options] <subcommand> [args]\n\nThis is Tuff, an engine for Terraform \
+        "Usage: {PROGRAM} [global options] <subcommand> [args]\n\nThis is Tuff, an engine for Terraform \
          configurations, providers and state.\n\nMain commands:\n{}\nAll other commands:\n{}\nGlobal options, which \
          go before the subcommand:\n{}",
         command_table(main),
@@ -32,7 +34,7 @@ pub(crate) fn of(command: &Command) -> String {
     let subcommands = command_table(commands::under(command.name));
     let is_group = !subcommands.is_empty() && command.flags.is_empty();
     let arguments = if is_group { "<subcommand> [options] [args]" } else { "[options]" };
-    let usage = format!("Usage: terraform [global options] {} {arguments} {}", command.name, command.operands);
+    let usage = format!("Usage: {PROGRAM} [global options] {} {arguments} {}", command.name, command.operands);
     let mut text = format!("{}\n", usage.trim_end());
     for paragraph in command.description.split("\n\n") {
         text += &format!("\n  {}\n", wrap(paragraph, 2));

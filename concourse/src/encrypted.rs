@@ -31,8 +31,8 @@ pub(crate) fn check(request: &Request) -> Result<()> {
     let Encryption { state, plan, .. } = from_environment()?;
     let own = root.encryption.as_ref().filter(|block| {
         let has_method = [&block.state, &block.plan].into_iter().flatten().any(|target| target.method.is_some());
-        has_method
-            || (!state.is_off() || !plan.is_off()) && !(block.key_providers.is_empty() && block.methods.is_empty())
+        let has_parts = !block.key_providers.is_empty() || !block.methods.is_empty();
+        has_method || (has_parts && !(state.is_off() && plan.is_off()))
     });
     if let Some(block) = own {
         return Err(error(

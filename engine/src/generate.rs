@@ -95,16 +95,14 @@ fn erased_secrets(schema: &Block, object: &Value) -> Vec<String> {
         let under = |step: String, object| {
             erased_secrets(block, object).into_iter().map(move |it| format!("{name}{step}.{it}"))
         };
-        let elements = value.values().iter().enumerate();
+        let elements = value.values().iter();
         match nesting {
             Nesting::Single | Nesting::Group => under(String::new(), value).collect(),
             Nesting::Map => {
                 value.entries().flat_map(|(key, it)| under(format!("[{}]", syntax::quote(key)), it)).collect()
             }
-            Nesting::List => elements.flat_map(|(index, it)| under(format!("[{index}]"), it)).collect(),
-            Nesting::Set => {
-                elements.flat_map(|(_, it)| erased_secrets(block, it)).take(1).map(|_| name.into()).collect()
-            }
+            Nesting::List => elements.enumerate().flat_map(|(index, it)| under(format!("[{index}]"), it)).collect(),
+            Nesting::Set => elements.flat_map(|it| erased_secrets(block, it)).take(1).map(|_| name.into()).collect(),
         }
     };
     let attributes = schema.attributes.iter().flat_map(|(name, attribute)| {

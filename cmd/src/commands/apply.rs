@@ -1,7 +1,7 @@
 //! `terraform apply` and `terraform destroy`.
 
 use backend::{DEFAULT_WORKSPACE, Purpose};
-use diag::{Diagnostic, Diagnostics, Topic};
+use diag::{Diagnostic, Diagnostics, PROGRAM, Topic};
 use engine::{PlanOptions, Rounds};
 use plan::{Mode, Plan};
 
@@ -69,7 +69,7 @@ fn apply(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     match args.operands.first() {
         Some(_) if options.invoke.is_some() => {
-            let detail = "A saved plan says itself what to do. Give -invoke to \"terraform plan\" instead.";
+            let detail = format!("A saved plan says itself what to do. Give -invoke to \"{PROGRAM} plan\" instead.");
             Err(Diagnostic::error("Invalid arguments").detail(detail).into())
         }
         Some(path) => apply_saved(cx, args, path),
@@ -153,7 +153,7 @@ fn plan_round(cx: &Context, run: &mut Run<'_>, options: PlanOptions<'_>, approve
 /// The command that applies this saved plan.
 pub(super) fn command_for(path: &str) -> String {
     let folder = if path.starts_with('-') && path != "-" { "./" } else { "" };
-    format!("terraform apply {}", diag::shell_word(format!("{folder}{path}")))
+    format!("{PROGRAM} apply {}", diag::shell_word(format!("{folder}{path}")))
 }
 
 /// As in Terraform, `-input=false` does not stop this question.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process;
 
 use config::FileName;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 
 use crate::command::{Command, Outcome, SUCCESS};
 use crate::context::Context;
@@ -98,7 +98,7 @@ impl Formatter {
                 Ok(_) if is_formattable(&path) => self.file(&path),
                 Ok(_) => self.diags.push(
                     Diagnostic::error("Only .tf, .tfvars, and .tftest.hcl files can be processed with terraform fmt")
-                        .detail(format!("To format {path} all the same, pipe it through \"terraform fmt -\".")),
+                        .detail(format!("To format {path} all the same, pipe it through \"{PROGRAM} fmt -\".")),
                 ),
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use config::{Config, Constraints, Requirements};
-use diag::{Diagnostic, Diagnostics, Topic};
+use diag::{Diagnostic, Diagnostics, PROGRAM, Topic};
 use install::{Event, LockFile, ModuleInstaller, Network, Origin, ProviderInstaller, Sources};
 use tftest::Suite;
 use views::Paint;
@@ -114,9 +114,11 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         &format!("\n{product} has been successfully initialized!"),
     );
     if !cx.in_automation() {
-        let advice = "\nRun \"terraform plan\" to see what the configuration would change. Run init again whenever \
-                      a module's source, a provider's version or the backend changes.";
-        cx.announce("output_init_success_cli_message", None, advice);
+        let advice = format!(
+            "\nRun \"{PROGRAM} plan\" to see what the configuration would change. Run init again whenever \
+                      a module's source, a provider's version or the backend changes."
+        );
+        cx.announce("output_init_success_cli_message", None, &advice);
     }
     Ok(SUCCESS)
 }

@@ -9,6 +9,7 @@ mod get;
 mod graph;
 mod import;
 mod init;
+mod link;
 mod login;
 mod logout;
 mod metadata;
@@ -49,6 +50,7 @@ static COMMANDS: &[&Command] = &[
     &graph::COMMAND,
     &import::COMMAND,
     &init::COMMAND,
+    &link::COMMAND,
     &login::COMMAND,
     &logout::COMMAND,
     &metadata::COMMAND,

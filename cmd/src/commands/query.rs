@@ -3,7 +3,7 @@
 use addrs::ResourceMode;
 use backend::Purpose;
 use config::{FileName, Module};
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use views::QueryView;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
@@ -54,7 +54,8 @@ fn run(cx: &Context, args: &Args) -> Outcome {
 
 fn check_has_work(module: &Module) -> Result<(), Diagnostic> {
     if !module.files.iter().any(|(path, _)| FileName::parse(path).is_some()) {
-        let detail = "A query needs a .tf file that requires its providers, so that \"terraform init\" installs them.";
+        let detail =
+            format!("A query needs a .tf file that requires its providers, so that \"{PROGRAM} init\" installs them.");
         Err(Diagnostic::error("No configuration files").detail(detail))
     } else if !module.resources.keys().any(|address| address.mode == ResourceMode::List) {
         Err(Diagnostic::error("No resources to query")

@@ -1,7 +1,7 @@
 //! `terraform refresh`.
 
 use backend::Purpose;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use engine::Refresh;
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
@@ -34,7 +34,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let options = request::parse(cx, args)?;
     let targets = options.targets.clone();
     if options.invoke.is_some() {
-        let detail = "This command invokes no action. Use \"terraform apply -invoke\".";
+        let detail = format!("This command invokes no action. Use \"{PROGRAM} apply -invoke\".");
         return Err(Diagnostic::error("Invalid arguments").detail(detail).into());
     }
     if options.refresh == Refresh::Minimal {

@@ -3,7 +3,7 @@
 use addrs::{AbsResourceInstance, ResourceMode};
 use backend::Purpose;
 use config::Module;
-use diag::{Diagnostic, Severity};
+use diag::{Diagnostic, PROGRAM, Severity};
 use workdir::Workdir;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
@@ -18,8 +18,8 @@ pub(super) static TAINT: Command = Command {
     synopsis: "Mark a resource instance for replacement",
     operands: "ADDRESS",
     arity: Arity::between(1, 1),
-    description: "Records in the state that an object is damaged, so that the next plan replaces it. \"terraform \
-                  apply -replace=ADDRESS\" does the same in one step that can be reviewed.",
+    description: "Records in the state that an object is damaged, so that the next plan replaces it. \
+                  \"apply -replace=ADDRESS\" does the same in one step that can be reviewed.",
     flags: &[ALLOW_MISSING, flags::LOCKING, flags::STATE_FILES, flags::VARIABLES, flags::IGNORE_REMOTE_VERSION],
     narrates: true,
     run: taint,
@@ -64,7 +64,7 @@ fn set_tainted(
     let mut state = store.state().clone();
     let Some(object) = state.current_mut(address) else {
         let severity = if args.switch("allow-missing") { Severity::Warning } else { Severity::Error };
-        let detail = format!("The state has no object at {address}. To see what it has, run:\n  terraform state list");
+        let detail = format!("The state has no object at {address}. To see what it has, run:\n  {PROGRAM} state list");
         workdir.unlock(store)?;
         return cx
             .check(Diagnostic::new(severity, "No such resource instance").detail(detail).into())

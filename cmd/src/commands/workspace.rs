@@ -2,7 +2,7 @@
 
 use addrs::ResourceMode;
 use backend::{Backend, DEFAULT_WORKSPACE, Purpose};
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use state::State;
 use views::Paint;
 use workdir::{Workdir, is_workspace_name};
@@ -199,7 +199,7 @@ fn valid_name(args: &Args) -> Result<&str, Failure> {
 
 fn absent(name: &str, names: &[String]) -> Failure {
     let hint = diag::did_you_mean(name, names);
-    Failure::Plain(format!("Workspace {name:?} doesn't exist.{hint}\n\n\"terraform workspace new\" creates one."))
+    Failure::Plain(format!("Workspace {name:?} doesn't exist.{hint}\n\n\"{PROGRAM} workspace new\" creates one."))
 }
 
 fn overridden() -> Failure {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable, ConstantBuilder};
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use serde::{Deserialize, Serialize};
 
 use crate::OpenOptions;
@@ -103,10 +103,10 @@ fn refused(slot: &dyn Slot, error: Error) -> Diagnostic {
             "Another run is using this state, and its lock ends when it does. Wait for it, or use -lock-timeout to \
              wait here."
         }
-        Error::Held { .. } => {
+        Error::Held { .. } => &format!(
             "Another run is using this state. Wait for it, or use -lock-timeout to wait here. If that run has died \
-             and its lock remains, release it with \"terraform force-unlock ID\"."
-        }
+             and its lock remains, release it with \"{PROGRAM} force-unlock ID\"."
+        ),
         _ => "The lock keeps two runs from writing the state at once, so nothing was done without it.",
     };
     Diagnostic::error("Error acquiring the state lock").detail(format!("Error message: {error}\n\n{advice}"))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use state::{Document, Fingerprint, JournalKey, Recorder, RecorderOptions, Sink, State, StateFile};
 
 use crate::driver::{Error, Slot};
@@ -245,7 +245,7 @@ impl Store {
             .map_err(|error| {
                 Diagnostic::error("Error releasing the state lock").detail(format!(
                     "Error message: {error}\n\nThe state may still be locked. If it is, and nobody else has taken the \
-                 lock, release it with:\n  terraform force-unlock {}",
+                 lock, release it with:\n  {PROGRAM} force-unlock {}",
                     diag::shell_word(&id)
                 ))
             })

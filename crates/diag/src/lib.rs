@@ -5,6 +5,7 @@
 mod columns;
 mod diagnostic;
 mod printable;
+mod program;
 pub mod secrets;
 mod shell;
 mod source;
@@ -12,6 +13,7 @@ mod suggest;
 
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, Topic, ValueNote};
 pub use printable::{printable, printable_line, without_escapes};
+pub use program::{PROGRAM, Program};
 pub use shell::shell_word;
 pub use source::{Position, SourceFile, Span};
 pub use suggest::{did_you_mean, suggest};

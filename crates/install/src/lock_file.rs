@@ -7,7 +7,7 @@ use std::path::Path;
 
 use addrs::{Dialect, Provider};
 use config::{Constraints, Requirements, Version};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use hcl_edit::Decorate;
 use hcl_edit::expr::{Array, Expression};
 use hcl_edit::structure::{Attribute, Block, Body};
@@ -122,7 +122,8 @@ impl LockFile {
         if problems.is_empty() {
             return Ok(());
         }
-        let command = if self.providers.is_empty() { "terraform init" } else { "terraform init -upgrade" };
+        let command =
+            if self.providers.is_empty() { format!("{PROGRAM} init") } else { format!("{PROGRAM} init -upgrade") };
         Err(Diagnostic::error("Inconsistent dependency lock file").detail(format!(
             "The lock file does not agree with the configuration:\n  - {}\n\nTo choose versions, run:\n  {command}",
             problems.join("\n  - ")
@@ -176,7 +177,7 @@ fn read_exact<T: std::str::FromStr + ToString>(expr: &Expr, summary: &str) -> Re
     match text.parse::<T>() {
         Ok(value) if value.to_string() == text => Ok(value),
         Ok(value) => Err(invalid(format!("Write it as \"{}\".", value.to_string()))),
-        Err(_) => Err(invalid("Restore the file, or remove this block and run \"terraform init\".".into())),
+        Err(_) => Err(invalid(format!("Restore the file, or remove this block and run \"{PROGRAM} init\"."))),
     }
 }
 

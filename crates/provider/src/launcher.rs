@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -124,7 +124,7 @@ impl PluginLauncher {
     fn slot(&self, provider: &addrs::Provider) -> Result<&Slot, Diagnostic> {
         self.plugins.get(provider).ok_or_else(|| {
             Diagnostic::error("Missing required provider").detail(format!(
-                "The provider {provider} is needed, but is not installed. Run \"terraform init\" to install it."
+                "The provider {provider} is needed, but is not installed. Run \"{PROGRAM} init\" to install it."
             ))
         })
     }

@@ -2,7 +2,7 @@
 
 use addrs::{AbsResourceInstance, DeposedKey, Provider, Resource};
 use cty::{Marks, Value};
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use provider::{Schema, Schemas};
 use state::{Object, State};
 
@@ -15,7 +15,7 @@ pub(crate) fn resource_schema<'a>(
     schema.map(|schema| &**schema).ok_or_else(|| {
         Diagnostic::error("Missing resource schema").detail(format!(
             "{resource} cannot be shown, because the installed {provider} has no schema for it. \
-             Install a version of the provider that has, with \"terraform init\"."
+             Install a version of the provider that has, with \"{PROGRAM} init\"."
         ))
     })
 }
@@ -53,7 +53,7 @@ impl<'a> StoredObject<'a> {
         let unreadable = |cause: String| {
             Diagnostic::error("Failed to decode resource from state").detail(format!(
                 "{address} cannot be shown: {cause}. \
-                 Run \"terraform apply -refresh-only\" to bring it up to the installed provider's schema."
+                 Run \"{PROGRAM} apply -refresh-only\" to bring it up to the installed provider's schema."
             ))
         };
         if object.schema_version != schema.version {

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use addrs::{Dialect, Provider};
 use config::Config;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use encryption::Encryption;
 use engine::{Engine, Host};
 use install::{LockFile, NotInstalled};
@@ -109,7 +109,7 @@ impl Plugins {
             Diagnostic::error("Missing required provider").detail(if provider.is_built_in() {
                 format!("{provider} is needed, but there is no built-in provider of that name.")
             } else {
-                format!("{provider} is needed, but it is not installed. To install it, run:\n  terraform init")
+                format!("{provider} is needed, but it is not installed. To install it, run:\n  {PROGRAM} init")
             })
         };
         if missing.is_empty() { Ok(()) } else { Err(missing.iter().map(error).collect()) }

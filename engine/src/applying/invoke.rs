@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cty::{Marks, Value};
 use diag::secrets::{self, Voice};
-use diag::{Diagnostic, Diagnostics, Severity};
+use diag::{Diagnostic, Diagnostics, PROGRAM, Severity};
 use plan::{Change, Invocation, Plan};
 use state::{Sequence, Stage};
 
@@ -122,7 +122,7 @@ impl Applier<'_> {
         (!list.is_empty()).then(|| {
             format!(
                 "These actions follow changes that have been made, so no later plan will trigger them. To run one, use \
-                 \"terraform apply -invoke=ADDRESS\".{list}"
+                 \"{PROGRAM} apply -invoke=ADDRESS\".{list}"
             )
         })
     }

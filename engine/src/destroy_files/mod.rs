@@ -10,7 +10,7 @@ mod keys;
 
 use addrs::{AbsResourceInstance, ModuleInstance};
 use cty::{Marks, Value};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use evalctx::{EvalContext, ResourceValues};
 use graph::NodeId;
 use lang::{Reference, Subject};
@@ -92,8 +92,8 @@ impl User<'_> {
         Some(Diagnostic::error("Invalid reference from destroy provisioner").at(&reference.span).detail(format!(
             "To destroy {address}, {} has to be built, and it needs a value that is gone: one of an object that no \
              longer exists, or the each.value of a key that has left for_each. Put that back, and remove it again \
-             after you run:\n  terraform destroy -target={}\nOr let the object go without its provisioner, with \
-             \"terraform state rm\".",
+             after you run:\n  {PROGRAM} destroy -target={}\nOr let the object go without its provisioner, with \
+             \"{PROGRAM} state rm\".",
             file.address.resource,
             diag::shell_word(address),
         )))

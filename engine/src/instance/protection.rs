@@ -1,7 +1,7 @@
 //! `prevent_destroy`.
 
 use cty::{Marks, Type, Value};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use lang::Expr;
 
 use super::Instance;
@@ -18,7 +18,7 @@ impl Instance<'_> {
                 expr,
                 &format!(
                     "This plan would destroy {address}, and {module} has left the configuration with the values that say \
-                 whether it may. Put it back, and remove it again after you run:\n  terraform destroy -target={}",
+                 whether it may. Put it back, and remove it again after you run:\n  {PROGRAM} destroy -target={}",
                     diag::shell_word(module),
                 ),
             ),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use addrs::{AbsResource, AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode};
 use config::Repetition;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use provider::{MoveRequest, ProviderDiagnostics};
 use rustc_hash::FxHashSet;
 use state::State;
@@ -58,7 +58,7 @@ impl Statements<'_> {
         if !mover.blocked.is_empty() {
             diags.push(Diagnostic::warning("Unresolved resource instance address changes").detail(format!(
                 "These moves were not made, because their destinations already have objects:{}\n\nWhat stays behind \
-                 will be destroyed. To keep it, sort out the addresses with \"terraform state mv\" or \"terraform state rm\".",
+                 will be destroyed. To keep it, sort out the addresses with \"{PROGRAM} state mv\" or \"{PROGRAM} state rm\".",
                 mover.blocked.iter().map(|line| format!("\n  - {line}")).collect::<String>(),
             )));
         }

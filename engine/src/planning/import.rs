@@ -1,7 +1,7 @@
 //! Imports objects, for `import` blocks and the `import` command.
 
 use addrs::AbsResourceInstance;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use plan::Importing;
 use state::State;
 
@@ -61,7 +61,7 @@ pub(crate) fn import_one(
     }
     if state.object(address, None).is_some() {
         let detail = format!(
-            "{address} already has an object. To import another, first remove that one with \"terraform state rm\"."
+            "{address} already has an object. To import another, first remove that one with \"{PROGRAM} state rm\"."
         );
         diags.push(Diagnostic::error("Resource already managed by Terraform").detail(detail));
         return None;

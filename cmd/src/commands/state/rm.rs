@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use addrs::Target;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 
 use crate::command::{Arity, Command, Outcome, SUCCESS};
 use crate::context::Context;
@@ -39,7 +39,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
             cx.out.line("Would have removed nothing.");
         }
     } else if removed.is_empty() {
-        let detail = "Nothing in the state matches. To see what it has, run:\n  terraform state list";
+        let detail = format!("Nothing in the state matches. To see what it has, run:\n  {PROGRAM} state list");
         return Err(Diagnostic::error("Invalid target address").detail(detail).into());
     } else {
         workdir.commit(store, &state)?;

@@ -1,6 +1,7 @@
 //! `terraform state show`.
 
 use addrs::{AbsResourceInstance, ParseError};
+use diag::PROGRAM;
 
 use crate::command::{Arity, Command, Failure, Outcome, SUCCESS};
 use crate::context::Context;
@@ -28,9 +29,9 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let state = plugins.inherited(&state, cx.dialect());
     let (resource, object) =
         state.resources.get(&address.containing()).zip(state.object(&address, None)).ok_or_else(|| {
-            Failure::Plain(
-                "No instance found for the given address!\n\n\"terraform state list\" shows the addresses.".into(),
-            )
+            Failure::Plain(format!(
+                "No instance found for the given address!\n\n\"{PROGRAM} state list\" shows the addresses."
+            ))
         })?;
     let provider = &resource.provider.provider;
     let schemas = plugins.schemas([provider])?;

@@ -1,6 +1,6 @@
 //! Finding a host's API, and making requests to it. Its documents are in JSON:API.
 
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use net::{Client, Method, Reply, Request, StatusCode};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -56,7 +56,7 @@ impl Api {
         let known = hosts(&host).map_err(Error::Failed)?;
         let token = settings.text("token").or(known.token).filter(|token| !token.is_empty()).ok_or_else(|| {
             Diagnostic::error("Required token could not be found")
-                .detail(format!("There is no token for {host}. To get one, run:\n    terraform login {host}"))
+                .detail(format!("There is no token for {host}. To get one, run:\n    {PROGRAM} login {host}"))
         })?;
         // The server refuses to unlock a workspace until it has taken its last state in.
         let is_passing =

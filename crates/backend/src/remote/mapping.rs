@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 
 use crate::DEFAULT_WORKSPACE;
 use crate::driver::{Error, Result};
@@ -64,11 +64,12 @@ impl Mapping {
             Self::Named(name) | Self::Selected(name) if workspace == name => return Ok(name.clone()),
             Self::Default(name) | Self::Named(name) | Self::Selected(name) => format!(
                 "This configuration uses only the server's workspace {name:?}, so it has none named {workspace:?}. If \
-                 that one is selected, run \"terraform init\"."
+                 that one is selected, run \"{PROGRAM} init\"."
             ),
-            _ if workspace == DEFAULT_WORKSPACE => "There is no default workspace here. Choose one with \"terraform \
-                                                    workspace select\", or make one with \"terraform workspace new\"."
-                .into(),
+            _ if workspace == DEFAULT_WORKSPACE => format!(
+                "There is no default workspace here. Choose one with \"{PROGRAM} \
+                                                    workspace select\", or make one with \"{PROGRAM} workspace new\"."
+            ),
             Self::Prefixed(prefix) if !workspace.starts_with(prefix) => return Ok(format!("{prefix}{workspace}")),
             Self::Prefixed(_) | Self::Tagged => return Ok(workspace.into()),
         };

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use addrs::AbsResourceInstance;
-use diag::{Diagnostic, Severity};
+use diag::{Diagnostic, PROGRAM, Severity};
 use encryption::Cipher;
 use state::{Document, Fingerprint, State, StateFile};
 
@@ -105,8 +105,9 @@ impl Rescues {
         let store = self.how_to_store(Path::new(RESCUE_FILE));
         let remedy = match (failed.error, is_journaled) {
             (Error::Overtaken, _) => format!(
-                "Storing it would undo the other run's work. Run \"terraform plan\" to list the objects that the \
-                 stored state lacks. {IMPORT} To keep runs apart, use a lock."
+                "Storing it would undo the other run's work. Run \"{PROGRAM} plan\" to list the objects that the \
+                 stored state lacks. {} To keep runs apart, use a lock.",
+                how_to_import()
             ),
             (_, true) if !self.folder.join(RESCUE_FILE).is_file() => {
                 "The next run in this folder will store them. Run nowhere else until then.".into()
@@ -176,7 +177,8 @@ impl Rescues {
             // Without a note, what the run destroyed looks like what another has added.
             let has = if note.is_some() { "has" } else { "may have" };
             format!(
-                "Another state {has} been stored since, which that file would undo. {IMPORT} If any is left, remove {name}."
+                "Another state {has} been stored since, which that file would undo. {} If any is left, remove {name}.",
+                how_to_import()
             )
         };
         let elsewhere = note.as_ref().filter(|note| note.place != self.place).map(|Note { place, .. }| {
@@ -223,13 +225,17 @@ impl Rescues {
     fn how_to_store(&self, rescued: &Path) -> String {
         match &self.named_file {
             Some(file) => format!("copy {} over {}.", rescued.display(), file.display()),
-            None => format!("store it with:\n    terraform state push {}", diag::shell_word(rescued.display())),
+            None => format!("store it with:\n    {PROGRAM} state push {}", diag::shell_word(rescued.display())),
         }
     }
 }
 
-const IMPORT: &str = "Take each into the state with \"terraform import ADDRESS ID\", or delete it by other means. \
-                      One that is there as tainted needs only \"terraform untaint ADDRESS\".";
+fn how_to_import() -> String {
+    format!(
+        "Take each into the state with \"{PROGRAM} import ADDRESS ID\", or delete it by other means. \
+                      One that is there as tainted needs only \"{PROGRAM} untaint ADDRESS\"."
+    )
+}
 
 impl Pending {
     /// The lineage of a file that does not say which workspace it is of.

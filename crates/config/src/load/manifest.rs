@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use addrs::ModulePath;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use serde::{Deserialize, Serialize};
 
 use super::{ModuleLocation, ModuleRequest};
@@ -60,7 +60,7 @@ impl Manifest {
         };
         manifest.map_err(|cause| {
             Diagnostic::error("Failed to read module manifest")
-                .detail(format!("{} cannot be used: {cause}. Delete it and run \"terraform init\".", path.display()))
+                .detail(format!("{} cannot be used: {cause}. Delete it and run \"{PROGRAM} init\".", path.display()))
         })
     }
 
@@ -95,7 +95,7 @@ impl Manifest {
     /// As [`Manifest::resolve`], for a module that is recorded under another key than its path.
     pub fn locate(&self, key: &str, request: &ModuleRequest) -> Result<ModuleLocation, Diagnostic> {
         let stale = |summary: &str, cause: String, span| {
-            Err(Diagnostic::error(summary).detail(format!("{cause}. Run \"terraform init\" to install it.")).at(span))
+            Err(Diagnostic::error(summary).detail(format!("{cause}. Run \"{PROGRAM} init\" to install it.")).at(span))
         };
         let Some(entry) = self.entries.get(key) else {
             return stale("Module not installed", "This module has not been installed here".into(), request.call_span);

@@ -14,7 +14,7 @@ use std::io;
 use std::sync::Arc;
 
 use addrs::{Dialect, ModulePath, Name};
-use diag::{Diagnostic, Diagnostics, Span};
+use diag::{Diagnostic, Diagnostics, PROGRAM, Span};
 use rustc_hash::FxHashMap;
 
 pub use backend::BackendScope;
@@ -239,7 +239,7 @@ fn unreadable(request: &ModuleRequest, directory: &str, error: &io::Error) -> Di
             .detail(format!("{directory} cannot be read: {error}. Check the source at {}.", request.source_span)),
         _ => Diagnostic::error("Module not installed")
             .detail(format!(
-                "Its copy in {directory} cannot be read: {error}. Run \"terraform init\" to install it again."
+                "Its copy in {directory} cannot be read: {error}. Run \"{PROGRAM} init\" to install it again."
             ))
             .at(request.call_span),
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use diag::PROGRAM;
 use net::{Body, Client, Redirects, Reply, Request, Retries, StatusCode, shown};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -124,7 +125,7 @@ impl Document {
         let (url, status) = (shown(&self.url), self.status);
         match status.as_u16() {
             200..=299 => Ok(self),
-            401 | 403 => fail!("{url} answered {status}; check the host's credentials, or run \"terraform login\""),
+            401 | 403 => fail!("{url} answered {status}; check the host's credentials, or run \"{PROGRAM} login\""),
             _ => fail!("{url} answered {status}"),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use addrs::Provider;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 
 use super::package_directory;
 use crate::error::{Context, Result, fail};
@@ -22,13 +22,13 @@ pub struct Executable {
 #[derive(Clone, Debug)]
 pub struct NotInstalled(Vec<String>);
 
-const REMEDY: &str = "To install what the lock file selects, run:\n  terraform init";
+const REMEDY: &str = "To install what the lock file selects, run:";
 
 impl NotInstalled {
     /// The error as Terraform gives it in the commands that plan.
     pub fn for_operation(self) -> Diagnostic {
         Diagnostic::error("Required plugins are not installed")
-            .detail(format!("These providers cannot be used:{}\n\n{REMEDY}", self.list()))
+            .detail(format!("These providers cannot be used:{}\n\n{REMEDY}\n  {PROGRAM} init", self.list()))
     }
 
     /// The error as it gives it in `validate`, `test` and the apply of a saved plan, with the causes as its summary.
@@ -37,7 +37,7 @@ impl NotInstalled {
             [only] => only.clone(),
             _ => format!("missing or corrupted provider plugins:{}", self.list()),
         };
-        Diagnostic::error(summary).detail(REMEDY)
+        Diagnostic::error(summary).detail(format!("{REMEDY}\n  {PROGRAM} init"))
     }
 
     fn list(&self) -> String {

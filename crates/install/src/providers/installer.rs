@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use addrs::Provider;
 use config::{Constraints, Requirements, Version};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 
 use super::placement::{Installed, News, Placement};
 use super::{Platform, Release, Sources, together};
@@ -38,7 +38,7 @@ impl<'a> ProviderInstaller<'a> {
             } else if &*provider.namespace == "-" {
                 diags.push(Diagnostic::error("Invalid legacy provider address").detail(format!(
                     "The state names the provider {:?} as Terraform 0.12 did, with no source. Give it one with \
-                     \"terraform state replace-provider -- {provider} SOURCE\".",
+                     \"{PROGRAM} state replace-provider -- {provider} SOURCE\".",
                     provider.type_name
                 )));
             } else if !self.lock.providers.contains_key(provider) {
@@ -100,7 +100,7 @@ impl<'a> ProviderInstaller<'a> {
         let names = self.incomplete.iter().map(|provider| format!("  - {}\n", provider.short())).collect::<String>();
         let warning = Diagnostic::warning("Incomplete lock file information for providers").detail(format!(
             "No signed checksums came with these providers, so the lock file fits them on {} only:\n{names}\n\
-             To add another platform, run:\n  terraform providers lock -platform=OS_ARCH",
+             To add another platform, run:\n  {PROGRAM} providers lock -platform=OS_ARCH",
             Platform::current()
         ));
         (self.lock, (!names.is_empty()).then_some(warning))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
 
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 
 use super::installed::find_executable;
 use super::package::{self, Trust};
@@ -100,7 +100,7 @@ impl Placement<'_> {
             if !hashes.is_empty() && !measured.is_among(&hashes) {
                 return Err(Error(format!(
                     "the package matches none of the checksums in the lock file. If that was made on another \
-                     platform, run \"terraform providers lock -platform={}\"; if not, the package has been changed",
+                     platform, run \"{PROGRAM} providers lock -platform={}\"; if not, the package has been changed",
                     Platform::current()
                 )));
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use addrs::Provider;
 use config::{Constraints, Version};
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use url::Url;
 
 use super::package::{Location, Package, Trust};
@@ -132,7 +132,7 @@ impl Finder<'_> {
             };
             Diagnostic::error(summary).detail(format!(
                 "No version of the provider {} could be chosen: {cause}.\n\n\
-                 To see which modules need it, run:\n    terraform providers",
+                 To see which modules need it, run:\n    {PROGRAM} providers",
                 provider.short()
             ))
         });
@@ -153,7 +153,7 @@ impl Finder<'_> {
     ) -> Result<Version> {
         if let Some(locked) = locked.filter(|locked| !constraints.allows(locked)) {
             fail!(
-                "the locked version {locked} does not fit \"{constraints}\"; run \"terraform init -upgrade\" to choose anew"
+                "the locked version {locked} does not fit \"{constraints}\"; run \"{PROGRAM} init -upgrade\" to choose anew"
             );
         }
         let (origins, mut versions) = (self.origins(provider), Vec::new());

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use cty::{Marks, Type, Value};
-use diag::{Diagnostic, Diagnostics, Topic};
+use diag::{Diagnostic, Diagnostics, PROGRAM, Topic};
 use evalctx::Repetition;
 use lang::schema::{self, Nesting};
 use lang::{Attribute, Body, BodySchema, Content, Dynamic, Expr};
@@ -231,7 +231,7 @@ impl<'f, 't, 'a> BodyWriter<'f, 't, 'a> {
                 None if generated.contains(&name.text) || holds_dynamic(expr) => kinds.push((&name.text, &[])),
                 None if tree.options.json => {}
                 None => tree.report(Diagnostic::warning("JSON property taken for an argument").at(&name.span).detail(format!(
-                    "Only the provider can tell whether {:?} is an argument or a block. Run \"terraform init\" first so \
+                    "Only the provider can tell whether {:?} is an argument or a block. Run \"{PROGRAM} init\" first so \
                      that it can be asked, or render with -json, where the two look alike.",
                     name.text
                 ))),

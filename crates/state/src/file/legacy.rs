@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use addrs::{AbsProviderConfig, AbsResource, DeposedKey, InstanceKey, ModuleInstance, ResourceMode};
 use cty::Type;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -79,7 +79,9 @@ pub(super) fn file(text: &str) -> Result<StateFile, Diagnostic> {
         serde_json::from_str(text).map_err(|error| damaged("Invalid state file format", error))?;
     // It has the same name and version, and would pass for a state with nothing in it.
     if modules.is_none() && backend.is_some() {
-        return Err(unsupported("This is the record of a backend that \"terraform init\" keeps, not a state.".into()));
+        return Err(unsupported(format!(
+            "This is the record of a backend that \"{PROGRAM} init\" keeps, not a state."
+        )));
     }
     let mut state = State::default();
     for stored in modules.into_iter().flatten() {

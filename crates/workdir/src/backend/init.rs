@@ -4,7 +4,7 @@ use addrs::Dialect;
 use backend::{Backend, CLOUD, DEFAULT_WORKSPACE, Naming, Purpose};
 use config::Module;
 use cty::Value;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 
 use super::declared;
 use super::migrate::Migration;
@@ -120,7 +120,7 @@ fn previous(workdir: &Workdir<'_>, request: &BackendRequest<'_>, record: &Record
     Err(Diagnostic::error("Backend configuration changed")
         .detail(format!(
             "This folder was set up with other settings, for the {:?} backend, and its state may be there. Run \
-             \"terraform init -migrate-state\" to copy the state, or \"terraform init -reconfigure\" to leave it behind.",
+             \"{PROGRAM} init -migrate-state\" to copy the state, or \"{PROGRAM} init -reconfigure\" to leave it behind.",
             record.kind,
         ))
         .into())
@@ -197,7 +197,7 @@ fn first_workspace(workdir: &Workdir<'_>, backend: &Backend) -> Result<String> {
     let answer = (backend.kind() == CLOUD && workdir.user.can_answer()).then(ask).flatten();
     let name = answer.filter(|name| is_workspace_name(name)).ok_or_else(|| {
         Diagnostic::error("No existing workspaces.")
-            .detail("Make one with \"terraform workspace new NAME\", or correct the workspaces block.")
+            .detail(format!("Make one with \"{PROGRAM} workspace new NAME\", or correct the workspaces block."))
     })?;
     workdir.create_workspace(backend, &name, Purpose::Other("init"))?;
     Ok(name)

@@ -12,7 +12,7 @@ mod store;
 
 use backend::{Backend, Host};
 use config::Module;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use install::CliConfig;
 
 pub use self::init::BackendRequest;
@@ -64,7 +64,7 @@ impl Workdir<'_> {
             if let Some(reason) = reason {
                 return Err(Diagnostic::error("Backend initialization required, please run \"terraform init\"")
                     .detail(format!(
-                        "{reason}, so it is not certain where the state is. Run \"terraform init\". If the backend has \
+                        "{reason}, so it is not certain where the state is. Run \"{PROGRAM} init\". If the backend has \
                      changed, add -migrate-state to copy the state to the new one, or -reconfigure to leave it behind."
                     ))
                     .into());

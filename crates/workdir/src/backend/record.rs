@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use addrs::Dialect;
 use backend::Backend;
 use cty::Value;
-use diag::Diagnostic;
+use diag::{Diagnostic, PROGRAM};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -43,7 +43,7 @@ impl Record {
         let unusable = |problem: String| {
             Diagnostic::error("Failed to load the backend state file").detail(format!(
                 "{} cannot be used: {problem}. It only notes which backend this folder uses, so remove it and run \
-                 \"terraform init\".",
+                 \"{PROGRAM} init\".",
                 path(workdir).display(),
             ))
         };

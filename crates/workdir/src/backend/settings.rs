@@ -9,7 +9,7 @@ use addrs::Dialect;
 use backend::{CLOUD, coerce, convert_setting};
 use config::{BackendScope, Module};
 use cty::{Type, Value};
-use diag::{Diagnostic, Diagnostics, SourceFile, Span};
+use diag::{Diagnostic, Diagnostics, PROGRAM, SourceFile, Span};
 use lang::schema::{Attribute, Block};
 use lang::{Body, BodySchema, Expr, Subject};
 
@@ -128,7 +128,7 @@ pub(super) fn decode(kind: &str, json: &str) -> Result<Value, Diagnostic> {
     let schema = backend::schema(kind)?;
     let unreadable = |problem: String| {
         Diagnostic::error("Failed to decode current backend config").detail(format!(
-            "The recorded settings of the {kind:?} backend cannot be used: {problem}. Run \"terraform init \
+            "The recorded settings of the {kind:?} backend cannot be used: {problem}. Run \"{PROGRAM} init \
              -reconfigure\", and make any saved plan again."
         ))
     };

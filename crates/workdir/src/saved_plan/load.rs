@@ -5,7 +5,7 @@ use std::sync::Arc;
 use addrs::Name;
 use backend::Purpose;
 use config::Module;
-use diag::{Diagnostic, Diagnostics};
+use diag::{Diagnostic, Diagnostics, PROGRAM};
 use engine::{EventSink, VariableSource, VariableValue, Variables};
 use install::{LockFile, NotInstalled};
 use plan::{Origin, Plan, SavedPlan};
@@ -52,7 +52,7 @@ fn check_workspace(planned: &str, current: &str) -> Result<(), Diagnostic> {
         "The plan file describes changes to the {planned:?} workspace, but the {current:?} workspace is currently in use."
     );
     Err(Diagnostic::error(summary)
-        .detail(format!("To apply it, first run:\n  terraform workspace select {}", diag::shell_word(planned))))
+        .detail(format!("To apply it, first run:\n  {PROGRAM} workspace select {}", diag::shell_word(planned))))
 }
 
 fn check_fresh(origin: &Origin, stored: Option<&StateFile>) -> Result<(), Diagnostic> {
