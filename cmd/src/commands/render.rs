@@ -57,7 +57,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let plan = Some(args.operand(0)).filter(|path| !path.is_empty());
     check_options(args, plan.is_some())?;
     let workdir = &cx.workdir(args);
-    let source = match (plan.map(|path| plan_file::read(&workdir, path)).transpose()?, args.text("unpack")) {
+    let source = match (plan.map(|path| plan_file::read(workdir, path)).transpose()?, args.text("unpack")) {
         (Some(saved), Some(directory)) => return unpack(cx, workdir, &saved, directory),
         (Some(saved), None) => from_plan(workdir, saved)?,
         (None, _) => from_folder(workdir)?,
