@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::events::{EventFile, Events};
 use crate::flags::Args;
 use crate::streams::{self, Stream};
-use crate::{commands, completion, help, logging, overwrite, shell_words};
+use crate::{commands, completion, help, logging, overwrite, shell_words, working_folder};
 
 const NO_COMMAND: u8 = 127;
 const STATE_ALIASES: [(&str, &str); 3] = [("ls", "list"), ("move", "mv"), ("remove", "rm")];
@@ -124,7 +124,7 @@ fn execute(command: &Command, mut words: Vec<String>, original_dir: PathBuf) -> 
     let color = !take(&mut words, &["-no-color", "--no-color"]) && sys::env::text("NO_COLOR").is_none();
     let compact_warnings = take(&mut words, &["-compact-warnings", "--compact-warnings"]);
     let (args, parsed) = Args::parse(&command.all_flags().collect::<Vec<_>>(), words);
-    let choice = DialectChoice::make(Some(PROGRAM.name()), Path::new(""));
+    let choice = DialectChoice::make(Some(PROGRAM.name()), Path::new(""), &working_folder::data_dir());
     let mut context =
         Context::new(command, original_dir, choice.clone().unwrap_or_default(), &args, color, compact_warnings);
     if args.text("out").is_some_and(streams::names_stdout) {

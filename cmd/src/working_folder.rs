@@ -1,5 +1,6 @@
 //! The current folder as a `Workdir`: its options from the command line and the environment, and its user.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{env, io};
 
@@ -12,13 +13,17 @@ use crate::context::Context;
 use crate::flags::{self, Args};
 use crate::{cli_config, signals};
 
+pub(crate) fn data_dir() -> PathBuf {
+    sys::env::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into())
+}
+
 impl Context {
     pub(crate) fn workdir(&self, args: &Args) -> Workdir<'_> {
         let temp_directory = sys::env::path("TF_TEMP_DIR").or_else(|| sys::env::path("TMPDIR"));
         let state_file = |flag: &flags::Flag| Some((flag.name.into(), args.text(flag.name)?.into()));
         let options = Options {
             dialect: self.choice,
-            data_dir: sys::env::path("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()),
+            data_dir: data_dir(),
             // A name that is not UTF-8 has to be refused, not taken for none.
             workspace: sys::env::path("TF_WORKSPACE").map(|name| name.to_string_lossy().into_owned()),
             original_directory: Some(self.original_dir.clone()),

@@ -137,7 +137,7 @@ impl Project {
             dialect: match self.dialect {
                 Some(Dialect::Terraform) => addrs::Dialect::Terraform.into(),
                 Some(Dialect::OpenTofu) => addrs::Dialect::OpenTofu.into(),
-                None => DialectChoice::make(None, &directory)?,
+                None => DialectChoice::make(None, &directory, &Options::default().data_dir)?,
             },
             workspace: self.workspace.clone(),
             home: std::env::home_dir(),

@@ -102,7 +102,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
         install_providers(cx, &workdir, &mut installer, remaining)?;
     }
     save_lock_file(cx, args, &previous, installer)?;
-    if cx.choice.is_guess() && DialectChoice::make(None, Path::new(""))?.dialect != cx.dialect() {
+    if cx.choice.is_guess() && DialectChoice::make(None, Path::new(""), &workdir.data_dir())?.dialect != cx.dialect() {
         let text = "\nThe lock file now names OpenTofu's registry, so later commands take OpenTofu's dialect. Run init \
                     again to install for that, or set TUFF_DIALECT=terraform to keep to Terraform's.";
         cx.announce("dialect_changed_message", None, text);

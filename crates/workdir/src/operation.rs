@@ -95,7 +95,7 @@ impl Operation<'_> {
             PlanOptions { variables: self.variables.clone(), ..options },
             diags,
         )?;
-        let doubts = self.workdir.options.dialect.check_removals(&self.config, &self.plugins.lock, stored, &plan);
+        let doubts = self.workdir.options.dialect.doubts(&self.config, &self.plugins.lock, stored, &plan);
         let is_sure = doubts.is_empty();
         diags.extend(doubts);
         is_sure.then_some(plan)

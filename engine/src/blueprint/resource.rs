@@ -53,6 +53,8 @@ pub(crate) struct Resource<'c> {
     pub create_before_destroy: bool,
     /// What its own block, or a `removed` block, says of destroying its objects. False is for leaving them in place.
     pub destroy: Option<bool>,
+    /// A `removed` block that does not say so forgets its objects, as OpenTofu's does in all but a destroy.
+    pub is_forgotten_by_default: bool,
     /// The managed resources that the files of its destroy provisioners are built from.
     pub file_sources: Vec<ConfigResource>,
     /// A postcondition or a provisioner refers to the resource by its name.
@@ -114,6 +116,7 @@ impl<'c> Resource<'c> {
             imports: Vec::new(),
             create_before_destroy: config.is_some_and(|config| config.lifecycle.create_before_destroy),
             destroy: config.and_then(|config| config.lifecycle.destroy),
+            is_forgotten_by_default: false,
             file_sources: Vec::new(),
             names_itself: false,
             triggers: None,
@@ -143,7 +146,9 @@ impl<'c> Resource<'c> {
         diags: &mut Diagnostics,
     ) {
         // Only a block that says so overrides the `destroy = false` that an object was stored with.
-        if !removed.is_implied || !removed.destroy {
+        if removed.is_implied {
+            self.is_forgotten_by_default |= !removed.destroy;
+        } else {
             self.destroy = Some(removed.destroy && self.destroy != Some(false));
         }
         if !removed.provisioners.is_empty() {
@@ -152,8 +157,13 @@ impl<'c> Resource<'c> {
         }
     }
 
-    /// Whether an object that has to go is left in place. Unless something says otherwise, its block's last word holds.
+    /// Whether an object that has to go is left in place.
     pub(crate) fn forgets(&self, object: &state::Object) -> bool {
+        self.is_forgotten_by_default || self.outlives_destroy(object)
+    }
+
+    /// Whether even a destroy leaves it. Unless something says otherwise, its block's last word holds.
+    pub(crate) fn outlives_destroy(&self, object: &state::Object) -> bool {
         self.destroy.map_or(object.skip_destroy, |destroy| !destroy)
     }
 

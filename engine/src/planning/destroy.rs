@@ -183,7 +183,7 @@ impl Destroy<'_> {
         let (address, provider) = (instance.address.clone(), instance.provider_address().clone());
         let mut change = Change::new(address, provider, Action::Delete, object.value.clone(), instance.null());
         change.deposed.clone_from(&instance.deposed);
-        if instance.resource.forgets(stored) {
+        if instance.resource.outlives_destroy(stored) {
             return Some(Change { action: Action::Forget, ..change });
         }
         instance.plan_delete(&object, &mut change, diags)?;

@@ -39,7 +39,7 @@ pub(crate) fn export_destroy(blueprint: &Blueprint<'_>, state: &State) -> Result
     {
         let resource = blueprint.resource_at(&address.config());
         let change = Change::new(address, stored.provider.clone(), Action::Delete, cty::Value::NULL, cty::Value::NULL);
-        let deleted = objects.objects().filter(|(_, object)| !resource.is_some_and(|it| it.forgets(object)));
+        let deleted = objects.objects().filter(|(_, object)| !resource.is_some_and(|it| it.outlives_destroy(object)));
         plan.changes.extend(deleted.map(|(key, _)| Change { deposed: key.cloned(), ..change.clone() }));
     }
     export_apply(blueprint, &plan)

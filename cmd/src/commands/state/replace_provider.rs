@@ -37,7 +37,11 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let store = super::lock(&workdir, &super::edited_backend(&workdir, args)?, "state-replace-provider")?;
     let mut state = store.state().clone();
     let mut changed = Vec::new();
-    for (address, resource) in state.resources.iter_mut().filter(|(_, resource)| resource.provider.provider == from) {
+    // A state of format 3 names no host, and is read with Terraform's.
+    let is_heir =
+        |stored: &Provider| &*stored.namespace == "-" && cx.dialect().inherits(stored).as_ref() == Some(&from);
+    let is_meant = |stored: &Provider| *stored == from || is_heir(stored);
+    for (address, resource) in state.resources.iter_mut().filter(|(_, it)| is_meant(&it.provider.provider)) {
         resource.provider.provider = to.clone();
         changed.push(format!("  {address}\n"));
     }

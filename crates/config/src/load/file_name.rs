@@ -61,13 +61,16 @@ impl<'a> FileName<'a> {
     }
 }
 
-/// Those of a directory's files that are read, and those that only another dialect reads. Each of the first stands
-/// where its `.tf` form would, since overrides apply in order.
+/// Those of a directory's files that are read, and those that only another dialect reads. Overrides apply in order, so a
+/// `.tuff` file stands where Terraform has its twin, and a `.tofu` file where OpenTofu has it.
 pub(super) fn in_reading_order(mut paths: Vec<String>, dialect: Dialect) -> (Vec<String>, Vec<String>) {
     let is_foreign =
         |path: &mut String| !dialect.reads_tofu_files() && FileName::parse(path).is_some_and(FileName::is_tofu);
     let passed_over = paths.extract_if(.., is_foreign).collect();
     paths.sort_by_cached_key(|path| FileName::parse(path).map(|name| (name.place(), name.rank)));
     paths.dedup_by_key(|path| FileName::parse(path).map(FileName::place));
+    paths.sort_by_cached_key(|path| {
+        FileName::parse(path).filter(|it| !it.is_tofu()).map_or(path.clone(), FileName::place)
+    });
     (paths, passed_over)
 }

@@ -72,16 +72,15 @@ impl Module {
         }
     }
 
-    /// Something in it that only OpenTofu takes, as a clause.
+    /// A block or an argument in it that only OpenTofu takes, as a clause.
     pub fn sign_of_opentofu(&self) -> Option<String> {
-        let file = self.passed_over.first().map(|path| format!("{path} is for OpenTofu"));
         let repetitions =
             self.resources.values().map(|it| &it.repetition).chain(self.calls.values().map(|it| &it.repetition));
         let enabled = repetitions.filter(|it| matches!(it, Repetition::Enabled(_))).filter_map(Repetition::expr);
         let arguments = self.provider_configs.iter().filter_map(|block| block.for_each.as_ref()).chain(enabled);
         let mut places =
             arguments.map(Expr::span).chain(&self.language).chain(self.encryption.iter().map(|block| &block.span));
-        file.or_else(|| places.next().map(|span| format!("only OpenTofu takes what is at {span}")))
+        places.next().map(|span| format!("only OpenTofu takes what is at {span}"))
     }
 
     /// What this module calls a provider.
