@@ -13,6 +13,7 @@ use std::path::Path;
 
 use super::identity;
 
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "the file is kept open to hold the lock"))]
 pub struct FileLock(File);
 
 impl FileLock {
