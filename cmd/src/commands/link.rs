@@ -15,7 +15,7 @@ pub(super) static COMMAND: Command = Command {
     operands: "DIR",
     arity: Arity::exactly(1, "One folder is required"),
     description: "Makes the folder if it is missing. Put it first on PATH, and scripts that call terraform or tofu run \
-                  Tuff. Nothing is replaced: if either name is taken, neither link is made.",
+                  Tuff. Nothing is replaced: if something else has either name, neither link is made.",
     run,
     ..Command::DEFAULT
 };
