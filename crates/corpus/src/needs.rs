@@ -9,12 +9,12 @@ use regex::Regex;
 use crate::setup::{Setup, on_path};
 
 const PROVIDERS: &str = "archive|aws|cloudinit|external|http|local|null|random|time|tls";
-const PROGRAMS: &str = "curl|git|gzip|openssl|python3|timeout";
+const PROGRAMS: &str = "curl|git|gzip|jq|openssl|python3|ssh-keygen|timeout";
 
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
         format!(r#""(?<provider>{PROVIDERS})_[a-z0-9_]+"(?: "|: *\{{)"#),
-        format!(r#"(?:hashicorp/|provider "|data ")(?<named>{PROVIDERS})\b"#),
+        format!(r#"(?:hashicorp/|provider "|data "|ephemeral ")(?<named>{PROVIDERS})\b"#),
         r#"\$PEERS"?/(?<peer>[\w/-]+)"#.into(),
         r"(?<reference>\breference (?:tf|step|terraform))".into(),
         r"(?<opentofu>\bopentofu (?:tf|step|terraform))".into(),
