@@ -97,9 +97,7 @@ impl Engine {
             let processes = self.processes(options.apply_follows);
             planning::plan_deletes(self.ground(blueprint, &processes), &options.variables, &mut plan, diags);
         }
-        if options.earlier.is_none() && !options.unsaved {
-            diags.report(planning::check_triggers_are_kept(blueprint, &plan));
-        }
+        diags.extend(planning::deferred_trigger(blueprint, &plan, &options));
         if !diags.has_errors_since(before) {
             self.rehearse_destroy_files(blueprint, &plan, &options.variables, diags);
             plan.files = diags.report(self.plan_root.files()).unwrap_or_default();

@@ -32,7 +32,7 @@ pub(crate) use invocations::check_invoked;
 pub use pending::EarlierRounds;
 pub(crate) use query::query;
 pub(crate) use targeting::{check_moves, targeting_warning};
-pub(crate) use triggers::check_triggers_are_kept;
+pub(crate) use triggers::deferred_trigger;
 
 use self::planner::{PlanSettings, Planner};
 use crate::blueprint::Blueprint;

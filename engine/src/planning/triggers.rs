@@ -11,6 +11,7 @@ use state::State;
 use super::goal::Goal;
 use super::pending::Pending;
 use super::planner::Planner;
+use crate::PlanOptions;
 use crate::blueprint::{Blueprint, Resource, ResourceId, ResourceKind, Waiting};
 use crate::instance::Instance;
 use crate::instance::part_at;
@@ -111,20 +112,28 @@ pub(super) fn trigger_sources<'b>(
     })
 }
 
-/// A plan that stands alone cannot tell the next one that a trigger has fired.
-pub(crate) fn check_triggers_are_kept(blueprint: &Blueprint<'_>, plan: &Plan) -> Result<(), Diagnostic> {
-    if plan.deferred.is_empty() {
-        return Ok(());
+/// That a trigger has fired for something deferred is known only to the later rounds of the same run.
+pub(crate) fn deferred_trigger(blueprint: &Blueprint<'_>, plan: &Plan, options: &PlanOptions) -> Option<Diagnostic> {
+    let is_saved = options.earlier.is_none() && !options.unsaved;
+    if plan.deferred.is_empty() || !(is_saved || options.apply_follows) {
+        return None;
     }
     let changed: FxHashSet<_> =
         plan.changes.iter().filter(|it| it.action.triggers()).map(|it| it.address.config()).collect();
     let mut sources = trigger_sources(blueprint, &plan.prior_state, &Waiting::new(blueprint, &plan.deferred));
-    let Some((_, trigger)) = sources.find(|(id, _)| changed.contains(&blueprint.resources[*id].address)) else {
-        return Ok(());
+    let (_, trigger) = sources.find(|(id, _)| changed.contains(&blueprint.resources[*id].address))?;
+    let (diagnostic, remedy) = match is_saved {
+        true => (
+            Diagnostic::error("A saved plan cannot defer a triggered replacement"),
+            "The next plan would not know of it. Run apply -allow-deferral without a saved plan, whose rounds do",
+        ),
+        false => (
+            Diagnostic::warning("A triggered replacement waits for a later round"),
+            "If this run stops before that round is applied, give them to the next with -replace",
+        ),
     };
-    Err(Diagnostic::error("A saved plan cannot defer a triggered replacement").at(trigger.expr.span()).detail(format!(
-        "This plan changes {}, and defers the objects which that would replace. The next plan would not know of it. Run \
-         apply -allow-deferral without a saved plan, whose rounds do.",
+    Some(diagnostic.at(trigger.expr.span()).detail(format!(
+        "This plan changes {}, and defers the objects which that would replace. {remedy}.",
         trigger.resource
     )))
 }
