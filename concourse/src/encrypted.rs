@@ -15,8 +15,7 @@ const UNUSABLE_PLAN: &str = "The plan cannot be used";
 
 pub(crate) fn from_environment() -> Result<Encryption> {
     let (mut diags, no_module) = (Diagnostics::new(), Module::default());
-    let functions = functions::Context { impure_unknown: true, ..functions::Context::default() };
-    let constants = Constants { given: &|_| Ok(None), workspace: None, functions };
+    let constants = Constants::default();
     let block = encryption::merged(None, &mut diags);
     let evaluated =
         block.and_then(|block| Encryption::evaluate(&block, &constants.scope(&no_module), Path::new(""), &mut diags));

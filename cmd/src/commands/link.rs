@@ -26,7 +26,7 @@ fn run(cx: &Context, args: &Args) -> Outcome {
     let failed_at = |path: &Path, error: io::Error| failure(format!("{}: {error}.", path.display()));
     let program = env::current_exe().and_then(fs::canonicalize);
     let program = program.map_err(|error| failure(format!("This program cannot be found: {error}.")))?;
-    let mut missing = ["terraform", "tofu"].map(|name| folder.join(name)).to_vec();
+    let mut missing = addrs::Dialect::ALL.map(|dialect| folder.join(dialect.program())).to_vec();
     missing.retain(|link| !fs::canonicalize(link).is_ok_and(|target| target == program));
     if let Some(taken) = missing.iter().find(|link| fs::symlink_metadata(link).is_ok()) {
         let cause = format!("{} exists, and is not this program. Remove it, or name another folder.", taken.display());

@@ -14,7 +14,7 @@ pub struct Action {
 impl Action {
     /// The local name of the provider that an action without a `provider` argument uses.
     pub fn implied_provider(&self) -> &str {
-        self.type_name.split('_').next().unwrap_or_default()
+        crate::resource::implied_provider(&self.type_name)
     }
 }
 

@@ -48,8 +48,12 @@ impl Resource {
 
     /// The local name of the provider that a resource without a `provider` argument uses.
     pub fn implied_provider(&self) -> &str {
-        self.type_name.split('_').next().unwrap_or_default()
+        implied_provider(&self.type_name)
     }
+}
+
+pub(crate) fn implied_provider(type_name: &str) -> &str {
+    type_name.split('_').next().unwrap_or_default()
 }
 
 /// A resource block: one for all instances of its module.

@@ -250,7 +250,7 @@ fn address(name: &str) -> AbsResourceInstance {
 /// Each pair of steps where the second waits for the first, and not by way of a third.
 fn order(case: &Case, order: Order) -> BTreeSet<(String, String)> {
     let mut loader = Loader::new(files(case), Default::default());
-    let constants = Constants { given: &|_| Ok(None), workspace: None, functions: functions::Context::default() };
+    let constants = Constants::default();
     let mut diags = Diagnostics::new();
     let config = loader.load(".", &constants, &mut |request: &ModuleRequest, _: &mut _| request.local(), &mut diags);
     let (state, changes) = stored_and_planned(case);

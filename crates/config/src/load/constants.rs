@@ -24,6 +24,14 @@ pub struct Constants<'a> {
     pub functions: functions::Context<'a>,
 }
 
+/// With no inputs and no workspace.
+impl Default for Constants<'_> {
+    fn default() -> Self {
+        let functions = functions::Context { impure_unknown: true, ..Default::default() };
+        Self { given: &|_| Ok(None), workspace: None, functions }
+    }
+}
+
 impl Constants<'_> {
     /// The root module's scope, with all of its variables. Those that are secret give marked values.
     pub fn scope<'a>(&'a self, root: &'a Module) -> impl Scope + 'a {

@@ -22,10 +22,7 @@ pub struct Action {
 impl Action {
     /// The provider configuration that the action uses, as its module names it.
     pub fn provider_config(&self) -> LocalProviderConfig {
-        match &self.provider_reference {
-            Some(reference) => reference.address.clone(),
-            None => LocalProviderConfig { local_name: self.address.implied_provider().into(), alias: None },
-        }
+        ProviderReference::or_implied(self.provider_reference.as_ref(), self.address.implied_provider())
     }
 }
 

@@ -54,6 +54,13 @@ pub struct ProviderReference {
     pub span: Span,
 }
 
+impl ProviderReference {
+    /// The configuration that a block names, or else the default one of the provider that its type implies.
+    pub(super) fn or_implied(named: Option<&Self>, implied: &str) -> LocalProviderConfig {
+        named.map_or_else(|| LocalProviderConfig { local_name: implied.into(), alias: None }, |it| it.address.clone())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ProviderMeta {
     pub local_name: Name,

@@ -38,10 +38,7 @@ impl Resource {
 
     /// The provider configuration that the resource uses, as its module names it.
     pub fn provider_config(&self) -> LocalProviderConfig {
-        match &self.provider_reference {
-            Some(reference) => reference.address.clone(),
-            None => LocalProviderConfig { local_name: self.address.implied_provider().into(), alias: None },
-        }
+        ProviderReference::or_implied(self.provider_reference.as_ref(), self.address.implied_provider())
     }
 }
 

@@ -151,8 +151,7 @@ fn instance_address(key: &str) -> Option<(addrs::Resource, InstanceKey)> {
 
 /// Before 0.11 it was `aws.west`, for the resource's own module, or was left to the resource's type.
 fn provider_of(resource: &AbsResource, given: &str) -> Option<AbsProviderConfig> {
-    let implied = || resource.resource.type_name.split('_').next();
-    let local = Some(given).filter(|given| !given.is_empty()).or_else(implied)?;
+    let local = if given.is_empty() { resource.resource.implied_provider() } else { given };
     let provider = legacy_provider(given).or_else(|| {
         Some(AbsProviderConfig { module: resource.module.path(), ..legacy_provider(&format!("provider.{local}"))? })
     })?;

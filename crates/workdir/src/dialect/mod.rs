@@ -78,8 +78,6 @@ fn required_by_terraform(directory: &Path, data_dir: &Path) -> Requirements {
     let manifest = Manifest::read(&directory.join(data_dir)).unwrap_or_default();
     let mut resolve =
         |request: &ModuleRequest, diags: &mut Diagnostics| request.local().or_else(|| manifest.resolve(request, diags));
-    let functions = functions::Context { impure_unknown: true, ..Default::default() };
-    let constants = Constants { given: &|_| Ok(None), workspace: None, functions };
     let mut loader = Loader::new(Files::Disk(Path::new(".").join(directory)), Dialect::Terraform);
-    loader.load(".", &constants, &mut resolve, &mut Diagnostics::new()).requirements()
+    loader.load(".", &Constants::default(), &mut resolve, &mut Diagnostics::new()).requirements()
 }
