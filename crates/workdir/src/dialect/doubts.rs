@@ -119,7 +119,7 @@ fn sign_of_opentofu(config: &Config, lock: &LockFile, state: &State) -> Option<S
 
 /// A symbol or a function that only OpenTofu has. Most bodies cannot be searched without a schema, so the text is.
 fn word_in(path: &str, text: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(text);
+    let text = sys::disk::decode_text(text).ok()?;
     let calls = functions::all().iter().filter(|it| it.is_opentofus).map(|it| format!("{}(", it.name));
     let continues = |letter: char| letter.is_alphanumeric() || "_-.:".contains(letter);
     let is_used = |word: &String| text.match_indices(word).any(|(at, _)| !text[..at].ends_with(continues));
